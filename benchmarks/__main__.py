@@ -1,0 +1,19 @@
+"""python -m benchmarks [--small] [AREA ...]"""
+
+import argparse
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import Bench
+
+AREAS = ["auditing", "files", "explaining", "databases", "matching", "review", "widgets", "dashboards"]
+
+parser = argparse.ArgumentParser(description="Time each feature beside its rival.")
+parser.add_argument("areas", nargs="*", metavar="AREA", help=f"any of {', '.join(AREAS)}; all by default")
+parser.add_argument("--small", action="store_true", help="leave out the large inputs")
+arguments = parser.parse_args()
+for area in arguments.areas or AREAS:
+    print(f"\n== {area}", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        import_module(f"benchmarks.{area}").run(Bench(arguments.small, Path(scratch)))

@@ -1,0 +1,42 @@
+"""The `workbench` command. Each public module beside this one holds one `command`."""
+
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from workbench.errors import WorkbenchError
+
+
+class _CouldNotRun(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = pkgutil.iter_modules([str(Path(__file__).parent)])
+        return [m.name for m in modules if m.name != "main" and not m.name.startswith("_")]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"workbench.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (WorkbenchError, OSError) as error:
+            raise _CouldNotRun(str(error)) from error
+        except KeyboardInterrupt:
+            raise _CouldNotRun("Interrupted.") from None
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="steward-workbench")
+def main() -> None:
+    """Audit data flows and review duplicate records."""

@@ -1,0 +1,127 @@
+"""What a connector gives to flows, diffs and matching."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+from workbench.engine.session import Session
+from workbench.engine.types import Column
+from workbench.settings import Datastore
+
+
+@dataclass(frozen=True)
+class Context:
+    session: Session
+    folder: Path = field(default_factory=Path.cwd)
+    """Relative paths start here."""
+    datastores: Mapping[str, str | Datastore] = field(default_factory=dict)
+    preview: bool = False
+    """A preview writes nothing outside the session's scratch folder, not even an overflow file."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Rows that a query can select from, in the engine that holds them."""
+
+    relation: str
+    columns: Sequence[Column]
+    dialect: str = "duckdb"
+
+
+@dataclass(frozen=True)
+class ErrorRow:
+    place: str
+    reason: str
+    content: str = ""
+
+
+@dataclass(frozen=True)
+class Account:
+    """How the rows were read or written, for the run's report."""
+
+    method: str = ""
+    """Such as "semicolons, decimal comma" or "computed in PostgreSQL". It holds no row's values."""
+    rejected: int = 0
+    error_rows: Sequence[ErrorRow] = ()
+    """The first few of those rejected."""
+    overflow: str | None = None
+    """The file that this run's error rows went to."""
+
+
+class Reading(ABC):
+    """An opened source. Opening reads no more than a header or a sample."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    @abstractmethod
+    def columns(self) -> Sequence[Column]:
+        """The names are final. Unless `types_known`, the types are a guess until the rows are read."""
+
+    @property
+    def types_known(self) -> bool:
+        return True
+
+    @abstractmethod
+    def load(self) -> str:
+        """The good rows as a DuckDB relation that is the same, in the same order, at every scan.
+
+        Only the first call does any work. The result follows FROM, and may be given an alias.
+        """
+
+    def aggregate(self, query: Callable[[Scan], str], used: Collection[str]) -> list[tuple[Any, ...]]:
+        """Run one query, which reads only the columns `used`, where the data lives.
+
+        `query` may be called again if the types turn out to be other than guessed.
+        """
+        relation = self.load()
+        return self.context.session.rows(query(Scan(relation, self.columns())))
+
+    def account(self) -> Account:
+        """Complete once `load` or `aggregate` has run."""
+        return Account()
+
+    def verify(self) -> None:  # noqa: B027
+        """Raise if the source changed while it was being read."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release connections and locks. For a staged target, drop what was not published."""
+
+
+class Staged(Reading):
+    """This run's rows, written aside. As a reading, it gives them as the target now holds them."""
+
+    @property
+    @abstractmethod
+    def receipt(self) -> str:
+        """Recorded before `publish`, so that after a kill `Target.settle` can tell what happened."""
+
+    @abstractmethod
+    def publish(self) -> None:
+        """Make the rows the target's, all at once."""
+
+
+@runtime_checkable
+class Source(Protocol):
+    def open(self, context: Context) -> Reading: ...
+
+    def describe(self) -> str:
+        """A short name for people, with no password in it."""
+
+
+@runtime_checkable
+class Target(Protocol):
+    @property
+    def appends(self) -> bool: ...
+
+    def check_target(self) -> None:
+        """Raise unless this can be a target; a table or a workbook must name its `mode`. Reads nothing."""
+
+    def stage(self, context: Context, relation: str) -> Staged: ...
+
+    def settle(self, context: Context, receipt: str) -> bool | None:
+        """After a kill: clear away what is left, and say if it was published (None: cannot tell)."""
+
+    def describe(self) -> str: ...

@@ -1,0 +1,1 @@
+"""DuckDB: sessions, quoting and types."""

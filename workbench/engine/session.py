@@ -1,0 +1,93 @@
+"""An in-memory DuckDB that spills to a scratch folder and leaves nothing behind."""
+
+from __future__ import annotations
+
+import itertools
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import duckdb
+
+from workbench.engine.types import Column
+from workbench.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+
+class QueryError(WorkbenchError):
+    """DuckDB refused a query or could not finish it."""
+
+
+class Session:
+    def __init__(self, spill_to: Path | None = None, memory_limit: str | None = None) -> None:
+        self.scratch = Path(tempfile.mkdtemp(prefix="workbench-", dir=spill_to))
+        self._numbers = itertools.count(1)
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": str(self.scratch / "spill"),
+        }
+        if memory_limit:
+            config["memory_limit"] = memory_limit
+        with translated_errors():
+            self.connection = duckdb.connect(config=config)
+        self.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.connection.close()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def fresh_name(self, purpose: str) -> str:
+        """A name, safe unquoted, for a working table. A flow's objects cannot start with an underscore."""
+        return f"_{purpose}_{next(self._numbers)}"
+
+    def execute(self, sql: str) -> None:
+        with translated_errors():
+            self.connection.execute(sql)
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        with translated_errors():
+            return self.connection.execute(sql).fetchall()
+
+    def value(self, sql: str) -> Any:
+        return self.rows(sql)[0][0]
+
+    def columns(self, relation: str) -> list[Column]:
+        """`relation` is SQL: a quoted name, a table function, or a query in brackets."""
+        with translated_errors():
+            bound = self.connection.sql(f"select * from {relation}")
+            return [Column(name, str(kind)) for name, kind in zip(bound.columns, bound.types, strict=True)]
+
+    def arrow(self, sql: str) -> pa.Table:
+        with translated_errors():
+            return self.connection.execute(sql).to_arrow_table()
+
+    def frame(self, sql: str) -> pd.DataFrame:
+        """The rows with exact values: DuckDB's own `.df()` makes floats of decimals and large integers."""
+        from workbench.engine.frames import exact_frame
+
+        return exact_frame(self.arrow(sql))
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        raise QueryError(str(error).partition("\n\n")[0].strip()) from error
+    except RuntimeError as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise

@@ -1,0 +1,63 @@
+"""Columns, and the kinds of value that they hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from workbench.errors import unknown
+
+Kind = Literal[
+    "integer",
+    "decimal",
+    "float",
+    "text",
+    "boolean",
+    "date",
+    "time",
+    "timestamp",
+    "instant",
+    "binary",
+    "other",
+]
+NUMERIC: frozenset[Kind] = frozenset({"integer", "decimal", "float"})
+
+_INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT")
+_KINDS: dict[str, Kind] = {
+    **{sign + name: "integer" for name in _INTEGERS for sign in ("", "U")},
+    **{f"TIMESTAMP{unit}": "timestamp" for unit in ("", "_S", "_MS", "_NS")},
+    "BIGNUM": "integer",
+    "DECIMAL": "decimal",
+    "FLOAT": "float",
+    "DOUBLE": "float",
+    "VARCHAR": "text",
+    "ENUM": "text",
+    "UUID": "text",
+    "JSON": "text",
+    "BOOLEAN": "boolean",
+    "DATE": "date",
+    "TIME": "time",
+    "TIMESTAMP WITH TIME ZONE": "instant",
+    "TIMESTAMPTZ_NS": "instant",
+    "BLOB": "binary",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    """DuckDB's name for the type, whichever engine holds the data."""
+    doubt: str = ""
+    """Why a column that looks like numbers or dates was kept as text, and the option that settles it."""
+
+    @property
+    def kind(self) -> Kind:
+        return "other" if self.type.endswith("]") else _KINDS.get(self.type.partition("(")[0], "other")
+
+
+def find_column(columns: Sequence[Column], name: str, where: str) -> Column:
+    """The column of that name, in any letter case, as in SQL."""
+    near = [column for column in columns if column.name.strip().casefold() == name.strip().casefold()]
+    if not near:
+        raise unknown("column", name, [column.name for column in columns], where)
+    return next((column for column in near if column.name == name), near[0])

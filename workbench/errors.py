@@ -1,0 +1,33 @@
+"""The errors that a user can cause."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MOST_CHOICES_SHOWN = 20
+
+
+class WorkbenchError(Exception):
+    """Says what went wrong, where, and what to do."""
+
+
+def advice(name: str, choices: Iterable[str]) -> str:
+    """The nearest valid name or, where none is near, the valid names."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if near := get_close_matches(name.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[near[0]]}?"
+    return listing(by_folded.values())
+
+
+def listing(choices: Iterable[str]) -> str:
+    names = list(choices)
+    if not names:
+        return "There are none."
+    hidden = len(names) - _MOST_CHOICES_SHOWN
+    return f"Choose from: {', '.join(names[:_MOST_CHOICES_SHOWN])}{f' and {hidden} more' * (hidden > 0)}."
+
+
+def unknown(kind: str, name: str, choices: Iterable[str], where: str = "") -> WorkbenchError:
+    """For example: No column amont in ORDERS. Did you mean amount? Choose from: id, amount."""
+    names = list(choices)
+    hints = dict.fromkeys([advice(name, names), listing(names)])
+    return WorkbenchError(f"No {kind} {name}{f' in {where}' if where else ''}. {' '.join(hints)}")

@@ -1,0 +1,82 @@
+"""A workspace's settings, as kept in its workspace.yaml."""
+
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+
+from workbench.errors import WorkbenchError
+
+T = TypeVar("T")
+_LARGEST_YAML = 2_000_000
+_DEEPEST_YAML = 60
+
+
+class Strict(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A frozen value that is read from YAML or JSON, where an unknown key is an error."""
+
+
+class Datastore(Strict, frozen=True):
+    url: str
+    password_env: str | None = None
+    """The environment variable that holds the password."""
+    timeout_seconds: int | None = None
+
+
+class Smtp(Strict, frozen=True):
+    host: str
+    sender: str
+    port: int = 587
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    user: str | None = None
+    password_env: str | None = None
+    ca_file: str | None = None
+
+
+class Dashboard(Strict, frozen=True):
+    """One of the analyst's own notebooks, published to people with these roles."""
+
+    notebook: str
+    roles: tuple[str, ...]
+    title: str | None = None
+
+
+class Settings(Strict, frozen=True):
+    store: str | Datastore | None = None
+    """Where runs, reviews and users are kept; by default a SQLite file in the workspace."""
+    datastores: dict[str, str | Datastore] = msgspec.field(default_factory=dict)
+    smtp: Smtp | None = None
+    memory_limit: str | None = None
+    action_timeout_seconds: float = 60
+    dashboards: dict[str, Dashboard] = msgspec.field(default_factory=dict)
+
+
+def read_yaml(path: Path, shape: type[T]) -> T:
+    try:
+        with path.open("rb") as file:
+            content = file.read(_LARGEST_YAML + 1)
+    except OSError as error:
+        raise WorkbenchError(f"Cannot read {path}: {error.strerror}.") from error
+    return parse_yaml(content, shape, str(path))
+
+
+def parse_yaml(content: str | bytes, shape: type[T], where: str) -> T:
+    import yaml
+
+    from workbench.plain_yaml import load_plain
+
+    if len(content) > _LARGEST_YAML:
+        raise WorkbenchError(f"{where} is larger than the limit of {_LARGEST_YAML:,} bytes.")
+    try:
+        return msgspec.convert(load_plain(content, _DEEPEST_YAML) or {}, shape)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise WorkbenchError(f"{where}{line}: {error.problem}.") from None
+    except (yaml.YAMLError, msgspec.ValidationError, ValueError) as error:
+        raise WorkbenchError(f"{where}: {error}") from None
+
+
+def dump_yaml(value: object) -> str:
+    from workbench.plain_yaml import dump_plain
+
+    return dump_plain(msgspec.to_builtins(value))

@@ -1,0 +1,1 @@
+"""Where runs, reviews and users are kept."""
