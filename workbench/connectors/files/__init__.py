@@ -1,0 +1,1 @@
+"""Reading and writing files. `workbench.connectors.file.File` is the way in."""

@@ -1,0 +1,56 @@
+"""Whatever a user gives as data, as a source or a target."""
+
+from __future__ import annotations
+
+import os
+from contextlib import closing
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from workbench.connectors.contract import Context, Source, Target
+from workbench.connectors.file import File
+from workbench.connectors.frame import Frame, library_of
+from workbench.engine.session import Session
+from workbench.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def as_source(value: object) -> Source:
+    if isinstance(value, str | os.PathLike):
+        return File(value)
+    # Frames come first: one with a column named "open" would pass for a Source.
+    if library_of(value) == "pyspark":
+        from workbench.connectors.spark import SparkFrame
+
+        return SparkFrame(value)
+    if library_of(value):
+        return Frame(value)
+    if isinstance(value, Source):
+        return value
+    raise WorkbenchError(
+        f"Cannot read a {type(value).__name__}. Give a path, wb.File, wb.Table, "
+        "or a pandas, Polars, Arrow or Spark frame."
+    )
+
+
+def as_target(value: object) -> Target:
+    target = File(value) if isinstance(value, str | os.PathLike) else value
+    if not isinstance(target, Target):
+        raise WorkbenchError(f"Cannot write to a {type(value).__name__}. Give a path, wb.File or wb.Table.")
+    target.check_target()
+    return target
+
+
+def read(value: object, **file_options: Any) -> pd.DataFrame:
+    """The rows, typed exactly as a flow reads them. The options are those of `File`."""
+    source = as_source(value)
+    if file_options:
+        if not isinstance(source, File):
+            raise WorkbenchError(f"Only a file takes the option {next(iter(file_options))}=.")
+        source = replace(source, **file_options)
+    with Session() as session, closing(source.open(Context(session))) as reading:
+        frame = session.frame(f"select * from {reading.load()}")
+        reading.verify()
+        return frame
