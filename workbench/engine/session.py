@@ -72,7 +72,7 @@ class Session:
 
     def arrow(self, sql: str) -> pa.Table:
         with translated_errors():
-            return self.connection.execute(sql).to_arrow_table()
+            return self.connection.sql(sql).to_arrow_table()
 
     def frame(self, sql: str) -> pd.DataFrame:
         """The rows with exact values: DuckDB's own `.df()` makes floats of decimals and large integers."""

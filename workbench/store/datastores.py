@@ -1,0 +1,102 @@
+"""From a datastore's name or URL to a SQLAlchemy engine, with errors that hold no password."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from workbench.errors import WorkbenchError, unknown
+from workbench.settings import Datastore
+
+_EXTRAS = {"psycopg": "postgresql", "pymysql": "mysql"}
+_CONNECT_SECONDS = 15
+_SQLITE_BUSY_SECONDS = 30
+
+
+class DatabaseError(WorkbenchError):
+    """A database refused a statement or could not be reached."""
+
+
+def find_datastore(name_or_url: str, named: Mapping[str, str | Datastore]) -> Datastore:
+    if "://" in name_or_url:
+        return Datastore(name_or_url)
+    found = {name.casefold(): value for name, value in named.items()}.get(name_or_url.casefold())
+    if found is None:
+        raise unknown("datastore", name_or_url, named, "workspace.yaml")
+    return as_datastore(found)
+
+
+def as_datastore(value: str | Datastore) -> Datastore:
+    return Datastore(value) if isinstance(value, str) else value
+
+
+def parse_url(url: str) -> sa.URL:
+    try:
+        parsed = sa.make_url(url)
+    except (sa.exc.ArgumentError, ValueError):
+        raise WorkbenchError(
+            "That is not a database URL. Write it as dialect://user@host/database."
+        ) from None
+    if "@" in (parsed.host or ""):
+        raise WorkbenchError("The database URL holds a second @. In a password, write it as %40.")
+    return parsed
+
+
+def without_password(name_or_url: str) -> str:
+    """Safe to store and to show."""
+    if "://" not in name_or_url:
+        return name_or_url
+    url = parse_url(name_or_url)
+    secret_keys = [key for key in url.query if any(word in key.lower() for word in ("pass", "pwd", "odbc_c"))]
+    query = url.difference_update_query(secret_keys).query
+    return str(sa.URL.create(url.drivername, url.username, None, url.host, url.port, url.database, query))
+
+
+def secret(variable: str) -> str:
+    if variable not in os.environ:
+        raise WorkbenchError(f"Set the environment variable {variable} to the password.")
+    return os.environ[variable]
+
+
+def open_engine(datastore: Datastore, folder: Path) -> sa.Engine:
+    """A relative SQLite path starts at `folder`."""
+    url = parse_url(datastore.url)
+    if datastore.password_env:
+        url = url.set(password=secret(datastore.password_env))
+    try:
+        if url.get_backend_name() == "sqlite":
+            path = str(folder / url.database) if url.database else None
+            timeout = datastore.timeout_seconds or _SQLITE_BUSY_SECONDS
+            return sa.create_engine(url.set(database=path), connect_args={"timeout": timeout})
+        return sa.create_engine(url, connect_args=_time_limits(url, datastore), pool_pre_ping=True)
+    except ImportError as error:
+        extra = _EXTRAS.get(error.name or "")
+        package = f'".[{extra}]" in the project\'s folder' if extra else error.name
+        raise WorkbenchError(f"The driver {error.name} is missing. Run: pip install {package}") from None
+    except sa.exc.NoSuchModuleError:
+        raise WorkbenchError(f"SQLAlchemy knows no {url.drivername}. Install its dialect.") from None
+
+
+def _time_limits(url: sa.URL, datastore: Datastore) -> dict[str, object]:
+    seconds = datastore.timeout_seconds
+    connect = {"connect_timeout": seconds or _CONNECT_SECONDS}
+    if url.get_driver_name() == "pymysql":
+        return {**connect, "read_timeout": seconds, "write_timeout": seconds}
+    if url.get_driver_name().startswith("psycopg"):
+        options = f"{url.query.get('options', '')} -c statement_timeout={1000 * (seconds or 0)}"
+        return {**connect, "options": options} if seconds else {**connect}
+    return {}
+
+
+@contextmanager
+def database_errors(engine: sa.Engine) -> Iterator[None]:
+    """Turn the driver's errors into one line that names the database and holds no password."""
+    try:
+        yield
+    except (sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error) as error:
+        reason = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
+        if engine.url.password:
+            reason = reason.replace(engine.url.password, "***")
+        raise DatabaseError(f"{without_password(str(engine.url))}: {reason}") from None

@@ -1,0 +1,70 @@
+"""A folder, its settings and its store. Wiring only."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from workbench.errors import WorkbenchError
+from workbench.settings import Settings, dump_yaml, read_yaml
+
+if TYPE_CHECKING:
+    from workbench.accounts.users import Accounts
+    from workbench.review.catalogue import Review, Reviews
+    from workbench.store.database import Store
+
+
+class Workspace:
+    """Made on first use. Settings are read from workspace.yaml in the folder."""
+
+    def __init__(self, path: str | os.PathLike[str] = "workspace") -> None:
+        self.path = Path(path).expanduser().resolve()
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise WorkbenchError(f"Cannot use {path} as a workspace: {error.strerror}.") from error
+        self._settings_file = self.path / "workspace.yaml"
+        self.settings = (
+            read_yaml(self._settings_file, Settings) if self._settings_file.exists() else Settings()
+        )
+
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.path)!r})"
+
+    def configure(self, **changes: Any) -> None:
+        """Change top-level keys of workspace.yaml."""
+        self.settings = msgspec.convert(
+            msgspec.to_builtins(self.settings) | msgspec.to_builtins(changes), Settings
+        )
+        self._settings_file.write_text(dump_yaml(self.settings), encoding="utf-8")
+        for wired in ("store", "reviews", "accounts"):
+            vars(self).pop(wired, None)
+
+    @cached_property
+    def store(self) -> Store:
+        from workbench.store.database import Store
+        from workbench.store.datastores import as_datastore
+
+        return Store(as_datastore(self.settings.store or "sqlite:///workbench.db"), self.path)
+
+    @cached_property
+    def accounts(self) -> Accounts:
+        from workbench.accounts.users import Accounts
+
+        return Accounts(self.store)
+
+    @cached_property
+    def reviews(self) -> Reviews:
+        from workbench.review.catalogue import Reviews
+
+        return Reviews(self.store, self.settings, self.path, self.accounts)
+
+    def add_review(self, name: str, **options: Any) -> Review:
+        return self.reviews.add(name, **options)
+
+    def review(self, name: str) -> Review:
+        return self.reviews.get(name)
