@@ -1,0 +1,94 @@
+"""`workbench user`: who may sign in to the dashboards."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from workbench.cli._options import json_option, open_workspace, print_json, workspace_option
+
+_stdin_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
+
+
+@click.group()
+def command() -> None:
+    """Add, list and remove the users of the dashboards."""
+
+
+@command.command()
+@click.argument("name")
+@click.option(
+    "--role",
+    "roles",
+    multiple=True,
+    help="viewer, reviewer, approver or administrator; repeat for several.  [default: the first three]",
+)
+@click.option("--email", help="Where notices of review tasks go.")
+@_stdin_option
+@click.option("--no-password", is_flag=True, help="For a user who comes through a sign-on proxy.")
+@workspace_option
+def add(
+    name: str,
+    roles: tuple[str, ...],
+    email: str | None,
+    password_stdin: bool,
+    no_password: bool,
+    folder: Path,
+) -> None:
+    """Add a user."""
+    from workbench.accounts.users import DEFAULT_ROLES
+
+    secret = None if no_password else _read_password(password_stdin)
+    user = open_workspace(folder).accounts.add(name, secret, roles=roles or DEFAULT_ROLES, email=email)
+    click.echo(f"Added {user.name}: {', '.join(user.listed_roles)}.")
+
+
+@command.command("list")
+@json_option
+@workspace_option
+def list_users(as_json: bool, folder: Path) -> None:
+    """List the users and their roles."""
+    users = open_workspace(folder).accounts.list()
+    if as_json:
+        print_json([{"name": user.name, "roles": user.listed_roles, "email": user.email} for user in users])
+    elif not users:
+        click.echo("No users yet. Add one with: workbench user add NAME")
+    else:
+        width = max(len(user.name) for user in users)
+        for user in users:
+            click.echo(f"{user.name:<{width}}  {', '.join(user.listed_roles)}  {user.email or ''}".rstrip())
+
+
+@command.command()
+@click.argument("name")
+@workspace_option
+def remove(name: str, folder: Path) -> None:
+    """Remove a user and close their open pages."""
+    open_workspace(folder).accounts.remove(name)
+    click.echo(f"Removed {name}.")
+
+
+@command.command()
+@click.argument("name")
+@_stdin_option
+@workspace_option
+def password(name: str, password_stdin: bool, folder: Path) -> None:
+    """Set a user's password and sign them out."""
+    open_workspace(folder).accounts.set_password(name, _read_password(password_stdin))
+    click.echo(f"Changed the password of {name}.")
+
+
+@command.command("roles")
+@click.argument("name")
+@click.argument("roles", nargs=-1, required=True)
+@workspace_option
+def set_roles(name: str, roles: tuple[str, ...], folder: Path) -> None:
+    """Replace a user's roles."""
+    open_workspace(folder).accounts.set_roles(name, roles)
+    click.echo(f"{name} is now: {', '.join(roles)}.")
+
+
+def _read_password(from_stdin: bool) -> str:
+    if from_stdin:
+        return sys.stdin.readline().rstrip("\r\n")
+    return str(click.prompt("Password", hide_input=True, confirmation_prompt=True))
