@@ -1,0 +1,74 @@
+"""What is usual for a label, judged from its earlier runs."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal, localcontext
+from itertools import pairwise
+from statistics import median
+
+from workbench.rules.values import ROUNDED, as_instant
+
+FEWEST_RUNS = 7
+FEWEST_ON_WEEKDAY = 3
+_RUNS_A_WEEKDAY = 8
+# Six median deviations are about four standard deviations.
+_DEVIATIONS = 6
+_NARROWEST = Decimal("0.02")
+
+
+def usual_range(
+    history: Sequence[tuple[datetime, object]], when: datetime
+) -> tuple[int | Decimal, int | Decimal] | None:
+    """The lowest and highest usual value at `when`, or None with too little history (newest first)."""
+    weekdays: dict[int, list[Decimal]] = {}
+    times, whole = [], True
+    for time, value in history:
+        if isinstance(value, int | float | Decimal) and (number := Decimal(str(+value))).is_finite():
+            local = time.astimezone(when.tzinfo) if time.tzinfo and when.tzinfo else time
+            weekday = weekdays.setdefault(local.weekday(), [])
+            if len(weekday) < _RUNS_A_WEEKDAY:
+                weekday.append(number)
+                times.append(as_instant(time))
+                whole = whole and isinstance(value, int)
+    if len(times) < FEWEST_RUNS:
+        return None
+    with localcontext(ROUNDED):
+        own = weekdays.get(when.weekday(), [])
+        if len(own) >= FEWEST_ON_WEEKDAY:
+            low, high = _band(own, list(weekdays.values()))
+        else:
+            every = [number for numbers in weekdays.values() for number in numbers]
+            low, high = _band(every, [])
+            # Weekdays can be ignored if runs are rare, or if this one has been seen and none stands out.
+            rare = (
+                median(abs(a - b).total_seconds() for a, b in pairwise(times)) > timedelta(7).total_seconds()
+            )
+            if not rare and not (own and all(low <= number <= high for number in every)):
+                return None
+        if min(min(numbers) for numbers in weekdays.values()) >= 0:
+            low = max(low, Decimal(0))
+        if whole:
+            return math.floor(low), math.ceil(high)
+        step = Decimal(1).scaleb(max(min((high - low).adjusted() - 2, -2), high.adjusted() - 30))
+        step = max(step, Decimal(1).scaleb(low.adjusted() - 30))
+        return low.quantize(step, ROUND_FLOOR), high.quantize(step, ROUND_CEILING)
+
+
+def _band(numbers: list[Decimal], weekdays: list[list[Decimal]]) -> tuple[Decimal, Decimal]:
+    """A few runs say little about the spread, so every weekday's counts, in proportion to its level."""
+    centre = median(numbers)
+    shares = [
+        miss / abs(level)
+        for day in weekdays
+        if len(day) > 1 and (level := median(day))
+        for miss in _misses(day)
+    ]
+    spread = max(median(_misses(numbers)), median(shares or [Decimal(0)]) * abs(centre))
+    reach = max(_DEVIATIONS * spread, _NARROWEST * abs(centre))
+    return centre - reach, centre + reach
+
+
+def _misses(numbers: list[Decimal]) -> list[Decimal]:
+    """How far each number is from what the others would have predicted."""
+    return [abs(number - median(numbers[:at] + numbers[at + 1 :])) for at, number in enumerate(numbers)]
