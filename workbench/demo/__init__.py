@@ -1,0 +1,1 @@
+"""Seeded fictional data, and the demo workspace built on it."""
