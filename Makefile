@@ -1,0 +1,29 @@
+PYTHON ?= python3
+EXTRAS ?= test
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+
+.PHONY: demo test lint benchmarks
+
+demo: .venv/with-postgresql
+	$(BIN)/workbench demo
+
+test: .venv/with-$(EXTRAS)
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+
+lint: .venv/with-$(EXTRAS) .venv/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: .venv/with-benchmarks
+	$(BIN)/python -m benchmarks
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.PRECIOUS: .venv/with-%
+.venv/with-%: pyproject.toml | $(BIN)/python
+	$(INSTALL) '.[$*]'
+	touch $@

@@ -1,0 +1,30 @@
+import pkgutil
+from importlib import import_module
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+import workbench as wb
+from workbench.store import tables
+from workbench.store.database import FORMAT
+from workbench.store.upgrade import migrations
+
+
+def test_the_format_is_the_newest_migration():
+    assert ScriptDirectory.from_config(migrations()).get_current_head() == FORMAT
+
+
+def test_the_migrations_build_the_declared_tables(any_ws):
+    for module in pkgutil.iter_modules(tables.__path__):
+        import_module(f"{tables.__name__}.{module.name}")
+    with any_ws.store.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+
+
+def test_a_workspace_from_a_newer_release_is_refused(ws):
+    with ws.store.write() as connection:
+        connection.exec_driver_sql("update alembic_version set version_num = '9999'")
+    with pytest.raises(wb.WorkbenchError, match="newer release"):
+        wb.Workspace(ws.path).store  # noqa: B018
