@@ -1,0 +1,1 @@
+"""The pages that `workbench serve` publishes."""

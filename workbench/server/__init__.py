@@ -1,0 +1,1 @@
+"""The dashboards: Voilà behind a sign-in."""
