@@ -1,6 +1,7 @@
 """Kernels forked from one warm process: they start with their imports done, and share that memory."""
 
 import asyncio
+import logging
 import multiprocessing
 import os
 import signal
@@ -67,6 +68,8 @@ def _run_kernel(arguments: list[str], environment: dict[str, str], folder: str) 
     kernel.initialize(arguments)  # type: ignore[no-untyped-call]
     # ipywidgets does this as it is imported, which was before there was a kernel.
     register_comm_target()
+    # Every page that is left closes a channel that is closed already, which is not worth a warning.
+    logging.getLogger("Comm").setLevel(logging.ERROR)
     kernel.start()  # type: ignore[no-untyped-call]
 
 
