@@ -10,7 +10,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from jupyter_client.connect import KernelConnectionInfo
-from jupyter_client.provisioning import LocalProvisioner
+from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 
 # Windows cannot fork, so there each kernel does its own imports.
 _processes: Any = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")

@@ -64,7 +64,7 @@ class Kernels:
         self._stopping: set[asyncio.Future[None]] = set()
         # Any account on the machine could listen to a kernel's TCP ports.
         transport = "ipc" if os.name == "posix" else "tcp"
-        self.manager = AsyncMappingKernelManager(
+        self.manager = AsyncMappingKernelManager(  # type: ignore[no-untyped-call]
             config=Config(KernelManager={"transport": transport, "autorestart": False}),
             connection_dir=str(private_folder),
             kernel_manager_class=f"{__name__}.{PageKernel.__name__}",
@@ -128,7 +128,7 @@ class Kernels:
         await asyncio.gather(*self._stopping)
 
     def _stop(self, opened: OpenPage) -> None:
-        stopping = asyncio.ensure_future(self.manager.shutdown_kernel(opened.id))
+        stopping = asyncio.ensure_future(self.manager.shutdown_kernel(opened.id))  # type: ignore[no-untyped-call]
         self._stopping.add(stopping)
         stopping.add_done_callback(self._stopping.discard)
 
