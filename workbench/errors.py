@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 _MOST_CHOICES_SHOWN = 20
 
 
 class WorkbenchError(Exception):
     """Says what went wrong, where, and what to do."""
+
+    run: Any = None
+    """The recorded run, if this error ended one."""
 
 
 def advice(name: str, choices: Iterable[str]) -> str:

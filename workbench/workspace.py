@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 
@@ -14,7 +15,13 @@ from workbench.settings import Settings, dump_yaml, read_yaml
 
 if TYPE_CHECKING:
     from workbench.accounts.users import Accounts
+    from workbench.flows.flow import Flow
+    from workbench.history.listings import History
+    from workbench.history.run import Run
     from workbench.review.catalogue import Review, Reviews
+    from workbench.runner.pipeline import Pipeline
+    from workbench.runner.preview import Preview
+    from workbench.runner.site import RunOptions, Site
     from workbench.store.database import Store
 
 
@@ -41,7 +48,7 @@ class Workspace:
             msgspec.to_builtins(self.settings) | msgspec.to_builtins(changes), Settings
         )
         self._settings_file.write_text(dump_yaml(self.settings), encoding="utf-8")
-        for wired in ("store", "reviews", "accounts"):
+        for wired in ("store", "reviews", "accounts", "history", "site"):
             vars(self).pop(wired, None)
 
     @cached_property
@@ -62,6 +69,40 @@ class Workspace:
         from workbench.review.catalogue import Reviews
 
         return Reviews(self.store, self.settings, self.path, self.accounts)
+
+    @cached_property
+    def site(self) -> Site:
+        from workbench.history.records import Records
+        from workbench.runner.recovery import Recovery
+        from workbench.runner.site import Site
+
+        records = Records(self.store)
+        return Site(self.path, self.settings, records, Recovery(records, self.path, self.settings.datastores))
+
+    @cached_property
+    def history(self) -> History:
+        """Call it for a row a run; its methods give labels, verdicts and whole runs."""
+        from workbench.history.listings import History
+
+        return History(self.site.records, self.site.recovery.settle_all)
+
+    def run(self, flow: Flow, **options: Unpack[RunOptions]) -> Run:
+        """Run a flow and record it. Raises AuditFailed if a rule fails, unless the flow turns that off."""
+        from workbench.runner.running import Running
+
+        return Running(flow, self.site, options).go()
+
+    def audit(self, name: str, **options: Unpack[RunOptions]) -> Pipeline:
+        """Audit your own pipeline: `with ws.audit("sales") as audit: audit.point(…)`."""
+        from workbench.runner.pipeline import Pipeline
+
+        return Pipeline(name, self.site, options)
+
+    def preview(self, flow: Flow, variables: Mapping[str, object] | None = None) -> Preview:
+        """Look at a flow's rows, labels and verdicts. Nothing is sent, written or recorded."""
+        from workbench.runner.preview import Preview
+
+        return Preview(flow, self.site, variables)
 
     def add_review(self, name: str, **options: Any) -> Review:
         return self.reviews.add(name, **options)

@@ -19,6 +19,8 @@ class Context:
     datastores: Mapping[str, str | Datastore] = field(default_factory=dict)
     preview: bool = False
     """A preview writes nothing outside the session's scratch folder, not even an overflow file."""
+    workspace: Path | None = None
+    """The relative SQLite path of a named datastore starts here."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,11 @@ class Reading(ABC):
     @property
     def types_known(self) -> bool:
         return True
+
+    @property
+    def types_declared(self) -> bool:
+        """The source states its types, as Parquet and databases do, so an empty column has one too."""
+        return False
 
     @abstractmethod
     def load(self) -> str:

@@ -2,36 +2,81 @@
 
 import itertools
 import os
+import re
 import shutil
+from pathlib import Path
 
 from workbench.connectors.contract import Account, Context, ErrorRow
-from workbench.engine.quoting import literal
+from workbench.connectors.files.paths import file_errors, locate
+from workbench.engine.quoting import identifier, literal
 from workbench.errors import WorkbenchError
 
 PLACE, REASON = "overflow_place", "overflow_reason"
 """The last two columns of an overflow file. The file reader leaves them out."""
+FORMULA = r"^'*[=+\-@\t\r]"
+"""Text that a spreadsheet would run, unless it is a `SIGNED_NUMBER`. An apostrophe before it stops that."""
+SIGNED_NUMBER = r"[-+][0-9.,]*"
+_ESCAPED = re.compile(f"'{FORMULA[1:]}")
 _ROWS_SHOWN = 5
 
 
 def write_overflow(
-    context: Context, path: str | os.PathLike[str] | None, rows: str, where: str = ""
+    context: Context, path: str | os.PathLike[str] | None, rows: str, where: str = "", delimiter: str = ","
 ) -> Account:
     """`rows` is a relation of the error rows' own columns and then `PLACE` and `REASON`."""
     session = context.session
     first = session.rows(f"select columns(*)::varchar from {rows} limit {_ROWS_SHOWN}")
     if not first:
         return Account()
-    shown = [ErrorRow(*row[-2:], ",".join(cell or "" for cell in row[:-2])) for row in first]
+    shown = [ErrorRow(row[-2], row[-1], ",".join(cell or "" for cell in row[:-2])) for row in first]
     if path is None:
-        raise WorkbenchError(f"{where} {shown[0].place}: {shown[0].reason}")
+        place = shown[0].place
+        place = f"{where.rstrip(',:')}, {place[:1].lower()}{place[1:]}" if where else place
+        raise WorkbenchError(
+            f"{place}: {shown[0].reason.rstrip('.')}. Mend it, or add overflow= to set such rows aside and go on."
+        )
     draft = session.scratch / f"{session.fresh_name('overflow')}.csv"
-    count = session.value(f"copy (select * from {rows}) to {literal(draft)} (header)")
-    if context.preview:
-        return Account(rejected=count, error_rows=shown)
-    wanted = context.folder / path
-    for number in itertools.count(1):
-        free = wanted if number == 1 else wanted.with_stem(f"{wanted.stem}-{number}")
-        if not free.exists():
-            break
-    shutil.copy(draft, free)
-    return Account(rejected=count, error_rows=shown, overflow=str(free))
+    cells = ", ".join(f"{_escaped(c.name)} as {identifier(_escaped_name(c.name))}" for c in session.columns(rows))
+    delimiter = delimiter if delimiter.isprintable() or delimiter == "\t" else ";"
+    count = session.value(
+        f"copy (select {cells} from {rows}) to {literal(draft)} (header, delimiter {literal(delimiter)})"
+    )
+    kept = None if context.preview else str(_keep(draft, locate(context.folder, os.fspath(path))))
+    return Account(rejected=count, error_rows=shown, overflow=kept)
+
+
+def is_overflow_of(wanted: Path, path: Path) -> bool:
+    """Is `path` a file that some run wrote for the overflow file `wanted`?"""
+    numbered = re.fullmatch(f"{re.escape(wanted.stem)}(-[0-9]+)?{re.escape(wanted.suffix)}", path.name)
+    return bool(numbered) and path.parent.resolve() == wanted.parent.resolve()
+
+
+def unescaped(cell: str) -> str:
+    return cell[1:] if _ESCAPED.match(cell) else cell
+
+
+def _escaped_name(name: str) -> str:
+    return f"'{name}" if re.match(FORMULA, name) else name
+
+
+def _escaped(name: str) -> str:
+    text = f"{identifier(name)}::varchar"
+    risky = f"regexp_matches({text}, {literal(FORMULA)}) and not regexp_full_match({text}, '{SIGNED_NUMBER}')"
+    return f"case when {risky} then '''' || {text} else {text} end"
+
+
+def _keep(draft: Path, wanted: Path) -> Path:
+    """An earlier file may be half mended, so a later run takes the next free name."""
+    with file_errors(wanted, "write"):
+        wanted.parent.mkdir(parents=True, exist_ok=True)
+        for number in itertools.count(1):
+            free = wanted if number == 1 else wanted.with_stem(f"{wanted.stem}-{number}")
+            try:
+                with free.open("xb") as kept, draft.open("rb") as rows:
+                    shutil.copyfileobj(rows, kept)
+                    kept.flush()
+                    os.fsync(kept.fileno())
+                break
+            except FileExistsError:
+                continue
+    return free

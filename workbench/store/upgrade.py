@@ -34,7 +34,7 @@ def upgrade(store: Store) -> None:
         found = stored_format(connection)
         if found is not None and found not in known:
             raise WorkbenchError(
-                f"This workspace is from a newer release (format {found}). Upgrade Steward Workbench to open it."
+                f"This workspace is from a newer release (format {found}). Upgrade the workbench to open it."
             )
         config.attributes["connection"] = connection
         command.upgrade(config, "head")

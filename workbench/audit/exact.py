@@ -1,0 +1,36 @@
+"""A value that comes back from JSON as it went in."""
+
+from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
+
+import msgspec
+
+from workbench.rules.values import Value
+
+_READERS: dict[str, Callable[[str], Value]] = {
+    "NoneType": lambda _: None,
+    "bool": lambda text: text == "True",
+    "int": lambda text: int(Decimal(text)),
+    "Decimal": Decimal,
+    "str": str,
+    "date": date.fromisoformat,
+    "datetime": datetime.fromisoformat,
+}
+
+
+class Exact(msgspec.Struct, frozen=True, array_like=True):
+    kind: str = "NoneType"
+    text: str = ""
+
+    @classmethod
+    def of(cls, value: Value) -> "Exact":
+        if value is None:
+            return cls()
+        kind = next(base.__name__ for base in type(value).__mro__ if base.__name__ in _READERS)
+        # str() refuses an int of over 4,300 digits.
+        return cls(kind, str(Decimal(value) if kind == "int" and isinstance(value, int) else value))
+
+    @property
+    def value(self) -> Value:
+        return _READERS[self.kind](self.text)

@@ -1,0 +1,72 @@
+"""What an explanation holds. It is stored with its run."""
+
+from decimal import Decimal
+
+import msgspec
+from msgspec.structs import replace
+
+from workbench.display import Displayed
+
+MASK = "•••"
+"""Stands for a value of a sensitive column."""
+
+
+class Sample(msgspec.Struct, frozen=True):
+    """Some of a cause's rows, as text."""
+
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str | None, ...], ...]
+
+
+class Cause(msgspec.Struct, frozen=True, omit_defaults=True):
+    step: str
+    """The object at which it happened."""
+    kind: str
+    """lost, added, doubled, in both, in none, rejected or changed."""
+    rows: int
+    """How many in all, whatever the sample holds."""
+    text: str
+    plain_text: str
+    """The same sentence without any row's values."""
+    reason: str = ""
+    """A short fixed name for the pattern that was found, such as "rounded"; empty where none fits."""
+    column: str | None = None
+    sample: Sample | None = None
+
+
+class BridgeStep(msgspec.Struct, frozen=True, omit_defaults=True):
+    name: str
+    amount: Decimal
+    cause: int | None = None
+    """An index into the explanation's causes."""
+
+
+class Bridge(msgspec.Struct, frozen=True):
+    """`start` and the steps' amounts add up to `end` exactly."""
+
+    start_name: str
+    start: Decimal
+    steps: tuple[BridgeStep, ...]
+    end_name: str
+    end: Decimal
+
+    def __str__(self) -> str:
+        moves = (
+            f" {'−' if step.amount < 0 else '+'} {step.amount.copy_abs():,f} {step.name}"
+            for step in self.steps
+        )
+        return f"{self.start:,f}{''.join(moves)} = {self.end:,f}"
+
+
+class Explanation(msgspec.Struct, Displayed, frozen=True, omit_defaults=True):
+    causes: tuple[Cause, ...] = ()
+    bridges: tuple[Bridge, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What could not be explained, and why. They hold no row's values."""
+
+    def __str__(self) -> str:
+        return "\n".join([*(cause.text for cause in self.causes), *map(str, self.bridges), *self.notes])
+
+    def without_rows(self) -> "Explanation":
+        causes = tuple(replace(cause, text=cause.plain_text, sample=None) for cause in self.causes)
+        return replace(self, causes=causes)

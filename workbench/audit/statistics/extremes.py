@@ -1,0 +1,59 @@
+"""The least and the greatest value."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+from workbench.audit.dialects import Dialect
+from workbench.audit.measure import Measure, NoValue, not_finite
+from workbench.audit.statistics.base import ColumnStatistic
+from workbench.engine.types import Column, Kind
+from workbench.rules.values import Value
+
+_FROM_CANONICAL: dict[Kind, Callable[[str], Value]] = {
+    "integer": int,
+    "decimal": Decimal,
+    "float": Decimal,
+    "text": str,
+    "date": date.fromisoformat,
+    "timestamp": datetime.fromisoformat,
+    "instant": lambda text: datetime.fromisoformat(text).replace(tzinfo=UTC),
+}
+
+
+@dataclass(frozen=True)
+class Extreme(ColumnStatistic):
+    kinds = frozenset(_FROM_CANONICAL)
+    wants = "numbers, dates or text"
+
+    def measure(self, dialect: Dialect, columns: Sequence[Column]) -> Measure:
+        column = columns[0]
+
+        def parse(text: str | None) -> Value:
+            if text is None:
+                raise NoValue(f"{column.name} has no values")
+            try:
+                value = _FROM_CANONICAL[column.kind](text)
+            except ValueError:
+                raise NoValue(f"{column.name} holds a date outside the years 1 to 9999") from None
+            if isinstance(value, Decimal) and not value.is_finite():
+                raise not_finite(column.name)
+            return value
+
+        # NaN sorts last, so only the maximum shows that a column of floats holds one.
+        functions = [self.function.lower(), *["max"] * (column.kind == "float")]
+        return Measure(
+            tuple(dialect.canonical(f"{each}({dialect.sortable(column)})", column) for each in functions),
+            lambda *texts: next(iter(list(map(parse, texts)))),
+        )
+
+
+@dataclass(frozen=True)
+class Min(Extreme):
+    pass
+
+
+@dataclass(frozen=True)
+class Max(Extreme):
+    pass

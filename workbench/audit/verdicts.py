@@ -1,0 +1,177 @@
+"""A rule's result, over the totals or in each group."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache, cached_property
+from typing import Literal
+
+import msgspec
+
+from workbench.audit.exact import Exact
+from workbench.audit.points import Figure, Group, Measurement
+from workbench.rules import Expression, Outcome, Scope, Value, evaluate, format_value
+
+Result = Literal["Passed", "Waiting", "Not checked", "Failed"]
+Baseline = Callable[[Measurement], Sequence[tuple[datetime, Measurement]]]
+"""The same label in earlier good runs, newest first."""
+
+_BEST_FIRST = ("Passed", "Waiting", "Not checked", "Failed")
+_GROUPS_KEPT = 100
+
+
+class Comparison(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How a rule came out, over the totals or in one group."""
+
+    result: Result
+    operator: str | None = None
+    sides: tuple[Exact, Exact, Exact] = (Exact(), Exact(), Exact())
+    reason: str = ""
+    values: dict[str, Exact] = msgspec.field(default_factory=dict)
+    group: str = ""
+    """Such as "region North"."""
+
+    def __str__(self) -> str:
+        left, right, gap = (side.value for side in self.sides)
+        parts = [self.reason.rstrip(".")] if self.reason else []
+        if self.operator and self.result in ("Passed", "Failed"):
+            against = "" if right is None else f" against {format_value(right)}"
+            parts.insert(0, format_value(left) + against + (f", a gap of {format_value(gap)}" if gap else ""))
+        return (f"{self.group}: " if self.group else "") + ". ".join(parts)
+
+
+class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
+    rule: str
+    deciding: Comparison
+    """For a rule checked in each group, that of the first group with the worst result."""
+    name: str = ""
+    groups_checked: int = 0
+    groups_failed: int = 0
+    failed_groups: tuple[Comparison, ...] = ()
+    """The first hundred."""
+    failing_since: int | None = None
+    """The run in which it began to fail, if that was an earlier one."""
+
+    @property
+    def title(self) -> str:
+        return self.name or " ".join(self.rule.split())
+
+    @property
+    def result(self) -> Result:
+        return self.deciding.result
+
+    @property
+    def fails(self) -> bool:
+        return self.result in ("Failed", "Not checked")
+
+    @property
+    def left(self) -> Value:
+        return self.deciding.sides[0].value
+
+    @property
+    def right(self) -> Value:
+        return self.deciding.sides[1].value
+
+    @property
+    def gap(self) -> Value:
+        return self.deciding.sides[2].value
+
+    @property
+    def labels(self) -> dict[str, Value]:
+        return {name: exact.value for name, exact in self.deciding.values.items()}
+
+    @property
+    def detail(self) -> str:
+        """Such as "6 against 5, a gap of 1"."""
+        if self.groups_failed:
+            return f"in {self.groups_failed:,} of {self.groups_checked:,} groups; {self.deciding}"
+        if self.groups_checked and self.result == "Passed":
+            return f"in each of {self.groups_checked:,} groups"
+        return str(self.deciding)
+
+    def __str__(self) -> str:
+        values = ", ".join(f"{name} = {format_value(value)}" for name, value in self.labels.items())
+        line = f"{self.result}: {self.title}" + (f" ({self.detail})" if self.detail else "")
+        return f"{line}. {values}" if self.fails and values else line
+
+
+class Judge:
+    """`scope` brings the variables, the functions and sql(); the labels are added here."""
+
+    def __init__(self, measurements: Sequence[Measurement], scope: Scope, baseline: Baseline) -> None:
+        self._named = {name.casefold(): each for each in measurements for name in each.names}
+        self._measurements, self._scope = measurements, scope
+        self._earlier = cache(lambda name: baseline(self._named[name.casefold()]))
+        self._earlier_groups = cache(
+            lambda name: [
+                (time, each.absent, dict(each.groups)) for time, each in self._earlier(name) if each.by
+            ]
+        )
+
+    def verdict(self, expression: Expression, name: str = "", each_group: bool = False) -> Verdict:
+        used = {written: self._named[written.casefold()] for written in expression.labels}
+        tables = {written: dict(measurement.groups) for written, measurement in used.items() if each_group}
+        groups = dict.fromkeys(group for table in tables.values() for group in table)
+        if each_group:
+            # A group that has vanished since the last run must be checked too.
+            for written in expression.history_labels:
+                for _, _, table in self._earlier_groups(written)[:1]:
+                    groups |= dict.fromkeys(table)
+        if not groups or any(measurement.invalid for measurement in used.values()):
+            return Verdict(expression.text, _compare(expression, self._totals), name)
+        by = next(iter(used.values())).by
+        comparisons = []
+        for group in groups:
+            figures = {written: tables[written].get(group, each.absent) for written, each in used.items()}
+            comparisons.append(_compare(expression, self._in_group(figures, group), _group_name(by, group)))
+        deciding = max(comparisons, key=lambda comparison: _BEST_FIRST.index(comparison.result))
+        failed = [each for each in comparisons if each.result in ("Failed", "Not checked")]
+        if deciding.result == "Passed":
+            deciding = Comparison("Passed")
+        return Verdict(
+            expression.text, deciding, name, len(groups), len(failed), tuple(failed[:_GROUPS_KEPT])
+        )
+
+    @cached_property
+    def _totals(self) -> Scope:
+        figures = {name: each.total for each in self._measurements for name in each.names}
+        return self._with(figures, lambda name: [(time, each.total) for time, each in self._earlier(name)])
+
+    def _in_group(self, figures: Mapping[str, Figure], group: Group) -> Scope:
+        return self._with(
+            figures,
+            lambda name: [
+                (time, table.get(group, absent)) for time, absent, table in self._earlier_groups(name)
+            ],
+        )
+
+    def _with(
+        self, figures: Mapping[str, Figure], earlier: Callable[[str], list[tuple[datetime, Figure]]]
+    ) -> Scope:
+        return replace(
+            self._scope,
+            labels={name: each.exact.value for name, each in figures.items() if not each.unknown},
+            unknown={name: each.unknown for name, each in figures.items() if each.unknown},
+            history=lambda name: [
+                (time, each.exact.value) for time, each in earlier(name) if not each.unknown
+            ],
+        )
+
+
+def _compare(expression: Expression, scope: Scope, group: str = "") -> Comparison:
+    outcome: Outcome = evaluate(expression, scope)
+    return Comparison(
+        outcome.result,
+        outcome.operator,
+        (Exact.of(outcome.left), Exact.of(outcome.right), Exact.of(outcome.gap)),
+        outcome.reason,
+        {name: Exact.of(scope.labels.get(name)) for name in outcome.labels},  # type: ignore[arg-type]
+        group,
+    )
+
+
+def _group_name(by: Sequence[str], group: Group) -> str:
+    return ", ".join(
+        f"{column} {'NULL' if value is None else value or repr(value)}"
+        for column, value in zip(by, group, strict=False)
+    )

@@ -1,0 +1,56 @@
+"""workbench run"""
+
+from pathlib import Path
+
+import click
+
+from workbench.cli._options import json_option, open_workspace, print_json, workspace_option
+
+_file = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("run")
+@click.argument("flow_file", metavar="FLOW.yaml", type=_file)
+@workspace_option
+@click.option("--var", "variables", metavar="NAME=VALUE", multiple=True, help="Set a $G_ variable.")
+@click.option("--trace", is_flag=True, help="Log each label and verdict.")
+@click.option("--audit/--no-audit", default=True, help="Turn auditing off for this run.")
+@click.option("--explain/--no-explain", default=True, help="Skip the search for a failure's cause.")
+@click.option("--append-again", is_flag=True, help="Append even if a broken run may have done so.")
+@json_option
+@click.option("--junit", type=_file, help="Also write the verdicts as JUnit XML.")
+@click.option("--html", type=_file, help="Also write the report as one HTML file.")
+def command(
+    flow_file: Path,
+    folder: Path,
+    variables: tuple[str, ...],
+    as_json: bool,
+    junit: Path | None,
+    html: Path | None,
+    **switches: bool,
+) -> None:
+    """Run a flow. Exit 0: done. 1: the audit raised. 2: it could not run."""
+    from workbench.errors import WorkbenchError
+    from workbench.flows.flow import Flow
+    from workbench.history.plain import plain_run
+
+    if wrong := [given for given in variables if "=" not in given]:
+        raise click.BadParameter(f"Write {wrong[0]} as NAME=VALUE.", param_hint="--var")
+    flow, values = Flow.load(flow_file), dict(given.split("=", 1) for given in variables)
+    try:
+        run = open_workspace(folder).run(flow, variables=values, **switches)  # type: ignore[arg-type]
+    except WorkbenchError as error:
+        if error.run is None:
+            raise
+        run = error.run
+    if as_json:
+        print_json(plain_run(run))
+    else:
+        click.echo(run, err=run.status == "Error")
+    if junit:
+        from workbench.reports.junit import as_junit
+
+        junit.write_text(as_junit(run.without_rows()), encoding="utf-8")
+    if html:
+        run.save_html(html)
+    raise SystemExit(2 if run.status == "Error" else int(run.raised))

@@ -1,0 +1,49 @@
+"""One text for each value, whatever type holds it: 0.50 and .5 are both 0.5. Stored checksums rest on it."""
+
+from workbench.engine.types import Column
+
+
+def as_double(sql: str, column: Column) -> str:
+    """A 32-bit float counts as the number that it shows, so its 0.1 is 0.1 and not 0.100000001490116."""
+    return f"{sql}::varchar::double" if column.type == "FLOAT" else sql
+
+
+def canonical_text(sql: str, column: Column) -> str:
+    match column.kind:
+        case "decimal":
+            return _decimal(sql, column.type)
+        case "float":
+            return _float(as_double(sql, column))
+        case "timestamp":
+            return f"strftime({sql}::timestamp, '%Y-%m-%dT%H:%M:%S.%f')"
+        case "instant":
+            return f"strftime(make_timestamp(epoch_us({sql})), '%Y-%m-%dT%H:%M:%S.%f')"
+        case "time":
+            return f"strftime(date '2000-01-01' + {sql}, '%H:%M:%S.%f')"
+        case "binary":
+            return f"lower(hex({sql}))"
+        case "other":
+            return f"to_json({sql})::varchar"
+    return f"{sql}::varchar"
+
+
+def _decimal(sql: str, declared: str) -> str:
+    precision, scale = map(int, declared[len("DECIMAL(") : -1].split(","))
+    text = f"{sql}::varchar"
+    if precision == scale:
+        text = rf"regexp_replace({text}, '^(-?)0?\.', '\10.')"
+    return f"rtrim(rtrim({text}, '0'), '.')" if scale else text
+
+
+def _float(x: str) -> str:
+    scientific = f"printf('%.14e', abs({x}))"
+    digits = f"rtrim(replace(left({scientific}, 16), '.', ''), '0')"
+    exponent = f"substr({scientific}, 18)::int"
+    sign = f"if({x} < 0, '-', '')"
+    return f"""case
+        when {x} = 0 then '0'
+        when abs({x}) >= 1e-4 and abs({x}) < 1e14 then printf('%.15g', {x})
+        when isnan({x}) then 'NaN'
+        when isinf({x}) then {sign} || 'Infinity'
+        when abs({x}) < 1 then {sign} || '0.' || repeat('0', -1 - {exponent}) || {digits}
+        else {sign} || rpad({digits}, {exponent} + 1, '0') end"""

@@ -1,0 +1,143 @@
+"""What is checked as a flow is built, before any data is opened."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from workbench.audit.labels import COUNT_ERROR
+from workbench.audit.statistics import STATISTICS, Statistic
+from workbench.audit.statistics.extremes import Extreme
+from workbench.engine.queries import parse_select
+from workbench.errors import WorkbenchError, listing, unknown
+from workbench.flows.parts import FlowObject, Rule, SqlStep, TargetObject
+from workbench.rules import FUNCTIONS, RuleError, check
+
+if TYPE_CHECKING:
+    from workbench.flows.flow import Flow
+
+Names = str | Sequence[str]
+_LONGEST_NAME = 200
+
+
+def as_names(given: Names | None) -> tuple[str, ...]:
+    names = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(name, str) for name in names):
+        raise WorkbenchError(f"Expected a name or a list of names, not {given!r}.")
+    return tuple(dict.fromkeys(map(str, names)))
+
+
+def check_name(name: object, kind: str) -> None:
+    if not (isinstance(name, str) and name.strip() and name.isprintable()) or name[0] == "_":
+        raise WorkbenchError(
+            f"{name!r} cannot name {kind}s. Use one line of text that does not start with _."
+        )
+    if len(name) > _LONGEST_NAME:
+        raise WorkbenchError(f"The names of {kind}s have at most {_LONGEST_NAME} characters.")
+
+
+def check_new_object(flow: Flow, added: FlowObject) -> None:
+    check_name(added.name, "object")
+    for other in flow.flattened.objects:
+        if other.name.casefold() == added.name.casefold():
+            raise WorkbenchError(
+                f"The flow {flow.name} already has an object {other.name}. Choose another name."
+            )
+
+
+def inputs_named(flow: Flow, given: Names | None, reader: str) -> tuple[str, ...]:
+    """With none given, the last source or step."""
+    readable = {
+        each.name.casefold(): each.name for each in flow.objects if not isinstance(each, TargetObject)
+    }
+    if given is None and not readable:
+        raise WorkbenchError(f"{reader} has nothing to read. Add a source first.")
+    names = [*readable.values()][-1:] if given is None else as_names(given)
+    for name in names:
+        if name.casefold() not in readable:
+            raise WorkbenchError(f"{reader}: {unknown('source or step', name, readable.values())}")
+    return tuple(readable[name.casefold()] for name in names)
+
+
+def sql_step(flow: Flow, name: str, query: str, drops: str | None) -> SqlStep:
+    try:
+        select = parse_select(str(query))
+    except WorkbenchError as error:
+        raise WorkbenchError(f"Step {name}: {error}") from None
+    for variable in select.variables:
+        if not variable.upper().startswith("$G_"):
+            raise WorkbenchError(f"Step {name}: {variable} is no variable. Their names start with $G_.")
+    check_drops(name, drops)
+    return SqlStep(name, tuple(dict.fromkeys(inputs_named(flow, select.tables, name))), query, drops)
+
+
+def check_drops(step: str, drops: str | None) -> None:
+    try:
+        parse_select(f"select ({drops or 'false'}\n)")
+    except WorkbenchError as error:
+        raise WorkbenchError(f"drops= of {step} must be a condition, as in amount = 0. {error}") from None
+
+
+def checked_statistics(given: Iterable[object]) -> list[Statistic]:
+    statistics = [each for part in given for each in (part if isinstance(part, list | tuple) else [part])]
+    for each in statistics:
+        if not isinstance(each, Statistic):
+            choices = listing(f"wb.{name}(…)" for name in STATISTICS)
+            raise WorkbenchError(f"{each!r} is not a statistic. {choices}")
+    return [each for each in statistics if isinstance(each, Statistic)]
+
+
+def check_function_name(name: str) -> None:
+    if not str(name).isidentifier() or name.lower() in FUNCTIONS:
+        raise WorkbenchError(
+            f"{name} cannot name a function: it must be one word, and not a built-in's name."
+        )
+
+
+def check_syntax(rule: Rule) -> None:
+    if not isinstance(rule.text, str):
+        raise WorkbenchError('A rule is text, as in "$Count_ORDERS = $Count_DW".')
+    check(rule.expression, rule.expression.labels, rule.expression.functions)
+
+
+def check_labels(flow: Flow) -> None:
+    """No two labels share a name, and none would give away a sensitive value."""
+    sensitive = {name.strip().casefold() for name in flow.flattened.sensitive_columns}
+    shown = [label.statistic.column for label in flow.labels if isinstance(label.statistic, Extreme)]
+    shown += [
+        re.sub(r"(?i)^(day|month)\((.+)\)$", r"\2", by) for point in flow.flattened.points for by in point.by
+    ]
+    for column in shown:
+        if column.strip().casefold() in sensitive:
+            raise WorkbenchError(f"{column} is sensitive, and Min, Max or by= would store its values.")
+
+
+class RuleChecker:
+    """Holds rules against a flow's labels and functions."""
+
+    def __init__(self, flow: Flow) -> None:
+        flat = flow.flattened
+        self._functions = list(flat.functions)
+        self._names = [name for label in flow.labels for name in label.names]
+        by = {point.object: len(point.by) for point in flat.points}
+        self._depths = {
+            name.casefold(): 0 if label.function == COUNT_ERROR else by[label.object]
+            for label in flow.labels
+            for name in label.names
+        }
+
+    def by_group(self, rule: Rule) -> bool:
+        """Whether the rule is checked in each group. Raises RuleError if it cannot be checked at all."""
+        known = all(name.casefold() in self._depths for name in rule.expression.labels)
+        check(rule.expression, rule.expression.labels if known else self._names, self._functions)
+        depths = {name: self._depths[name.casefold()] for name in rule.expression.labels}
+        if rule.each_group and len(set(depths.values())) > 1:
+            finer, coarser = max(depths, key=depths.__getitem__), min(depths, key=depths.__getitem__)
+            raise RuleError(
+                f"{finer} and {coarser} are not taken by the same groups. "
+                "Give both the same by=, or compare their totals with each_group=False.",
+                max(rule.text.find(coarser), 0),
+                len(coarser),
+            )
+        return rule.each_group and any(depths.values())

@@ -1,0 +1,64 @@
+"""The shape of a flow's YAML."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import field
+
+from workbench.settings import Strict
+
+Names = str | tuple[str, ...]
+Connector = str | dict[str, Any]
+"""A path, or one of `CONNECTORS` as a key with its first option, beside its other options."""
+
+CONNECTORS = {
+    "file": "workbench.connectors.file:File",
+    "table": "workbench.connectors.table:Table",
+    "query": "workbench.connectors.table:Query",
+}
+
+
+class StepDocument(Strict, frozen=True):
+    sql: str | None = None
+    python: str | None = None
+    embed: FlowDocument | None = None
+    inputs: Names | dict[str, str] | None = None
+    output: str | None = None
+    overflow: str | None = None
+    drops: str | None = None
+
+
+class PointDocument(Strict, frozen=True):
+    statistics: tuple[str | dict[str, Any], ...] = ()
+    key: Names = ()
+    by: Names = ()
+
+
+class ActionDocument(Strict, frozen=True):
+    email: Names | None = None
+    command: Names | None = None
+    python: str | None = None
+
+
+class RuleDocument(Strict, frozen=True):
+    rule: str
+    name: str = ""
+    on_failure: tuple[ActionDocument, ...] = ()
+    raise_exception: bool | None = None
+    each_group: bool = True
+
+
+class FlowDocument(Strict, frozen=True):
+    flow: str
+    folder: str = "."
+    sources: dict[str, Connector] = field(default_factory=dict)
+    steps: dict[str, StepDocument] = field(default_factory=dict)
+    targets: dict[str, dict[str, Any]] = field(default_factory=dict)
+    audit: dict[str, PointDocument] = field(default_factory=dict)
+    rules: tuple[str | RuleDocument, ...] = ()
+    on_failure: tuple[ActionDocument, ...] = ()
+    raise_exception: bool = True
+    functions: dict[str, str] = field(default_factory=dict)
+    sensitive: Names = ()
+    visible_to: Names = ()

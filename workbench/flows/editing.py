@@ -1,0 +1,146 @@
+"""Changes to a flow that carry into its rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from workbench.audit.labels import COUNT_ERROR, AuditPoint, Label
+from workbench.audit.statistics import Checksum, ColumnStatistic, Count, Statistic
+from workbench.errors import WorkbenchError, unknown
+from workbench.flows import checking
+from workbench.flows.checking import Names, as_names
+from workbench.flows.parts import Rule
+from workbench.rules import rename_labels
+
+if TYPE_CHECKING:
+    from workbench.flows.flow import Flow
+
+
+def _unlabelled(statistic: Statistic) -> tuple[str, tuple[str, ...]]:
+    return statistic.function, tuple(part.casefold() for part in statistic.label_parts)
+
+
+def extended_point(
+    point: AuditPoint, wanted: Sequence[Statistic], key: Names | None, by: Names | None
+) -> AuditPoint:
+    statistics = {_unlabelled(each): each for each in point.statistics}
+    for each in wanted:
+        if each.label or _unlabelled(each) not in statistics or getattr(each, "error_label", None):
+            statistics[_unlabelled(each)] = each
+    if by is not None and point.by and as_names(by) not in ((), point.by):
+        raise WorkbenchError(
+            f"{point.object} is already audited by {', '.join(point.by)}. A point has one by=."
+        )
+    return AuditPoint(
+        point.object,
+        tuple(statistics.values()),
+        point.key if key is None else as_names(key),
+        point.by if by is None else as_names(by),
+    )
+
+
+def with_points(flow: Flow, points: Iterable[AuditPoint]) -> Flow:
+    """A rule's $Sum_x becomes $Sum_x_amount when a second Sum arrives, so that it keeps its meaning."""
+    changed = replace(flow, points=tuple(point for point in points if point.statistics or point.key))
+    if not flow.rules:
+        return changed
+    now = {(label.object, label.function, _unlabelled(label.statistic)): label for label in changed.labels}
+    pairs = ((old, now.get((old.object, old.function, _unlabelled(old.statistic)))) for old in flow.labels)
+    return _carried(changed, pairs)
+
+
+def _carried(flow: Flow, pairs: Iterable[tuple[Label, Label | None]]) -> Flow:
+    """A label that has gone is named in full, so that its short name cannot come to mean another."""
+    renames = {}
+    for old, new in pairs:
+        names = new.names if new else old.names[-1:]
+        for name, fitting in zip(old.names, (names[0], names[-1]), strict=False):
+            if name not in names:
+                renames[name] = fitting
+    return replace(flow, rules=renamed_rules(flow.rules, renames))
+
+
+def renamed_rules(rules: Iterable[Rule], renames: Mapping[str, str]) -> tuple[Rule, ...]:
+    folded = {name.casefold() for name in renames}
+    return tuple(
+        replace(rule, text=rename_labels(rule.text, renames))
+        if any(name.casefold() in folded for name in rule.expression.labels)
+        else rule
+        for rule in rules
+    )
+
+
+def rename_object(flow: Flow, old: str, new: str) -> Flow:
+    target = flow.object(old)
+    others = replace(flow, objects=tuple(each for each in flow.objects if each is not target))
+    checking.check_new_object(others, replace(target, name=new))
+    renames = {target.name.casefold(): new}
+    changed = replace(
+        flow,
+        objects=tuple(each.renamed(renames) for each in flow.objects),
+        points=tuple(
+            replace(each, object=new) if each.object == target.name else each for each in flow.points
+        ),
+    )
+    return _carried(changed, zip(flow.labels, changed.labels, strict=True))
+
+
+def remove_object(flow: Flow, name: str) -> Flow:
+    gone = flow.object(name)
+    if readers := [each.name for each in flow.objects if gone.name in each.inputs]:
+        raise WorkbenchError(f"{gone.name} is read by {', '.join(readers)}. Remove or change that first.")
+    # An embedded flow's points become this flow's own, so that their labels are listed as invalid.
+    kept = replace(flow, objects=tuple(each for each in flow.objects if each is not gone))
+    orphans = [point for point in flow.flattened.points if point not in kept.flattened.points]
+    return replace(kept, points=(*kept.points, *orphans))
+
+
+def _own_label(flow: Flow, name: str) -> Label:
+    wanted = "$" + name.removeprefix("$").casefold()
+    for label in flow.labels:
+        if wanted in (each.casefold() for each in label.names):
+            if all(point.object != label.object for point in flow.points):
+                raise WorkbenchError(f"{name} belongs to an embedded flow. Change it there.")
+            return label
+    raise unknown("label", name, [label.name for label in flow.labels])
+
+
+def _replacing(flow: Flow, label: Label, statistic: Statistic | None) -> Flow:
+    def changed(point: AuditPoint) -> AuditPoint:
+        statistics = (statistic if each == label.statistic else each for each in point.statistics)
+        return replace(point, statistics=tuple(filter(None, statistics)))
+
+    return with_points(flow, (changed(each) if each.object == label.object else each for each in flow.points))
+
+
+def rename_label(flow: Flow, old: str, new: str) -> Flow:
+    label = _own_label(flow, old)
+    statistic = label.statistic
+    if isinstance(statistic, Count) and label.function == COUNT_ERROR:
+        return _replacing(flow, label, replace(statistic, error_label=new))
+    return _replacing(flow, label, statistic.labelled(new))
+
+
+def remove_label(flow: Flow, name: str) -> Flow:
+    return _replacing(flow, _own_label(flow, name), None)
+
+
+def move_label(flow: Flow, name: str, to: str | None, column: str | None) -> Flow:
+    label = _own_label(flow, name)
+    statistic = label.statistic
+    if column and isinstance(statistic, ColumnStatistic):
+        statistic = replace(statistic, column=column)
+    elif column and isinstance(statistic, Checksum):
+        statistic = Checksum(column, ordered=statistic.ordered, label=statistic.label)
+    home = flow.object(to or label.object).name
+    moved = remove_label(flow, name).audit(home, statistic)
+    before = [old for old in flow.labels if (old.object, old.statistic) == (label.object, label.statistic)]
+    after = [
+        new
+        for new in moved.labels
+        if (new.object, _unlabelled(new.statistic)) == (home, _unlabelled(statistic))
+    ]
+    renames = {old.names[-1]: new.name for old, new in zip(before, after, strict=True)}
+    return replace(moved, rules=renamed_rules(moved.rules, renames))

@@ -1,0 +1,40 @@
+"""What a run lends to the code that explains it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from workbench.audit.points import Measurement
+from workbench.connectors.contract import Account, Reading
+from workbench.engine.session import Session
+from workbench.engine.types import Column
+from workbench.flows.flow import Flow
+
+
+class Evidence(Protocol):
+    """The rows of every object, as they were in this run. Targets are staged, and not yet published."""
+
+    @property
+    def flow(self) -> Flow:
+        """Flattened."""
+
+    @property
+    def session(self) -> Session: ...
+
+    @property
+    def measurements(self) -> Mapping[str, Sequence[Measurement]]:
+        """By object, for the points measured so far."""
+
+    def relation(self, name: str) -> str:
+        """SQL that may follow FROM. A source that was audited where it lives is fetched by this call."""
+
+    def reading(self, name: str) -> Reading | None:
+        """Of a source or a target, with nothing fetched."""
+
+    def columns(self, name: str) -> Sequence[Column]: ...
+
+    def count(self, name: str) -> int: ...
+
+    def account(self, name: str) -> Account: ...
+
+    def bound(self, sql: str) -> str:
+        """A SELECT with this run's variables written in, fit to stand in brackets."""

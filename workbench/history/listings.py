@@ -1,0 +1,112 @@
+"""History as DataFrames: SAP's execution statistics and auditing details."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from getpass import getuser
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+
+from workbench.audit.exact import Exact
+from workbench.history.records import IN_BASELINE, Records
+from workbench.history.run import Run
+from workbench.store.tables.history import run_labels, run_verdicts, runs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_RUN = (runs.c.id.label("run"), runs.c.flow, runs.c.status, runs.c.started_at)
+
+
+class History:
+    """Listings are oldest first. `last` keeps that many of the newest runs, counting back from `until`."""
+
+    def __init__(self, records: Records, settle: Callable[[], None]) -> None:
+        self._records, self._settle = records, settle
+
+    def __call__(
+        self, flow: str | None = None, *, last: int | None = None, until: int | None = None
+    ) -> pd.DataFrame:
+        """A row a run."""
+        figures = (runs.c.finished_at, runs.c.rules, runs.c.failed_rules, runs.c.targets, runs.c.accepted)
+        frame = self._frame(sa.select(*_RUN, *figures), flow, last, until)
+        ended = frame.pop("finished_at").astype(frame["started_at"].dtype)
+        frame.insert(4, "seconds", (ended - frame["started_at"]).dt.total_seconds())
+        return frame
+
+    def labels(
+        self,
+        flow: str | None = None,
+        label: str | None = None,
+        *,
+        last: int | None = None,
+        until: int | None = None,
+    ) -> pd.DataFrame:
+        """A row for each label of each run, with its exact value."""
+        import pandas as pd
+
+        shown = (run_labels.c.short_label.label("label"), run_labels.c.kind, run_labels.c.value)
+        query = sa.select(*_RUN, IN_BASELINE.label("in_baseline"), *shown).join(run_labels)
+        if label:
+            query = query.where((run_labels.c.label == label) | (run_labels.c.short_label == label))
+        frame = self._frame(query, flow, last, until)
+        stored = zip(frame.pop("kind").tolist(), frame["value"].tolist(), strict=True)
+        frame["value"] = pd.Series([Exact(kind, text).value for kind, text in stored], dtype=object)
+        return frame
+
+    def verdicts(
+        self, flow: str | None = None, *, last: int | None = None, until: int | None = None
+    ) -> pd.DataFrame:
+        """A row for each rule of each run."""
+        query = sa.select(*_RUN, run_verdicts.c.rule, run_verdicts.c.result, run_verdicts.c.detail)
+        return self._frame(query.join(run_verdicts), flow, last, until, run_verdicts.c.position)
+
+    def flows(self, last: int = 30) -> dict[str, list[dict[str, Any]]]:
+        """Each flow's newest runs, as plain rows: a dashboard's home page does without pandas."""
+        self._settle()
+        with self._records.store.read() as connection:
+            names = connection.scalars(sa.select(runs.c.flow).distinct().order_by(runs.c.flow)).all()
+            newest = sa.select(*_RUN, runs.c.rules, runs.c.failed_rules, runs.c.accepted).order_by(
+                runs.c.id.desc()
+            )
+            return {
+                name: [
+                    row._asdict() for row in connection.execute(newest.where(runs.c.flow == name).limit(last))
+                ][::-1]
+                for name in names
+            }
+
+    def run(self, number: int) -> Run:
+        self._settle()
+        return self._records.get(number)
+
+    def latest(self, flow: str) -> Run | None:
+        self._settle()
+        return self._records.latest(flow)
+
+    def accept(self, number: int, reason: str, by: str | None = None) -> Run:
+        """Put a failed run's figures in the baseline of the rules that look back. Its status stays."""
+        return self._records.accept(number, by or getuser(), reason)
+
+    def _frame(
+        self,
+        query: sa.Select[*tuple[Any, ...]],
+        flow: str | None,
+        last: int | None,
+        until: int | None,
+        *order: Any,
+    ) -> pd.DataFrame:
+        import pandas as pd
+
+        self._settle()
+        wanted = [runs.c.flow == flow] * (flow is not None) + [runs.c.id <= (until or 0)] * (
+            until is not None
+        )
+        if last is not None:
+            newest = sa.select(runs.c.id).where(*wanted).order_by(runs.c.id.desc()).limit(last)
+            wanted = [runs.c.id.in_(newest.correlate(None))]
+        with self._records.store.read() as connection:
+            result = connection.execute(query.where(*wanted).order_by(runs.c.id, *order))
+            frame = pd.DataFrame(list(map(tuple, result)), columns=list(result.keys()))
+        return frame.astype({"started_at": "datetime64[us, UTC]"})

@@ -1,0 +1,40 @@
+"""A run as JSON for other programs: `workbench run --json` prints it, and a Script command reads it."""
+
+from typing import Any
+
+import msgspec
+
+from workbench.audit.verdicts import Verdict
+from workbench.history.run import Run
+
+
+def plain_run(run: Run) -> dict[str, Any]:
+    """Decimals become text, so that no reader rounds them."""
+    content = {
+        "id": run.id,
+        "flow": run.flow,
+        "status": run.status,
+        "started_at": run.started_at,
+        "finished_at": run.finished_at,
+        "raised": run.raised,
+        "error": run.error or None,
+        "variables": run.variables,
+        "labels": run.labels,
+        "unknown_labels": {each.name: each.unknown for each in run.measurements if each.unknown},
+        "rules": [_verdict(verdict) for verdict in run.verdicts],
+        "objects": [msgspec.structs.asdict(each) for each in run.objects],
+        "explanation": run.explanation,
+        "actions": run.actions,
+        "accepted": run.accepted,
+    }
+    plain: dict[str, Any] = msgspec.to_builtins(content)
+    return plain
+
+
+def _verdict(verdict: Verdict) -> dict[str, Any]:
+    shown = ("rule", "name", "result", "left", "right", "gap", "labels", "detail", "failing_since")
+    return {
+        **{name: getattr(verdict, name) for name in shown},
+        "operator": verdict.deciding.operator,
+        "failed_groups": list(map(str, verdict.failed_groups)),
+    }

@@ -1,0 +1,151 @@
+"""The result of running a flow, as it is returned and as it is stored."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from workbench.audit.findings import MASK, Explanation
+from workbench.audit.points import Measurement
+from workbench.audit.verdicts import Comparison, Verdict
+from workbench.connectors.contract import ErrorRow
+from workbench.display import Displayed
+from workbench.rules import Value
+
+Status = Literal["Passed", "Failed", "Information Collected", "Not Audited", "Error", "Running"]
+Fate = Literal["", "untouched", "publishing", "published", "already published", "unknown"]
+
+
+class ObjectReport(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What one source, step or target did."""
+
+    name: str
+    kind: Literal["source", "sql", "python", "target"]
+    inputs: tuple[str, ...] = ()
+    description: str = ""
+    rows: int | None = None
+    """Known at audit points, and for every object once a failure has been explained."""
+    method: str = ""
+    rejected: int = 0
+    error_rows: tuple[ErrorRow, ...] = ()
+    overflow: str | None = None
+    fate: Fate = ""
+    """What became of a target."""
+    destination: dict[str, Any] = msgspec.field(default_factory=dict)
+    receipt: str = ""
+    """With `destination`, enough to ask the target after a kill whether it was published."""
+    fingerprint: str = ""
+    """Of the rows that an append was made from, so that a retry can tell that they are in already."""
+
+    @property
+    def summary(self) -> str:
+        """Such as "200 rows read, 3 rejected; semicolons. Line 51: 'k.A.' is not a number."."""
+        verb = {"source": " read", "target": " written"}.get(self.kind, "")
+        counts = [] if self.rows is None else [f"{self.rows:,} row{'s' * (self.rows != 1)}{verb}"]
+        counts += [f"{self.rejected:,} rejected"] * bool(self.rejected)
+        fate = {"untouched": "not published", "unknown": "not known whether published"}.get(
+            self.fate, self.fate
+        )
+        sentences = ["; ".join(filter(None, [", ".join(counts), self.method, fate]))]
+        sentences += [f"{row.place}: {row.reason}" for row in self.error_rows[:1]]
+        return " ".join(f"{each[0].upper()}{each[1:].rstrip('.')}." for each in sentences if each)
+
+    def without_rows(self) -> "ObjectReport":
+        return replace(self, error_rows=tuple(ErrorRow(row.place, MASK) for row in self.error_rows))
+
+
+class ActionReport(msgspec.Struct, frozen=True, omit_defaults=True):
+    action: str
+    result: Literal["done", "failed", "timed out"]
+    detail: str = ""
+
+
+class Acceptance(msgspec.Struct, frozen=True):
+    """Someone's word that a failed run's figures were right, which puts them in the baseline."""
+
+    by: str
+    reason: str
+    at: datetime
+
+
+class Run(msgspec.Struct, Displayed, frozen=True, omit_defaults=True, kw_only=True):
+    id: int
+    """0 for a preview."""
+    flow: str
+    status: Status
+    started_at: datetime
+    finished_at: datetime | None = None
+    definition: dict[str, Any] = msgspec.field(default_factory=dict)
+    """The flow, as in its YAML."""
+    variables: dict[str, str] = msgspec.field(default_factory=dict)
+    objects: tuple[ObjectReport, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    explanation: Explanation | None = None
+    actions: tuple[ActionReport, ...] = ()
+    raised: bool = False
+    error: str = ""
+    plain_error: str = ""
+    """The error without any row's values."""
+    viewers: tuple[str, ...] = ()
+    """Who may see row values on a dashboard."""
+    accepted: Acceptance | None = None
+
+    @property
+    def labels(self) -> dict[str, Value]:
+        return {name: each.value for each in self.measurements for name in each.names}
+
+    @property
+    def failures(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.fails]
+
+    @property
+    def seconds(self) -> float | None:
+        return (self.finished_at - self.started_at).total_seconds() if self.finished_at else None
+
+    @property
+    def trace(self) -> list[str]:
+        """What `trace=True` logs."""
+        return [
+            *(f"{each.name}: {each.summary}" for each in self.objects if each.summary),
+            *map(str, self.measurements),
+            *map(str, self.verdicts),
+        ]
+
+    def explain(self) -> Explanation:
+        if self.explanation is not None:
+            return self.explanation
+        note = "This run was not explained." if self.failures else "No rule failed."
+        return Explanation(notes=(self.error or note,))
+
+    def without_rows(self) -> "Run":
+        """For an email, and for people who are not among the `viewers`."""
+        return replace(
+            self,
+            objects=tuple(each.without_rows() for each in self.objects),
+            measurements=tuple(replace(each, groups=()) for each in self.measurements),
+            verdicts=tuple(
+                replace(each, deciding=_unnamed(each.deciding), failed_groups=()) for each in self.verdicts
+            ),
+            explanation=self.explanation and self.explanation.without_rows(),
+            error=self.plain_error,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id} of {self.flow}: {self.status}>"
+
+    def __str__(self) -> str:
+        lines = [self.error] if self.error else []
+        lines += [f"{each.name}: {each.summary}" for each in self.objects if each.summary]
+        lines += [f"{each}" for each in self.measurements if not self.verdicts or each.invalid]
+        for verdict in self.verdicts:
+            since = f". Failing since run {verdict.failing_since}" if verdict.failing_since else ""
+            lines.append(f"{verdict}{since}")
+        lines += str(self.explanation or "").splitlines()
+        lines += [f"{each.action}: {each.result}. {each.detail}".strip() for each in self.actions]
+        return "\n  ".join([f"{self.flow}, run {self.id}: {self.status}", *lines])
+
+
+def _unnamed(comparison: Comparison) -> Comparison:
+    return replace(comparison, group="the first") if comparison.group else comparison

@@ -1,0 +1,1 @@
+"""Takes a plan from its sources to its actions."""

@@ -1,0 +1,47 @@
+"""How a run ends badly."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from workbench.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.history.run import Run
+
+_MOST_LISTED = 20
+_QUOTED = re.compile(r"""(?<!\w)['"].*['"]""", re.DOTALL)
+
+
+class AuditFailed(WorkbenchError):
+    """A rule failed or could not be checked. `run` is the recorded run."""
+
+    def __init__(self, run: Run) -> None:
+        first, *others = run.failures
+        lines = [f"The audit of {run.flow} failed in run {run.id}. {first}"]
+        lines += [f"Also {verdict}" for verdict in others[:_MOST_LISTED]]
+        lines += [f"And {len(others) - _MOST_LISTED} more rules."] * (len(others) > _MOST_LISTED)
+        lines += [cause.plain_text for cause in run.explain().causes[:3]]
+        super().__init__("\n".join(lines))
+        self.run = run
+
+    def __reduce__(self) -> tuple[type[AuditFailed], tuple[Run]]:
+        return type(self), (self.run,)
+
+
+class ObjectFailed(WorkbenchError):
+    """An object broke with a message of someone else's making, which may hold row values anywhere."""
+
+    def __init__(self, where: str, kind: str, detail: str) -> None:
+        super().__init__(f"{where} failed: {kind}{': ' * bool(detail)}{detail}")
+        self.plain = f"{where} failed: {kind}."
+
+
+def without_values(error: BaseException) -> str:
+    """Our own messages put a row's values in quotes."""
+    if isinstance(error, ObjectFailed):
+        return error.plain
+    if isinstance(error, WorkbenchError | OSError):
+        return _QUOTED.sub("'•••'", str(error))
+    return type(error).__name__

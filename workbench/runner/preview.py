@@ -1,0 +1,139 @@
+"""A flow's rows, labels and verdicts, with nothing sent, written or recorded."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Self
+
+from workbench.audit.labels import AuditPoint, Label
+from workbench.audit.points import Measurement, invalid_label
+from workbench.audit.statistics import Statistic
+from workbench.audit.verdicts import Verdict
+from workbench.engine.session import Session
+from workbench.engine.types import Column
+from workbench.errors import WorkbenchError
+from workbench.flows.flow import Flow
+from workbench.flows.parts import Rule
+from workbench.history.run import Run
+from workbench.progress import Progress
+from workbench.runner.execution import Execution
+from workbench.runner.judging import Rulebook, status_of
+from workbench.runner.reporting import explained, object_reports
+from workbench.runner.site import Site
+from workbench.runner.variables import Variables
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Preview:
+    """Results are kept, so that a change to the points or the rules costs only what is new. One thread at a time."""
+
+    def __init__(self, flow: Flow, site: Site, variables: Mapping[str, object] | None = None) -> None:
+        self._site, self._variables = site, Variables(variables)
+        self._start(flow)
+
+    def _start(self, flow: Flow) -> None:
+        held = ExitStack()
+        session = held.enter_context(Session(memory_limit=self._site.settings.memory_limit))
+        context = self._site.context(flow, session, preview=True)
+        self.flow = flow
+        self.evidence = Execution(flow, context, self._variables, Progress(False))
+        held.callback(self.evidence.close)
+        self.close = weakref.finalize(self, held.close)
+        self._measured: dict[tuple[str, tuple[str, ...], Statistic, str], Measurement] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def follow(self, flow: Flow) -> None:
+        """Go on with a changed flow."""
+        known, now = self.evidence.objects, flow.plain_objects
+        if flow.folder != self.flow.folder or any(now.get(name) != each for name, each in known.items()):
+            self.close()
+            self._start(flow)
+        self.flow, self.evidence.flow, self.evidence.objects = flow, flow.flattened, now
+
+    def columns(self, name: str) -> Sequence[Column]:
+        return self.evidence.columns(self.flow.flattened.object(name).name)
+
+    def count(self, name: str) -> int:
+        return self.evidence.count(self.flow.flattened.object(name).name)
+
+    def rows(self, name: str, limit: int = 20, offset: int = 0) -> pd.DataFrame:
+        """Sensitive columns are masked."""
+        from workbench.audit.findings import MASK
+
+        relation = self.evidence.relation(self.flow.flattened.object(name).name)
+        frame = self.evidence.session.frame(
+            f"select * from {relation} limit {int(limit)} offset {int(offset)}"
+        )
+        sensitive = {column.strip().casefold() for column in self.flow.flattened.sensitive_columns}
+        return frame.assign(
+            **{column: MASK for column in frame.columns if column.strip().casefold() in sensitive}
+        )
+
+    def measurements(self) -> list[Measurement]:
+        """Every label. One whose object, column or type is wrong comes as invalid, with the reason."""
+        measured = {point.object: self._of_point(point) for point in self.flow.flattened.points}
+        self.evidence.measurements = dict(measured)
+        return [each for labels in measured.values() for each in labels]
+
+    def verdict(self, rule: str | Rule) -> Verdict:
+        """Of any rule, whether or not the flow has it. Raises RuleError, which carries the position."""
+        alone = replace(self.flow.flattened, rules=(Rule(rule) if isinstance(rule, str) else rule,))
+        return self._verdicts(alone)[0]
+
+    def run(self, explain: bool = True) -> Run:
+        """What a run would report."""
+        started = datetime.now(UTC)
+        measurements, verdicts = tuple(self.measurements()), self._verdicts(self.flow)
+        status = status_of(measurements, verdicts)
+        explanation = explained(self.evidence, verdicts) if explain and status == "Failed" else None
+        return Run(
+            id=0,
+            flow=self.flow.name,
+            status=status,
+            started_at=started,
+            finished_at=datetime.now(UTC),
+            objects=object_reports(self.flow, self.evidence),
+            measurements=measurements,
+            verdicts=verdicts,
+            explanation=explanation,
+        )
+
+    def _verdicts(self, flow: Flow) -> tuple[Verdict, ...]:
+        rulebook = Rulebook(flow, self._variables)
+        return rulebook.verdicts(self.measurements(), self._site.records, datetime.now(UTC), sql=None)
+
+    def _of_point(self, point: AuditPoint) -> list[Measurement]:
+        from msgspec.structs import replace as changed
+
+        def key(label: Label) -> tuple[str, tuple[str, ...], Statistic, str]:
+            return point.object, point.by, label.statistic, label.function
+
+        def take(*statistics: Statistic) -> None:
+            part = AuditPoint(point.object, statistics, by=point.by)
+            try:
+                found = self.evidence.measure(part)
+            except WorkbenchError as error:
+                if len(statistics) > 1:
+                    for statistic in statistics:
+                        take(statistic)
+                    return
+                found = [invalid_label(label, str(error)) for label in part.labels()]
+            self._measured |= zip(map(key, part.labels()), found, strict=True)
+
+        labels = list(point.labels())
+        if point.object not in self.evidence.objects:
+            return list(self.evidence.measure(point))
+        if missing := dict.fromkeys(label.statistic for label in labels if key(label) not in self._measured):
+            take(*missing)
+        return [changed(self._measured[key(label)], names=label.names) for label in labels]

@@ -1,0 +1,77 @@
+"""Publishes a run's staged targets, so that after a kill history can tell, and a retry never appends twice."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+import duckdb
+from msgspec.structs import replace
+
+from workbench.engine.quoting import identifier
+from workbench.errors import WorkbenchError
+from workbench.flows.parts import SourceObject, TargetObject
+from workbench.flows.writing import connector_options
+from workbench.history.run import Fate, ObjectReport, Run
+from workbench.runner.execution import Execution
+
+
+def planned(run: Run, execution: Execution, broken: Sequence[Run]) -> Run:
+    """Each target with its receipt. `broken` are the runs whose appends this one may be a retry of."""
+    reports = []
+    for report in run.objects:
+        each = execution.objects[report.name]
+        if isinstance(each, TargetObject):
+            report = replace(
+                report,
+                fate="publishing",
+                receipt=execution.staged[each.name].receipt,
+                destination=connector_options(each.target),
+                fingerprint=_fingerprint(run, execution, each.name) if each.target.appends else "",
+            )
+            if report.fingerprint and _appended_before(report, broken):
+                report = replace(report, fate="already published")
+        reports.append(report)
+    return replace(run, objects=tuple(reports))
+
+
+def publish(run: Run, execution: Execution, note: Callable[[Run], None]) -> None:
+    """`note` is given the run anew after each target."""
+    for place, report in enumerate(run.objects):
+        if report.fate == "publishing":
+            execution.progress.say(f"Publishing {report.name}")
+            execution.staged[report.name].publish()
+            fate: Fate = "published"
+            run = replace(
+                run, objects=(*run.objects[:place], replace(report, fate=fate), *run.objects[place + 1 :])
+            )
+            note(run)
+
+
+def _appended_before(report: ObjectReport, broken: Sequence[Run]) -> bool:
+    engine, _, rows = report.fingerprint.partition(" ")
+    for run in broken:
+        for earlier in run.objects:
+            if earlier.description != report.description or earlier.fate not in ("published", "unknown"):
+                continue
+            earlier_engine, _, earlier_rows = earlier.fingerprint.partition(" ")
+            if earlier_rows == rows and earlier.fate == "published":
+                return True
+            if earlier_rows == rows or earlier_engine not in ("", engine):
+                raise WorkbenchError(
+                    f"Run {run.id} broke, and may have appended these rows to {report.name}. "
+                    "Look at the target; if they are missing, run with append_again=True or --append-again."
+                )
+    return False
+
+
+def _fingerprint(run: Run, execution: Execution, name: str) -> str:
+    """Of the sources and not of the target's rows, which may hold now(). hash() holds for one DuckDB only."""
+    upstream, facts = [name], [repr(sorted(run.variables.items()))]
+    for current in upstream:
+        each = execution.objects[current]
+        upstream += [feed for feed in each.inputs if feed not in upstream]
+        facts.append("" if isinstance(each, SourceObject) else each.describe())
+        if not each.inputs:
+            execution.relation(current)
+            query = f"select count(*), sum(hash(each_row)) from {identifier(current)} as each_row"
+            facts.append(repr(execution.session.rows(query)))
+    return f"{duckdb.__version__} {hashlib.sha256(repr(facts).encode()).hexdigest()}"

@@ -1,0 +1,78 @@
+"""Calls a Python step, and finds the rows that it cannot take."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from workbench.connectors.contract import Account, Context, Reading
+from workbench.connectors.frame import library_of
+from workbench.connectors.inputs import as_source
+from workbench.connectors.overflow import PLACE, REASON, write_overflow
+from workbench.engine.frames import exact_frame
+from workbench.errors import WorkbenchError
+from workbench.flows.parts import PythonStep
+from workbench.runner.failure import ObjectFailed
+
+MOST_ERROR_ROWS = 10_000
+
+
+def call_step(step: PythonStep, relations: Sequence[str], context: Context) -> tuple[Reading, Account]:
+    """The function is tried on parts of its first input only after it has raised on the whole."""
+    function = step.code.resolve(context.folder)
+    tables = [context.session.arrow(f"select * from {relation}") for relation in relations]
+    account = Account()
+    try:
+        result = function(*map(exact_frame, tables))
+    except Exception as error:
+        bad = _bad_rows(function, tables, MOST_ERROR_ROWS if step.overflow else 1) if tables else {}
+        if not bad or step.overflow is None:
+            place = f", at row {min(bad) + 1} of {step.inputs[0]}," if bad else ""
+            raise ObjectFailed(f"Step {step.name}{place}", type(error).__name__, str(error)) from error
+        if len(bad) == min(MOST_ERROR_ROWS, len(tables[0])) > 1:
+            where = f"Step {step.name}, on {'every row' if len(bad) == len(tables[0]) else f'{len(bad):,} rows or more'},"
+            raise ObjectFailed(where, type(error).__name__, str(error)) from error
+        good = tables[0].filter([number not in bad for number in range(len(tables[0]))])
+        try:
+            result = function(*map(exact_frame, [good, *tables[1:]]))
+        except Exception as again:
+            raise ObjectFailed(f"Step {step.name}", type(again).__name__, str(again)) from again
+        account = _overflowed(step, tables[0], bad, context)
+    if not library_of(result):
+        raise WorkbenchError(f"Step {step.name} must return a DataFrame, not {type(result).__name__}.")
+    return as_source(result).open(context), account
+
+
+def _bad_rows(function: Callable[..., Any], tables: Sequence[pa.Table], most: int) -> dict[int, Exception]:
+    """By halving. No row is blamed for a missing column or name, which fails on no rows too."""
+    first, *others = tables
+    bad: dict[int, Exception] = {}
+
+    def attempt(start: int, length: int) -> Exception | None:
+        try:
+            function(*map(exact_frame, [first.slice(start, length), *others]))
+        except Exception as error:
+            return error
+        return None
+
+    if isinstance(attempt(0, 0), KeyError | NameError | ImportError):
+        return {}
+    pending = [(0, len(first))] if len(first) else []
+    while pending and len(bad) < most:
+        start, length = pending.pop()
+        if (length < len(first) or length == 1) and (error := attempt(start, length)) is None:
+            continue
+        if length == 1 and error:
+            bad[start] = error
+        elif length > 1:
+            pending += [(start + length // 2, length - length // 2), (start, length // 2)]
+    return bad
+
+
+def _overflowed(step: PythonStep, rows: pa.Table, bad: dict[int, Exception], context: Context) -> Account:
+    places = pa.array([f"Row {number + 1} of {step.inputs[0]}" for number in bad])
+    reasons = pa.array([f"{type(error).__name__}: {str(error)!r}" for error in bad.values()])
+    name = context.session.fresh_name("refused")
+    refused = rows.take(list(bad)).append_column(PLACE, places).append_column(REASON, reasons)
+    context.session.connection.register(name, refused)
+    return write_overflow(context, step.overflow, name, where=f"Step {step.name}")

@@ -1,0 +1,85 @@
+"""One run of a flow at a time, and the clearing up after one that was killed."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from msgspec.structs import replace
+
+from workbench.errors import WorkbenchError
+from workbench.history.records import Records
+from workbench.history.run import Fate, ObjectReport, Run
+from workbench.settings import Datastore
+
+_FATES: dict[bool | None, Fate] = {True: "published", False: "untouched", None: "unknown"}
+_KILLED = "The run was stopped before it ended."
+_PATIENCE_SECONDS = 3
+
+
+class Recovery:
+    """A flow's lock dies with its process, so whoever gets it knows that the unfinished runs are dead."""
+
+    def __init__(self, records: Records, workspace: Path, datastores: Mapping[str, str | Datastore]) -> None:
+        self._records, self._workspace, self._datastores = records, workspace, datastores
+
+    @contextmanager
+    def turn(self, flow: str, wait: bool, targets: Mapping[str, object]) -> Iterator[Path]:
+        """Holds the flow's lock, and lends a scratch folder whose name marks the run as this workspace's."""
+        home = self._home(flow)
+        try:
+            lock = FileLock(f"{home}.lock").acquire(timeout=-1 if wait else _PATIENCE_SECONDS)
+        except Timeout:
+            raise WorkbenchError(
+                f"{flow} is running already, and it appends. Wait for that run to end."
+            ) from None
+        with lock:
+            self._settle(flow, targets)
+            scratch = home / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}"
+            scratch.mkdir(parents=True)
+            yield scratch
+
+    def settle_all(self) -> None:
+        for flow in {row.flow for row in self._records.unfinished()}:
+            with suppress(Timeout), FileLock(f"{self._home(flow)}.lock", timeout=0):
+                self._settle(flow, {})
+
+    def _home(self, flow: str) -> Path:
+        return self._workspace / "running" / hashlib.sha256(flow.encode()).hexdigest()[:16]
+
+    def _settle(self, flow: str, targets: Mapping[str, object]) -> None:
+        home = self._home(flow)
+        for number, owner, token in self._records.unfinished():
+            # In a shared store, the run may be another machine's, and alive.
+            if owner == flow and (self._records.store.is_sqlite or (home / token).exists()):
+                run = replace(self._records.get(number), status="Error", error=_KILLED, plain_error=_KILLED)
+                self._records.save(replace(self.settled(run, targets), finished_at=datetime.now(UTC)))
+        shutil.rmtree(home, ignore_errors=True)
+
+    def settled(self, run: Run, targets: Mapping[str, object]) -> Run:
+        """The run, with each target that it was publishing asked whether that happened."""
+        return replace(run, objects=tuple(self._asked(run, each, targets) for each in run.objects))
+
+    def _asked(self, run: Run, report: ObjectReport, targets: Mapping[str, object]) -> ObjectReport:
+        if report.fate not in ("publishing", "unknown"):
+            return report
+        from workbench.connectors.contract import Context, Target
+        from workbench.connectors.inputs import as_target
+        from workbench.engine.session import Session
+        from workbench.flows.reading import connector
+
+        try:
+            # The flow at hand may hold a password that the record does not.
+            target = targets.get(report.name)
+            if not isinstance(target, Target) or target.describe() != report.description:
+                target = as_target(connector(report.destination, report.name))
+            with Session() as session:
+                context = Context(
+                    session, Path(run.definition["folder"]), self._datastores, workspace=self._workspace
+                )
+                return replace(report, fate=_FATES[target.settle(context, report.receipt)])
+        except (WorkbenchError, OSError):
+            return replace(report, fate="unknown")

@@ -1,0 +1,67 @@
+"""Finds wrong columns, types and rules from headers alone, before any rows are read."""
+
+from collections.abc import Sequence
+
+from workbench.audit.points import PointQuery, columns_used
+from workbench.engine.quoting import identifier
+from workbench.engine.session import QueryError
+from workbench.engine.types import Column
+from workbench.errors import WorkbenchError
+from workbench.flows.parts import PythonStep, SourceObject, SqlStep, TargetObject
+from workbench.runner.execution import Execution
+
+
+def rehearse(execution: Execution, audited: bool) -> None:
+    """What a Python step gives, and the types in a text file, are known only later and are checked then."""
+    shapes: dict[str, Sequence[Column]] = {}
+    guessed: set[str] = set()
+    destinations: dict[tuple[object, ...], str] = {}
+    for name, each in execution.objects.items():
+        if isinstance(each, SourceObject) and (reading := execution.reading(name)):
+            shapes[name] = reading.columns()
+            guessed |= set() if reading.types_known else {name}
+        elif isinstance(each, PythonStep):
+            each.code.resolve(execution.context.folder)
+        elif all(feed in shapes for feed in each.inputs):
+            guessed |= {name} if guessed & set(each.inputs) else set()
+            if isinstance(each, SqlStep) and (columns := _bind(execution, each, shapes, name in guessed)):
+                shapes[name] = columns
+        if isinstance(each, TargetObject):
+            place = (each.describe(), *(getattr(each.target, part, None) for part in ("sheet", "table")))
+            if (other := destinations.setdefault(place, name)) != name:
+                raise WorkbenchError(
+                    f"{other} and {name} both write {each.describe()}. Join their rows in a step."
+                )
+    for point in execution.flow.points if audited else ():
+        owner = execution.objects.get(point.object)
+        feed = owner.inputs[0] if isinstance(owner, TargetObject) else point.object
+        if feed in shapes:
+            columns_used(point, shapes[feed])
+            if feed == point.object and feed not in guessed and _has_declared_types(execution, feed):
+                PointQuery(point, "", shapes[feed], "duckdb")
+
+
+def _has_declared_types(execution: Execution, name: str) -> bool:
+    """A frame's or a sheet's empty column passes for text until it is seen to be empty."""
+    each = execution.objects[name]
+    if isinstance(each, SourceObject):
+        reading = execution.reading(name)
+        return bool(reading and reading.types_declared)
+    return all(_has_declared_types(execution, feed) for feed in each.inputs)
+
+
+def _bind(
+    execution: Execution, step: SqlStep, shapes: dict[str, Sequence[Column]], guessed: bool
+) -> Sequence[Column] | None:
+    def empty(name: str) -> str:
+        blanks = ", ".join(f"null::{column.type} as {identifier(column.name)}" for column in shapes[name])
+        return f"{identifier(name)} as (select {blanks})"
+
+    given = f"with {', '.join(map(empty, step.inputs))}" if step.inputs else ""
+    try:
+        return execution.session.columns(f"({given} select * from ({execution.bound(step.sql)}))")
+    except QueryError as error:
+        missing = "not found" in str(error) or "does not have a column" in str(error)
+        if missing or not (guessed or "VARCHAR" in str(error)):
+            raise WorkbenchError(f"Step {step.name} failed: {error}") from None
+        return None

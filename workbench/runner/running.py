@@ -1,0 +1,191 @@
+"""The audit path: objects, labels, verdicts, causes, the record, the targets, and then the actions."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from workbench.audit.points import Measurement
+from workbench.engine.session import Session
+from workbench.errors import WorkbenchError, unknown
+from workbench.flows.flow import Flow
+from workbench.flows.parts import TargetObject
+from workbench.flows.writing import definition
+from workbench.history.run import Run
+from workbench.progress import Progress
+from workbench.runner import publishing
+from workbench.runner.execution import Execution
+from workbench.runner.failure import AuditFailed, without_values
+from workbench.runner.judging import Rulebook, status_of
+from workbench.runner.rehearsal import rehearse
+from workbench.runner.reporting import explained, object_reports
+from workbench.runner.rule_sql import RuleSql
+from workbench.runner.site import RunOptions, Site
+from workbench.runner.variables import Variables
+
+log = logging.getLogger("workbench")
+
+
+class Running:
+    """One run. `self.run` is always what is known so far."""
+
+    def __init__(self, flow: Flow, site: Site, options: RunOptions) -> None:
+        if not isinstance(flow, Flow):
+            raise WorkbenchError("Give a wb.Flow to run. wb.Flow.load(path) reads one from YAML.")
+        for name in options.keys() - RunOptions.__annotations__.keys():
+            raise unknown("option", name, RunOptions.__annotations__)
+        self.flow, self.site, self.options = flow, site, options
+        self.audited = options.get("audit", True)
+        self.variables = Variables(options.get("variables"))
+        self.targets = {
+            name: each.target for name, each in flow.plain_objects.items() if isinstance(each, TargetObject)
+        }
+        self._began = datetime.now(UTC)
+        self._results_saved = False
+        self.execution: Execution | None = None
+        self.run = Run(
+            id=0,
+            flow=flow.name,
+            status="Running",
+            started_at=(options.get("at") or self._began).astimezone(UTC),
+            definition=definition(flow),
+            variables=self.variables.as_text(),
+            objects=object_reports(flow),
+            viewers=flow.viewers,
+        )
+
+    def go(self) -> Run:
+        appends = any(target.appends for target in self.targets.values())
+        with Progress(self.options.get("progress", True)) as progress, ExitStack() as held:
+            progress.say(f"Waiting for another run of {self.flow.name}")
+            scratch = held.enter_context(self.site.recovery.turn(self.flow.name, not appends, self.targets))
+            self.run = self.site.records.begin(self.run, scratch.name)
+            try:
+                with Session(scratch, self.site.settings.memory_limit) as session:
+                    self.execution = Execution(
+                        self.flow, self.site.context(self.flow, session), self.variables, progress
+                    )
+                    try:
+                        self._audit(self.execution)
+                        self._publish(self.execution)
+                    finally:
+                        self.execution.close()
+            except BaseException as error:
+                self._break(error)
+                raise
+            finally:
+                if self.run.finished_at:
+                    shutil.rmtree(scratch, ignore_errors=True)
+        self._act()
+        if self.run.raised:
+            raise AuditFailed(self.run)
+        return self.run
+
+    def measurements(self, execution: Execution) -> Sequence[Measurement]:
+        rehearse(execution, self.audited)
+        for name, each in execution.objects.items():
+            if isinstance(each, TargetObject):
+                execution.reading(name)
+            elif each.inputs:
+                execution.relation(name)
+        points = execution.flow.points if self.audited else ()
+        measured = [each for point in points for each in execution.measure(point)]
+        execution.verify()
+        return measured
+
+    def can_explain(self, execution: Execution) -> bool:
+        return self.options.get("explain", True)
+
+    def _audit(self, execution: Execution) -> None:
+        rulebook = Rulebook(self.flow, self.variables) if self.audited else None
+        measurements = tuple(self.measurements(execution))
+        self._note(measurements=measurements, status="Not Audited")
+        if rulebook:
+            sql = RuleSql(self.site.settings.datastores, self.site.folder)
+            verdicts = rulebook.verdicts(measurements, self.site.records, self.run.started_at, sql)
+            verdicts = self.site.records.dated(self.flow.name, verdicts)
+            self._note(
+                verdicts=verdicts, status=status_of(measurements, verdicts), raised=rulebook.raises(verdicts)
+            )
+        if self.run.failures and self.can_explain(execution):
+            self._note(explanation=explained(execution, self.run.verdicts))
+        self._note(objects=object_reports(self.flow, execution))
+
+    def _publish(self, execution: Execution) -> None:
+        status = self.run.status
+        if self.targets and not self.run.raised:
+            broken = [] if self.options.get("append_again") else self._broken_runs()
+            self.run = replace(publishing.planned(self.run, execution, broken), status="Running")
+            self._save()
+            publishing.publish(self.run, execution, lambda run: self._note(objects=run.objects))
+        self._finish(status=status)
+        for line in self.run.trace if self.options.get("trace") else ():
+            _trace().info("%s: %s", self.flow.name, line)
+
+    def _broken_runs(self) -> list[Run]:
+        if not any(target.appends for target in self.targets.values()):
+            return []
+        broken = self.site.records.broken_since_last_load(self.flow.name)
+        return [self.site.recovery.settled(run, self.targets) for run in broken]
+
+    def _break(self, error: BaseException) -> None:
+        plain = "The run was interrupted." if isinstance(error, KeyboardInterrupt) else without_values(error)
+        hidden = self.flow.flattened.sensitive_columns or not isinstance(error, Exception)
+        if not self._results_saved:
+            self._note(objects=object_reports(self.flow, self.execution))
+        self.run = self.site.recovery.settled(self.run, self.targets)
+        if isinstance(error, WorkbenchError):
+            error.args = (plain,) if hidden else error.args
+        # If the store is what broke, the next command finds the run unfinished and settles it.
+        with suppress(WorkbenchError):
+            self._finish(
+                status="Error", raised=False, error=plain if hidden else str(error), plain_error=plain
+            )
+        if isinstance(error, OSError):
+            failure = WorkbenchError(f"{self.flow.name} could not run: {error}")
+            failure.run = self.run
+            raise failure from error
+        if isinstance(error, WorkbenchError):
+            error.run = self.run
+            if hidden:
+                raise error from None
+
+    def _act(self) -> None:
+        if not self.run.failures:
+            return
+        from workbench.runner.actions import take_actions
+
+        for report in take_actions(self.flow, self.run, self.site.settings, self.variables):
+            if report.result != "done":
+                log.warning("%s %s. %s", report.action, report.result, report.detail)
+            self._note(actions=(*self.run.actions, report))
+            self._save()
+
+    def _note(self, **changes: Any) -> None:
+        self.run = replace(self.run, **changes)
+
+    def _finish(self, **changes: Any) -> None:
+        ended = replace(
+            self.run, **changes, finished_at=self.run.started_at + (datetime.now(UTC) - self._began)
+        )
+        self.site.records.save(ended, with_results=not self._results_saved)
+        self.run, self._results_saved = ended, True
+
+    def _save(self) -> None:
+        self.site.records.save(self.run, with_results=not self._results_saved)
+        self._results_saved = True
+
+
+def _trace() -> logging.Logger:
+    """Whoever asks for a trace sees it, even with logging left as Python starts it."""
+    logger = logging.getLogger("workbench.trace")
+    logger.setLevel(logging.INFO)
+    if not logger.hasHandlers():
+        logger.addHandler(logging.StreamHandler())
+    return logger

@@ -1,0 +1,43 @@
+"""The $G_ variables of one run."""
+
+from collections.abc import Mapping
+from datetime import date, datetime
+
+from workbench.engine.queries import parse_select
+from workbench.engine.quoting import literal
+from workbench.errors import WorkbenchError
+from workbench.rules import Scope, format_value
+from workbench.rules.values import Unusable, is_number
+
+
+class Variables:
+    """Names may be given with or without their $ and their G_."""
+
+    def __init__(self, given: Mapping[str, object] | None) -> None:
+        bare = ((name.removeprefix("$"), value) for name, value in (given or {}).items())
+        self.values = {
+            f"${name}" if name[:2].upper() == "G_" else f"$G_{name}": value for name, value in bare
+        }
+
+    def __getitem__(self, name: str) -> object:
+        try:
+            return Scope(variables=self.values).variable(name)
+        except Unusable as problem:
+            raise WorkbenchError(str(problem)) from None
+
+    def as_text(self) -> dict[str, str]:
+        return {name: format_value(value, separators=False) for name, value in self.values.items()}
+
+    def bound(self, sql: str) -> str:
+        select = parse_select(sql)
+        return select.with_variables({name: _constant(self[name]) for name in select.variables})
+
+
+def _constant(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"({literal(value)}::{'timestamptz' if value.tzinfo else 'timestamp'})"
+    if isinstance(value, date):
+        return f"({literal(value)}::date)"
+    if value is None or isinstance(value, bool | float) or is_number(value):
+        return f"({format_value(value, separators=False)})"
+    return f" {literal(value)} "
