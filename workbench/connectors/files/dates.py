@@ -1,0 +1,172 @@
+"""Dates and timestamps as people write them: 2026-09-25, 25.09.2026, 9/25/2026 2:30 PM, 25 Sep 2026."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, datetime
+
+from workbench.connectors.files.form import Doubt, Evidence, Form, matches, often, stray, text_form, unpadded
+from workbench.engine.quoting import literal
+
+ORDERS = ("dmy", "mdy")
+_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:length]: n for n, name in enumerate(_NAMES.split(), 1) for length in (3, None)}
+_MONTH = f"(?i:{'|'.join(_MONTHS)})"
+_DAYS = (
+    "[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}",
+    "[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}",
+    f"[0-9]{{1,2}}[.]?[- /]?{_MONTH}[.,]?[- /][0-9]{{4}}",
+    f"{_MONTH}[.]? [0-9]{{1,2}},? [0-9]{{4}}",
+    "[0-9]{8}",
+)
+_CLOCK = "(?:[01]?[0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:[.][0-9]{1,9})?)?"
+_ZONE = "Z|UTC|[-+](?:0[0-9]|1[0-4])(?::?[0-5][0-9])?"
+_TIME = f"(?:(?:T|,? +)({_CLOCK})(?: ?([AaPp][Mm]))?(?: ?({_ZONE}))?)?"
+_UNDECLARED = re.compile(f"({'|'.join(_DAYS[:-1])}){_TIME}")
+_DECLARED = re.compile(f"({'|'.join(_DAYS)}){_TIME}")
+_ISO_DAY = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
+_ISO = re.compile(f"{_ISO_DAY}(?:[T ](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:[.][0-9]{{1,6}})?)?")
+_SHORT_YEAR = re.compile(f"[0-9]{{1,2}}([-/])(?:[0-9]{{1,2}}|{_MONTH})\\1[0-9]{{2}}|([0-9]{{2}}[.]){{2}}[0-9]{{2}}")
+_FINER_THAN_MICROSECONDS = ":[0-9]{2}[.][0-9]{6}0*[1-9]"
+
+
+def looks_like_a_date(text: str) -> bool:
+    return bool(_UNDECLARED.fullmatch(text))
+
+
+def _day(text: str, order: str) -> date | None:
+    parts = re.findall("[0-9]+|[a-z]+", text.lower())
+    if len(parts) == 1:
+        parts = [text[:4], text[4:6], text[6:]]
+    if len(parts[0]) == 4 and parts[0].isdigit():
+        year, month, day = parts
+    elif parts[0].isalpha() or (order == "mdy" and parts[1].isdigit()):
+        month, day, year = parts
+    else:
+        day, month, year = parts
+    try:
+        return date(int(year), _MONTHS.get(month) or int(month), int(day))
+    except ValueError:
+        return None
+
+
+def _value_sql(cell: str, pattern: re.Pattern[str], order: str, kind: str) -> str:
+    day, clock, half, zone = (
+        f"regexp_extract({unpadded(cell)}, {literal(f'^{pattern.pattern}$')}, {group})" for group in (1, 2, 3, 4)
+    )
+    words = f"regexp_replace({day}, '^([0-9]{{4}})([0-9]{{2}})([0-9]{{2}})$', '\\1 \\2 \\3')"
+    words = f"array_to_string(regexp_extract_all({words}, '[0-9]+|[A-Za-z]+'), ' ')"
+    numeric = "%d %m %Y" if order == "dmy" else "%m %d %Y"
+    formats = [numeric, "%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"]
+    typed = f"try_strptime({words}, {formats})::date"
+    typed = f"case when not regexp_matches({day}, '^0000|[^0-9]0000$') then {typed} end"
+    if kind == "DATE":
+        return f"case when not regexp_matches({clock} || {half}, '[1-9Pp]') then {typed} end"
+    twelve = f"try_strptime({clock} || upper({half}), ['%I:%M%p', '%I:%M:%S%p', '%I:%M:%S.%n%p'])::time::varchar"
+    time = f"case when {clock} = '' then '00:00:00' when {half} = '' then {clock}::time_ns::varchar else {twelve} end"
+    offset = f"replace(replace({zone}, 'UTC', '+00'), 'Z', '+00')"
+    zoned = "<>" if kind == "TIMESTAMP WITH TIME ZONE" else "="
+    exact = "true" if kind == "TIMESTAMP_NS" else f"not regexp_matches({cell}, '{_FINER_THAN_MICROSECONDS}')"
+    moment = f"try_cast(({typed})::varchar || ' ' || {time} || {offset} as {kind})"
+    return f"case when {zone} {zoned} '' and {exact} then {moment} end"
+
+
+def date_form(evidence: Evidence) -> Form | None:
+    """None if the column does not look like dates."""
+    cell, values, declared = evidence.cell, evidence.values, evidence.declared
+    if evidence.given and evidence.given not in ORDERS and (form := _in_format(evidence, evidence.given)):
+        return form
+    if not declared and all(map(_is_iso, values)):
+        return _iso_form(cell, "DATE" if all(len(value) == 10 for value in values) else "TIMESTAMP")
+    pattern = _DECLARED if declared else _UNDECLARED
+    if values and often(_SHORT_YEAR, values) and not often(pattern, values):
+        example = next(filter(_SHORT_YEAR.fullmatch, values))
+        remedy = 'For a date, give its format, such as dates="%d/%m/%y" or dates="%m/%d/%y".'
+        return text_form(cell, Doubt(example, "has a year of two digits, in either century", remedy, True))
+    if not declared and not often(pattern, values):
+        return None
+    found = [match for value in values if (match := pattern.fullmatch(value))]
+    days = {order: {match[1]: _day(match[1], order) for match in found} for order in ORDERS}
+    valid = {order: sum(day is not None for day in days[order].values()) for order in ORDERS}
+    shown = max(ORDERS, key=valid.__getitem__) if valid["dmy"] != valid["mdy"] else ""
+    unclear = next((match for match in found if days["dmy"][match[1]] != days["mdy"][match[1]]), None)
+    given = evidence.given if evidence.given in ORDERS else None
+    # No country writes the month first with dots.
+    dotted = "dmy" if unclear and all("/" not in day and "-" not in day for day in days["dmy"]) else None
+    order = given or shown or dotted or evidence.hint or "dmy"
+    good = [match for match in found if days[order][match[1]]]
+    if not declared and len(good) < len(values):
+        accepted = {match[0] for match in good}
+        return text_form(cell, stray(next(v for v in values if v not in accepted), "a date", "date"))
+    kind = _type(good, declared)
+    if not declared and (odd := _odd_one(good, kind)):
+        return text_form(cell, odd)
+    value, day_first, month_first = (_value_sql(cell, pattern, way, kind) for way in (order, *ORDERS))
+    form = Form(kind, value, f"{value} is not null", "a date" if kind == "DATE" else "a timestamp")
+    if given or shown or dotted or (unclear and evidence.hint):
+        note = ("day first" if order == "dmy" else "month first") if unclear else ""
+        return replace(form, convention=shown, borrowed=not (given or shown or dotted), note=note)
+    if unclear is None:
+        return replace(form, fits=f"{day_first} = {month_first}")
+    problem = " or ".join(f"{days[way][unclear[1]]} ({way})" for way in ORDERS)
+    remedy = 'Add dates="dmy" for day first or dates="mdy" for month first.'
+    doubt = Doubt(unclear[0], f"can be {problem}", remedy, ambiguous=True)
+    return Form("VARCHAR", cell, f"{day_first} is not null and {month_first} is not null", borrowed=True, doubt=doubt)
+
+
+def _is_iso(value: str) -> bool:
+    try:
+        return bool(_ISO.fullmatch(value) and date.fromisoformat(value[:10]))
+    except ValueError:
+        return False
+
+
+def _iso_form(cell: str, kind: str) -> Form:
+    value = f"try_cast({unpadded(cell)} as {kind})"
+    quick = f"try_cast({cell} as {kind})"
+    spelled = _ISO_DAY if kind == "DATE" else _ISO.pattern
+    fits = f"{matches(cell, spelled)} and {quick} is not null"
+    padded = f"{matches(unpadded(cell), spelled)} and {value} is not null"
+    return Form(kind, f"coalesce({quick}, {value})", f"case when {fits} then true else {padded} end")
+
+
+def _type(found: Sequence[re.Match[str]], declared: str | None) -> str:
+    if declared == "DATE" or not (declared or any(match[2] for match in found)):
+        return "DATE"
+    if 2 * sum(1 for match in found if match[4]) > len(found):
+        return "TIMESTAMP WITH TIME ZONE"
+    fine = any(re.search(_FINER_THAN_MICROSECONDS, match[0]) for match in found)
+    return "TIMESTAMP_NS" if fine else "TIMESTAMP"
+
+
+def _odd_one(found: Sequence[re.Match[str]], kind: str) -> Doubt | None:
+    zoned = kind == "TIMESTAMP WITH TIME ZONE"
+    for match in found:
+        if bool(match[4]) != zoned:
+            return stray(match[0], f"a time {'with' if zoned else 'without'} a zone like the others", "timestamp")
+        if match[3] and not 1 <= int(match[2].partition(":")[0]) <= 12:
+            return stray(match[0], "a timestamp", "timestamp")
+        fine = re.search(_FINER_THAN_MICROSECONDS, match[0]) and (zoned or match[3])
+        if fine or (kind == "TIMESTAMP_NS" and not re.search("1[7-9][0-9]{2}|2[01][0-9]{2}", match[1])):
+            return stray(match[0], "a timestamp that can be held to its last digit", "timestamp")
+    return None
+
+
+def _in_format(evidence: Evidence, spelling: str) -> Form | None:
+    """The column as the strptime format of `dates=` reads it, if it is written so."""
+
+    def parses(value: str) -> bool:
+        try:
+            return bool(datetime.strptime(value, spelling))
+        except ValueError:
+            return False
+
+    strays = [value for value in evidence.values if not parses(value)]
+    if 3 * len(strays) > 2 * len(evidence.values):
+        return None
+    if strays and not evidence.declared:
+        return text_form(evidence.cell, stray(strays[0], f"a date like {spelling}", "date"))
+    timed = "TIMESTAMP" if re.search("%[HI]", spelling) else "DATE"
+    kind = "TIMESTAMP WITH TIME ZONE" if "%z" in spelling else timed
+    value = f"try_strptime({unpadded(evidence.cell)}, {literal(spelling)})::{kind}"
+    return Form(kind, value, f"{value} is not null", f"a date like {spelling}", note=f"dates as {spelling}")

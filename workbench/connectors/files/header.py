@@ -1,0 +1,71 @@
+"""Finding the line that names the columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from workbench.connectors.files.dates import looks_like_a_date
+from workbench.connectors.files.limits import MOST_COLUMNS
+from workbench.connectors.files.numbers import readings
+from workbench.errors import WorkbenchError
+
+_MOST_TITLE_ROWS = 30
+_YEAR = re.compile("(19|20)[0-9]{2}")
+Cells = Sequence[str]
+
+
+def filled(cells: Sequence[str | None]) -> list[str]:
+    return [text for cell in cells if cell and (text := cell.strip())]
+
+
+def _sort(text: str) -> str:
+    text = text.strip()
+    if not text[:1].isalpha() and readings(text):
+        return "number"
+    return "date" if looks_like_a_date(text) else "word"
+
+
+def _names_columns(cells: Cells) -> bool:
+    names = filled(cells)
+    values = [name for name in names if _sort(name) == "number" and not _YEAR.fullmatch(name)]
+    return not values and _sort(names[0]) == "word"
+
+
+def header_position(rows: Sequence[tuple[int, Cells]]) -> int | None:
+    """Which of these numbered rows, none blank, is the header. None if that cannot be told."""
+    counts = [len(filled(cells)) for _, cells in rows[: 2 * _MOST_TITLE_ROWS]]
+    for position, (line, cells) in enumerate(rows[:_MOST_TITLE_ROWS]):
+        below = sorted(counts[position + 1 :])
+        if not below:
+            break
+        # High enough to pass over further titles, and low enough to pass over a broken line.
+        usual, count, first = below[(len(below) - 1) * 3 // 4], counts[position], filled(cells)[0]
+        remark = first.startswith("#") or first.endswith(":") or rows[position + 1][0] > line + 1
+        unnamed_index = not cells[0].strip() and count == usual - 1 and not remark
+        labelled = count <= 2 and first.endswith(":") and not all(filled(c)[0].endswith(":") for _, c in rows)
+        if not (labelled or (count < usual and not unnamed_index and (remark or 2 * count <= usual))):
+            break
+    return position if position == 0 or _names_columns(cells) else None
+
+
+def looks_like_data(header: Cells, body: Sequence[Cells]) -> bool:
+    """Each column of numbers or dates starts with one more of the same."""
+    names = filled(header)
+    if names == [str(number) for number in range(len(names))] and len(names) > 1:
+        return False
+    alike = []
+    for position, name in enumerate(header):
+        below = filled([cells[position] for cells in body[:5] if position < len(cells)])
+        sorts = set(map(_sort, below))
+        if len(sorts) == 1 and "word" not in sorts and name.strip():
+            year = _YEAR.fullmatch(name.strip()) and not all(map(_YEAR.fullmatch, below))
+            alike.append(_sort(name) in sorts and not year)
+    return bool(alike) and all(alike)
+
+
+def check_names(names: Sequence[str], where: str) -> None:
+    if len(names) > MOST_COLUMNS:
+        raise WorkbenchError(f"{where} has {len(names):,} columns; the limit is {MOST_COLUMNS:,}.")
+    counts = Counter(name.casefold() for name in names)
+    if repeated := next((name for name in names if counts[name.casefold()] > 1), None):
+        raise WorkbenchError(f"{where} names more than one column {repeated}. Give each its own name.")

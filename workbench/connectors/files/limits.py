@@ -1,0 +1,11 @@
+"""What a file may hold. Past a limit it is refused at once."""
+
+LONGEST_LINE = 16_000_000
+"""Characters in one row of a text file."""
+MOST_COLUMNS = 16_384
+LARGEST_WORKBOOK = 1_000_000_000
+"""Bytes, unpacked."""
+MOST_CELLS = 50_000_000
+"""In the rectangle that a sheet's values span."""
+LARGEST_UPLOAD = 100_000_000
+"""Bytes in a file that is sent through the browser."""

@@ -1,0 +1,180 @@
+"""Numbers as people write them: 1.234,56 €, (1,200.00), 17.50- and 1.5E+03."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from functools import cache
+
+from workbench.connectors.files.form import (
+    PAD,
+    Doubt,
+    Evidence,
+    Form,
+    matches,
+    often,
+    stray,
+    text_form,
+    unpadded,
+)
+from workbench.engine.quoting import literal
+
+MARKS = (".", ",")
+BETWEEN_COMMAS = "between commas"
+"""A hint: where commas part the fields, 1.234 has a decimal point. It says nothing of "1,234"."""
+_OTHER = {".": ",", ",": "."}
+_CURRENCY = "R\\$|US\\$|[$€£¥₹₩₽₺]|zł|Kč|kr|EUR|USD|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|CZK|INR|CNY|BRL"
+_FIND_CURRENCY = re.compile(_CURRENCY)
+_EXPONENT = re.compile("[0-9][eE][-+]?[0-9]")
+_SIGNS_OF_A_CODE = re.compile(r"^\+|[0-9] [0-9]|[A-Z]{3}[0-9]|[0-9][A-Z]{3}")
+_SIGNS_OF_AN_AMOUNT = re.compile("[-−(.,$€£¥]")
+_SHAPE = str.maketrans("23456789", "11111111")
+_MOST_DIGITS, _FLOAT_DIGITS = 38, 17
+
+
+@cache
+def _pattern(mark: str, declared: bool, currency: str = _CURRENCY) -> re.Pattern[str]:
+    """Without a declared type, 00420 and 1e5 are codes."""
+    group = f"[{_OTHER[mark]}'’ \u00a0\u202f]"
+    whole = "[0-9]+" if declared else "(?:0|[1-9][0-9]*)"
+    lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
+    fraction = f"[{mark}][0-9]+"
+    digits = f"(?:(?:{whole}|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+{lakhs})(?:{fraction})?|{fraction})"
+    sign = "[-+]?" if declared else "[-+]"
+    power = f"[-+]?[0-9]+(?:{fraction}[eE][-+]?|[eE]{sign})[0-9]{{1,3}}"
+    before, after = (f"(?:(?:{currency}){PAD})?", f"(?:{PAD}(?:{currency}))?") if currency else ("", "")
+    spellings = (
+        f"[-+−]?{before}{digits}{after}",
+        f"{before}[-−]{digits}",
+        f"{before}{digits} ?-{after}",
+        f"{before}\\({before}{digits}{after}\\){after}",
+        power,
+    )
+    return re.compile(f"{PAD}(?:{'|'.join(spellings)}){PAD}")
+
+
+@cache
+def _any_number() -> re.Pattern[str]:
+    return re.compile("|".join(_pattern(mark, True).pattern for mark in MARKS))
+
+
+def readings(text: str) -> list[Decimal]:
+    """What the text can mean as a number."""
+    return [_number(text.strip(), mark) for mark in MARKS if _pattern(mark, False).fullmatch(text)]
+
+
+def _number(text: str, mark: str) -> Decimal:
+    if _EXPONENT.search(text):
+        return Decimal(text.replace(mark, "."))
+    sign = "-" if re.search("[-−(]", text) else ""
+    return Decimal(sign + re.sub(f"[^0-9{mark}]", "", text).replace(mark, "."))
+
+
+def _number_sql(cell: str, mark: str) -> str:
+    sign = f"case when regexp_matches({cell}, '[-−(]') then '-' else '' end"
+    digits = f"{sign} || regexp_replace({cell}, '[^0-9{mark}]', '', 'g')"
+    power = f"regexp_matches({cell}, {literal(_EXPONENT.pattern)})"
+    return f"replace(case when {power} then {unpadded(cell)} else {digits} end, '{mark}', '.')"
+
+
+def _one_of_each_shape(values: Sequence[str]) -> list[str]:
+    """Which digits a short number has makes no difference to its type."""
+    shapes: dict[str, str] = {}
+    for value in values:
+        exact = len(value) > 18 or "e" in value or "E" in value
+        shapes.setdefault(value if exact else value.translate(_SHAPE), value)
+    return list(shapes.values())
+
+
+def number_form(evidence: Evidence) -> Form | None:
+    """None if the column does not look like numbers."""
+    cell, declared = evidence.cell, bool(evidence.declared)
+    if not declared and not often(_any_number(), evidence.values):
+        return None
+    values = _one_of_each_shape(evidence.values)
+    read = {mark: set(filter(_pattern(mark, declared).fullmatch, values)) for mark in MARKS}
+    only = {mark: read[mark] - read[_OTHER[mark]] for mark in MARKS}
+    shown = max(MARKS, key=lambda mark: len(only[mark])) if any(only.values()) else ""
+    mark = evidence.given or shown or "."
+    good = [value for value in values if value in read[mark]]
+    if not declared and len(good) < len(values):
+        return text_form(cell, _why_text([value for value in values if value not in read[mark]], mark))
+    if evidence.given or shown:
+        return replace(_typed(evidence, good, mark, marked=True), convention=shown)
+    unclear = next((value for value in good if "." in value or "," in value), None)
+    if unclear is None:
+        return _typed(evidence, good, mark, marked=False)
+    if evidence.hint and (evidence.hint != BETWEEN_COMMAS or not any("," in value for value in good)):
+        return replace(_typed(evidence, good, "," if evidence.hint == "," else ".", True), borrowed=True)
+    as_point, as_comma = (f"{_number(unclear, mark):f}" for mark in MARKS)
+    problem = f"can be {as_point} (decimal point) or {as_comma} (decimal comma)"
+    doubt = Doubt(unclear, problem, 'Add decimal="." or decimal=",".', ambiguous=True)
+    point, comma = (matches(cell, _pattern(mark, declared).pattern) for mark in MARKS)
+    return Form("VARCHAR", cell, f"{point} and {comma}", borrowed=True, doubt=doubt)
+
+
+def _why_text(strays: Sequence[str], mark: str) -> Doubt | None:
+    """Whole numbers with leading zeros, and the like of 1e5 and 0x10, are plainly codes."""
+    word = next((value for value in strays if not re.fullmatch("[0-9]+([eE][0-9]+)?|0x\\w+", value)), None)
+    if word is None:
+        return None
+    if _pattern(mark, True).fullmatch(word):
+        return Doubt(word, "can be a code or a number", 'Add types={{{column}: "decimal"}} for a number.')
+    style = f" with a decimal {'point' if mark == '.' else 'comma'}" if readings(word) else ""
+    return stray(word, f"a number{style}", "decimal")
+
+
+def _typed(evidence: Evidence, values: Sequence[str], mark: str, marked: bool) -> Form:
+    cell, declared = evidence.cell, evidence.declared
+    currencies = {found[0]: value for value in values if (found := _FIND_CURRENCY.search(value))}
+    if not declared and len(currencies) > 1:
+        first, second, *_ = currencies
+        remedy = 'Add types={{{column}: "decimal"}} to read the amounts without their currencies.'
+        return text_form(cell, Doubt(currencies[second], f"is in {second} and others are in {first}", remedy))
+    like_codes = any(map(_SIGNS_OF_A_CODE.search, values)) and not any(map(_SIGNS_OF_AN_AMOUNT.search, values))
+    kind = declared if declared not in (None, "DECIMAL") else _type([_number(v, mark) for v in values], declared)
+    if kind is None or (like_codes and not declared):
+        return text_form(cell)
+    sized = re.fullmatch(r"DECIMAL\((\d+),(\d+)\)", kind)
+    width, scale = map(int, sized.groups()) if sized else (18, 0)
+    whole = f"(?:0|[1-9][0-9]{{0,{width - scale - 1}}})" if width > scale else "0"
+    plain = f"-?{whole}" + (f"(?:[{mark}][0-9]{{1,{scale}}})?" if scale and marked else "")
+    fits = matches(cell, plain)
+    pointed = cell if mark == "." else f"replace({cell}, ',', '.')"
+    value = f"try_cast({pointed} as {kind})"
+    if declared or not all(map(re.compile(plain).fullmatch, values)):
+        currency = _CURRENCY if declared else re.escape("".join(currencies))
+        number = _number_sql(cell, mark)
+        typed = f"try_cast({number} as {kind})"
+        checks = [matches(cell, _pattern(mark, bool(declared), currency).pattern), f"isfinite({typed})"]
+        if kind != "DOUBLE":
+            checks.append(f"{_places_sql(number)} <= {scale}")
+        if not marked:
+            checks.append(f"not regexp_matches({cell}, '[.,]')")
+        value = f"case when {fits} then {value} else {typed} end"
+        fits = f"case when {fits} then true else {' and '.join(checks)} end"
+    noun = {"BIGINT": "a whole number", "DECIMAL": "a number", "DOUBLE": "a number", None: "a number"}.get(
+        declared, f"a number that fits {kind.lower()}"
+    )
+    has_mark = any(sign in value for value in values for sign in MARKS)
+    return Form(kind, value, fits, noun, note="decimal comma" if mark == "," and has_mark else "")
+
+
+def _places_sql(number: str) -> str:
+    places = f"length(rtrim(regexp_extract({number}, '[.]([0-9]*)', 1), '0'))"
+    return f"{places} - coalesce(try_cast(regexp_extract({number}, '[eE](.*)', 1) as integer), 0)"
+
+
+def _type(numbers: Sequence[Decimal], declared: str | None) -> str | None:
+    """The narrowest usual type that holds every number exactly; None for long ids."""
+    exponents = [int(number.as_tuple().exponent) for number in numbers]
+    scale = max(0, -min(exponents, default=0))
+    whole = max([1, *(number.adjusted() + 1 for number in numbers)])
+    if not declared and not any(exponents):
+        return "BIGINT" if all(-(2**63) <= number < 2**63 for number in numbers) else None
+    if whole + scale <= _MOST_DIGITS:
+        return f"DECIMAL({18 if whole + scale <= 18 and scale <= 6 else _MOST_DIGITS},{scale})"
+    if declared:
+        return f"DECIMAL({_MOST_DIGITS},{min(scale, max(_MOST_DIGITS - whole, 18))})"
+    floats = all(len(n.as_tuple().digits) <= _FLOAT_DIGITS + 2 and abs(n.adjusted()) < 308 for n in numbers)
+    return "DOUBLE" if floats else None

@@ -1,0 +1,111 @@
+"""The files of a glob, or a single file, as one table of text."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+from workbench.connectors.files.form import PADDING
+from workbench.connectors.files.grid import Grid
+from workbench.connectors.files.inference import TextColumn
+from workbench.connectors.files.totals import suspect_foot
+from workbench.engine.quoting import literal
+from workbench.engine.session import Session
+from workbench.errors import WorkbenchError
+
+_STOP = "error('The sample did not show this row.')"
+
+
+def positions(names: Sequence[str], among: Sequence[str], first: str, other: str) -> list[int]:
+    """Where each name is among another file's columns, which must be the same in any order."""
+    found = {name.casefold(): position for position, name in enumerate(among)}
+    wanted = {name.casefold() for name in names}
+    if odd := [name for name in (*names, *among) if name.casefold() not in wanted & found.keys()]:
+        raise WorkbenchError(
+            f"{first} and {other} must have the same columns, but only one has {', '.join(odd[:10])}."
+        )
+    return [found[name.casefold()] for name in names]
+
+
+class Parts:
+    def __init__(self, grids: Sequence[Grid]) -> None:
+        self.grids, self.names, first = grids, grids[0].names, grids[0]
+        self._orders = [positions(self.names, grid.names, first.path.name, grid.path.name) for grid in grids]
+        if other := next((grid for grid in grids if grid.delimiter != first.delimiter), None):
+            raise WorkbenchError(
+                f"{first.path.name} has {first.notes[0]} and {other.path.name} has {other.notes[0]}, so their "
+                "numbers may be written differently too. Read them as two sources."
+            )
+        self.complete = all(grid.complete for grid in grids)
+        self._feet = [suspect_foot(grid, grid.foot()) if grid.complete else None for grid in grids]
+        self.all_sampled = self.complete and not any(self._feet)
+        self.has_commas = "commas" in first.notes
+        self.place_of = cache(self._place_of)
+
+    @property
+    def notes(self) -> list[str]:
+        count = [f"{len(self.grids)} files"] if len(self.grids) > 1 else []
+        return count + [note for grid in self.grids for note in grid.notes]
+
+    def reordering(self, part: int) -> list[int] | None:
+        order = self._orders[part]
+        return None if order == sorted(order) else order
+
+    def give_examples(self, columns: Sequence[TextColumn]) -> None:
+        for grid, order, foot in zip(self.grids, self._orders, self._feet, strict=True):
+            sample = grid.sample[: -len(foot.records)] if foot else grid.sample
+            cells = list(zip(*(cells for _, cells, problem in sample if not problem), strict=True))
+            for column, position in zip(columns, order, strict=True):
+                column.add(cells[position] if cells else ())
+                column.quoted |= position in grid.quoted
+                if position in grid.pointed:
+                    column.mark = "."
+
+    def direct(self, session: Session) -> str | None:
+        """The rows as DuckDB parses them, if the files are large and look regular."""
+        if self.complete:
+            return None
+        selects = []
+        for grid, order in zip(self.grids, self._orders, strict=True):
+            cells = [f"c{position}" for position in sorted(range(len(order)), key=order.__getitem__)]
+            relation = grid.direct(session.scratch / f"{session.fresh_name('text')}.csv", cells)
+            if relation is None or suspect_foot(grid, grid.foot()):
+                return None
+            selects.append(f"select {', '.join(f'c{n}' for n in range(len(order)))} from {relation}")
+        return f"({' union all '.join(selects)})"
+
+    def regular(self, direct: str, checks: Sequence[str] = ()) -> str:
+        """Without blank rows. The scan stops at a row that fails a check or may be a header."""
+        cells = ", ".join(f"c{n}" for n in range(len(self.names)))
+        blank = f"case when c0 >= '!' then false else trim(concat({cells}), ' \t') = '' end"
+        passes = " and ".join([self._is_no_header(self._telling_position([])), *checks])
+        return f"(select * from {direct} where case when {blank} then false when {passes} then true else {_STOP} end)"
+
+    def unbroken(self, direct: str, cells: Sequence[str], checks: Sequence[str]) -> str:
+        """Like `regular`, but reads few columns: it stops at a row that may be blank."""
+        position = self._telling_position([int(cell[1:]) for cell in cells])
+        passes = " and ".join([f"c{position} >= '!'", self._is_no_header(position), *checks])
+        return f"(select * from {direct} where case when {passes} then true else {_STOP} end)"
+
+    def _telling_position(self, preferred: Sequence[int]) -> int:
+        """A column that the sample never leaves blank."""
+        rows = [cells for _, cells, _ in self.grids[0].sample]
+        candidates = (*preferred, *range(len(self.names)))
+        return next((n for n in candidates if all((cells[n] or "") >= "!" for cells in rows)), 0)
+
+    def _is_no_header(self, position: int) -> str:
+        headers = {grid.header_cell(order[position]) for grid, order in zip(self.grids, self._orders, strict=True)}
+        spellings = headers | {"\ufeff" + header for header in headers if position == 0}
+        return " and ".join(f"c{position} is distinct from {literal(text)}" for text in sorted(spellings))
+
+    @cached_property
+    def place_sql(self) -> str:
+        names = ", ".join(literal(f" of {grid.path.name}") for grid in self.grids)
+        place = f"'{self.grids[0].unit} ' || line"
+        return f"{place} || [{names}][part + 1]" if len(self.grids) > 1 else place
+
+    def _place_of(self, name: str, value: str) -> str:
+        for grid, order in zip(self.grids, self._orders, strict=True):
+            position = order[self.names.index(name)]
+            for line, cells, _ in grid.all_records():
+                if (cells[position] or "").strip(PADDING) == value:
+                    return f"{grid.path.name}, {grid.unit.lower()} {line}"
+        return self.grids[0].path.name

@@ -1,0 +1,94 @@
+"""Which files a path means, what format they have, and whether they changed."""
+
+import glob
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from workbench.engine.quoting import literal
+from workbench.errors import WorkbenchError, advice
+
+Format = Literal["csv", "excel", "parquet", "jsonl", "duckdb"]
+SUFFIXES: dict[str, Format] = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".psv", ".txt", ".dat"), "csv"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "excel"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
+    **dict.fromkeys((".duckdb", ".ddb", ".db"), "duckdb"),
+}
+
+
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def suffix_of(path: Path) -> str:
+    return (path.with_suffix("") if is_gzip(path) else path).suffix.lower()
+
+
+def format_of(path: Path) -> Format:
+    found = SUFFIXES.get(suffix_of(path) or ".csv")
+    if found is None or (is_gzip(path) and found not in ("csv", "jsonl")):
+        raise WorkbenchError(
+            f"Cannot tell the format of {path.name} from its name. It must end in {', '.join(SUFFIXES)}, "
+            "or .gz after a text format."
+        )
+    return found
+
+
+def locate(folder: Path, name: object) -> Path:
+    return folder / Path(str(name)).expanduser()
+
+
+def find_files(folder: Path, pattern: str) -> list[Path]:
+    """The file of that very name or, failing that, those that the glob matches."""
+    path = locate(folder, pattern)
+    with file_errors(pattern):
+        if path.is_file():
+            return [path]
+        if path.is_dir():
+            raise WorkbenchError(f"{pattern} is a folder. Name a file, or a glob such as {pattern}/*.csv.")
+        names = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+        # Excel keeps a ~$ file beside each open workbook.
+        found = [folder / name for name in sorted(names) if not Path(name).name.startswith("~$")]
+        if files := [file for file in found if file.is_file()]:
+            return files
+        beside = [file.name for file in path.parent.glob("*") if suffix_of(file) in SUFFIXES]
+    hint = advice(path.name, beside) if beside else "Check the path."
+    raise WorkbenchError(f"There is no file {path}. {hint}")
+
+
+def exactly(path: Path) -> str:
+    """The path as SQL, such that DuckDB does not take it for a glob."""
+    return literal(glob.escape(str(path.absolute())))
+
+
+def identity(path: Path) -> list[int] | None:
+    """Differs once the file is rewritten or replaced."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return [status.st_ino, status.st_mtime_ns, status.st_size]
+
+
+class Watch:
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._before = {path: identity(path) for path in paths}
+
+    def verify(self) -> None:
+        for path, before in self._before.items():
+            if identity(path) != before:
+                raise WorkbenchError(f"{path.name} changed while it was read. Run again once it is complete.")
+
+
+@contextmanager
+def file_errors(name: object, doing: str = "read") -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, zlib.error):
+        raise WorkbenchError(f"{name} is cut short or damaged. Fetch or export it again.") from None
+    except OSError as error:
+        raise WorkbenchError(f"Cannot {doing} {name}: {error.strerror or error}.") from None

@@ -1,0 +1,80 @@
+"""A totals line at the foot of a table, which would double every sum."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from workbench.connectors.files.grid import Grid, Record
+from workbench.connectors.files.header import filled
+from workbench.connectors.files.numbers import readings
+from workbench.errors import WorkbenchError
+
+_WORDS = (
+    "(grand |sub-?|overall )?totals?|sum|(gesamt|end|zwischen)?summe|(ins)?gesamt|(gesamt)?ergebnis|"
+    "(overall )?result|totale?( g[eé]n[eé]rale?)?|totaal|totalt|somme|suma|summa|razem|celkem|итого|всего|合计|合計|总计"
+)
+_ONLY_THE_WORD = re.compile(f"\\W*({_WORDS})\\W*|\\*+", re.IGNORECASE)
+_WITH_THE_WORD = re.compile(f"\\b({_WORDS})\\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Foot:
+    """The last rows, where the first of them may be a totals line and the others are remarks."""
+
+    records: Sequence[Record]
+    labelled: bool
+    """It says "Total" and no more."""
+    fewest_above: int = 2
+
+    def is_totals(self, grid: Grid, sums: Sequence[Decimal | float | None], rows_above: int) -> bool:
+        """Raises where it may be one or not. `sums` are those of the rows above, by the grid's columns."""
+        number, cells, _ = self.records[0]
+        adds_up = any(
+            total and abs(value - Decimal(total)) <= Decimal("0.005") + abs(value) / 10**12
+            for cell, total in zip(cells, sums, strict=True)
+            for value in readings(cell or "")
+        )
+        if self.labelled and adds_up:
+            return True
+        if not self.labelled and not (adds_up and rows_above >= self.fewest_above):
+            return False
+        why = "holds the sum of the rows above" if adds_up else "is called a total, but is not their sum"
+        raise WorkbenchError(
+            f"{grid.path.name}, {grid.unit.lower()} {number} can be a totals line or a row like those above: "
+            f"it {why}. Add totals=True to leave it out, or totals=False to keep it."
+        )
+
+
+def suspect_foot(grid: Grid, last: Sequence[Record]) -> Foot | None:
+    """Judged by its looks alone."""
+    if not last or grid.file.totals is False or not grid.may_have_totals:
+        return None
+    start = len(last) - 1
+    while start and len(grid.names) > 1 and _is_remark(last[start]):
+        start -= 1
+    _, cells, problem = last[start]
+    texts = filled(cells)
+    if grid.file.totals:
+        return Foot(last[start:], labelled=True)
+    if problem or not texts or len(grid.names) == 1:
+        return None
+    words = [text for text in texts if not readings(text)]
+    above = [record[1] for record in grid.sample[:50] if record[0] != last[start][0]]
+    if words and words[0] == texts[0] and _ONLY_THE_WORD.fullmatch(words[0]) and _has_numbers(above):
+        return Foot(last[start:], labelled=True)
+    if len(words) == len(texts) or readings(cells[0] or ""):
+        return None
+    if any(map(_WITH_THE_WORD.search, words)):
+        return Foot(last[start:], labelled=False)
+    gaps = any(not cell and 2 * sum(bool(row[n]) for row in above) > len(above) for n, cell in enumerate(cells))
+    return Foot(last[start:], False, 3 if words else 2) if gaps and len(words) <= 1 else None
+
+
+def _is_remark(record: Record) -> bool:
+    texts = filled(record[1])
+    return len(texts) == 1 and not readings(texts[0]) and not _ONLY_THE_WORD.fullmatch(texts[0])
+
+
+def _has_numbers(rows: Sequence[Sequence[str | None]]) -> bool:
+    return any(readings(text) for cells in rows for text in filled(cells))
