@@ -1,0 +1,1 @@
+"""The match transform: records in, scored match groups out."""

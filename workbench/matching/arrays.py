@@ -1,0 +1,84 @@
+"""Array idioms that the stages share."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Ints = NDArray[Any]
+Floats = NDArray[Any]
+Flags = NDArray[Any]
+Pairs = tuple[Ints, Ints]
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_MOST_THREADS = 8
+
+
+def in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    """In order. Threads suffice, since numpy, Arrow and rapidfuzz release the interpreter's lock."""
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
+        return list(pool.map(work, items))
+
+
+def scrambled(numbers: Ints, salt: int = 0) -> Ints:
+    """A fixed 64-bit hash of each number."""
+    mixed = (numbers.astype(np.uint64) + np.uint64(salt * 0x3779B97F4A7C15 + 1)) * np.uint64(
+        0x9E3779B97F4A7C15
+    )
+    mixed ^= mixed >> np.uint64(32)
+    mixed *= np.uint64(0xD6E8FEB86659FD93)
+    return mixed ^ (mixed >> np.uint64(29))
+
+
+def run_starts(ordered: Ints) -> Ints:
+    """Where each run of equal values begins."""
+    first = np.ones(len(ordered), bool)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return np.flatnonzero(first)
+
+
+def distinct(numbers: Ints) -> Ints:
+    """Sorted. Many times faster than `np.unique`, which hashes."""
+    ordered = np.sort(numbers)
+    return ordered[run_starts(ordered)]
+
+
+def packed(left: Ints, right: Ints) -> Ints:
+    """Each unordered pair as one sortable number."""
+    return np.minimum(left, right).astype(np.int64) << 32 | np.maximum(left, right)
+
+
+def unpacked(pairs: Ints) -> Pairs:
+    return (pairs >> 32).astype(np.int32), (pairs & 0xFFFFFFFF).astype(np.int32)
+
+
+def among(numbers: Ints, ordered: Ints) -> Flags:
+    if not len(ordered):
+        return np.zeros(len(numbers), bool)
+    return np.asarray(ordered[np.minimum(np.searchsorted(ordered, numbers), len(ordered) - 1)] == numbers)
+
+
+def joined(parts: Iterable[Ints]) -> Ints:
+    return np.concatenate([np.zeros(0, np.int64), *parts])
+
+
+def firsts(owners: Ints, *preferences: Floats) -> Ints:
+    """For each owner, the position of its item that sorts first by the preferences, in their order."""
+    order = np.lexsort((*reversed(preferences), owners))
+    return order[run_starts(owners[order])]
+
+
+def components(size: int, left: Ints, right: Ints) -> Ints:
+    """Each node's lowest connected node."""
+    label = np.arange(size, dtype=np.int32)
+    while len(left):
+        np.minimum.at(label, np.maximum(left, right), np.minimum(left, right))
+        while not np.array_equal(above := label[label], label):
+            label = above
+        left, right = label[left], label[right]
+        left, right = left[left != right], right[left != right]
+    return label

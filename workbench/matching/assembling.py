@@ -1,0 +1,140 @@
+"""From scored pairs to groups, each with a number, a master and scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.matching.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    among,
+    components,
+    firsts,
+    joined,
+    packed,
+    run_starts,
+    unpacked,
+)
+from workbench.matching.comparing import compare
+from workbench.matching.decisions import Decisions
+from workbench.matching.earlier import Earlier
+from workbench.matching.fields.strings import lengths
+from workbench.matching.grouping import Groups, numbered
+from workbench.matching.judging import Rules, probabilities
+from workbench.matching.linkage import FORBIDDEN, FORCED, link
+from workbench.matching.pairing import Scored
+from workbench.matching.scores import EVEN, SURE, score_of
+
+NEAR = 0.25
+"""The mean probability from which a record is a near miss of a group."""
+_BESIDE_A_NEAR_MISS = SURE - 1
+
+
+@dataclass(frozen=True)
+class Assembled:
+    groups: Groups
+    near_misses: Ints
+    """Packed pairs."""
+
+
+def assemble(scored: Scored, rules: Rules, decisions: Decisions, earlier: Earlier) -> Assembled:
+    size = len(scored.original)
+    everyone = np.arange(size)
+    active = scored.original == everyone
+    limits = rules.limits()
+    if earlier.settled.any():
+        limits.exclusive.append(earlier.settled.astype(np.int64))
+    start = components(
+        size,
+        joined([decisions.left[decisions.same], everyone]),
+        joined([decisions.right[decisions.same], earlier.first_of_group()]),
+    )
+    forced = joined(_chain(codes, active) for codes in rules.decisive.values())
+    forced = forced[limits.allow(*unpacked(forced))]
+    forbidden = packed(decisions.left, decisions.right)[~decisions.same]
+    strength = np.concatenate(
+        [scored.probability, np.full(len(forced), FORCED), np.full(len(forbidden), FORBIDDEN)]
+    )
+    tree = link(*unpacked(joined([scored.pairs, forced, forbidden])), strength, EVEN, start, active, limits)
+
+    # A copy goes where its original went, if its values are enough to say who it is.
+    copies = np.flatnonzero(~active & ~earlier.settled)
+    originals = scored.original[copies]
+    likeness = probabilities(scored.scale, compare(scored.scale.fields, originals, copies))
+    likeness[rules.proven(originals, copies)] = 1
+    labels = tree.labels.copy()
+    joining = (likeness >= EVEN) | (np.bincount(labels, minlength=size)[labels[originals]] > 1)
+    labels[copies[joining]] = labels[originals[joining]]
+
+    master = _masters(scored, labels, earlier)
+    members = np.flatnonzero(master != everyone)
+    probability = np.ones(size)
+    probability[members] = tree.strength_between(scored.original[members], scored.original[master[members]])
+    probability[copies] = np.minimum(probability[copies], np.maximum(likeness, EVEN))
+    scores = score_of(probability)
+    near_misses, doubtful = _near_misses(scored, labels, forbidden, active)
+    undecided = (start != start[master]) & (master != everyone)
+    scores[_bearers(doubtful, labels, undecided, scores)] = _BESIDE_A_NEAR_MISS
+    scores = np.where(np.isnan(earlier.scores), scores, earlier.scores)
+    return Assembled(numbered(master, scores, earlier.numbers, earlier.highest_number), near_misses)
+
+
+def _chain(codes: Ints, active: Flags) -> Ints:
+    """Links the records of each value to their nearest few, so that a veto on one does not cut the rest apart."""
+    rows = np.flatnonzero((codes >= 0) & active)
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    return joined(
+        packed(rows[step:], rows[:-step])[codes[rows[step:]] == codes[rows[:-step]]] for step in range(1, 6)
+    )
+
+
+def _masters(scored: Scored, labels: Ints, earlier: Earlier) -> Ints:
+    """For each record its group's master: the earlier one, or the fullest record of the group's core."""
+    size = len(labels)
+    left, right = unpacked(scored.pairs)
+    inside = scored.probability * (labels[left] == labels[right])
+    sizes = np.bincount(labels, minlength=size)
+    rows = np.flatnonzero(sizes[labels] > 1)
+    ties = (np.bincount(left, inside, size) + np.bincount(right, inside, size))[rows] / (
+        sizes[labels[rows]] - 1
+    )
+    best = np.zeros(size)
+    np.maximum.at(best, labels[rows], ties)
+    filled = sum((field.codes[rows] >= 0).astype(int) for field in scored.scale.fields)
+    given = [field for field in scored.scale.fields if field.role == "given"]
+    initial = sum((lengths(field.values) == 1)[field.codes[rows]] for field in given)
+    merit = earlier.masters[rows] * 10_000 + (ties >= best[labels[rows]] - 0.02) * 1000 + filled * 2 - initial
+    chosen = rows[firsts(labels[rows], -merit)]
+    master_of = np.arange(size)
+    master_of[labels[chosen]] = chosen
+    return master_of[labels]
+
+
+def _near_misses(scored: Scored, labels: Ints, forbidden: Ints, active: Flags) -> tuple[Ints, Ints]:
+    """The best pair between each record and each group that it nearly joined, and the records left in doubt."""
+    left, right = unpacked(scored.pairs)
+    decided = np.sort(packed(*(labels[side] for side in unpacked(forbidden))))
+    across = np.flatnonzero(
+        (labels[left] != labels[right]) & ~among(packed(labels[left], labels[right]), decided)
+    )
+    record, other = joined([left[across], right[across]]), joined([right[across], left[across]])
+    probability = np.tile(scored.probability[across], 2)
+    approach = record << 32 | labels[other]
+    order = np.lexsort((-probability, approach))
+    starts = run_starts(approach[order])
+    best = order[starts]
+    totals = np.add.reduceat(probability[order], starts) if len(best) else np.zeros(0)
+    best = best[totals >= NEAR * np.bincount(labels, active)[labels[other[best]]]]
+    record, other = record[best], other[best]
+    alone = np.bincount(labels)[labels[record]] == 1
+    return np.unique(packed(record, other)), np.where(alone, other, record)
+
+
+def _bearers(doubtful: Ints, labels: Ints, undecided: Flags, scores: Floats) -> Ints:
+    """In each group that has a doubt and would pass as sure, the subordinate that takes it to review."""
+    in_doubt = np.zeros(len(labels), bool)
+    in_doubt[doubtful] = True
+    rows = np.flatnonzero(undecided & (np.bincount(labels, in_doubt) > 0)[labels])
+    chosen = joined([rows[firsts(labels[rows], ~in_doubt[rows], scores[rows])], rows[in_doubt[rows]]])
+    return chosen[scores[chosen] > _BESIDE_A_NEAR_MISS]

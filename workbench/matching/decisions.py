@@ -1,0 +1,72 @@
+"""What reviewers decided about pairs."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from workbench.engine.types import find_column
+from workbench.errors import WorkbenchError
+from workbench.matching.arrays import Flags, Ints, components, packed, unpacked
+from workbench.matching.fields import strings
+from workbench.matching.records import Records, as_text, read_table
+
+
+@dataclass(frozen=True)
+class Decisions:
+    left: Ints
+    right: Ints
+    same: Flags
+    notes: list[str] = field(default_factory=list)
+
+
+def read_decisions(given: object, records: Records) -> Decisions:
+    """Of two decisions on one pair the later holds, and an un-match holds against a chain of matches."""
+    if given is None or getattr(given, "shape", [1])[0] == 0:
+        return Decisions(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, bool))
+    table, columns, _ = read_table(given)
+
+    def column(name: str) -> strings.Texts:
+        if name.endswith("source") and name not in table.column_names:
+            return pa.repeat(pa.scalar("", strings.TEXT), table.num_rows)
+        return as_text(table[find_column(columns, name, "the decisions").name])
+
+    words = column("decision")
+    if len(odd := words.filter(~strings.is_in(words, ["match", "unmatch"]))):
+        raise WorkbenchError(f"A decision is 'match' or 'unmatch', not {odd[0].as_py()!r}.")
+    left, right = (records.find(column(f"{side}_source"), column(f"{side}_id")) for side in ("left", "right"))
+    found = (left >= 0) & (right >= 0)
+    notes = [f"{(~found).sum():,} decisions name a record that is not in this table."] * (not found.all())
+    rows = np.flatnonzero(found & (left != right))[::-1]
+    latest = rows[np.sort(np.unique(packed(left[rows], right[rows]), return_index=True)[1])]
+    left, right = unpacked(packed(left[latest], right[latest]))
+    same = strings.flags(pc.equal(words, "match"))[latest]
+    kept = _consistent(records.size, left, right, same)
+    if not kept.all():
+        notes.append(
+            f"{(~kept).sum():,} 'match' decisions were set aside: they would join an un-matched pair."
+        )
+    order = np.flatnonzero(kept)[np.argsort(packed(left, right)[kept])]
+    return Decisions(left[order], right[order], same[order], notes)
+
+
+def _consistent(size: int, left: Ints, right: Ints, same: Flags) -> Flags:
+    label = components(size, left[same], right[same])
+    clashes = ~same & (label[left] == label[right])
+    kept = np.ones(len(left), bool)
+    enemies: dict[int, set[int]] = {}
+    for one, other in zip(left[clashes].tolist(), right[clashes].tolist(), strict=True):
+        enemies.setdefault(one, set()).add(other)
+        enemies.setdefault(other, set()).add(one)
+    groups: dict[int, set[int]] = {}
+    for at in np.flatnonzero(same & np.isin(label[left], label[left[clashes]])):
+        small, large = sorted(
+            (groups.setdefault(int(end), {int(end)}) for end in (left[at], right[at])), key=len
+        )
+        if small is not large:
+            kept[at] = all(large.isdisjoint(enemies.get(member, ())) for member in small)
+            if kept[at]:
+                large |= small
+                groups.update(dict.fromkeys(small, large))
+    return kept

@@ -1,0 +1,1 @@
+"""What each kind of column holds, and how two of its values compare."""

@@ -1,0 +1,145 @@
+"""Fields that are right or wrong by the character: phones, emails, identifiers, postcodes and categories."""
+
+import re
+from typing import ClassVar
+
+import numpy as np
+import pyarrow.compute as pc
+from rapidfuzz.distance import OSA, Postfix, Prefix
+
+from workbench.matching.arrays import Ints
+from workbench.matching.fields import knowledge, strings
+from workbench.matching.fields.comparison import Comparison, Level, Spelled, plain_words
+from workbench.matching.fields.strings import Texts, blanked, flags, measured, objects
+
+_FILLERS = {character * length for character in "0123456789x" for length in range(3, 21)}
+
+
+def _without_fillers(values: Texts) -> Texts:
+    return blanked(values, strings.is_in(values, _FILLERS | knowledge.PLACEHOLDER_NUMBERS | {"0"}))
+
+
+class Identifier(Spelled):
+    LEAST_OVERLAP = 0.55
+    LEVELS: ClassVar[tuple[Level, ...]] = (
+        Level("the same", "same", 0.92, 1e-7),
+        Level("one character apart", "close", 0.05, 2e-5),
+        Level("two characters apart", "weak", 0.01, 5e-4),
+        Level("different", "different", 0.02, 1),
+    )
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        return pc.ascii_ltrim(_without_fillers(strings.squeezed(plain_words(values))), "0")
+
+    def grade_near(self, left: Ints, right: Ints) -> Ints:
+        return np.minimum(measured(objects(self.values, left), objects(self.values, right), OSA.distance), 3)
+
+
+class Phone(Spelled):
+    LEAST_OVERLAP = 0.65
+    LEVELS = (
+        Level("the same", "same", 0.72, 1e-6),
+        Level("the same but for the area or country code", "close", 0.04, 2e-6),
+        Level("one digit apart", "close", 0.04, 2e-5),
+        Level("different", "different", 0.2, 1),
+    )
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        """The last nine digits, which leaves out country codes and trunk prefixes."""
+        values = strings.romanised(values)
+        extended = flags(pc.match_substring(values, "x")) | flags(pc.match_substring(values, "X"))
+        if extended.any():
+            values = pc.replace_substring_regex(values, r"(?i)x\D*\d{1,6}\s*$", "")
+        numbers = _without_fillers(strings.digits(values))
+        numbers = _without_fillers(pc.utf8_slice_codeunits(numbers, -9))
+        return blanked(numbers, strings.lengths(numbers) < 5)
+
+    def grade_near(self, left: Ints, right: Ints) -> Ints:
+        one, other = objects(self.values, left), objects(self.values, right)
+        shorter = np.minimum(self.lengths[left], self.lengths[right])
+        ends_alike = (measured(one, other, Postfix.similarity) == shorter) & (shorter >= 6)
+        return np.select([ends_alike, measured(one, other, OSA.distance) == 1], [1, 2], 3)
+
+    def key(self) -> Ints:
+        return self.part(-7) if (self.lengths < 9).mean() > 0.01 else super().key()
+
+
+class Email(Spelled):
+    LEAST_OVERLAP = 0.6
+    LEVELS = (
+        Level("the same", "same", 0.72, 1e-7),
+        Level("one letter apart", "close", 0.05, 2e-6),
+        Level("the same name at another domain", "weak", 0.03, 5e-5, 20),
+        Level("alike", "weak", 0.03, 1e-4, 20),
+        Level("different", "different", 0.17, 1),
+    )
+
+    def __init__(self, values: Texts) -> None:
+        super().__init__(values)
+        self.mailboxes = _mailboxes(values)
+        self.prints = strings.fingerprints(self.mailboxes)
+        self.numbers = strings.encoded(strings.digits(values))[0]
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        named = flags(pc.match_substring(values, "<"))
+        values = strings.rewritten(values, named, lambda value: re.sub(r".*<|>.*", "", value))
+        values = strings.folded(strings.romanised(values), keep="@.+-_/", drop=" '")
+        made_up = strings.is_in(_mailboxes(values), knowledge.PLACEHOLDER_MAILBOXES | {"n/a"})
+        return blanked(values, made_up | (strings.lengths(values) < 5))
+
+    def grade_near(self, left: Ints, right: Ints) -> Ints:
+        edits = measured(objects(self.values, left), objects(self.values, right), OSA.distance)
+        same_mailbox = flags(pc.equal(self.mailboxes.take(left), self.mailboxes.take(right)))
+        # Namesakes tell their addresses apart by a number.
+        slip = (edits == 1) & (self.numbers[left] == self.numbers[right])
+        return np.select([slip, same_mailbox, edits <= 2], [1, 2, 3], 4)
+
+    def loose_keys(self) -> list[Ints]:
+        return [self.part(0, 6)]
+
+
+def _mailboxes(values: Texts) -> Texts:
+    return pc.list_element(pc.split_pattern(values, "@", max_splits=1), 0)
+
+
+class Postcode(Spelled):
+    LEAST_OVERLAP = 0.4
+    LEVELS = (
+        Level("the same", "same", 0.87, 1e-3),
+        Level("one character apart, or one is longer", "close", 0.07, 1e-2),
+        Level("in the same district", "weak", 0.02, 2e-2),
+        Level("different", "different", 0.04, 1),
+    )
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        values = strings.squeezed(plain_words(values))
+        return pc.ascii_ltrim(blanked(values, strings.is_in(values, {"99999", "xxxxx"})), "0")
+
+    def grade_near(self, left: Ints, right: Ints) -> Ints:
+        one, other = objects(self.values, left), objects(self.values, right)
+        shared = measured(one, other, Prefix.similarity)
+        longer = (shared == np.minimum(self.lengths[left], self.lengths[right])) & (shared >= 4)
+        return np.select([longer | (measured(one, other, OSA.distance) == 1), shared >= 3], [1, 2], 3)
+
+    def loose_keys(self) -> list[Ints]:
+        return []
+
+
+class Category(Comparison):
+    LEVELS = (Level("the same", "same", 0.85, 0.1), Level("different", "different", 0.15, 1))
+
+
+class Gender(Comparison):
+    LEVELS = (Level("the same", "same", 0.97, 0.5), Level("different", "different", 0.03, 1))
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        values = plain_words(values)
+        known = strings.is_in(values, knowledge.GENDERS)
+        return blanked(
+            strings.rewritten(values, known, knowledge.GENDERS.__getitem__), strings.is_in(values, "ux")
+        )

@@ -1,0 +1,110 @@
+"""Dates in any usual format, compared by the digit, as they are mistyped."""
+
+import re
+from datetime import datetime
+
+import numpy as np
+import pyarrow.compute as pc
+
+from workbench.matching.arrays import Ints
+from workbench.matching.fields import knowledge, strings
+from workbench.matching.fields.comparison import Comparison, Level
+from workbench.matching.fields.strings import Texts, flags
+
+_YEAR_FIRST = r"^(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)([T ].*)?$"
+_NUMBERS = re.compile(r"(\d{1,4})\W+(\d{1,2})\W+(\d{1,4})\b")
+_MONTHS = knowledge.spellings("""
+    jan=ene,gen,yan feb=fev mar=mrz,maa,mrt apr=avr,abr may=mai,mag,mei jun=juin,giu jul=juil,lug aug=aou,ago
+    sep=set oct=okt,ott,out nov=noy dec=dez,dic,dek
+""")
+_LAST_YEAR_OF_THIS_CENTURY = 30
+
+
+class Date(Comparison):
+    FREQUENCY_MATTERS = True
+    LEVELS = (
+        Level("the same", "same", 0.88, 5e-5),
+        Level("day and month swapped", "close", 0.015, 5e-5),
+        Level("one digit apart", "close", 0.05, 1.5e-3),
+        Level("a decade or more apart, by one digit", "weak", 0.015, 4e-4),
+        Level("two digits apart", "weak", 0.015, 2.5e-2),
+        Level("different", "different", 0.025, 1),
+    )
+
+    def __init__(self, values: Texts) -> None:
+        super().__init__(values)
+        self.numbers = np.asarray(pc.cast(values, "int32"))
+        self.digits = strings.raw(values)[1].copy().view(np.uint64)
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        """As YYYYMMDD. An impossible date is kept, since it is a mistyped one."""
+        values = pc.ascii_trim_whitespace(values)
+        plain = flags(pc.match_substring_regex(values, _YEAR_FIRST))
+        others = [_NUMBERS.match(value) for value in values.filter(~plain).slice(0, 5000).to_pylist()]
+        firsts = [(int(found[1]), int(found[2])) for found in others if found and len(found[1]) < 3]
+        month_first = sum(b > 12 for _, b in firsts) > sum(a > 12 for a, _ in firsts)
+        values = strings.rewritten(values, ~plain, lambda value: _read(value, month_first))
+        values = pc.utf8_slice_codeunits(strings.digits(values), 0, 8)
+        made_up = strings.is_in(values, knowledge.PLACEHOLDER_DATES) | (strings.lengths(values) != 8)
+        return strings.blanked(
+            values, made_up | strings.is_in(pc.utf8_slice_codeunits(values, 0, 4), _NO_YEARS)
+        )
+
+    def grade(self, left: Ints, right: Ints) -> Ints:
+        unequal = (self.digits[left] ^ self.digits[right]).view(np.uint8) != 0
+        apart = np.bitwise_count(unequal.view(np.uint64))
+        levels = self.all_different(left)
+        near = np.flatnonzero(apart <= 4)
+        one, other, apart = self.numbers[left[near]], self.numbers[right[near]], apart[near]
+        swapped = one == other // 10_000 * 10_000 + other % 100 * 100 + other // 100 % 100
+        slip = apart == 1
+        two = np.flatnonzero(apart == 2)
+        a, b = (self.digits[side[near[two]]].view(np.uint8).reshape(-1, 8) for side in (left, right))
+        slip[two] = ((a[:, 1:] == b[:, :-1]) & (a[:, :-1] == b[:, 1:]) & (a[:, 1:] != b[:, 1:])).any(axis=1)
+        years = np.abs(one // 10_000 - other // 10_000)
+        generation = (years >= 10) & (years < 70)
+        levels[near] = np.select([swapped, slip & ~generation, slip, apart == 2], [1, 2, 3, 4], 5)
+        return levels
+
+    def loose_keys(self) -> list[Ints]:
+        return [self.numbers // 10_000]
+
+
+_NO_YEARS = {"0000", "9999"}
+
+
+def _read(value: str, month_first: bool) -> str:
+    value = value.replace("年", "-").replace("月", "-").replace("日", "")
+    if re.fullmatch(r"\d{8}", value):
+        return value
+    if not (found := _NUMBERS.match(value)):
+        return _read_words(value) if re.search(r"\d\d", value) and re.search(r"[^\W\d]{3}", value) else ""
+    day, month, year = map(int, found.groups())
+    if len(found[1]) > 2:
+        day, year = year, day
+    elif (month_first and day <= 12) or month > 12 >= day:
+        day, month = month, day
+    return _written(year, month, day)
+
+
+def _read_words(value: str) -> str:
+    from anyascii import anyascii
+    from dateutil.parser import parse
+
+    def in_english(word: re.Match[str]) -> str:
+        return _MONTHS.get(word[0][:4]) or _MONTHS.get(word[0][:3]) or word[0][:3]
+
+    try:
+        english = re.sub("[a-z]{3,}", in_english, anyascii(value).lower().replace(" de ", " "))
+        date = parse(english, default=datetime(9999, 1, 1), dayfirst=True, ignoretz=True)
+    except (ValueError, OverflowError):
+        return ""
+    # The parser's own century for a short year depends on today's date.
+    return _written(date.year if re.search(r"\d{4}", value) else date.year % 100, date.month, date.day)
+
+
+def _written(year: int, month: int, day: int) -> str:
+    if year < 100:
+        year += 2000 if year <= _LAST_YEAR_OF_THIS_CENTURY else 1900
+    return f"{year:04}{month:02}{day:02}"

@@ -1,0 +1,103 @@
+"""General knowledge of names, firms and streets. Every word is in folded, romanised form."""
+
+from collections import defaultdict
+from functools import cache
+
+from anyascii import anyascii
+
+
+def words(text: str) -> frozenset[str]:
+    """An underscore stands for a space."""
+    return frozenset(word.replace("_", " ") for word in text.split())
+
+
+def spellings(text: str) -> dict[str, str]:
+    """From `usual=other,other` to the usual spelling of each other one."""
+    entries = (entry.split("=") for entry in text.split())
+    return {other: usual for usual, others in entries for other in others.split(",")}
+
+
+PLACEHOLDERS = words("""
+    n_a na nan nil null none unknown unk undefined missing blank empty tbd tba tbc test dummy xx xxx xxxx
+    not_known not_given not_available not_applicable not_provided not_specified no_name noname no_address
+    no_email no_phone no_data anonymous withheld refused deleted redacted default k_a keine keine_angabe
+    unbekannt inconnu inconnue non_renseigne neant desconocido desconocida sin_datos ninguno s_d n_d
+    sconosciuto nessuno onbekend nvt n_v_t desconhecido nao_informado okand ukjent ukendt brak nieznany
+    neizvestno net_dannykh bilinmiyor
+""")
+PLACEHOLDER_MAILBOXES = PLACEHOLDERS | words("no noemail nomail no.email no-email noreply no-reply nobody x")
+PLACEHOLDER_NUMBERS = words("12345 123456 1234567 12345678 123456789 1234567890 0123456789 987654321")
+PLACEHOLDER_DATES = words("00010101 17530101 18000101 18991230 18991231 19000101 19010101 11111111")
+
+TITLES = words("""
+    mr mrs ms miss mx dr prof professor sir dame rev herr frau mme mlle monsieur madame sra srta senor senora
+    sig dott ing dipl mag dhr mevr phd esq
+""")
+GENERATIONS = spellings("jr=jr,jnr,junior,ii,filho sr=sr,snr,senior iii=iii iv=iv")
+GENDERS = spellings("""
+    m=m,male,man,mannlich,homme,masculin,masculino,hombre,maschio,muzhskoy
+    f=f,female,woman,w,weiblich,femme,feminin,femenino,feminino,mujer,femmina,vrouw,zhenskiy
+""")
+
+STREET_SPELLINGS = spellings("""
+    n=north s=south e=east w=west ne=northeast nw=northwest se=southeast sw=southwest mt=mount ft=fort
+""")
+STREET_TYPES = words("""
+    street st saint str road rd avenue ave av avda avenida boulevard blvd bd lane ln drive dr court ct place pl
+    square sq terrace ter tce crescent cres close cl circuit cct circle cir highway hwy parkway pkwy way wy
+    gardens gdns grove gr parade pde plaza trail strasse platz weg allee gasse rue chemin ch impasse imp
+    route rte calle c carrer paseo rua r travessa via viale piazza corso straat laan plein ul ulica ulitsa
+    aleja al prospekt gatan vagen vej gade sokak sk cadde cd
+""")
+UNIT_WORDS = words("unit apt apartment appt flat suite ste floor fl room rm no nr number num bld building kv")
+STREET_ENDINGS = "(strasse|str|straat|gatan|vagen|gasse|weg|laan|platz|allee|vej|gade|katu)"
+
+FIRM_WORDS = words("""
+    group holding holdings bank school academy college university institute center centre hospital clinic
+    church society association foundation services service systems solutions industries international trading
+    partners associates consulting technologies logistics restaurant cafe hotel bar grill shop store market
+    pharmacy bakery sons brothers club inc llc ltd limited plc corp corporation company gmbh ag kg sarl sas
+    srl spa bv nv oy ab ooo ltda sa sl
+""")
+FIRM_SPELLINGS = spellings("""
+    intl=international assn=association,assoc ctr=center,centre svc=service,services,svcs univ=university
+    dept=department mfg=manufacturing bros=brothers st=saint natl=national tech=technology,technologies
+""")
+JOINING_WORDS = words("the and of und et y")
+EASTERN_LEGAL_FORMS = (
+    r"株式会社|有限会社|合同会社|股份有限公司|有限责任公司|有限公司|주식회사|[(（][株有][)）]|㈱"
+)
+
+# The nicknames library knows English names only.
+_COMMON_GIVEN_NAMES = words("""
+    ahmed ali mohamed muhammad omar hassan fatima aisha yusuf mehmet mustafa ayse emre hans klaus jurgen uwe
+    wolfgang stefan andreas matthias lukas jens sabine ursula petra monika birgit katrin heike jean pierre
+    jacques michel francois philippe nicolas luc sophie camille nathalie isabelle sylvie jose juan carlos luis
+    miguel pedro pablo javier jorge antonio manuel francisco diego ana carmen lucia pilar rosa elena joao paulo
+    giuseppe giovanni marco luca mario paolo francesco giulia francesca chiara paola jan piet kees sanne lars
+    erik sven anders nils ingrid karin piotr pawel marek tomasz krzysztof agnieszka katarzyna ewa ivan sergey
+    aleksandr dmitriy vladimir andrey aleksey olga irina natalya tatyana svetlana raj amit rahul priya anil
+    daniela roberto roberta fernando fernanda alberto julio julia gabriel gabriela alejandro alejandra simone
+""")
+
+
+@cache
+def full_forms() -> dict[str, frozenset[str]]:
+    """For each known given name, itself and the names that it is short for."""
+    from nicknames import NickNamer
+
+    forms: defaultdict[str, set[str]] = defaultdict(set)
+    for name, nicknames in NickNamer().nickname_lookup.items():
+        for form in (name, *nicknames):
+            forms[form].update((form, name))
+    return {name: frozenset(forms.get(name, [name])) for name in _COMMON_GIVEN_NAMES | forms.keys()}
+
+
+@cache
+def legal_forms() -> frozenset[str]:
+    """Such as "gmbh" and "pty ltd", without dots."""
+    from cleanco.termdata import terms_by_country, terms_by_type
+
+    terms = {term for table in (terms_by_country, terms_by_type) for some in table.values() for term in some}
+    plain = (anyascii(term).replace(".", "").replace("/", "").replace("&", " ").split() for term in terms)
+    return frozenset(" ".join(word for word in term if word not in JOINING_WORDS) for term in plain)

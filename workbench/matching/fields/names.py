@@ -1,0 +1,176 @@
+"""People's names: taken apart once, however many columns repeat them, and compared part by part."""
+
+import re
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from rapidfuzz.distance import OSA, JaroWinkler, LCSseq, Prefix
+
+from workbench.matching.arrays import Flags, Ints, among, distinct, packed
+from workbench.matching.fields import knowledge, strings
+from workbench.matching.fields.comparison import Level, Spelled, plain_words
+from workbench.matching.fields.strings import HAN, Texts, Words, flags, measured, objects
+
+_SOUNDS = [
+    *[("ph", "f"), ("sch", "s"), ("ck|kh|ch|c|q", "k"), ("x", "ks"), ("z", "s"), ("w", "v"), ("dt|th", "t")],
+    *[("ae", "a"), ("oe|ou", "o"), ("ue", "u"), ("y|j|ie|ee", "i"), ("ei", "ai"), ("h| ", "")],
+    *[(letter * 2, letter) for letter in "bdfgiklmnprst"],
+]
+
+
+class NameParts(NamedTuple):
+    given: Texts
+    middle: Texts
+    surname: Texts
+    generation: Texts
+
+
+def name_parts(given: Sequence[Texts], middle: Sequence[Texts], surname: Sequence[Texts], full: Sequence[Texts]) -> NameParts:  # fmt: skip
+    """A part that has its own column is taken from there, and otherwise from a full name."""
+    found: list[list[Texts]] = [[], [], [], []]
+    keep_han = all(strings.mostly_han(column) for column in (*given, *surname, *full))
+    for place, columns in enumerate((given, middle, surname, full)):
+        for column in columns:
+            codes, values = strings.encoded(column)
+            whole = place == 3
+            values = strings.romanised(_in_given_order(values) if whole else values, keep_han)
+            words = Words(plain_words(values))
+            titles, suffixes = words.among(knowledge.TITLES), words.among(knowledge.GENERATIONS)
+            proper = ~titles & ~suffixes
+            # "Junior" with no other word is the name itself.
+            suffixes &= (words.per_value(proper) > 0)[words.owners]
+            proper = ~titles & ~suffixes
+            parts = _split(words, proper) if whole else {place: words.joined(proper)}
+            words.respell(knowledge.GENERATIONS)
+            for at, part in (parts | {3: words.joined(suffixes)}).items():
+                if strings.lengths(part).any():
+                    found[at].append(part.take(codes))
+    size = len([*given, *middle, *surname, *full][0])
+    nothing = pa.repeat(pa.scalar("", strings.TEXT), size)
+    first, second, last, generation = (strings.first_present(*some) if some else nothing for some in found)
+    if full:
+        first = strings.blanked(first, flags(pc.equal(first, last)))
+        second = strings.blanked(second, _within(second, first) | _within(second, last))
+    return NameParts(first, second, last, generation)
+
+
+def _within(parts: Texts, wholes: Texts) -> Flags:
+    """A middle name cut from a full name may already be part of a double given name or surname."""
+    inside = np.zeros(len(parts), bool)
+    rows = np.flatnonzero((strings.lengths(parts) > 0) & flags(pc.match_substring(wholes, " ")))
+    inside[rows] = [
+        part in whole for part, whole in zip(objects(parts, rows), objects(wholes, rows), strict=True)
+    ]
+    return inside
+
+
+def _in_given_order(values: Texts) -> Texts:
+    def turned(value: str) -> str:
+        if eastern := re.fullmatch(f"([{HAN}가-힣])([{HAN}가-힣ぁ-ヿ]+)", "".join(value.split())):
+            return f"{eastern[2]} {eastern[1]}"
+        surname, _, rest = value.partition(",")
+        return f"{rest} {surname}" if rest.strip(" .").lower() not in knowledge.GENERATIONS else value
+
+    return strings.rewritten(values, flags(pc.match_substring_regex(values, f"[,{HAN}가-힣]")), turned)
+
+
+def _split(words: Words, proper: Flags) -> dict[int, Texts]:
+    places = np.flatnonzero(proper)
+    owners = words.owners[places]
+    first, last = np.zeros_like(proper), np.zeros_like(proper)
+    first[places] = np.diff(owners, prepend=-1) != 0
+    last[places] = np.diff(owners, append=-1) != 0
+    return {0: words.joined(first), 1: words.joined(proper & ~first & ~last), 2: words.joined(last & ~first)}
+
+
+class Name(Spelled):
+    """A surname or a town."""
+
+    FREQUENCY_MATTERS = True
+    LEVELS: ClassVar[tuple[Level, ...]] = (
+        Level("the same", "same", 0.82, 1e-3),
+        Level("one letter apart, or sounds the same", "close", 0.08, 1e-3),
+        Level("one is part of the other", "close", 0.02, 1e-3),
+        Level("alike", "weak", 0.03, 4e-3),
+        Level("different", "different", 0.05, 1),
+    )
+
+    def __init__(self, values: Texts) -> None:
+        super().__init__(values)
+        self.compound = flags(pc.match_substring(values, " "))
+        sounds = values
+        for spelling, sound in _SOUNDS:
+            replace = pc.replace_substring_regex if "|" in spelling else pc.replace_substring
+            sounds = replace(sounds, spelling, sound)
+        self.sounds = strings.encoded(sounds)[0]
+
+    def grade(self, left: Ints, right: Ints) -> Ints:
+        levels = super().grade(left, right)
+        levels[self.sounds[left] == self.sounds[right]] = 1
+        return levels
+
+    def grade_near(self, left: Ints, right: Ints) -> Ints:
+        pairs = distinct(asked := packed(left, right))
+        left, right = pairs >> 32, pairs & 0xFFFFFFFF
+        one, other = objects(self.values, left), objects(self.values, right)
+        shorter = np.minimum(self.lengths[left], self.lengths[right])
+        longer = np.maximum(self.lengths[left], self.lengths[right])
+        edits = measured(one, other, OSA.distance)
+        part = measured(one, other, Prefix.similarity) == shorter
+        words = np.flatnonzero(self.compound[left] | self.compound[right])
+        part[words] |= measured(one[words], other[words], LCSseq.similarity) == shorter[words]
+        alike = (measured(one, other, JaroWinkler.similarity) >= 0.87) | (edits <= longer // 3)
+        tests = [(edits == 1) & (longer >= 3), part & (shorter >= 3), alike & (shorter >= 3)]
+        return np.select(tests, [1, 2, 3], len(self.LEVELS) - 1)[np.searchsorted(pairs, asked)]
+
+    def key(self) -> Ints:
+        return self.sounds
+
+
+class GivenName(Name):
+    LEVELS = (
+        Level("the same", "same", 0.76, 5e-3),
+        Level("one letter apart, or sounds the same", "close", 0.08, 2e-3),
+        Level("one is part of the other", "close", 0.02, 2e-3),
+        Level("alike", "weak", 0.025, 5e-3),
+        Level("a nickname", "close", 0.05, 2e-3),
+        Level("an initial that fits", "weak", 0.035, 3e-3),
+        Level("two names that are spelt alike", "weak", 0.005, 2e-3),
+        Level("different", "different", 0.025, 1),
+    )
+    NICKNAME, INITIAL, LOOKALIKE = 4, 5, 6
+
+    def __init__(self, values: Texts) -> None:
+        super().__init__(values)
+        self.initials = self.part(0, 1)
+        self.is_initial = strings.lengths(values) == 1
+        forms = knowledge.full_forms()
+        self.known = strings.is_in(values, forms)
+        bearers: dict[str, list[int]] = {}
+        codes = np.flatnonzero(self.known)
+        for code, name in zip(codes.tolist(), objects(values, codes), strict=True):
+            for full in forms[name]:
+                bearers.setdefault(full, []).append(code)
+        related = {a << 32 | b for some in bearers.values() for a in some for b in some if a < b}
+        self.related = np.array(sorted(related), np.int64)
+        self.feminine = flags(pc.match_substring_regex(values, "(a|ine|elle|ette)$"))
+
+    def grade(self, left: Ints, right: Ints) -> Ints:
+        levels = super().grade(left, right)
+        known = np.flatnonzero(self.known[left] & self.known[right])
+        one, other = left[known], right[known]
+        spelt_alike = (levels[known] <= 3) & (self.sounds[one] != self.sounds[other])
+        related = among(packed(one, other), self.related)
+        levels[known[related]] = self.NICKNAME
+        levels[known[spelt_alike & (~related | (self.feminine[one] != self.feminine[other]))]] = (
+            self.LOOKALIKE
+        )
+        short = np.flatnonzero(self.is_initial[left] | self.is_initial[right])
+        levels[short[self.initials[left[short]] == self.initials[right[short]]]] = self.INITIAL
+        return levels
+
+    def loose_keys(self) -> list[Ints]:
+        return [self.initials, self.part(-3)]

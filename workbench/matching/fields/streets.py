@@ -1,0 +1,95 @@
+"""Street addresses: the numbers must agree exactly, and the words roughly."""
+
+import numpy as np
+import pyarrow.compute as pc
+from rapidfuzz import fuzz
+
+from workbench.matching.arrays import Ints, scrambled
+from workbench.matching.fields import knowledge, strings
+from workbench.matching.fields.comparison import Comparison, Level, plain_words
+from workbench.matching.fields.strings import Texts, Words, flags, measured, objects
+
+
+class Street(Comparison):
+    LEVELS = (
+        Level("the same", "same", 0.66, 1e-5),
+        Level("the same number, and nearly the same street", "close", 0.17, 1e-5),
+        Level("the same street, one with no number", "weak", 0.04, 2e-4),
+        Level("the same building, another unit", "weak", 0.01, 1e-5),
+        Level("the same street, another number", "weak", 0.05, 2e-3),
+        Level("the same number, and a street that is partly alike", "weak", 0.03, 2e-4),
+        Level("different", "different", 0.04, 1),
+    )
+    NO_NUMBER, OTHER_UNIT, OTHER_NUMBER = 2, 3, 4
+
+    def __init__(self, values: Texts) -> None:
+        super().__init__(values)
+        words = Words(values)
+        numeric = flags(pc.match_substring_regex(words.vocabulary, r"^[a-z]?\d+[a-z]?$"))[words.codes]
+        self.numbers = _bits(words, numeric, words.codes)
+        self.bare_numbers = _bits(
+            words, numeric, strings.encoded(strings.digits(words.vocabulary))[0][words.codes]
+        )
+        self.roads, self.road_names = strings.encoded(words.joined(~numeric))
+        self.prints = strings.fingerprints(self.road_names)
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        words = Words(plain_words(values))
+        # Hauptstrasse, Hauptstr. and Haupt Strasse are one street.
+        words.vocabulary = pc.replace_substring_regex(words.vocabulary, "(...)(strasse|straat|str)$", r"\1")
+        words.respell(knowledge.STREET_SPELLINGS)
+        filler = words.among(knowledge.STREET_TYPES | knowledge.UNIT_WORDS)
+        # "3 c" is house 3c, whereas "3 n main" lies north.
+        letter = words.among("abcdfgh")
+        number = flags(pc.ascii_is_decimal(words.vocabulary))[words.codes]
+        before = np.roll(number | words.among(knowledge.UNIT_WORDS), 1)
+        letter &= before & (np.diff(words.owners, prepend=-1) == 0)
+        values = words.joined(~filler | letter)
+        if letter.any():
+            values = pc.replace_substring_regex(values, r"(\d) ([a-dfgh])\b", r"\1\2")
+        return values
+
+    def grade(self, left: Ints, right: Ints) -> Ints:
+        levels = self.all_different(left)
+        one, other = self.roads[left], self.roads[right]
+        near = np.flatnonzero(
+            (strings.overlap(self.prints[one], self.prints[other]) >= 0.55) | (one == other)
+        )
+        left, right, likeness = left[near], right[near], self._likeness(one[near], other[near])
+        a, b = self.numbers[left], self.numbers[right]
+        numbered, shared = (a != 0) & (b != 0), a & b
+        fits = (a == b) | (numbered & ((shared == a) | (shared == b)))
+        building = np.bitwise_count(self.bare_numbers[left] & self.bare_numbers[right]) >= 3
+        alike = likeness >= 80
+        tests = [alike & fits, alike & ~numbered, alike & building, alike, fits & numbered & (likeness >= 55)]
+        levels[near] = np.select(tests, [1, 2, 3, 4, 5], 6)
+        return levels
+
+    def _likeness(self, left: Ints, right: Ints) -> Ints:
+        likeness = np.full(len(left), 100, np.float32)
+        unequal = np.flatnonzero(left != right)
+        one, other = objects(self.road_names, left[unequal]), objects(self.road_names, right[unequal])
+        ratio = measured(one, other, fuzz.ratio)
+        rest = np.flatnonzero(ratio < 80)
+        ratio[rest] = np.maximum(ratio[rest], measured(one[rest], other[rest], fuzz.token_set_ratio))
+        likeness[unequal] = ratio
+        return likeness
+
+    def loose_keys(self) -> list[Ints]:
+        return [
+            np.where(self.numbers != 0, (self.numbers % np.uint64(2**31 - 1)).astype(np.int64), -1),
+            self.roads,
+        ]
+
+
+def _bits(words: Words, chosen: Ints, codes: Ints) -> Ints:
+    """Each value's numbers as a set: three bits for each, one in each third of 63."""
+    hashes = scrambled(codes[chosen])
+    bits = np.zeros(len(hashes), np.uint64)
+    for third in range(3):
+        place = (hashes >> np.uint64(20 * third)) % np.uint64(21) + np.uint64(21 * third)
+        bits |= np.uint64(1) << place
+    sets = np.zeros(words.size, np.uint64)
+    np.bitwise_or.at(sets, words.owners[chosen], bits)
+    return sets

@@ -1,0 +1,68 @@
+"""What a column's name says about it, in the main European and Asian languages."""
+
+import re
+
+from anyascii import anyascii
+
+from workbench.matching.fields.knowledge import words
+
+NAME, AMOUNT, BOOKKEEPING, BIRTH, PERSONAL_ID = "name", "amount", "bookkeeping", "birth", "personal id"
+
+# The first entry that fits wins. A word of six letters or more also fits inside a longer one.
+_HINTS = {
+    BOOKKEEPING: """created updated modified loaded load inserted imported changed timestamp etl batch status
+        type typ flag active note notes comment comments remark remarks bemerkung segment tier version since
+        signup registered joined login last_seen last_order last_contact last_visit last_purchase valid_from
+        valid_to expiry expires erdat aedat angelegt erstellt geaendert geandert creation modification creado
+        actualizado alta salutation anrede prefix password true_entity cluster row index unnamed""",
+    AMOUNT: """amount price total balance revenue salary income cost qty quantity sum spend score count age
+        betrag preis umsatz saldo montant prix importe precio importo prezzo valor bedrag kwota summa latitude
+        longitude lat lon lng weight discount limit""",
+    "email": "email mail e_mail courriel correo epost pochta smtp メール 邮箱",
+    "phone": """phone tel telephone telefon telefono telefone telefoon mobile mobil cell fax handy movil celular
+        portable cellulare puhelin telf tlf msisdn 電話 电话 전화""",
+    "postcode": """zip zipcode postcode postal postalcode plz postleitzahl pstlz cp cap cep pincode post_code
+        postnummer postnr pocztowy psc indeks posta_kodu 郵便番号 邮编""",
+    "region": """state province county country region land pays pais paese bundesland provincia estado
+        departement kraj strana oblast nationality 都道府県 省""",
+    "city": """city town suburb locality municipality place birthplace ort wohnort stadt geburtsort ville commune
+        lieu ciudad localidad municipio poblacion lugar citta comune luogo cidade plaats woonplaats stad postort
+        miasto miejscowosc mesto gorod sehir kaupunki 市区町村 城市""",
+    BIRTH: """dob birth birthday birthdate born geburt geburtsdatum geb naissance nacimiento nascita nascimento
+        geboorte fodelse fodselsdato urodzenia narozeni rozhdeniya dogum 生年月日 出生日期 生日""",
+    "street": """street address addr adresse strasse stras str hausnummer hausnr rue voie calle direccion
+        domicilio indirizzo via endereco rua morada logradouro straat adres adress huisnummer gata ulica ulitsa
+        osoite house apartment apt flat suite road 住所 地址 주소""",
+    "gender": "gender sex geschlecht sexe sexo sesso genero geslacht plec pol cinsiyet 性別 性别",
+    PERSONAL_ID: """ssn soc_sec social passport licence license national tax vat tin ein nino nhs dni nif nie cif
+        cpf cnpj bsn pesel inn siren siret fiscale personnummer steuer ustid lei duns iban isbn ean gtin upc doi""",
+    "organisation": """company organisation organization org firm firma business employer vendor supplier site
+        institution unternehmen lieferant societe entreprise raison empresa razon azienda ragione bedrijf
+        foretag kompaniya organizatsiya sirket restaurant 会社 公司 회사""",
+    "full name": """full_name fullname name_full first_and nom_complet nombre_completo nome_completo fio 氏名 姓名""",
+    "middle name": "middle middlename patronymic otchestvo",
+    "given name": """first firstname given forename fname vorname prenom voornaam fornamn fornavn etunimi imie
+        imya jmeno keresztnev 名""",
+    "surname": """last lastname surname family lname maiden nachname familienname famille apellido apellidos
+        cognome sobrenome apelido achternaam efternamn etternavn efternavn sukunimi nazwisko familiya prijmeni
+        soyad soyadi vezeteknev 姓""",
+    "long text": """title description desc product item article authors author titel titre titulo titolo
+        beschreibung bezeichnung produkt produit producto descripcion libelle artikel""",
+    "category": "category occupation profession job beruf brand manufacturer venue year colour color",
+    NAME: "name names nom nombre nome naam namn navn nazwa nazvanie ad adi isim customer contact kunde 名前 이름",
+    "identifier": "id no nr number num code key ref account sku modelno mpn nummer numero",
+}
+_WORDS = {hint: words(text) for hint, text in _HINTS.items()}
+
+
+def hint_in(header: str) -> str | None:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", anyascii(header))
+    parts = re.findall("[a-z]+", spaced.lower())
+    phrase, run = f" {' '.join(parts)} ", "".join(parts)
+
+    def fits(word: str) -> bool:
+        if not word.isascii():
+            return word == header if len(word) == 1 else word in header
+        return f" {word} " in phrase or (len(word) >= 6 and word.replace(" ", "") in run)
+
+    return next((hint for hint, choices in _WORDS.items() if any(map(fits, choices))), None)

@@ -1,0 +1,134 @@
+"""Finds, fits and scores the pairs of one table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.matching.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    among,
+    components,
+    distinct,
+    joined,
+    packed,
+    run_starts,
+    unpacked,
+)
+from workbench.matching.blocking import candidates, largest_affordable, pairs_in_blocks
+from workbench.matching.comparing import compare
+from workbench.matching.decisions import Decisions
+from workbench.matching.earlier import Earlier
+from workbench.matching.fitting import fitted, starting_weights
+from workbench.matching.judging import Rules, probabilities, promising
+from workbench.matching.model import Weights
+from workbench.matching.preparing import Field, first_copies
+from workbench.matching.scores import EVEN
+from workbench.matching.weighing import Scale
+
+_NEGLIGIBLE = 0.001
+
+
+@dataclass(frozen=True)
+class Scored:
+    scale: Scale
+    pairs: Ints
+    """Packed and sorted; only those with some probability."""
+    probability: Floats
+    original: Ints
+    """For each record, the first with the same values. Only that one is in the pairs."""
+    compared: int
+    notes: list[str]
+
+
+def score_pairs(
+    fields: list[Field],
+    weights: Weights | None,
+    rules: Rules,
+    decisions: Decisions,
+    earlier: Earlier,
+    step: Callable[[str], None],
+) -> Scored:
+    original, active = _originals(fields, rules, decisions, earlier)
+    rows, fresh = np.flatnonzero(active), ~earlier.settled
+    step("Choosing pairs")
+    tried, crowded = candidates(fields, active, fresh, rules.sources, list(rules.break_groups.values()))
+    limits = rules.limits()
+    tried = tried[limits.allow(*unpacked(tried))]
+    step(f"Comparing {len(tried):,} pairs")
+    # A saved model sifts as its first run did, so that both look at the same pairs.
+    start = Scale(fields, starting_weights(fields, rows))
+    compared = promising(start, tried)
+    if weights is None:
+        step("Learning the weights")
+        taught = compare(fields, decisions.left, decisions.right)
+        weights = fitted(start, compared, len(rows), taught, decisions.same, rules.sources)
+    step("Scoring")
+    scale = Scale(
+        fields, Weights(start.weights.fields | weights.fields, weights.odds, weights.even_similarity)
+    )
+    pairs, probability = packed(compared.left, compared.right), probabilities(scale, compared, rules.sources)
+    del compared
+    missed, unfinished = _missed(pairs, probability, active, earlier)
+    missed = missed[~among(missed, pairs if rules.sources is None else tried)]
+    left, right = unpacked(missed)
+    more = promising(scale, missed[limits.allow(left, right) & (fresh[left] | fresh[right])])
+    pairs = joined([pairs, packed(more.left, more.right)])
+    probability = np.concatenate([probability, probabilities(scale, more)])
+    kept = np.flatnonzero(probability > _NEGLIGIBLE)
+    kept = kept[np.argsort(pairs[kept], kind="stable")]
+    notes = [
+        f"{crowded:,} records share all their values with very many others, and were compared with only a few of them."
+    ] * bool(crowded) + [
+        f"{unfinished:,} records form chains too long to compare in full, and may be split over several groups."
+    ] * bool(unfinished)
+    return Scored(scale, pairs[kept], probability[kept], original, len(tried) + len(missed), notes)
+
+
+def _originals(
+    fields: list[Field], rules: Rules, decisions: Decisions, earlier: Earlier
+) -> tuple[Ints, Flags]:
+    """Records with the same values are compared once, unless something else may set them apart."""
+    values = [field.codes for field in fields]
+    everyone = np.arange(len(earlier.settled))
+    original = first_copies(values)
+    for field in fields:
+        field.count(original == everyone)
+    pins = (
+        np.where(earlier.settled, earlier.first_of_group(), -1) if rules.sources is None else everyone.copy()
+    )
+    pins[decisions.left], pins[decisions.right] = decisions.left + len(pins), decisions.right + len(pins)
+    named = [*rules.break_groups.values(), *rules.veto.values(), *rules.decisive.values()]
+    if named or (pins >= 0).any():
+        original = first_copies([original, pins, *named])
+    return original, original == everyone
+
+
+def _missed(pairs: Ints, probability: Floats, active: Flags, earlier: Earlier) -> tuple[Ints, int]:
+    """All pairs within each chain of likely matches, since the grouping averages over them.
+
+    A chain too long for that is cut at its weaker links. Also gives how many records are in chains that still are.
+    """
+    size, found = len(active), []
+    old = np.flatnonzero((earlier.numbers > 0) & active)
+    pairs = joined([pairs, packed(old, earlier.first_of_group()[old])])
+    probability = np.concatenate([probability, np.ones(len(old))])
+    unfinished = active
+    for least in (EVEN * 0.8, 0.9, 0.999):
+        left, right = unpacked(pairs[probability >= least])
+        left, right = left[unfinished[left]], right[unfinished[left]]
+        label = components(size, left, right)
+        touched = np.bincount(label, ~earlier.settled, size) > 0
+        rows = np.flatnonzero((np.bincount(label, minlength=size) > 2)[label] & touched[label])
+        members = unpacked(np.sort(label[rows].astype(np.int64) << 32 | rows))[1]
+        starts = run_starts(label[members])
+        sizes = np.diff(starts, append=len(members))
+        small = sizes <= largest_affordable(sizes, 200_000 + 8 * min(size, 100_000) + size)
+        found.append(pairs_in_blocks(members, starts[small], sizes[small]))
+        unfinished = np.zeros(size, bool)
+        unfinished[members[np.repeat(~small, sizes)]] = True
+        if small.all():
+            break
+    return distinct(joined(found)), int(unfinished.sum())

@@ -1,0 +1,135 @@
+"""The rows to match, in an order that does not depend on how they came."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import closing
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from workbench.connectors.contract import Context
+from workbench.connectors.inputs import as_source
+from workbench.engine.session import Session
+from workbench.engine.types import Column, Kind, find_column
+from workbench.errors import WorkbenchError
+from workbench.matching.arrays import Ints
+from workbench.matching.fields import strings
+from workbench.matching.fields.strings import Texts
+
+GROUP, RANK, SCORE = RESULT_COLUMNS = ("match_group_number", "match_group_rank", "match_score")
+_BETWEEN = "\x1f"
+
+
+def read_table(value: object, *more: object) -> tuple[pa.Table, list[Column], list[int]]:
+    """The rows of all the inputs, one after the other, their columns, and how many rows each gave."""
+    sources = [as_source(item) for item in (value, *more)]
+    with Session() as session:
+        tables = []
+        for source in sources:
+            with closing(source.open(Context(session))) as reading:
+                tables.append(session.arrow(f"select * from {reading.load()}"))
+                reading.verify()
+        for at, table in enumerate(tables):
+            session.connection.register(f"part{at}", table)
+        union = " union all by name ".join(f"select * from part{at}" for at in range(len(tables)))
+        whole = session.arrow(union) if more else tables[0]
+        return whole, session.columns(f"({union})"), [table.num_rows for table in tables]
+
+
+class Records:
+    """A record's number is its place in the order of source and id."""
+
+    def __init__(self, table: pa.Table, columns: Sequence[Column], id: str, source: str | None) -> None:
+        self.table, self.columns = table, columns
+        self.id, self.source = self.named(id), source and self.named(source)
+        self.size: int = table.num_rows
+        names = {"id": self._sortable(self.id)}
+        if self.source:
+            names = {"source": as_text(table[self.source])} | names
+        self.rows: Ints = np.asarray(
+            pc.sort_indices(pa.table(names), [(name, "ascending") for name in names])
+        )
+        """Each record's row in the table."""
+        self.ids = self.text(self.id)
+        self.sources = (
+            self.text(self.source) if self.source else pa.repeat(pa.scalar("", strings.TEXT), self.size)
+        )
+        self._check_ids()
+
+    def named(self, column: str) -> str:
+        if not isinstance(column, str):
+            raise WorkbenchError(f"Name a column by one text, not by {column!r}.")
+        return find_column(self.columns, column, "the table to match").name
+
+    def kind_of(self, column: str) -> Kind:
+        return next(found.kind for found in self.columns if found.name == column)
+
+    def _sortable(self, column: str) -> Any:
+        return self.table[column] if self.kind_of(column) == "integer" else as_text(self.table[column])
+
+    def _check_ids(self) -> None:
+        if missing := int((strings.lengths(self.ids) == 0).sum()):
+            raise WorkbenchError(
+                f"The column {self.id} is empty in {missing:,} rows. Give every record an id."
+            )
+        twice = strings.flags(pc.equal(self.ids[1:], self.ids[:-1]))
+        twice = np.flatnonzero(twice & strings.flags(pc.equal(self.sources[1:], self.sources[:-1])))
+        if len(twice):
+            remedy = "Give each record its own id" + (
+                "" if self.source else ", or name its system with source="
+            )
+            raise WorkbenchError(
+                f"The id {self.ids[twice[0]]} occurs twice in the column {self.id}. {remedy}."
+            )
+
+    def text(self, column: str, records: Ints | None = None) -> Texts:
+        return as_text(self.table[column].take(self.rows if records is None else self.rows[records]))
+
+    def sample(self, column: str, size: int) -> Texts:
+        """The same records for every column, unless this one is so sparse that they would miss its values."""
+        if self.size <= size:
+            return self.text(column)
+        sample = self.text(column, np.random.default_rng(0).choice(self.size, size, replace=False))
+        if (strings.lengths(sample) > 0).sum() >= 30:
+            return sample
+        whole = self.text(column)
+        return whole.take(np.argsort(strings.lengths(whole) == 0, kind="stable")[:size])
+
+    def repeats(self, column: str) -> bool:
+        values = self.text(column)
+        values = values.filter(strings.lengths(values) > 0)
+        return len(pc.unique(values)) < len(values)
+
+    @cached_property
+    def source_codes(self) -> Ints:
+        return strings.encoded(self.sources)[0]
+
+    def find(self, sources: Texts, ids: Texts) -> Ints:
+        """The number of each named record, or -1. Without a source, an id that occurs once is enough."""
+        if not self.source:
+            return np.asarray(pc.index_in(ids, self.ids).fill_null(-1))
+        between = pa.scalar(_BETWEEN, strings.TEXT)
+        wanted = pc.binary_join_element_wise(sources, ids, between)
+        exact = pc.index_in(wanted, pc.binary_join_element_wise(self.sources, self.ids, between)).fill_null(
+            -1
+        )
+        loose = (np.asarray(exact) < 0) & (strings.lengths(sources) == 0)
+        if not loose.any():
+            return np.asarray(exact)
+        codes = strings.encoded(self.ids)[0]
+        first = np.asarray(pc.index_in(ids, self.ids).fill_null(-1))
+        return np.where(loose & (np.bincount(codes)[codes[first]] == 1), first, exact)
+
+
+def as_text(column: Any) -> Texts:
+    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+        try:
+            column = pc.cast(column, strings.TEXT)
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            column = strings.texts([None if value is None else str(value) for value in column.to_pylist()])
+    column = pc.cast(column, strings.TEXT).fill_null("")
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column

@@ -1,0 +1,137 @@
+"""The match transform: one call from a table to match groups."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
+
+from workbench.errors import WorkbenchError, unknown
+from workbench.matching.assembling import assemble
+from workbench.matching.blocking import MOST_RECORDS
+from workbench.matching.decisions import read_decisions
+from workbench.matching.earlier import Earlier
+from workbench.matching.judging import Rules
+from workbench.matching.kinds import IGNORE, KINDS
+from workbench.matching.matches import Matches
+from workbench.matching.model import MatchModel, Weights
+from workbench.matching.pairing import score_pairs
+from workbench.matching.preparing import Field, blank_crowded, fields_of
+from workbench.matching.profiling import Choice, choose_kinds
+from workbench.matching.progress import Step, reporting
+from workbench.matching.records import RESULT_COLUMNS, Records, read_table
+from workbench.matching.witness import Witness
+
+Names = str | Iterable[str]
+
+
+def match(
+    table: object,
+    *,
+    id: str,
+    source: str | None = None,
+    unique_in_source: bool = False,
+    kinds: Mapping[str, str] | None = None,
+    break_groups: Names = (),
+    decisive: Names = (),
+    veto: Names = (),
+    decisions: object = None,
+    model: MatchModel | str | os.PathLike[str] | None = None,
+    existing: object = None,
+    truth: str | None = None,
+    progress: Step | bool | None = None,
+) -> Matches:
+    """Finds the records of `table` (a path, frame or table) that stand for one person, firm or thing.
+
+    id, source: the columns that name a record.
+    unique_in_source: no source holds duplicates, so records are linked one to one.
+    kinds: overrules what a column is taken for, such as {"name2": "surname", "notes": "ignore"}.
+    break_groups: columns that must be equal within a group; blank equals only blank.
+    decisive: columns whose agreement alone makes a match.
+    veto: columns whose disagreement rules one out; a blank vetoes nothing.
+    decisions: reviewers' decisions on pairs, which bind and teach.
+    model: saved settings and weights, used instead of fitting.
+    existing: an earlier result, whose groups the rows of `table` join.
+    truth: a column of true entities, used only to measure the result.
+    progress: True, False, or a function that is told each step.
+    """
+    if unique_in_source and not source:
+        raise WorkbenchError(
+            "unique_in_source=True needs source=, the column that names each record's system."
+        )
+    if isinstance(existing, Matches):
+        model, existing = model or existing.model, existing.to_arrow()
+    saved = (
+        model if isinstance(model, MatchModel) else MatchModel() if model is None else MatchModel.load(model)
+    )
+    whole, columns, sizes = read_table(table) if existing is None else read_table(existing, table)
+    if whole.num_rows > MOST_RECORDS:
+        raise WorkbenchError(f"Cannot match more than {MOST_RECORDS:,} records at once. Split the table.")
+    with reporting(progress, whole.num_rows) as step:
+        step("Looking at the columns")
+        records = Records(whole, columns, id, source)
+        truth = truth and records.named(truth)
+        choices = _choices(records, saved, kinds or {}, truth)
+        settings = replace(
+            saved,
+            kinds={column: choice.kind for column, choice in choices.items()},
+            break_groups=_columns(records, saved.break_groups, break_groups),
+            decisive=_columns(records, saved.decisive, decisive),
+            veto=_columns(records, saved.veto, veto),
+        )
+        step("Cleaning the values")
+        fields = fields_of(records, settings.kinds)
+        _check(fields, records, settings)
+        decided = read_decisions(decisions, records)
+        earlier = (
+            Earlier.nothing(records.size) if existing is None else Earlier.read(records, sizes[0], decided)
+        )
+        notes = [*blank_crowded(fields), *decided.notes]
+        rules = Rules.read(records, settings, fields, unique_in_source)
+        scored = score_pairs(fields, _usable(saved.weights, fields), rules, decided, earlier, step)
+        step("Grouping")
+        assembled = assemble(scored, rules, decided, earlier)
+    witness = Witness(records, scored, rules, decided, assembled)
+    return Matches(
+        witness, choices, replace(settings, weights=scored.scale.weights), notes + scored.notes, truth
+    )
+
+
+def _columns(records: Records, saved: list[str], given: Names) -> list[str]:
+    names = [given] if isinstance(given, str) else list(given)
+    return list(dict.fromkeys(map(records.named, saved + names)))
+
+
+def _choices(
+    records: Records, saved: MatchModel, kinds: Mapping[str, str], truth: str | None
+) -> dict[str, Choice]:
+    names = records.table.column_names
+    kept = {column: kind for column, kind in saved.kinds.items() if kind != IGNORE or column in names}
+    given = {records.named(column): kind.replace("_", " ") for column, kind in (kept | dict(kinds)).items()}
+    for kind in given.values():
+        if kind not in KINDS:
+            raise unknown("kind of column", kind, KINDS)
+    columns = [name for name in names if name not in (records.id, records.source, truth, *RESULT_COLUMNS)]
+    if saved.weights:
+        given = dict.fromkeys(columns, IGNORE) | given
+    return choose_kinds(records, columns, given)
+
+
+def _check(fields: list[Field], records: Records, settings: MatchModel) -> None:
+    if not fields and records.size > 1 and not settings.decisive:
+        raise WorkbenchError(
+            "No column of the table says who or what a record is. "
+            "Say what the columns hold, as in kinds={'column': 'full name'}."
+        )
+
+
+def _usable(weights: Weights | None, fields: list[Field]) -> Weights | None:
+    for field in fields if weights else []:
+        learnt = weights and weights.fields.get(field.name)
+        levels = {level.words for level in field.comparison.LEVELS}
+        if learnt and not levels == learnt.in_matches.keys() == learnt.by_chance.keys():
+            raise WorkbenchError(
+                f"The model's weights for {field.name} are of another kind of column. Fit it again."
+            )
+    if weights and "duplicates" not in weights.odds:
+        raise WorkbenchError("The model has no odds for duplicates. Fit it again.")
+    return weights

@@ -1,0 +1,105 @@
+"""From comparisons to the odds of each story."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.matching.arrays import Floats
+from workbench.matching.comparing import NAME_ROLES, Compared
+from workbench.matching.fields.streets import Street
+from workbench.matching.kinds import Role
+from workbench.matching.model import Weights
+from workbench.matching.preparing import Field
+from workbench.matching.stories import stories_for
+
+_SWAPS = 0.05
+"""How often a name's parts change places."""
+_TITLE_SLOPE = 20
+
+
+@dataclass
+class Scale:
+    """A fitted model, applied to the fields of one table."""
+
+    fields: list[Field]
+    weights: Weights
+
+    def __post_init__(self) -> None:
+        self.places: dict[Role, list[int]] = {}
+        for at, field in enumerate(self.fields):
+            self.places.setdefault(field.role, []).append(at)
+        self.stories = [story for story in stories_for(self.places) if story.name in self.weights.odds]
+        self.matching = np.array([story.matches for story in self.stories])
+        self.prior = sum(self.weights.odds[story.name] for story in self.stories if story.matches)
+
+    def ratios(self, compared: Compared) -> Floats:
+        """For each field and pair, how much likelier its comparison is in a match than between strangers."""
+        ratios = np.empty(compared.levels.shape, np.float32)
+        for at, field in enumerate(self.fields):
+            ratios[at] = self._ratio(field, compared.levels[at], compared.rarities[at])
+        for places in self.places.values():
+            if len(places) > 1:
+                _keep_best(ratios, places)
+        if "street" in self.places and "locality" in self.places:
+            # Sharing a street but not a house says little more than sharing a postcode.
+            street = self.places["street"][0]
+            loose = np.flatnonzero(np.isin(compared.levels[street], (Street.NO_NUMBER, Street.OTHER_NUMBER)))
+            nearby = np.maximum(ratios[self.places["locality"]][:, loose].max(axis=0), 1)
+            ratios[street, loose] = np.maximum(
+                ratios[street, loose] / nearby, np.minimum(ratios[street, loose], 1)
+            )
+        if len(swapped := np.flatnonzero(compared.swapped)):
+            names = np.array([at for role in NAME_ROLES for at in self.places.get(role, [])])
+            ratios[names[ratios[:, swapped][names].argmax(axis=0)], swapped] *= _SWAPS
+        return ratios
+
+    def _ratio(self, field: Field, levels: Floats, rarities: Floats) -> Floats:
+        if field.role == "title":
+            odds = np.exp(_TITLE_SLOPE * (rarities - self.weights.even_similarity))
+            return np.where(levels < 0, 1, odds / self.prior)
+        learnt = self.weights.fields[field.name]
+        shares = [
+            (learnt.in_matches[level.words], learnt.by_chance[level.words])
+            for level in field.comparison.LEVELS
+        ]
+        table = np.array(
+            [1e30, *(m / u for m, u in shares[1:-1]), min(shares[-1][0] / shares[-1][1], 1), 1], np.float32
+        )
+        ratios = table[levels]
+        alike = np.flatnonzero(levels.view(np.uint8) < len(shares) - 1)
+        ratio, rarity = ratios[alike], rarities[alike]
+        if field.comparison.FREQUENCY_MATTERS:
+            ratio *= np.clip(rarity / np.float32(field.usual_rarity), 0.3, 3)
+        # Nearly equal values never say more than equal ones would.
+        ratios[alike] = np.minimum(ratio, np.maximum(np.float32(shares[0][0]) * rarity, 1))
+        # Long texts repeat what the other fields say.
+        return ratios**0.4 if field.role == "text" else ratios
+
+    def odds(self, compared: Compared, ratios: Floats) -> Floats:
+        """For each story and pair, its odds against strangers."""
+        odds = np.empty((len(self.stories), len(compared.left)))
+        by_role = {role: ratios[places].prod(axis=0) for role, places in self.places.items()}
+        for row, story in zip(odds, self.stories, strict=True):
+            row[:] = self.weights.odds[story.name]
+            for role, ratio in by_role.items():
+                if not (share := story.share(role)):
+                    continue
+                for at in self.places[role] if story.siblings and role in ("organisation", "email") else []:
+                    more = [level.in_siblings for level in self.fields[at].comparison.LEVELS]
+                    ratio = ratio * np.array([*more, 1], np.float32)[compared.levels[at]]
+                row *= ratio if share == 1 else ratio * np.float32(share) + np.float32(1 - share)
+        return odds
+
+    def match_odds(self, compared: Compared) -> Floats:
+        odds = self.odds(compared, self.ratios(compared))
+        return np.asarray(odds[self.matching].sum(axis=0) / (1 + odds[~self.matching].sum(axis=0)))
+
+
+def _keep_best(ratios: Floats, places: list[int]) -> None:
+    """A town and its postcode, or two phones, are one piece of evidence: only the best agreement counts."""
+    best = ratios[places].max(axis=0)
+    taken = np.zeros(len(best), bool)
+    for at in places:
+        chosen = (ratios[at] == best) & ~taken
+        np.minimum(ratios[at], 1, out=ratios[at], where=~chosen)
+        taken |= chosen
