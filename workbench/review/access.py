@@ -1,0 +1,83 @@
+"""What one person may see and do, as the store says at this moment."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+from workbench.errors import WorkbenchError, unknown
+from workbench.review import transitions
+from workbench.review.group import Group
+from workbench.review.ledger import Work
+from workbench.review.loading import load_groups
+from workbench.review.teams import ROLE_FOR, Stage
+
+
+class Seen(Protocol):
+    """A group or a line of a list, as it was when someone looked at it."""
+
+    @property
+    def id(self) -> int: ...
+    @property
+    def version(self) -> int: ...
+
+
+class Sighting(NamedTuple):
+    id: int
+    version: int
+
+
+def id_of(seen: Seen) -> int:
+    if not isinstance(getattr(seen, "version", None), int):
+        hint = "No group was waiting." if seen is None else "Get one with next() or open(number)."
+        raise WorkbenchError(f"That is not a match group. {hint}")
+    return seen.id
+
+
+class Access:
+    """A name that has no account is taken on trust; an account needs the role."""
+
+    def __init__(self, work: Work, user: str) -> None:
+        self.work, self.user = work, user
+        self.roles = work.ledger.home.accounts.roles_of(work.connection, user)
+        self.teams = {
+            stage: work.setup.teams_of(user, stage) if self.roles is None or role in self.roles else []
+            for stage, role in ROLE_FOR.items()
+        }
+        self.visible = sorted({team for teams in self.teams.values() for team in teams})
+
+    def require_any(self) -> Access:
+        if self.visible:
+            return self
+        name, teams = self.work.ledger.name, self.work.setup.all_teams
+        people = sorted({person for team in teams for person in (*team.reviewers, *team.approvers)})
+        if self.user in people:
+            lack = "has been removed" if not self.roles else f"lacks the role for their work in {name}"
+            raise WorkbenchError(f"{self.user} {lack}. Ask an administrator.")
+        raise unknown("reviewer or approver", self.user, people, name)
+
+    def stages(self, stage: Stage | None, team: str | None) -> dict[Stage, list[str]]:
+        if stage is not None and stage not in ROLE_FOR:
+            raise unknown("stage", stage, ROLE_FOR)
+        return {
+            name: [mine for mine in teams if team in (None, mine)]
+            for name, teams in self.teams.items()
+            if stage in (None, name)
+        }
+
+    def load(self, group_id: int, *, with_story: bool = True) -> Group:
+        for group in load_groups(self.work, [group_id], with_story=with_story):
+            if group.team in self.visible:
+                return group
+        raise WorkbenchError(f"That group is not with a team of {self.user} in {self.work.ledger.name}.")
+
+    def check(self, group: Group, stage: Stage, version: int) -> None:
+        if group.team not in self.teams[stage]:
+            role = "a reviewer" if stage == "review" else "an approver"
+            own = stage == "approve" and group.decided_by == self.user
+            raise WorkbenchError(
+                f"{self.user} is not {role} for group {group.number}.{' Nobody approves their own decision.' * own}"
+            )
+        if group.version != version:
+            raise transitions.conflict(group)
+        if group.assignee not in (None, self.user):
+            raise WorkbenchError(f"Group {group.number} is assigned to {group.assignee}.")

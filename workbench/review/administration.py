@@ -1,0 +1,100 @@
+"""What only an administrator does to groups."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from workbench.errors import WorkbenchError, unknown
+from workbench.review import transitions
+from workbench.review.bulk import batches
+from workbench.review.codes import LiveRows
+from workbench.review.group import OPEN, Group
+from workbench.review.ledger import Work
+from workbench.review.loading import load_groups
+from workbench.review.queue import Condition
+from workbench.review.record import DATA, Row, to_json
+from workbench.review.saving import save
+from workbench.review.teams import Team
+from workbench.store.tables.review import claims, groups
+
+
+def load_one(work: Work, group_id: int) -> Group:
+    for group in load_groups(work, [group_id]):
+        return group
+    raise WorkbenchError(f"That group is not one of {work.ledger.name}.")
+
+
+def current_rows(work: Work, group: Group) -> list[Row] | None:
+    """The group's rows with today's data, if the staging table refused its decision for being out of date."""
+    if not work.execute(sa.select(groups.c.write_error).where(groups.c.id == group.id)).scalar():
+        return None
+    tables = work.ledger.tables(work.setup)
+    with tables.read() as connection:
+        live = LiveRows(tables, connection, group.run, group.members)
+    kept = [
+        [*group.rows[record.key][:DATA], *live.by_key[record.key][0][DATA:]]
+        for record in group.members
+        if live.by_key.get(record.key)
+    ]
+    return [*kept, *live.newcomers(group.members)]
+
+
+def reopen(work: Work, group: Group, user: str | None, reason: str, rows: Sequence[Row] | None) -> None:
+    after = transitions.reopen(group, work.now, reason)
+    this = groups.update().where(groups.c.id == group.id)
+    if rows == []:
+        work.execute(this.values(unwritten_since=None, write_error=None))
+        work.log(work.entry(user, "give up writing", group.run.id, group.id, why=after.reason))
+        return
+    save(work, [(group, after)], user, "reopen")
+    if rows is not None:
+        work.execute(this.values(records=to_json(rows), size=len(rows), decision=None))
+
+
+def reassign(work: Work, where: Condition, user: str | None, to_team: str | None, to_user: str | None) -> int:
+    teams = {team.name: team for team in work.setup.all_teams}
+    if to_team is None and to_user is None:
+        raise WorkbenchError("Say where the groups go, with to_team= or to_user=.")
+    if to_team is not None and to_team not in teams:
+        raise unknown("team", to_team, teams, work.ledger.name)
+    columns = (
+        groups.c[name] for name in ("id", "run_id", "number", "state", "team", "assignee", "decided_by")
+    )
+    rows = work.execute(sa.select(*columns).where(where, groups.c.state.in_(OPEN))).all()
+    moves, entries = [], []
+    for row in rows:
+        team = to_team or row.team
+        if to_user is not None:
+            choices = (
+                [teams[to_team]] if to_team else sorted(teams.values(), key=lambda t: t.name != row.team)
+            )
+            team = _team_with(to_user, choices, row.state, row.number, row.decided_by)
+        moves.append({"group": row.id, "team": team, "assignee": to_user})
+        entries.append(
+            work.entry(
+                user, "reassign", row.run_id, row.id, _place(row.team, row.assignee), _place(team, to_user)
+            )
+        )
+    if moves:
+        work.execute(groups.update().where(groups.c.id == sa.bindparam("group")), moves)
+    for ids in batches([row.id for row in rows]):
+        work.execute(claims.delete().where(claims.c.group_id.in_(ids)))
+    work.log(*entries)
+    return len(rows)
+
+
+def _team_with(user: str, teams: Sequence[Team], state: str, number: int, decided_by: str | None) -> str:
+    approving = state == "proposed"
+    if approving and user == decided_by:
+        raise WorkbenchError(f"{user} decided group {number}, and nobody approves their own decision.")
+    people = {team.name: team.people("approve" if approving else "review") for team in teams}
+    for name in (name for name in people if user in people[name]):
+        return name
+    everyone = sorted({person for some in people.values() for person in some})
+    raise unknown("approver" if approving else "reviewer", user, everyone, f"the teams for group {number}")
+
+
+def _place(team: str | None, person: str | None) -> str:
+    return f"{team or 'no team'}{f', {person}' if person else ''}"

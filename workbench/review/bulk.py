@@ -1,0 +1,35 @@
+"""Moving many rows and keys through SQLAlchemy quickly."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+T = TypeVar("T")
+
+
+def batches(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def among(column: sa.ColumnElement[Any], parameter: str) -> sa.ColumnElement[bool]:
+    return column.in_(sa.bindparam(parameter, expanding=True))
+
+
+def insert_rows(
+    connection: sa.Connection, table: sa.TableClause, names: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> None:
+    """The values must be of types that the driver takes as they are."""
+    quote = connection.dialect.identifier_preparer
+    target = f"{quote.format_table(table)} ({', '.join(map(quote.quote_identifier, names))})"
+    cursor: Any = connection.connection.cursor()
+    if connection.dialect.driver == "psycopg":
+        with cursor.copy(f"copy {target.replace('%%', '%')} from stdin") as copy:
+            for row in rows:
+                copy.write_row(row)
+    elif connection.dialect.name == "sqlite":
+        cursor.executemany(f"insert into {target} values ({', '.join('?' * len(names))})", rows)
+    else:
+        for batch in batches(list(rows), 10_000):
+            connection.execute(table.insert(), [dict(zip(names, row, strict=True)) for row in batch])
+    cursor.close()

@@ -1,0 +1,149 @@
+"""Write groups' codes to the staging table, after checking that the rows are those that were decided."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from workbench.errors import WorkbenchError
+from workbench.review.decision import read_decision
+from workbench.review.ledger import Run
+from workbench.review.record import (
+    CODE,
+    ID,
+    NUMBER,
+    SOURCE,
+    Key,
+    Record,
+    Row,
+    as_number,
+    comparable,
+    key_of,
+    label,
+    read_record,
+)
+from workbench.review.setup import Setup
+from workbench.review.tables import StagingTables, fetch
+
+
+class LiveRows:
+    """The rows that the staging table now has for some groups."""
+
+    def __init__(
+        self, tables: StagingTables, connection: sa.Connection, run: Run, members: Sequence[Record]
+    ) -> None:
+        self.by_key: dict[Key, list[Row]] = defaultdict(list)
+        self._by_number: dict[int | None, list[Row]] = defaultdict(list)
+        self._run, self._rank, shape = run, tables.names.master_rank, tables.shape
+        query = shape.select(run.columns).where(shape.in_run(run.job_run_id)).with_for_update()
+        numbers = sorted(
+            {record.number for record in members if record.is_master and record.number is not None}
+        )
+        for batch in tables.batches(numbers):
+            for rows in fetch(connection, query.where(shape.as_number(shape.number).in_(batch))):
+                for row in rows:
+                    self.by_key[key_of(row)].append(row)
+                    self._by_number[as_number(row[NUMBER])].append(row)
+        elsewhere = {record.key for record in members}.difference(self.by_key)
+        for batch in tables.batches(sorted({key[1] for key in elsewhere})):
+            for rows in fetch(connection, query.where(shape.id.in_(batch))):
+                for row in (row for row in rows if key_of(row) in elsewhere):
+                    self.by_key[key_of(row)].append(row)
+
+    def record(self, row: Row) -> Record:
+        return read_record(row, self._run.columns, self._rank)
+
+    def newcomers(self, members: Sequence[Record]) -> list[Row]:
+        keys = {record.key for record in members}
+        numbers = {record.number for record in members if record.is_master}
+        others = (row for number in numbers for row in self._by_number[number] if key_of(row) not in keys)
+        return [row for row in others if (score := self.record(row).score) is None or score >= self._run.low]
+
+    def difference(self, members: Sequence[Record], identifying: Sequence[str]) -> str | None:
+        for member in members:
+            rows = self.by_key.get(member.key, [])
+            if len(rows) != 1:
+                return f"{label(member.key)} is {'repeated in' if rows else 'gone from'} the staging table"
+            values = self.record(rows[0]).values
+            for name in identifying:
+                if values[name] != member.values[name] and comparable(values[name]) != comparable(
+                    member.values[name]
+                ):
+                    return f"The {name} of {label(member.key)} has changed in the staging table"
+        return next(
+            (
+                f"{label(key_of(row))} has joined the group in the staging table"
+                for row in self.newcomers(members)
+            ),
+            None,
+        )
+
+
+class CodeWriter:
+    def __init__(self, tables: StagingTables, connection: sa.Connection, setup: Setup, run: Run) -> None:
+        self._tables, self._connection, self._setup, self._run = tables, connection, setup, run
+        self._shape = tables.shape
+        self._changes: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
+
+    def write(self, stored: Sequence[sa.Row[Any]]) -> dict[int, str]:
+        """Why each group that could not take its final codes could not."""
+        rank, columns = self._tables.names.master_rank, self._run.columns
+        members = {
+            group.id: [read_record(row, columns, rank) for row in msgspec.json.decode(group.records)]
+            for group in stored
+        }
+        live = LiveRows(
+            self._tables, self._connection, self._run, [r for some in members.values() for r in some]
+        )
+        identifying, refusals = self._setup.identifying_among(columns), {}
+        for group in stored:
+            if group.state == "done" and (difference := live.difference(members[group.id], identifying)):
+                refusals[group.id] = f"{difference} since it was collected. Put it back, or reopen the group."
+            if group.state == "done" and group.id not in refusals:
+                self._plan_final(group, members[group.id], live.by_key)
+            else:
+                for row in (row for member in members[group.id] for row in live.by_key.get(member.key, ())):
+                    self._plan(row, self._setup.pending, as_number(row[NUMBER]))
+        self._apply()
+        return refusals
+
+    def _plan_final(
+        self, group: sa.Row[Any], members: Sequence[Record], rows: Mapping[Key, list[Row]]
+    ) -> None:
+        decision, codes = read_decision(group.decision), self._tables.names.codes
+        numbers = {member.key: member.number for member in members}
+        for part, number in zip(decision.merged, msgspec.json.decode(group.part_numbers), strict=False):
+            numbers.update(dict.fromkeys(part, number))
+        for key, code in decision.codes.items():
+            self._plan(rows[key][0], codes[code], numbers[key])
+
+    def _plan(self, row: Row, code: str | int | None, number: int | None) -> None:
+        moved = () if number == as_number(row[NUMBER]) else (number,)
+        if moved or comparable(row[CODE]).strip() != comparable(code):
+            self._changes[code, row[SOURCE], *moved].append(row[ID])
+
+    def _apply(self) -> None:
+        shape = self._shape
+        for (code, source, *moved), ids in self._changes.items():
+            values = {shape.code: shape.bound(shape.code, code)}
+            values |= {shape.number: shape.bound(shape.number, number) for number in moved}
+            change = shape.table.update().where(shape.in_run(self._run.job_run_id), shape.source == source)
+            for batch in self._tables.batches(ids):
+                changed = self._connection.execute(change.where(shape.id.in_(batch)).values(values)).rowcount
+                if changed != len(batch) and self._connection.dialect.supports_sane_rowcount:
+                    raise WorkbenchError(
+                        f"{len(batch):,} record ids name {changed:,} rows of {shape.names.table}, so nothing was "
+                        "written. Each source and id must name one row in a job run."
+                    )
+
+    def set_status(self, *, finished: bool) -> None:
+        """A status that the job itself has moved on to is left alone."""
+        shape, names = self._shape, self._tables.names
+        before, after = (names.ready, names.reviewed) if finished else (names.reviewed, names.ready)
+        if self._setup.update_job_status:
+            this_run = (shape.job_run == self._run.job_run_id) & (shape.status == str(before))
+            self._connection.execute(shape.jobs.update().where(this_run).values({shape.status: after}))

@@ -1,0 +1,222 @@
+"""Take each job run that is ready, once, and turn its groups into work."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import sqlalchemy as sa
+
+from workbench.engine.quoting import literal
+from workbench.errors import WorkbenchError
+from workbench.review import intake, notices, rosters
+from workbench.review.bulk import insert_rows
+from workbench.review.evidence import attach_evidence
+from workbench.review.group import OPEN
+from workbench.review.ledger import Ledger, Work
+from workbench.review.memory import Memory
+from workbench.review.queue import in_runs
+from workbench.review.recalling import Recall
+from workbench.review.record import DATA, to_json
+from workbench.review.setup import Setup
+from workbench.review.tables import StagingTables, fetch, find_name
+from workbench.review.words import counted
+from workbench.review.writeback import write_back
+from workbench.store.tables.review import groups, job_runs, problems
+
+if TYPE_CHECKING:
+    from workbench.engine.session import Session
+
+_STORED = (
+    *("run_id", "number", "score", "size", "team", "state", "version", "reopened", "twin_id", "decision"),
+    *("part_numbers", "decided_at", "unwritten_since", "evidence", "records"),
+)
+
+
+class Problem(NamedTuple):
+    job_run_id: int | str
+    number: str | None
+    text: str
+
+
+@dataclass
+class Collected:
+    runs: list[int | str] = field(default_factory=list)
+    decided_earlier: int = 0
+    new: int = 0
+    reopened: int = 0
+    merged: int = 0
+    """Groups above the range, which need no review."""
+    without_team: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """Writes and emails that failed."""
+
+    def __repr__(self) -> str:
+        counts = f"{self.decided_earlier:,} decided earlier, {self.new:,} new, {self.reopened:,} reopened."
+        lines = [counts if self.runs else "No new job run is ready."]
+        if self.without_team:
+            lines.append(
+                f"No team fits {counted(self.without_team, 'group')}; an administrator can reassign them."
+            )
+        lines += [
+            f"Withheld from job run {problem.job_run_id}: {problem.text}" for problem in self.problems[:10]
+        ]
+        if len(self.problems) > 10:
+            lines.append(f"{len(self.problems) - 10:,} more are withheld; problems() lists them.")
+        return "\n".join(lines + self.notices)
+
+
+def collect(ledger: Ledger, user: str | None) -> Collected:
+    result = Collected()
+    with ledger.alone_at("collecting"):
+        with ledger.read() as work:
+            setup, taken = work.setup, {str(run.job_run_id) for run in work.runs}
+        tables = ledger.tables(setup)
+        shape = tables.fresh_shape()
+        with tables.read() as connection:
+            ready = [name for name in shape.ready_runs(connection) if str(name) not in taken]
+        for job_run_id in ready:
+            with ledger.home.session() as session:
+                _collect_run(ledger, setup, session, job_run_id, user, result)
+    try:
+        write_back(ledger)
+    except WorkbenchError as error:
+        result.notices.append(f"The staging table could not be written, and will be tried again: {error}")
+    with ledger.read() as work:
+        runs = [run for run in work.runs if run.job_run_id in result.runs]
+    result.notices += notices.tell_new(ledger, runs) + notices.tell_overdue(ledger)
+    return result
+
+
+def read_run(
+    session: Session, tables: StagingTables, job_run_id: int | str, data: Sequence[str], keep: str
+) -> None:
+    shape = tables.shape
+    with tables.read() as connection:
+        intake.read_rows(session, fetch(connection, shape.select(data).where(shape.in_run(job_run_id))), keep)
+
+
+def _collect_run(
+    ledger: Ledger, setup: Setup, session: Session, job_run_id: int | str, user: str | None, result: Collected
+) -> None:
+    tables = ledger.tables(setup)
+    columns = tables.shape.data
+    read_run(
+        session, tables, job_run_id, columns, f"line, {_team(setup, columns, tables.names.table)} as team"
+    )
+    intake.classify(session, tables.names, *setup.scores)
+    last_number = session.value("select coalesce(max(number), 0) from grouped")
+    with ledger.read() as work:
+        # In this order, a decision made meanwhile is seen as open, as remembered, or as both.
+        still_open = sa.select(groups.c.id, groups.c.records).where(in_runs(work), groups.c.state.in_(OPEN))
+        open_groups = work.execute(still_open).tuples().all()
+        memory = Memory.whole(work.connection, ledger.id)
+    identifying = setup.identifying_among(columns)
+    recall = Recall(
+        session, memory, columns, identifying, tables.names.master_rank, *setup.scores, last_number
+    )
+    recall.apply(open_groups)
+    attach_evidence(session, tables, job_run_id)
+    session.execute("""
+        create table kept as
+        select asked.*, size, team, evidence, records from asked left join explained using (number)
+        join (select unit as number, count(*) as size, '[' || string_agg(line, ',') || ']' as records,
+                     arg_min_null(team, if(is_master, position, position + 2 ** 40)) as team
+              from placed join staged on staged.rowid = position
+              where unit in (select number from asked) group by unit) using (number)""")
+    roster = rosters.pack(
+        session,
+        """select source, id, placed.number, rank, placed.score, unit, if(asked.number is null, fate, 'review') as fate
+           from placed left join asked on asked.number = unit""",
+    )
+    malformed = intake.find_problems(session)
+    counts = _count(session)
+    with ledger.write() as work:
+        run_id = _store_run(work, setup, job_run_id, columns, recall.last_number)
+        rosters.keep(work, f"run {run_id}", roster)
+        insert_rows(work.connection, groups, _STORED, _group_rows(session, work, run_id))
+        names = ("run_id", "number", "record_id", "source", "text")
+        insert_rows(work.connection, problems, names, [(run_id, *problem) for problem in malformed])
+        summary = Collected([job_run_id], **counts)
+        work.log(
+            work.entry(
+                user,
+                "collect",
+                run_id,
+                after=f"{summary}",
+                why=f"Scores {setup.scores[0]:g} to {setup.scores[1]:g}.",
+            )
+        )
+        if not ledger.home.store.is_sqlite:
+            work.execute(
+                sa.text(f"analyze {groups.name} (run_id, state, team, assignee, twin_id, unwritten_since)")
+            )
+    result.runs.append(job_run_id)
+    result.problems += [Problem(job_run_id, number, text) for number, _, _, text in malformed]
+    for name, count in counts.items():
+        setattr(result, name, getattr(result, name) + count)
+
+
+def _team(setup: Setup, columns: Sequence[str], table: str) -> str:
+    """SQL for the first team that fits a row."""
+    choices = []
+    for team in setup.all_teams:
+        tests = ["true"]
+        if team.sources:
+            tests.append(_is_one_of("source", team.sources))
+        if team.column:
+            place = DATA + 1 + columns.index(find_name(team.column, columns, table))
+            tests.append(_is_one_of(f"cells[{place}]", team.values))
+        choices.append(f"when {' and '.join(tests)} then {literal(team.name)}")
+    return f"case {' '.join(choices)} end"
+
+
+def _is_one_of(cell: str, values: Sequence[str | int]) -> str:
+    written = [*values, *(f"{value}.0" for value in values if str(value).isdecimal())]
+    return f"trim(coalesce({cell}, '')) in ({', '.join(map(literal, written))})"
+
+
+def _count(session: Session) -> dict[str, Any]:
+    counts = Counter[str]()
+    for state, reopened, has_team, count in session.rows(
+        "select state, reopened, team is not null, count(*) from kept group by all"
+    ):
+        counts["decided_earlier" if state == "done" else "reopened" if reopened else "new"] += count
+        counts["without_team"] += count * (state != "done" and not has_team)
+    counts["merged"] = session.value(
+        "select count(*) from placed anti join asked on asked.number = unit where fate = 'master'"
+    )
+    return counts
+
+
+def _store_run(
+    work: Work, setup: Setup, job_run_id: int | str, columns: Sequence[str], last_number: int
+) -> int:
+    insert = job_runs.insert().values(
+        review_id=work.ledger.id,
+        job_run_id=to_json(job_run_id),
+        low=setup.scores[0],
+        high=setup.scores[1],
+        data_columns=to_json(columns),
+        last_number=last_number,
+        collected_at=work.now,
+        due_at=work.now + timedelta(hours=setup.due_hours) if setup.due_hours else None,
+        marked=False,
+        finished=False,
+    )
+    return int(work.execute(insert.returning(job_runs.c.id)).scalar_one())
+
+
+def _group_rows(session: Session, work: Work, run_id: int) -> Iterator[tuple[Any, ...]]:
+    now = literal(f"{work.now:%Y-%m-%d %H:%M:%S.%f}")
+    found = session.connection.execute(f"""
+        select {run_id}, number, score, size, team, state, 1, reopened, twin_id, decision, part_numbers,
+               if(state = 'done', {now}, null),
+               if(state = 'done' or (irregular and {work.setup.pending is not None}), {now}, null), evidence, records
+        from kept order by number""")
+    while rows := found.fetchmany(2048):
+        yield from rows

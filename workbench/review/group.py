@@ -1,0 +1,255 @@
+"""A match group as a steward sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from workbench.errors import WorkbenchError, unknown
+from workbench.review.best import Chosen, best_record
+from workbench.review.decision import Decision, Part
+from workbench.review.record import Key, Record, comparable, find_key, label
+from workbench.review.resolving import Change, Past, Resolution
+from workbench.review.setup import Setup
+from workbench.review.staging import ROLES, Staging
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from workbench.review.ledger import Run
+
+State = Literal["waiting", "returned", "proposed", "done"]
+STATES: tuple[State, ...] = ("waiting", "returned", "proposed", "done")
+OPEN = STATES[:3]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The part of a group that actions change."""
+
+    state: State
+    version: int
+    decision: Decision | None = None
+    decided_by: str | None = None
+    """None on a group that is done: it was settled by remembered decisions."""
+    decided_at: datetime | None = None
+    approved_by: str | None = None
+    approved_at: datetime | None = None
+    reason: str | None = None
+    reopened_at: datetime | None = None
+
+
+class Evidence(NamedTuple):
+    left: Key
+    right: Key
+    score: float | None
+    reason: str
+    fields: Any = None
+
+
+class NearMiss(NamedTuple):
+    record: Record
+    score: float | None
+    reason: str
+    available: bool
+
+
+class Earlier(NamedTuple):
+    job_run_id: int | str
+    number: int
+    by: str
+    at: datetime
+    parts: tuple[Part, ...]
+    text: str
+
+
+class Entry(NamedTuple):
+    at: datetime
+    user: str | None
+    action: str
+    before: str | None
+    after: str | None
+    why: str | None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Group(Standing):
+    id: int
+    review: str
+    run: Run
+    setup: Setup
+    number: int
+    score: float | None
+    team: str | None
+    assignee: str | None
+    twin_id: int | None
+    reopened: bool
+    members: tuple[Record, ...]
+    rows: Mapping[Key, Sequence[Any]]
+    """The staging rows of the members and the near misses, as they were collected."""
+    near_misses: tuple[NearMiss, ...]
+    evidence: tuple[Evidence, ...]
+    binding: Sequence[Past]
+    resolution: Resolution
+    earlier: tuple[Earlier, ...] = ()
+    changes: tuple[Change, ...] = ()
+    history: tuple[Entry, ...] = ()
+
+    def __repr__(self) -> str:
+        return (
+            f"<Group {self.number} of job run {self.job_run_id}: {len(self.members)} records, {self.state}>"
+        )
+
+    @property
+    def job_run_id(self) -> int | str:
+        return self.run.job_run_id
+
+    @property
+    def proposal(self) -> Decision:
+        return self.resolution.proposal
+
+    @property
+    def current(self) -> Decision:
+        return self.decision or self.proposal
+
+    @property
+    def columns(self) -> list[str]:
+        return self.setup.shown_among(self.run.columns)
+
+    @property
+    def identifying(self) -> list[str]:
+        return self.setup.identifying_among(self.run.columns)
+
+    @property
+    def comments(self) -> list[Entry]:
+        return [entry for entry in self.history if entry.action == "comment"]
+
+    @property
+    def differences(self) -> list[str]:
+        return [name for name in self.columns if len({comparable(r.values[name]) for r in self.members}) > 1]
+
+    @property
+    def note(self) -> str:
+        if self.state == "done":
+            return "" if self.decided_by else "Settled by earlier decisions."
+        if self.reopened_at:
+            return "Reopened by an administrator."
+        if self.resolution.changed:
+            return "A record has changed since this was decided."
+        if self.twin_id and self.resolution.settled:
+            return "These records are also under review in an earlier job run."
+        return "Part of this group was decided earlier." if self.earlier else ""
+
+    @property
+    def weakest_link(self) -> Evidence | None:
+        keys = {record.key for record in self.members}
+        inside = [e for e in self.evidence if e.score is not None and {e.left, e.right} <= keys]
+        if not inside:
+            reason = f"Differs in {', '.join(self.differences)}." if self.differences else "All fields agree."
+            master = self.members[0].key
+            inside = [
+                Evidence(master, r.key, r.score, reason) for r in self.members[1:] if r.score is not None
+            ]
+        return min(inside, key=lambda evidence: evidence.score or 0, default=None)
+
+    @property
+    def records(self) -> pd.DataFrame:
+        from workbench.review.frames import staging_frame
+
+        staging = self.setup.staging or Staging("")
+        rows = [self.rows[record.key] for record in self.members]
+        frame = staging_frame(
+            rows, [getattr(staging, role) for role in ROLES], self.run.columns, self.job_run_id
+        )
+        if self.state == "done":
+            codes = self.current.codes
+            frame[staging.match_review_result] = [staging.codes[codes[r.key]] for r in self.members]
+        return frame
+
+    def record(self, name: object) -> Record:
+        return self._everyone[find_key(name, list(self._everyone))]
+
+    @property
+    def _everyone(self) -> dict[Key, Record]:
+        return {record.key: record for record in (*self.members, *(miss.record for miss in self.near_misses))}
+
+    def best(self, decision: Decision | None = None) -> list[dict[str, Chosen]]:
+        decision, everyone = decision or self.current, self._everyone
+        return [
+            best_record([everyone[key] for key in part], self.columns, self.setup.best, decision.picks)
+            for part in decision.merged
+        ]
+
+    def toggle(self, decision: Decision, key: Key) -> Decision:
+        is_member = any(record.key == key for record in self.members)
+        if decision.part_of(key) is not None:
+            return decision.unmatch([key]) if is_member else decision.without([key])
+        if decision.merged:
+            return self.checked(decision.join(key))
+        # With everything apart, the record pairs with the first other one, and the proposed order holds.
+        order = [*self.proposal.keys, key]
+        partner = next((other for other in order if other != key), key)
+        return self.checked(decision.split_off(sorted({partner, key}, key=order.index)))
+
+    def changed(self, decision: Decision | None = None) -> list[str]:
+        decision, proposed = decision or self.current, self.proposal.codes
+        words = []
+        for key, code in decision.codes.items():
+            if key not in proposed:
+                words.append(f"Pulled in {label(key)}")
+            elif (code == "U") != (proposed[key] == "U"):
+                words.append(f"{'Un-matched' if code == 'U' else 'Matched'} {label(key)}")
+        if len(decision.merged) > 1 and not decision.same_entities(self.proposal):
+            words.append(f"Split into {len(decision.merged)} groups")
+        words += [f"Made {label(p[0])} master" for p in decision.merged if proposed.get(p[0]) != "M"]
+        new_picks = [pick for pick in decision.picks if pick not in self.proposal.picks]
+        return words + [f"Took {name} from {label(key)}" for name, key in new_picks]
+
+    def decision_from(
+        self,
+        master: object = None,
+        unmatch: Iterable[object] = (),
+        split: Iterable[Iterable[object]] = (),
+        pull_in: Iterable[object] = (),
+        picks: Mapping[str, object] | None = None,
+    ) -> Decision:
+        """The proposal with these changes."""
+        decision, alone, parts = self.proposal, self._keys(unmatch), [self._keys(part) for part in split]
+        pulled, masters = self._keys(pull_in), [] if master is None else [self.record(master).key]
+        placed = [*alone, *(key for part in parts for key in part)]
+        for key in {key for key in placed if placed.count(key) > 1} | {*alone} & {*pulled, *masters}:
+            raise WorkbenchError(f"{label(key)} is given two places. Name it once.")
+        for key in pulled:
+            decision = decision.join(key)
+        for part in parts:
+            decision = decision.split_off(part)
+        for key in masters:
+            decision = decision.with_master(key)
+        decision = decision.unmatch(alone)
+        for name, origin in (picks or {}).items():
+            decision = decision.pick(name, self.record(origin).key)
+        return decision
+
+    def _keys(self, names: Any) -> list[Key]:
+        is_one = isinstance(names, str | int | Record) or (isinstance(names, tuple) and names in self.rows)
+        return [self.record(name).key for name in ([names] if is_one else names or ())]
+
+    def checked(self, decision: Decision) -> Decision:
+        """The decision, if it places each member once and takes only near misses that are free."""
+        decision = Decision.of(decision.parts, decision.picks)
+        members, keys = {record.key for record in self.members}, decision.keys
+        if len(keys) > len(set(keys)) or members.difference(keys):
+            raise WorkbenchError(f"A decision must place each record of group {self.number} once.")
+        decision = decision.without(
+            part[0] for part in decision.parts if len(part) == 1 and part[0] not in members
+        )
+        free = {miss.record.key for miss in self.near_misses if miss.available}
+        for key in set(decision.keys) - members - free:
+            raise WorkbenchError(
+                f"{label(self.record(key).key)} belongs to another group, so it cannot be pulled in."
+            )
+        for name in {name for name, _ in decision.picks}.difference(self.run.columns):
+            raise unknown("column", name, self.run.columns)
+        return decision

@@ -1,0 +1,129 @@
+"""One job run's staging rows in DuckDB, each with its fate by score.
+
+Leaves two tables: `placed`, a row for each record, and `grouped`, a row for each group.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from workbench.engine.quoting import literal
+from workbench.review.record import Row, encoder
+from workbench.review.staging import Staging
+from workbench.review.words import counted
+
+if TYPE_CHECKING:
+    from workbench.engine.session import Session
+
+
+class Preview(NamedTuple):
+    """Groups by what their scores alone make of them. Remembered decisions are not counted."""
+
+    review: int = 0
+    merged: int = 0
+    alone: int = 0
+    malformed: int = 0
+
+    def __str__(self) -> str:
+        return (
+            f"{counted(self.review, 'group')} to review, {self.merged:,} merged without review, "
+            f"{self.alone:,} below the range, {self.malformed:,} malformed."
+        )
+
+
+def spool(session: Session, batches: Iterable[Sequence[Row]]) -> str:
+    """A relation of `line`, each row as JSON, and `cells`, its values as text.
+
+    JSON takes whatever a driver gives, even SQLite's columns of mixed type, and Python writes it fast.
+    """
+    path = session.scratch / f"{session.fresh_name('rows')}.jsonl"
+    with path.open("wb") as file:
+        for rows in batches:
+            file.write(encoder.encode_lines(rows))
+    return f"""(select json::varchar as line, from_json(json, '["varchar"]') as cells
+                from read_ndjson_objects({literal(path)}, maximum_object_size = 200000000))"""
+
+
+def read_rows(session: Session, batches: Iterable[Sequence[Row]], keep: str = "line") -> None:
+    """Makes `staged`, in the order given. `keep` is more to select from `line` and `cells`."""
+    session.execute(f"""
+        create or replace table staged as
+        select coalesce(cells[1], '') as id, coalesce(cells[2], '') as source,
+               nullif(trim(cells[3]), '') as number_text,
+               case when regexp_full_match(number_text, '-?[0-9]{{1,18}}(\\.0*)?')
+                    then split_part(number_text, '.', 1)::bigint end as number,
+               coalesce(trim(cells[4]), '') as rank, try_cast(cells[5] as double) as score,
+               coalesce(trim(cells[6]), '') as code, {keep}
+        from {spool(session, batches)}""")
+
+
+def classify(session: Session, names: Staging, low: float, high: float) -> None:
+    master, subordinate = literal(names.master_rank), literal(names.subordinate_rank)
+    m, s, u = map(literal, names.codes.values())
+    session.execute(f"""
+        create or replace table repeated as
+        select source, id from staged where hash(source, id) in (
+            select hash(source, id) as h from staged group by h having count(*) > 1)
+        and id <> '' group by all having count(*) > 1;
+
+        create or replace view checked as
+        select staged.*, staged.rowid as position, rank = {master} as is_master,
+               is_master or score >= {low} as is_in,
+               case when id = '' then 'has a record with no id'
+                    when twice then 'has ' || if(source = '', '', source || '/') || id
+                                    || ', which is in the job run more than once'
+                    when number_text is null then null
+                    when number is null then 'has a number that is not a whole number'
+                    when is_master then null
+                    when rank <> {subordinate} then 'has the rank ''' || rank || ''', which is neither '
+                                                    || {master} || ' nor ' || {subordinate}
+                    when score is null then 'has a subordinate with no score'
+                    when not score between 0 and 100 then 'has a score outside 0 to 100'
+               end as fault
+        from staged left join (select *, true as twice from repeated) using (source, id);
+
+        create or replace table grouped as
+        select number, lowest as score, size,
+               coalesce(first_fault, case
+                   when masters = 0 then 'has no master'
+                   when masters > 1 then 'has ' || masters || ' masters'
+                   when coded > 0 and (coded < size or coded_m <> (coded_s > 0)::int)
+                       then 'already has some result codes' end) as problem,
+               case when problem is not null then 'malformed' when coded > 0 then 'coded'
+                    when lowest is null then 'alone' when lowest > {high} then 'merged' else 'review' end as fate
+        from (select number, min(fault) as first_fault, count(*) filter (is_master) as masters,
+                     count(*) filter (is_in) as size, min(score) filter (is_in and not is_master) as lowest,
+                     count(*) filter (code in ({m}, {s}, {u})) as coded,
+                     count(*) filter (code = {m}) as coded_m, count(*) filter (code = {s}) as coded_s
+              from checked where number is not null group by number);
+
+        create or replace table placed as
+        select position, source, id, c.number, number_text, rank, c.score, is_master, fault,
+               case when fault is not null or g.fate = 'malformed' then 'malformed'
+                    when code = {m} then 'master' when code = {s} then 'merged'
+                    when code = {u} or c.number is null or not is_in or g.fate in ('alone', 'coded') then 'alone'
+                    when g.fate = 'review' then 'review'
+                    when is_master then 'master' else 'merged' end as fate,
+               case when is_in then c.number end as unit
+        from checked c left join grouped g using (number)""")
+
+
+def preview(session: Session) -> Preview:
+    counts = dict(session.rows("select fate, count(*) from grouped group by all"))
+    return Preview(*(counts.get(fate, 0) for fate in Preview._fields[:3]), len(find_problems(session)))
+
+
+def find_problems(session: Session) -> list[tuple[str | None, str | None, str | None, str]]:
+    """Each is a group's number as written, or else a record's id and source; and what is wrong."""
+    found = session.rows("""
+        select number_text, null, null, 'Group ' || coalesce(number::varchar, number_text) || ' '
+               || coalesce(min(problem), min(fault)) || '.', number
+        from placed left join grouped using (number)
+        where placed.fate = 'malformed' and number_text is not null group by number_text, number
+        union all
+        select null, id, source, if(id = '', 'A record has no id.',
+               if(source = '', '', source || '/') || id || ' is in the job run more than once.'), null
+        from placed where fate = 'malformed' and number_text is null group by id, source
+        order by 5, 1, 2""")
+    return [row[:4] for row in found]

@@ -1,0 +1,184 @@
+"""From stored rows to groups, with what is remembered of their records."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from workbench.review.bulk import among
+from workbench.review.decision import read_decision
+from workbench.review.group import Earlier, Entry, Evidence, Group, NearMiss
+from workbench.review.ledger import Work
+from workbench.review.memory import Memory
+from workbench.review.record import Key, Record, Row, key_of, read_record
+from workbench.review.resolving import Past, changes_since, resolve
+from workbench.review.staging import Staging
+from workbench.store.tables.review import groups, log, pulls
+
+_GROUPS = groups.select().where(among(groups.c.id, "ids")).order_by(groups.c.id)
+_HISTORY = log.select().where(among(log.c.group_id, "ids")).order_by(log.c.id)
+_PLACES = sa.select(groups.c.id, groups.c.run_id, groups.c.number).where(among(groups.c.id, "ids"))
+_PULLED = pulls.select().where(pulls.c.run_id == sa.bindparam("run"), among(pulls.c.record_id, "ids"))
+
+
+class StoredMiss(msgspec.Struct, array_like=True):
+    row: Row
+    score: float | None
+    reason: str
+    alone: bool
+
+
+class StoredEvidence(msgspec.Struct):
+    pairs: list[tuple[str, str, str, str, float | None, str, str | None]] = []
+    near_misses: list[StoredMiss] = []
+
+
+_read_evidence = msgspec.json.Decoder(StoredEvidence).decode
+
+
+def read_records(work: Work, run_id: int, rows: Sequence[Row]) -> list[Record]:
+    """Masters first, and then by falling score."""
+    columns, rank = work.run(run_id).columns, (work.setup.staging or Staging("")).master_rank
+    return in_order([read_record(row, columns, rank) for row in rows])
+
+
+def in_order(records: Sequence[Record]) -> list[Record]:
+    return sorted(
+        records, key=lambda r: (not r.is_master, -(r.score or 0), r.number or 0, len(r.id), r.id, r.source)
+    )
+
+
+def load_groups(work: Work, ids: Sequence[int], *, with_story: bool = True) -> list[Group]:
+    """`with_story` adds what only a person needs: the history and the earlier decisions."""
+    known = work.ledger.known_runs
+    found = work.execute(_GROUPS, {"ids": list(ids)}).all()
+    stored = [row for row in found if row.run_id in known or any(run.id == row.run_id for run in work.runs)]
+    rows = {row.id: msgspec.json.decode(row.records) for row in stored}
+    evidence = {row.id: _read_evidence(row.evidence or "{}") for row in stored}
+    keys = {
+        row.id: [key_of(r) for r in (*rows[row.id], *(miss.row for miss in evidence[row.id].near_misses))]
+        for row in stored
+    }
+    memory = Memory.around(work.connection, work.ledger.id, (key for some in keys.values() for key in some))
+    history: dict[int, list[Entry]] = defaultdict(list)
+    for entry in work.execute(_HISTORY, {"ids": list(rows)}) if with_story else ():
+        history[entry.group_id].append(
+            Entry(entry.made_at, entry.user_name, entry.action, entry.before, entry.after, entry.why)
+        )
+    return [
+        _group(
+            work,
+            row,
+            rows[row.id],
+            evidence[row.id],
+            memory.bearing_on(keys[row.id]),
+            history[row.id],
+            with_story,
+        )
+        for row in stored
+    ]
+
+
+def _group(
+    work: Work,
+    row: sa.Row[Any],
+    rows: Sequence[Row],
+    evidence: StoredEvidence,
+    pasts: list[Past],
+    history: Sequence[Entry],
+    with_story: bool,
+) -> Group:
+    run, members = work.run(row.run_id), read_records(work, row.run_id, rows)
+    identifying = work.setup.identifying_among(run.columns)
+    if row.state == "done" and row.decided_by:
+        pasts = [past for past in pasts if past.at < (row.approved_at or row.decided_at)]
+    # An administrator reopens a group to have it decided afresh.
+    binding = [past for past in pasts if not row.reopened_at or past.at > row.reopened_at]
+    resolution = resolve(members, binding, identifying, run.low, run.high)
+    shown = _worth_showing(pasts, members, resolution.remembered or resolution.changed) if with_story else []
+    changes = {
+        change[:2]: change for past in reversed(shown) for change in changes_since(past, members, identifying)
+    }
+    return Group(
+        state=row.state,
+        version=row.version,
+        decision=read_decision(row.decision) if row.decision else None,
+        decided_by=row.decided_by,
+        decided_at=row.decided_at,
+        approved_by=row.approved_by,
+        approved_at=row.approved_at,
+        reason=row.reason,
+        reopened_at=row.reopened_at,
+        id=row.id,
+        review=work.ledger.name,
+        run=run,
+        setup=work.setup,
+        number=row.number,
+        score=row.score,
+        team=row.team,
+        assignee=row.assignee,
+        twin_id=row.twin_id,
+        reopened=bool(row.reopened),
+        members=tuple(members),
+        rows={key_of(r): r for r in (*(miss.row for miss in evidence.near_misses), *rows)},
+        near_misses=_near_misses(work, row, evidence.near_misses, {record.key for record in members}),
+        evidence=tuple(
+            Evidence((ls, li), (rs, ri), score, reason, _parsed(fields))
+            for ls, li, rs, ri, score, reason, fields in evidence.pairs
+        ),
+        binding=binding,
+        resolution=resolution,
+        earlier=_earlier(work, shown),
+        changes=tuple(changes.values()),
+        history=tuple(history),
+    )
+
+
+def _parsed(fields: str | None) -> Any:
+    try:
+        return msgspec.json.decode(fields) if fields else None
+    except msgspec.DecodeError:
+        return None
+
+
+def _worth_showing(pasts: Sequence[Past], members: Sequence[Record], they_matter: bool) -> list[Past]:
+    """Newest first: decisions on two of the members or, where a third record carries them, on one."""
+    held = {past.turn: sum(record.key in past.identities for record in members) for past in pasts}
+    newest_first = sorted(pasts, key=lambda past: -past.turn)
+    direct = [past for past in newest_first if held[past.turn] > 1]
+    return direct or [past for past in newest_first if they_matter and held[past.turn]]
+
+
+def _earlier(work: Work, pasts: Sequence[Past]) -> tuple[Earlier, ...]:
+    if not pasts:
+        return ()
+    found = work.execute(_PLACES, {"ids": [past.group_id for past in pasts]})
+    places = {row.id: (work.run(row.run_id).job_run_id, row.number) for row in found}
+    return tuple(
+        Earlier(*places[past.group_id], past.by, past.at, past.decision.parts, str(past.decision))
+        for past in pasts
+    )
+
+
+def _near_misses(
+    work: Work, row: sa.Row[Any], stored: Sequence[StoredMiss], members: set[Key]
+) -> tuple[NearMiss, ...]:
+    misses = {key_of(miss.row): miss for miss in sorted(stored, key=lambda miss: miss.score or 0)}
+    if not misses:
+        return ()
+    pulled = work.execute(_PULLED, {"run": row.run_id, "ids": [key[1] for key in misses]})
+    taken = {(pull.source, pull.record_id) for pull in pulled if pull.group_id != row.id}
+    return tuple(
+        NearMiss(
+            read_records(work, row.run_id, [miss.row])[0],
+            miss.score,
+            miss.reason,
+            miss.alone and key not in taken,
+        )
+        for key, miss in sorted(misses.items(), key=lambda item: (-(item[1].score or 0), item[0]))
+        if key not in members
+    )

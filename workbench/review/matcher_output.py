@@ -1,0 +1,157 @@
+"""Any matcher's groups, brought into the form of a staging table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from workbench.connectors.contract import Context
+from workbench.connectors.inputs import as_source
+from workbench.engine.quoting import identifier, literal
+from workbench.engine.types import Column, find_column
+from workbench.errors import WorkbenchError
+from workbench.review.evidence import COLUMNS
+from workbench.review.record import label
+from workbench.review.staging import ROLES, Staging
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from workbench.engine.session import Session
+
+
+@dataclass(frozen=True)
+class Output:
+    roles: pa.Table
+    """Id, source, group number, rank and score."""
+    data: pa.Table
+    evidence: pa.Table | None
+    identifying: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Naming:
+    """The matcher's names for its columns, where they are not the staging table's."""
+
+    id: str | None = None
+    source: str | None = None
+    group: str | None = None
+    rank: str | None = None
+    score: str | None = None
+
+
+class _Input:
+    def __init__(self, context: Context, value: object, what: str) -> None:
+        with closing(as_source(value).open(context)) as reading:
+            self.name, self.what = context.session.fresh_name("input"), what
+            context.session.execute(f"create table {self.name} as from {reading.load()}")
+        self.columns = context.session.columns(self.name)
+        self.used: list[Column] = []
+
+    def find(self, given: str | None, *usual: str) -> Column | None:
+        present = {column.name.casefold() for column in self.columns}
+        name = given or next((name for name in usual if name.casefold() in present), None)
+        if name is None:
+            return None
+        self.used.append(find_column(self.columns, name, self.what))
+        return self.used[-1]
+
+    def need(self, option: str, given: str | None, *usual: str) -> Column:
+        if found := self.find(given, *usual):
+            return found
+        choices = ", ".join(column.name for column in self.columns)
+        raise WorkbenchError(f"No column {usual[0]} in {self.what}. Name it with {option}=, from: {choices}.")
+
+
+def read_output(context: Context, names: Staging, matches: Any, naming: Naming, evidence: object) -> Output:
+    """`matches` is a result of `wb.match`, known only by its attributes, or any table of groups."""
+    identifying: Sequence[str] = ()
+    if callable(getattr(type(matches), "evidence", None)):
+        naming = Naming(matches.id, matches.source)
+        identifying, evidence, matches = list(matches.identifying), matches.evidence(), matches.records
+    session, rows = context.session, _Input(context, matches, "the groups")
+    record_id = _text(
+        rows.need("id", naming.id, names.source_record_id, "source_record_id", "record_id", "id")
+    )
+    source = _text(rows.find(naming.source, names.source_system, "source_system"))
+    group = rows.need("group", naming.group, names.match_group_number, "match_group_number")
+    rank = rows.find(naming.rank, names.match_group_rank, "match_group_rank")
+    score = f"try_cast({identifier(rows.need('score', naming.score, names.match_score, 'match_score').name)} as double)"
+    _check_keys(session, rows.name, source, record_id)
+    number, master, subordinate = (
+        identifier(group.name),
+        literal(names.master_rank),
+        literal(names.subordinate_rank),
+    )
+    if group.kind not in ("integer", "float", "decimal"):
+        number = f"if(nullif({number}::varchar, '') is null, null, dense_rank() over (order by {number}))"
+    elif session.value(f"select bool_or({number} <> round({number})) from {rows.name}"):
+        raise WorkbenchError(
+            f"{group.name} holds fractions, so it cannot be the group. Name that with group=."
+        )
+    if rank:
+        ranked = f"case {_text(rank)} when 'M' then {master} when 'S' then {subordinate} else nullif({_text(rank)}, '') end"
+    else:
+        first = f"row_number() over (partition by {identifier(group.name)} order by {score} desc nulls first, rowid) = 1"
+        ranked = f"if({identifier(group.name)} is null, null, if({first}, {master}, {subordinate}))"
+    roles = session.arrow(f"""
+        select {record_id} as id, {source} as source, ({number})::bigint as number, {ranked} as rank, {score} as score
+        from {rows.name} order by rowid""")
+    reserved = {name.casefold() for role in ROLES for name in (role, getattr(names, role))}
+    data = [
+        _stored(column)
+        for column in rows.columns
+        if column not in rows.used and column.name.casefold() not in reserved
+    ]
+    if not data:
+        raise WorkbenchError(
+            "The groups have no data for a reviewer to compare. Join the records' columns to them."
+        )
+    pairs = None if evidence is None else _read_evidence(context, evidence)
+    return Output(
+        roles, session.arrow(f"select {', '.join(data)} from {rows.name} order by rowid"), pairs, identifying
+    )
+
+
+def _text(column: Column | None) -> str:
+    if column is None:
+        return "''"
+    written = f"{identifier(column.name)}::varchar"
+    if column.kind == "float":
+        # pandas turns whole numbers into floats as soon as one is missing.
+        written = f"regexp_replace({written}, '[.]0$', '')"
+    return f"coalesce({written}, '')"
+
+
+def _stored(column: Column) -> str:
+    name = identifier(column.name)
+    plain = column.kind not in ("other", "binary", "time", "text") and column.type not in (
+        "UBIGINT",
+        "HUGEINT",
+    )
+    return name if plain else f"{name}::varchar as {name}"
+
+
+def _check_keys(session: Session, table: str, source: str, record_id: str) -> None:
+    for *key, count in session.rows(f"""
+        select {source}, {record_id}, count(*) from {table} group by 1, 2
+        having count(*) > 1 or {record_id} = '' order by 1, 2 limit 1"""):
+        if not key[1]:
+            raise WorkbenchError(f"{count:,} of the records have no id. Give each one an id.")
+        raise WorkbenchError(
+            f"{label((key[0], key[1]))} is in the groups {count} times. A record can be in a job run once; "
+            "where ids repeat across sources, name the column with source=."
+        )
+
+
+def _read_evidence(context: Context, evidence: object) -> pa.Table:
+    rows = _Input(context, evidence, "the evidence")
+    cells = []
+    for name in COLUMNS:
+        column = rows.find(name if name.endswith("_id") else None, name)
+        value = "null" if column is None else identifier(column.name)
+        kind = {"score": "double", "near_miss": "integer"}.get(name)
+        cells.append(f"{f'try_cast({value} as {kind})' if kind else _text(column)} as {name}")
+    return context.session.arrow(f"select {', '.join(cells)} from {rows.name}")

@@ -1,0 +1,142 @@
+"""Final decisions, kept by record so that they hold in any later run."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from workbench.review.bulk import among, batches
+from workbench.review.decision import Decision
+from workbench.review.record import Key, to_json
+from workbench.review.resolving import Entities, Past
+from workbench.store.tables.review import memory
+
+_ORDER = (memory.c.group_id, memory.c.part, memory.c.place)
+
+
+class Memory:
+    def __init__(self) -> None:
+        self.pasts: dict[int, Past] = {}
+        self.by_key: dict[Key, list[Past]] = defaultdict(list)
+        self._mates: dict[tuple[int, Key], Sequence[Key]] = {}
+
+    @classmethod
+    def whole(cls, connection: sa.Connection, review_id: int) -> Memory:
+        found = cls()
+        found._add(
+            connection.execute(memory.select().where(memory.c.review_id == review_id).order_by(*_ORDER))
+        )
+        return found
+
+    @classmethod
+    def around(cls, connection: sa.Connection, review_id: int, keys: Iterable[Key]) -> Memory:
+        """The decisions on these records, and on all that were matched with them."""
+        found, asked, wanted = cls(), set[Key](), set(keys)
+        while wanted:
+            for ids in batches(sorted({key[1] for key in wanted})):
+                rows = connection.execute(_ON_RECORDS, {"review": review_id, "ids": ids})
+                found._add([row for row in rows if row.group_id not in found.pasts])
+            asked |= wanted
+            wanted = {mate for key in wanted for mate in found._matched_with(key)} - asked
+        return found
+
+    def _add(self, rows: Iterable[sa.Row[Any]]) -> None:
+        for group_id, of_group in groupby(rows, lambda row: row.group_id):
+            parts: dict[int, list[Key]] = defaultdict(list)
+            picks, identities = [], {}
+            for row in of_group:
+                key = row.source, row.record_id
+                parts[row.part].append(key)
+                picks += [(field, key) for field in msgspec.json.decode(row.picks)]
+                identities[key] = msgspec.json.decode(row.identity)
+            decision = Decision(tuple(map(tuple, parts.values())), tuple(picks))
+            past = self.pasts[group_id] = Past(
+                row.turn, group_id, row.made_by, row.made_at, decision, identities
+            )
+            for part in decision.parts:
+                for key in part:
+                    self.by_key[key].append(past)
+                    self._mates[group_id, key] = part
+
+    def _matched_with(self, key: Key) -> Iterable[Key]:
+        return (mate for past in self.by_key.get(key, ()) for mate in self._mates[past.group_id, key])
+
+    def bearing_on(self, keys: Iterable[Key]) -> list[Past]:
+        seen, found, walked = set(keys), {}, set()
+        waiting = list(seen)
+        while waiting:
+            key = waiting.pop()
+            for past in self.by_key.get(key, ()):
+                found[past.group_id] = past
+                part = self._mates[past.group_id, key]
+                if (past.group_id, part[0]) not in walked:
+                    walked.add((past.group_id, part[0]))
+                    waiting += [mate for mate in part if mate not in seen]
+                    seen.update(part)
+        return list(found.values())
+
+    def entities(self) -> Entities:
+        return Entities([], self.pasts.values(), [])
+
+    def pairs(self, *, only_divided: bool = False) -> list[tuple[str, str, str, str, str]]:
+        """The newest decision on each pair of records that was decided together.
+
+        `only_divided` leaves out the records that no decision has ever set apart from another.
+        """
+        newest = {}
+        divided = {
+            key for past in self.pasts.values() if len(past.decision.parts) > 1 for key in past.identities
+        }
+        for past in sorted(self.pasts.values(), key=lambda past: past.turn):
+            placed = sorted((key, side) for side, part in enumerate(past.decision.parts) for key in part)
+            placed = [item for item in placed if item[0] in divided or not only_divided]
+            for index, (left, side) in enumerate(placed):
+                for right, other_side in placed[index + 1 :]:
+                    newest[left, right] = "match" if side == other_side else "unmatch"
+        return [(*left, *right, decision) for (left, right), decision in newest.items()]
+
+
+_mine = memory.alias()
+_ON_RECORDS = (
+    memory.select()
+    .where(
+        memory.c.group_id.in_(
+            sa.select(_mine.c.group_id).where(
+                _mine.c.review_id == sa.bindparam("review"), among(_mine.c.record_id, "ids")
+            )
+        )
+    )
+    .order_by(*_ORDER)
+)
+_FORGET = memory.delete().where(among(memory.c.group_id, "ids"))
+_LAST_TURN = sa.select(sa.func.coalesce(sa.func.max(memory.c.turn), 0))
+
+
+def remember(connection: sa.Connection, review_id: int, pasts: Sequence[Past]) -> None:
+    """Each takes the next turn, and the place of its group's earlier decision."""
+    last = connection.execute(_LAST_TURN).scalar_one()
+    connection.execute(_FORGET, {"ids": [past.group_id for past in pasts]})
+    rows = [
+        {
+            "review_id": review_id,
+            "source": key[0],
+            "record_id": key[1],
+            "group_id": past.group_id,
+            "turn": turn,
+            "part": side,
+            "place": place,
+            "made_by": past.by,
+            "made_at": past.at,
+            "picks": to_json([field for field, origin in past.decision.picks if origin == key]),
+            "identity": to_json(past.identities[key]),
+        }
+        for turn, past in enumerate(pasts, last + 1)
+        for side, part in enumerate(past.decision.parts)
+        for place, key in enumerate(part)
+    ]
+    connection.execute(memory.insert(), rows)

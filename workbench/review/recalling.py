@@ -1,0 +1,127 @@
+"""Apply remembered decisions, and those still being made, to a job run that is being collected.
+
+Fills `asked`, the groups that the store will keep, and points `placed.unit` at them.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from workbench.review.intake import spool
+from workbench.review.loading import in_order
+from workbench.review.memory import Memory
+from workbench.review.record import Record, key_of, read_record, to_json
+from workbench.review.resolving import resolve
+
+if TYPE_CHECKING:
+    from workbench.engine.session import Session
+
+
+@dataclass
+class Recall:
+    session: Session
+    memory: Memory
+    columns: Sequence[str]
+    identifying: Sequence[str]
+    master_rank: str | int
+    low: float
+    high: float
+    last_number: int
+
+    def apply(self, open_groups: Iterable[tuple[int, str]]) -> None:
+        """`open_groups` are the ids and records of earlier runs' groups that have no final decision."""
+        self._find_twins(open_groups)
+        self.session.execute("""
+            create table asked as
+            select number, score, 'waiting' as state, 0 as reopened, twin_id,
+                   null::varchar as decision, null::varchar as part_numbers, false as irregular
+            from grouped left join twins using (number)
+            where fate = 'review' or (fate = 'merged' and twin_id is not null)""")
+        if self.memory.pasts:
+            self._resolve_units()
+
+    def _find_twins(self, open_groups: Iterable[tuple[int, str]]) -> None:
+        members = (
+            [(id, *key_of(row)) for row in msgspec.json.decode(records)] for id, records in open_groups
+        )
+        self.session.execute(f"""
+            create table twins as
+            select unit as number, min(twin_id) as twin_id from (
+                select unit, cells[1]::int as twin_id from {spool(self.session, members)}
+                join placed on source = cells[2] and id = cells[3] and unit is not null
+                group by all having count(*) > 1)
+            group by unit""")
+
+    def _units(self) -> list[list[tuple[Any, ...]]]:
+        """The rows of groups and lone records that memory ties together or knows two records of."""
+        node = "if(unit is null, 'r' || position, 'g' || unit)"
+        known = self.session.rows(f"""
+            select {node}, source, id from placed
+            semi join {spool(self.session, [list(self.memory.by_key)])} on source = cells[1] and id = cells[2]
+            where fate <> 'malformed'""")
+        entities = self.memory.entities()
+        by_entity, by_node = defaultdict(list), defaultdict(list)
+        for name, source, record_id in known:
+            root = entities.root((source, record_id))
+            by_entity[root].append(name)
+            by_node[name].append(root)
+        unit_of: dict[str, str] = {}
+        for first, roots in by_node.items():
+            if first not in unit_of and (len(roots) > 1 or len(by_entity[roots[0]]) > 1):
+                waiting = [first]
+                while waiting:
+                    if (name := waiting.pop()) not in unit_of:
+                        unit_of[name] = first
+                        waiting += [other for root in by_node[name] for other in by_entity.pop(root, ())]
+        units = defaultdict(list)
+        for name, *row in self.session.rows(f"""
+            select cells[2], position, unit, twin_id, line from (
+                select position, unit, {node} as node, staged.line from placed
+                join staged on staged.rowid = position where fate <> 'malformed')
+            join (select cells from {spool(self.session, [list(unit_of.items())])}) on node = cells[1]
+            left join twins on twins.number = unit order by position"""):
+            units[name].append(tuple(row))
+        return list(units.values())
+
+    def _resolve_units(self) -> None:
+        asked, moves = [], []
+        for rows in self._units():
+            records = in_order(
+                [read_record(msgspec.json.decode(row[3]), self.columns, self.master_rank) for row in rows]
+            )
+            numbers = [row[1] for row in rows if row[1] is not None]
+            twin = min((row[2] for row in rows if row[2]), default=None)
+            if group := self._resolve(records, min(numbers, default=None), twin):
+                asked.append(group)
+                moves += [(row[0], group[0]) for row in rows]
+        self.session.execute(f"""
+            create table moves as
+            select cells[1]::bigint as position, cells[2]::bigint as unit from {spool(self.session, [moves])};
+            delete from asked where number in (select unit from placed semi join moves using (position));
+            update placed set unit = moves.unit from moves where moves.position = placed.position;
+            insert into asked select cells[1], cells[2], cells[3], cells[4], cells[5], cells[6], cells[7], true
+            from {spool(self.session, [asked])}""")
+
+    def _resolve(
+        self, records: Sequence[Record], number: int | None, twin: int | None
+    ) -> tuple[Any, ...] | None:
+        pasts = self.memory.bearing_on(record.key for record in records)
+        found = resolve(records, pasts, self.identifying, self.low, self.high)
+        if not (found.remembered or found.changed):
+            return None
+        number = self._new_number() if number is None else number
+        score = min((record.score for record in records if record.score is not None), default=None)
+        if not found.settled or (twin and found.automatic):
+            return number, score, "waiting", int(found.changed), twin, None, None
+        numbers = [number, *(self._new_number() for _ in found.proposal.merged[1:])]
+        origin = twin or max(pasts, key=lambda past: past.turn).group_id
+        return number, score, "done", 0, origin, to_json(found.proposal), to_json(numbers)
+
+    def _new_number(self) -> int:
+        self.last_number += 1
+        return self.last_number

@@ -1,0 +1,96 @@
+"""A staging row as a review holds it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+
+from workbench.errors import WorkbenchError, listing
+
+Key = tuple[str, str]
+"""A record's source system and id."""
+Row = Sequence[Any]
+"""Id, source system, group number, rank, score and result code, and then the data."""
+ID, SOURCE, NUMBER, RANK, SCORE, CODE, DATA = range(7)
+
+encoder = msgspec.json.Encoder(enc_hook=str)
+
+
+class Record(msgspec.Struct, frozen=True):
+    key: Key
+    number: int | None
+    is_master: bool
+    score: float | None
+    values: dict[str, Any]
+
+    @property
+    def source(self) -> str:
+        return self.key[0]
+
+    @property
+    def id(self) -> str:
+        return self.key[1]
+
+    def identity(self, columns: Iterable[str]) -> dict[str, str]:
+        return {name: comparable(self.values.get(name)) for name in columns}
+
+
+def to_json(value: object) -> str:
+    return encoder.encode(value).decode()
+
+
+def text(value: object) -> str:
+    """The same text for a value from the database and for its copy in JSON."""
+    if isinstance(value, str):
+        return value
+    plain = msgspec.json.decode(encoder.encode(value))
+    return "" if plain is None else plain if isinstance(plain, str) else to_json(plain)
+
+
+def comparable(value: object) -> str:
+    """60625 and 60625.0 are one value: an empty cell in a later run is enough to change a column's type."""
+    return text(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def key_of(row: Row) -> Key:
+    return text(row[SOURCE]), text(row[ID])
+
+
+def as_score(value: object) -> float | None:
+    try:
+        return float(text(value))
+    except ValueError:
+        return None
+
+
+def as_number(value: object) -> int | None:
+    whole = text(value).strip().partition(".")[0]
+    return int(whole) if whole.removeprefix("-").isdecimal() else None
+
+
+def read_record(row: Row, columns: Sequence[str], master_rank: str | int) -> Record:
+    number = as_number(row[NUMBER])
+    is_master = number is not None and text(row[RANK]).strip() == str(master_rank)
+    score = None if is_master or number is None else as_score(row[SCORE])
+    return Record(key_of(row), number, is_master, score, dict(zip(columns, row[DATA:], strict=True)))
+
+
+def label(key: Key) -> str:
+    return f"{key[0]}/{key[1]}" if key[0] else key[1]
+
+
+def find_key(name: object, keys: Sequence[Key]) -> Key:
+    """A record is named by its id, or by (source, id)."""
+    if isinstance(name, Record):
+        name = name.key
+    if isinstance(name, tuple | list) and len(name) == 2:
+        found = [key for key in keys if key == (str(name[0] or ""), str(name[1]))]
+    else:
+        found = [key for key in keys if str(name) in (key[1], key[1].removesuffix(".0"))]
+    if not found:
+        raise WorkbenchError(f"No record {name} in this group. {listing(map(label, keys))}")
+    if len(found) > 1:
+        raise WorkbenchError(f"Several records have the id {name}. Add the source, as in {found[0]!r}.")
+    return found[0]

@@ -1,0 +1,127 @@
+"""What comes out of a review: released rows, entities, decisions, figures and the log."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from workbench.review.figures import Figures, figures
+from workbench.review.ledger import Ledger, Work
+from workbench.review.memory import Memory
+from workbench.review.setup import Setup
+from workbench.store.tables.review import groups, log
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from workbench.connectors.contract import Context, Reading
+
+
+class Results:
+    def __init__(self, ledger: Ledger, by: str | None = None) -> None:
+        self._ledger, self._by = ledger, by
+
+    @contextmanager
+    def _work(self, *, write: bool = False) -> Iterator[Work]:
+        with self._ledger.write() if write else self._ledger.read() as work:
+            self._ledger.home.check_administrator(work.connection, self._by)
+            yield work
+
+    def _allowed(self) -> Setup:
+        with self._work() as work:
+            return work.setup
+
+    def outcomes(self, job_run_id: object = None) -> pd.DataFrame:
+        """Every staging row, with `outcome` (master, merged, alone or waiting) and `entity_id`."""
+        from workbench.review.releasing import outcomes
+
+        self._allowed()
+        return outcomes(self._ledger, job_run_id)
+
+    def released(self, job_run_id: object = None) -> pd.DataFrame:
+        """The staging rows that the load may take now."""
+        rows = self.outcomes(job_run_id)
+        return rows[rows["outcome"] != "waiting"].reset_index(drop=True)
+
+    def source(self, job_run_id: object = None, *, waiting: bool = False) -> LiveSource:
+        """The released rows, and if asked the waiting ones too, as they are each time a flow runs."""
+        return LiveSource(self, job_run_id, waiting)
+
+    def best_records(self, job_run_id: object = None) -> pd.DataFrame:
+        """A row for each released entity, from its newest job run. `<field>_from` is each value's origin."""
+        from workbench.review.survivors import best_records
+
+        return best_records(self._ledger, self.released(job_run_id))
+
+    def cross_reference(self) -> pd.DataFrame:
+        """The entity that each source record belongs to now."""
+        from workbench.review.releasing import entity_table
+
+        self._allowed()
+        return entity_table(self._ledger, "xref")
+
+    def entity_events(self) -> pd.DataFrame:
+        """Each merge and split of entities: `from_entity_id` went into, or gave rise to, `entity_id`."""
+        from workbench.review.releasing import entity_table
+
+        self._allowed()
+        return entity_table(self._ledger, "events")
+
+    def decisions(self) -> pd.DataFrame:
+        """The newest final decision on each pair of records, for `wb.match(decisions=...)`."""
+        import pandas as pd
+
+        with self._work() as work:
+            pairs = Memory.whole(work.connection, self._ledger.id).pairs()
+        return pd.DataFrame(
+            pairs, columns=["left_source", "left_id", "right_source", "right_id", "decision"], dtype="str"
+        )
+
+    def figures(self) -> Figures:
+        with self._work() as work:
+            return figures(work)
+
+    def log(self) -> pd.DataFrame:
+        from workbench.review.frames import rows_frame
+
+        told = [log.c[name] for name in ("made_at", "user_name", "action", "before", "after", "why")]
+        query = sa.select(log.c.run_id, groups.c.number, *told).outerjoin(
+            groups, groups.c.id == log.c.group_id
+        )
+        with self._work() as work:
+            rows = [
+                (at, user, action, run_id and work.run(run_id).job_run_id, number, *rest)
+                for run_id, number, at, user, action, *rest in work.execute(
+                    query.where(log.c.review_id == self._ledger.id).order_by(log.c.id)
+                ).all()
+            ]
+        return rows_frame(rows, ["at", "user", "action", "job_run_id", "group", "before", "after", "why"])
+
+    def export_log(self, path: str | os.PathLike[str]) -> None:
+        """To a .csv or .xlsx file."""
+        from workbench.connectors.export import export
+
+        export(self.log(), path)
+
+    def log_bytes(self, kind: str) -> bytes:
+        from workbench.connectors.export import export_bytes
+
+        return export_bytes(self.log(), kind)
+
+
+class LiveSource:
+    def __init__(self, results: Results, job_run_id: object, waiting: bool) -> None:
+        self._read, self._job_run_id = results.outcomes if waiting else results.released, job_run_id
+        self._what = f"the {'rows' if waiting else 'released rows'} of the review {results._ledger.name}"
+
+    def describe(self) -> str:
+        return self._what
+
+    def open(self, context: Context) -> Reading:
+        from workbench.connectors.frame import Frame
+
+        return Frame(self._read(self._job_run_id)).open(context)

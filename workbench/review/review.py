@@ -1,0 +1,173 @@
+"""A review, as its administrator and the load see it."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterable
+from typing import Any
+
+import sqlalchemy as sa
+from msgspec.structs import asdict, replace
+
+from workbench.errors import WorkbenchError
+from workbench.review import administration, notices, publishing, queue, transitions, writeback
+from workbench.review.access import Seen, id_of
+from workbench.review.bulk import batches
+from workbench.review.collecting import Collected, Problem, collect
+from workbench.review.configuring import check_columns, save_setup, store_setup
+from workbench.review.desk import Desk
+from workbench.review.group import OPEN, Group
+from workbench.review.intake import Preview
+from workbench.review.previewing import preview
+from workbench.review.queue import Page, Task
+from workbench.review.results import Results
+from workbench.review.setup import Setup
+from workbench.store.tables.review import groups, problems
+
+
+class Review(Results):
+    def __repr__(self) -> str:
+        return f"<Review {self.name}>"
+
+    @property
+    def name(self) -> str:
+        return self._ledger.name
+
+    @property
+    def setup(self) -> Setup:
+        return self._ledger.setup
+
+    def as_user(self, name: str) -> Desk:
+        return Desk(self._ledger, name)
+
+    def as_administrator(self, name: str) -> Review:
+        """The same review, where each call checks this user's role and the log has their name."""
+        return Review(self._ledger, name)
+
+    def configure(self, **options: Any) -> None:
+        """Change some settings. Job runs that are already collected keep their range and due time."""
+        save_setup(self._ledger.home, self.name, asdict(self.setup) | options, self._by)
+
+    def publish(
+        self,
+        matches: object,
+        *,
+        id: str | None = None,
+        source: str | None = None,
+        group: str | None = None,
+        rank: str | None = None,
+        score: str | None = None,
+        evidence: object = None,
+        job_run_id: int | str | None = None,
+    ) -> int | str:
+        """Write the result of `wb.match`, or any table of groups, as a new job run. Gives its id."""
+        from workbench.connectors.contract import Context
+        from workbench.review.matcher_output import Naming, read_output
+
+        setup, home = self._allowed(), self._ledger.home
+        tables = self._ledger.tables(setup)
+        with home.session() as session:
+            context = Context(session, datastores=home.settings.datastores)
+            output = read_output(
+                context, tables.names, matches, Naming(id, source, group, rank, score), evidence
+            )
+        check_columns(setup, output.data.column_names, "the groups")
+        with self._ledger.alone_at("publishing"):
+            job_run_id = publishing.publish(tables, output, job_run_id)
+        with self._work(write=True) as work:
+            if output.identifying:
+                store_setup(work, replace(work.setup, published_identifying=output.identifying))
+            work.log(
+                work.entry(
+                    self._by, "publish", after=f"Job run {job_run_id}: {output.roles.num_rows:,} records."
+                )
+            )
+        return job_run_id
+
+    def preview(self, scores: tuple[float, float] | None = None) -> Preview:
+        with self._work() as work:
+            setup, collected = work.setup, [run.job_run_id for run in work.runs]
+        return preview(self._ledger.home, self._ledger.tables(setup), scores or setup.scores, collected)
+
+    def collect(self) -> Collected:
+        """Take the job runs that are ready, repeat unfinished writes, and send what emails are due."""
+        self._allowed()
+        return collect(self._ledger, self._by)
+
+    def tasks(self) -> builtins.list[Task]:
+        with self._work() as work:
+            return [
+                queue.task(work, run, team, states, None, states.total() - states["done"])
+                for (run, team), states in queue.counts(work, sa.true()).items()
+            ]
+
+    def list(self, *, order: str = "queue", offset: int = 0, limit: int = 50, **filters: Any) -> Page:
+        with self._work() as work:
+            return queue.page(work, queue.filtered(work, **filters), order, offset, limit)
+
+    def without_team(self, *, offset: int = 0, limit: int = 50) -> Page:
+        with self._work() as work:
+            where = queue.filtered(work, state=OPEN) & groups.c.team.is_(None)
+            return queue.page(work, where, offset=offset, limit=limit)
+
+    def open(self, number: int | str, job_run_id: object = None) -> Group:
+        with self._work() as work:
+            return administration.load_one(work, queue.find_number(work, number, job_run_id, sa.true()))
+
+    def get(self, group_id: int) -> Group:
+        with self._work() as work:
+            return administration.load_one(work, group_id)
+
+    def problems(self) -> builtins.list[Problem]:
+        """The malformed groups and records, which are withheld."""
+        with self._work() as work:
+            query = problems.select().where(problems.c.run_id.in_([run.id for run in work.runs]))
+            rows = work.execute(query.order_by(problems.c.id))
+            return [Problem(work.run(row.run_id).job_run_id, row.number, row.text) for row in rows]
+
+    def reopen(self, group: Seen, reason: str = "") -> Group:
+        """Have a final decision made again. Its codes are withdrawn from the staging table."""
+        with self._work() as work:
+            seen = administration.load_one(work, id_of(group))
+            rows = administration.current_rows(work, seen)
+        with self._work(write=True) as work:
+            current = administration.load_one(work, seen.id)
+            if current.version != seen.version:
+                raise transitions.conflict(current)
+            administration.reopen(work, current, self._by, reason, rows)
+        writeback.write_soon(self._ledger)
+        return self.get(seen.id)
+
+    def reassign(
+        self,
+        lines: Iterable[Seen] | None = None,
+        *,
+        to_team: str | None = None,
+        to_user: str | None = None,
+        without_team: bool = False,
+        **filters: Any,
+    ) -> int:
+        """Move these groups, or the open ones that fit the filters. A person keeps them for one step."""
+        with self._work(write=True) as work:
+            where = queue.filtered(work, **filters) & (groups.c.team.is_(None) if without_team else sa.true())
+            if lines is None:
+                return administration.reassign(work, where, self._by, to_team, to_user)
+            ids = [id_of(line) for line in ([lines] if isinstance(lines, Group | queue.Line) else lines)]
+            return sum(
+                administration.reassign(work, where & groups.c.id.in_(batch), self._by, to_team, to_user)
+                for batch in batches(ids)
+            )
+
+    def backlog(self) -> builtins.list[writeback.Unwritten]:
+        """What the staging database has yet to be told."""
+        with self._work() as work:
+            return writeback.backlog(work)
+
+    def write_back(self) -> int:
+        self._allowed()
+        return writeback.write_back(self._ledger)
+
+    def send_reminders(self) -> None:
+        self._allowed()
+        for failure in notices.tell_overdue(self._ledger):
+            raise WorkbenchError(failure)

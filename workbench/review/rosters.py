@@ -1,0 +1,37 @@
+"""DuckDB tables kept whole in the store, as Parquet."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from workbench.engine.quoting import literal
+from workbench.review.ledger import Work
+from workbench.store.tables.review import rosters
+
+if TYPE_CHECKING:
+    from workbench.engine.session import Session
+
+
+def pack(session: Session, query: str) -> bytes:
+    path = session.scratch / f"{session.fresh_name('roster')}.parquet"
+    session.execute(f"copy ({query}) to {literal(path)}")
+    return path.read_bytes()
+
+
+def keep(work: Work, name: str, content: bytes) -> None:
+    work.execute(rosters.delete().filter_by(review_id=work.ledger.id, name=name))
+    work.execute(rosters.insert().values(review_id=work.ledger.id, name=name, content=content))
+
+
+def unpack(work: Work, session: Session, name: str, table: str, columns: str) -> None:
+    """Makes the table, which is empty if nothing is kept under that name."""
+    content = work.execute(
+        sa.select(rosters.c.content).filter_by(review_id=work.ledger.id, name=name)
+    ).scalar()
+    session.execute(f"create or replace table {table} ({columns})")
+    if content is not None:
+        path = session.scratch / "unpacked.parquet"
+        path.write_bytes(content)
+        session.execute(f"insert into {table} by name from read_parquet({literal(path)})")

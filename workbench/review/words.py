@@ -1,0 +1,19 @@
+"""Times and counts as a steward reads them."""
+
+from datetime import UTC, datetime
+
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def ago(moment: datetime) -> str:
+    seconds = max(1, int((now() - moment).total_seconds()))
+    unit, length = next((unit for unit in _UNITS if seconds >= unit[1]), ("second", 1))
+    return f"{counted(seconds // length, unit)} ago"
