@@ -1,6 +1,7 @@
 import pytest
 
 from tests.browser.chromium import running_chromium, watched_page
+from tests.browser.lab import running_lab
 
 
 # Playwright keeps an event loop running, which tests outside this folder must not inherit.
@@ -23,3 +24,19 @@ def new_page(browser):
     for page in pages:
         page.context.close()
     assert [url for page in pages for url in page.outside_requests] == []
+
+
+@pytest.fixture(scope="session")
+def lab():
+    with running_lab() as lab:
+        yield lab
+
+
+@pytest.fixture(scope="module")
+def notebook(lab, browser):
+    """One notebook for a module's tests, since a page and a kernel take seconds to start."""
+    page = watched_page(browser, permissions=["clipboard-read", "clipboard-write"])
+    with lab.notebook(page) as notebook:
+        yield notebook
+    page.context.close()
+    assert page.outside_requests == []
