@@ -1,0 +1,92 @@
+"""The commands that take results out of a review."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from workbench.cli._options import print_frame, print_json
+from workbench.cli.review.shared import print_result, review_command, run_option
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from workbench.review.review import Review
+
+commands: list[click.Command] = []
+_output_option = click.option(
+    "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write a file in place of printing."
+)
+
+
+def _hand_over(frame: pd.DataFrame, output: Path | None, as_json: bool) -> None:
+    if output is None:
+        print_frame(frame, as_json)
+        return
+    from workbench.connectors.export import export
+
+    export(frame, output)
+    print_result(f"Rows written to {output}: {len(frame):,}.", {"rows": len(frame)}, as_json)
+
+
+@review_command(commands, "released")
+@run_option
+@click.option("--waiting", is_flag=True, help="Add the rows that must wait.")
+@_output_option
+def released(
+    review: Review, job_run_id: str | None, waiting: bool, output: Path | None, as_json: bool
+) -> None:
+    """The staging rows that the load may take now."""
+    _hand_over((review.outcomes if waiting else review.released)(job_run_id), output, as_json)
+
+
+@review_command(commands, "best-records")
+@run_option
+@_output_option
+def best_records(review: Review, job_run_id: str | None, output: Path | None, as_json: bool) -> None:
+    """The best record of each released entity."""
+    _hand_over(review.best_records(job_run_id), output, as_json)
+
+
+@review_command(commands, "entities")
+@click.option("--events", is_flag=True, help="The merges and splits.")
+@_output_option
+def entities(review: Review, events: bool, output: Path | None, as_json: bool) -> None:
+    """The entity that each source record belongs to."""
+    _hand_over(review.entity_events() if events else review.cross_reference(), output, as_json)
+
+
+@review_command(commands, "decisions")
+@_output_option
+def decisions(review: Review, output: Path | None, as_json: bool) -> None:
+    """The decided pairs, for the matcher."""
+    _hand_over(review.decisions(), output, as_json)
+
+
+@review_command(commands, "log")
+@_output_option
+def log(review: Review, output: Path | None, as_json: bool) -> None:
+    """Who did what, when and why."""
+    _hand_over(review.log(), output, as_json)
+
+
+@review_command(commands, "figures")
+def figures(review: Review, as_json: bool) -> None:
+    """The backlog, each person's decisions, and the share confirmed at each score."""
+    found = review.figures()
+    if as_json:
+        print_json(found)
+        return
+    import pandas as pd
+
+    tables = {"Backlog": found.backlog, "Age": found.ages, "People": found.people, "Scores": found.by_score}
+    for title, rows in tables.items():
+        click.echo(f"{title}:")
+        print_frame(pd.DataFrame(rows), as_json)
+        click.echo()
+    suggested = found.suggested_range
+    click.echo(
+        "Suggested range: " + ("{:g} to {:g}".format(*suggested) if suggested else "too few decisions.")
+    )
