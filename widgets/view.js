@@ -1,0 +1,30 @@
+function render({ model, el }) {
+  const { body, send } = frame(model, el);
+  wire(body, send);
+  let slots = [];
+
+  async function chart(slot) {
+    const spec = model.get("charts")[slot.dataset.chart];
+    const text = JSON.stringify(spec);
+    if (!spec || slot.shown === text) return;
+    slot.shown = text;
+    const view = await drawChart(model, slot, spec);
+    const { pick, watch } = slot.dataset;
+    if (pick) view.addEventListener("click", (_, item) => item?.datum && send(pick, item.datum.datum ?? item.datum));
+    if (watch) view.addSignalListener(watch, (_, value) => send(watch, value));
+  }
+
+  function draw() {
+    morph(body, model.get("html"));
+    for (const slot of slots) if (!body.contains(slot)) slot.stopChart?.();
+    slots = [...body.querySelectorAll("[data-chart]")];
+    slots.forEach(chart);
+  }
+
+  model.on("change:html", draw);
+  model.on("change:charts", () => slots.forEach(chart));
+  draw();
+  return () => slots.forEach((slot) => slot.stopChart?.());
+}
+
+export default { render };

@@ -1,0 +1,1 @@
+"""Results in; tables, charts, the flow picture, HTML and JUnit out."""

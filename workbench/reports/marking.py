@@ -1,0 +1,54 @@
+"""Which characters of a value differ from another's."""
+
+from difflib import SequenceMatcher
+
+from markupsafe import Markup
+
+_LONGEST_ALIGNED = 400
+_LEAST_SHARED = 0.5
+
+
+def differing_parts(text: str, other: str) -> list[tuple[str, bool]]:
+    """`text` in pieces, each with whether `other` lacks it. Unrelated values differ as a whole."""
+    if text == other or not text:
+        return [(text, False)] if text else []
+    shared = _shared_spans(text, other)
+    if sum(size for _, size in shared) < _LEAST_SHARED * min(len(text), len(other)):
+        return [(text, True)]
+    parts, done = [], 0
+    for start, size in [*shared, (len(text), 0)]:
+        parts += [(text[done:start], True), (text[start : start + size], False)]
+        done = start + size
+    return [part for part in parts if part[0]]
+
+
+def _shared_spans(text: str, other: str) -> list[tuple[int, int]]:
+    shorter = min(len(text), len(other))
+    head = next((at for at in range(shorter) if text[at] != other[at]), shorter)
+    tail = next((at for at in range(shorter - head) if text[-1 - at] != other[-1 - at]), shorter - head)
+    ours, theirs = text[head : len(text) - tail], other[head : len(other) - tail]
+    inner = []
+    # Aligning takes quadratic time.
+    if max(len(ours), len(theirs)) <= _LONGEST_ALIGNED:
+        # The alignment depends on the order, and both sides of a pair must show the same one.
+        first, second = sorted([ours, theirs])
+        blocks = SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
+        inner = [(head + (a if first == ours else b), size) for a, b, size in blocks if size > 1]
+    return [(0, head), *inner, (len(text) - tail, tail)]
+
+
+def marked(text: str | None, other: str | None) -> Markup:
+    """`text`, escaped, with <mark> around what `other` lacks. NULL and empty text are named."""
+    if not text:
+        return Markup('<span class="wb-null">{}</span>').format("NULL" if text is None else "empty")
+    return Markup("").join(
+        Markup("<mark>{}</mark>").format(_visible(part)) if differs else part
+        for part, differs in differing_parts(text, other or "")
+    )
+
+
+def _visible(part: str) -> str:
+    """A difference in characters that print nothing must still show."""
+    if part.isspace():
+        part = part.replace(" ", "␣")
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in part)

@@ -1,0 +1,81 @@
+"""Templates, in which every value is escaped, and the stylesheet that they share."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from workbench.rules.values import format_value, is_number
+
+_FOLDER = Path(__file__).parent
+STYLESHEET = (_FOLDER / "style.css").read_text(encoding="utf-8")
+
+_LOOKS = {
+    "Passed": ("good", "✓"),
+    "Failed": ("bad", "✕"),
+    "Error": ("bad", "!"),
+    "Not checked": ("warn", "?"),
+    "Waiting": ("info", "…"),
+    "Running": ("info", "…"),
+    "Information Collected": ("info", "i"),
+}
+
+
+def look(status: str) -> tuple[str, str]:
+    """The tone and the icon of a run's status or a rule's result."""
+    return _LOOKS.get(status, ("plain", "–"))
+
+
+def pill(status: str) -> Markup:
+    return Markup('<span class="wb-pill wb-{}"><span aria-hidden="true">{}</span> {}</span>').format(
+        *look(status), status
+    )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def signed(number: object) -> str:
+    text = format_value(number)
+    return text.replace("-", "−") if text.startswith("-") else f"+{text}" if number else text
+
+
+def moment(time: datetime) -> str:
+    """In the time zone of this machine, which is named."""
+    return f"{time.astimezone():%Y-%m-%d %H:%M %Z}"
+
+
+_FILTERS: dict[str, Callable[..., Any]] = {
+    "number": format_value,
+    "signed": signed,
+    "counted": counted,
+    "moment": moment,
+    "pill": pill,
+    "look": look,
+}
+
+
+@cache
+def _environment(folder: Path) -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader([folder, _FOLDER / "templates"]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(_FILTERS)
+    environment.tests["numeric"] = is_number
+    return environment
+
+
+def render(template: str | Path, /, **values: Any) -> Markup:
+    """A template of reports/templates by its name, or any other by its path. It may import the former."""
+    path = _FOLDER / "templates" / template
+    return Markup(_environment(path.parent).get_template(path.name).render(values))

@@ -1,0 +1,68 @@
+"""Rows of data as a table, a page at a time."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup, escape
+
+from workbench.reports.marking import marked
+from workbench.rules.values import format_value
+
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
+_LONGEST_CELL = 300
+
+
+@dataclass(frozen=True)
+class Page:
+    """`wanted` counts from 0, and may lie outside the pages that there are."""
+
+    total: int
+    wanted: int = 0
+    size: int = 10
+
+    @property
+    def number(self) -> int:
+        return max(0, min(self.wanted, (self.total - 1) // self.size))
+
+    @property
+    def start(self) -> int:
+        return self.number * self.size
+
+    @property
+    def stop(self) -> int:
+        return min(self.start + self.size, self.total)
+
+
+def cell_text(value: object) -> str | None:
+    """As the data has it: an id with separators would no longer be found by a search."""
+    return None if value is None else format_value(value, separators=False)
+
+
+def data_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:
+    """None is NULL. A column of numbers is right-aligned."""
+    texts = [[cell_text(value) for value in row] for row in rows]
+    aligned = [
+        ' class="wb-number"' * _holds_numbers([row[at] for row in texts]) for at in range(len(columns))
+    ]
+    # Joined by hand, since a template takes several times as long over 200 columns.
+    head = "".join(f"<th{align}>{escape(name)}</th>" for name, align in zip(columns, aligned, strict=True))
+    body = "".join(
+        f"<tr>{''.join(_cell(text, align) for text, align in zip(row, aligned, strict=True))}</tr>"
+        for row in texts
+    )
+    return Markup(
+        '<div class="wb-scroll"><table class="wb-table wb-data wb-fit">'
+        f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
+    )
+
+
+def _holds_numbers(texts: Sequence[str | None]) -> bool:
+    return any(texts) and all(_NUMBER.fullmatch(text) for text in texts if text)
+
+
+def _cell(text: str | None, align: str) -> str:
+    if not text:
+        return f"<td{align}>{marked(text, None)}</td>"
+    shown = escape(text[:_LONGEST_CELL] + "…" * (len(text) > _LONGEST_CELL))
+    return f'<td{align} title="{shown}">{shown}</td>' if len(text) > 30 else f"<td{align}>{shown}</td>"
