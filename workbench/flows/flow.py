@@ -14,7 +14,7 @@ from workbench.audit.statistics import Checksum, Count, Statistic
 from workbench.connectors.inputs import as_source, as_target
 from workbench.display import Displayed
 from workbench.errors import unknown
-from workbench.flows import checking, editing, embedding
+from workbench.flows import checking, editing, embedding, revising
 from workbench.flows.actions import Action, checked_actions
 from workbench.flows.checking import Names, as_names
 from workbench.flows.code import Code
@@ -74,14 +74,13 @@ class Flow(Displayed):
         """DataFrames in, a DataFrame out. With `overflow`, the rows that make it raise go to that file."""
         checking.check_drops(name, drops)
         feeds = checking.inputs_named(self, inputs, name)
-        return self._adding(
-            PythonStep(name, feeds, Code.of(function), overflow and os.fspath(overflow), drops)
-        )  # type: ignore[arg-type]
+        aside = os.fspath(overflow) if overflow else None
+        return self._adding(PythonStep(name, feeds, Code.of(function), aside, drops))
 
     def embed(
         self, name: str, flow: Flow, inputs: Mapping[str, str] | None = None, output: str | None = None
     ) -> Flow:
-        """Another flow as a step. `inputs` maps its sources to objects here; `output` is the object it gives."""
+        """Another flow as a step. `inputs` maps its sources to objects here; it gives `output`."""
         return self._adding(embedding.embedded_flow(self, name, flow, inputs or {}, output))._checked()
 
     def target(self, name: str, destination: Any, input: str | None = None) -> Flow:
@@ -151,6 +150,17 @@ class Flow(Displayed):
     def rename_label(self, old: str, new: str) -> Flow:
         return editing.rename_label(self, old, new)._checked()
 
+    def change(self, name: str, definition: Any, **options: Any) -> Flow:
+        """Give a source other data, an SQL step another query, or a target another destination or input=."""
+        return revising.change_object(self, name, definition, options)
+
+    def change_rule(self, place: int, text: str, **options: Any) -> Flow:
+        """`place` counts from 0. The options are those of `rule`, and the others stay as they were."""
+        return revising.change_rule(self, place, text, options)
+
+    def remove_rule(self, place: int) -> Flow:
+        return revising.remove_rule(self, place)
+
     def remove(self, name: str) -> Flow:
         """Remove an object. Its labels stay, as invalid, until they are moved or removed."""
         return editing.remove_object(self, name)
@@ -180,6 +190,11 @@ class Flow(Displayed):
     @cached_property
     def labels(self) -> Sequence[Label]:
         return distinct_labels(self.flattened.points)
+
+    def to_python(self) -> str:
+        from workbench.flows.python_text import to_python
+
+        return to_python(self)
 
     def to_yaml(self) -> str:
         from workbench.flows.writing import to_yaml

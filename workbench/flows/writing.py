@@ -97,7 +97,7 @@ class _Writer:
                     f"YAML cannot hold {connector.describe()}. Write it to a file and name that."
                 )
             return {"given": connector.describe()}
-        options = _options(connector)
+        options = given_options(connector)
         if "datastore" in options:
             from workbench.store.datastores import without_password
 
@@ -127,7 +127,7 @@ class _Writer:
         return code.name
 
 
-def _options(value: Any) -> dict[str, Any]:
+def given_options(value: Any) -> dict[str, Any]:
     """A dataclass's fields that differ from their defaults."""
     given = ((each.name, getattr(value, each.name), each.default) for each in fields(value) if each.init)
     return {name: option for name, option, default in given if default is MISSING or option != default}
@@ -135,7 +135,7 @@ def _options(value: Any) -> dict[str, Any]:
 
 def _statistic(statistic: Statistic) -> str | dict[str, Any]:
     options = {
-        name: value for name, value in _options(statistic).items() if name not in ("column", "columns")
+        name: value for name, value in given_options(statistic).items() if name not in ("column", "columns")
     }
     kind = type(statistic).__name__
     return {kind: _few(statistic.column_names), **options} if options or statistic.column_names else kind

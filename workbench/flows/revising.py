@@ -1,0 +1,50 @@
+"""Changing a part of a flow where it stands."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from workbench.errors import WorkbenchError
+from workbench.flows.parts import Rule, SourceObject, SqlStep, TargetObject
+
+if TYPE_CHECKING:
+    from workbench.flows.flow import Flow
+
+
+def change_object(flow: Flow, name: str, definition: Any, options: dict[str, Any]) -> Flow:
+    old = flow.object(name)
+    place = flow.objects.index(old)
+    earlier = replace(flow, objects=flow.objects[:place], points=(), rules=())
+    if isinstance(old, SourceObject):
+        made = earlier.source(old.name, definition, **options)
+    elif isinstance(old, SqlStep):
+        made = earlier.sql(old.name, definition, **{"drops": old.drops} | options)
+    elif isinstance(old, TargetObject):
+        made = earlier.target(old.name, definition, **{"input": old.inputs[0]} | options)
+    else:
+        raise WorkbenchError(f"{old.name} is made in Python. Change the code that builds the flow.")
+    return replace(flow, objects=(*made.objects, *flow.objects[place + 1 :]))
+
+
+def rule_at(flow: Flow, place: int) -> Rule:
+    if not 0 <= place < len(flow.rules):
+        raise WorkbenchError(f"No rule {place}. The flow has {len(flow.rules)}, counted from 0.")
+    return flow.rules[place]
+
+
+def change_rule(flow: Flow, place: int, text: str, options: dict[str, Any]) -> Flow:
+    old = rule_at(flow, place)
+    kept = {
+        "name": old.name,
+        "on_failure": old.actions,
+        "raise_exception": old.raises,
+        "each_group": old.each_group,
+    }
+    earlier = replace(flow, rules=flow.rules[:place]).rule(text, **kept | options)  # type: ignore[arg-type]
+    return replace(flow, rules=(*earlier.rules, *flow.rules[place + 1 :]))
+
+
+def remove_rule(flow: Flow, place: int) -> Flow:
+    rule_at(flow, place)
+    return replace(flow, rules=(*flow.rules[:place], *flow.rules[place + 1 :]))
