@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
+from fractions import Fraction
+from typing import cast
 
 import msgspec
 
-from workbench.rules.values import Value
+from workbench.rules.values import Value, publish
 
 _READERS: dict[str, Callable[[str], Value]] = {
     "NoneType": lambda _: None,
@@ -19,14 +21,19 @@ _READERS: dict[str, Callable[[str], Value]] = {
 }
 
 
-class Exact(msgspec.Struct, frozen=True, array_like=True):
+class Exact(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     kind: str = "NoneType"
     text: str = ""
+    ratio: str = ""
+    """An average whose digits never end, so that $Avg_x = $Sum_x / $Count_x holds."""
 
     @classmethod
-    def of(cls, value: Value) -> "Exact":
+    def of(cls, value: Value | Fraction) -> "Exact":
         if value is None:
             return cls()
+        if isinstance(value, Fraction):
+            digits = Decimal(cast("int | Decimal", publish(value)))
+            return cls("Decimal", str(digits), "" if digits == value else str(value))
         kind = next(base.__name__ for base in type(value).__mro__ if base.__name__ in _READERS)
         # str() refuses an int of over 4,300 digits.
         return cls(kind, str(Decimal(value) if kind == "int" and isinstance(value, int) else value))
@@ -34,3 +41,7 @@ class Exact(msgspec.Struct, frozen=True, array_like=True):
     @property
     def value(self) -> Value:
         return _READERS[self.kind](self.text)
+
+    @property
+    def unrounded(self) -> Value | Fraction:
+        return Fraction(self.ratio) if self.ratio else self.value

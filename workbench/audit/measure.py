@@ -3,6 +3,7 @@
 import decimal
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 
 from workbench.rules.values import Value
 
@@ -17,7 +18,7 @@ class NoValue(Exception):
 @dataclass(frozen=True)
 class Measure:
     aggregates: tuple[str, ...]
-    finish: Callable[..., Value]
+    finish: Callable[..., Value | Fraction]
     """Takes the aggregates' values, which are all None for a group with no rows. May raise `NoValue`."""
 
 

@@ -150,10 +150,10 @@ class Judge:
     ) -> Scope:
         return replace(
             self._scope,
-            labels={name: each.exact.value for name, each in figures.items() if not each.unknown},
+            labels={name: each.exact.unrounded for name, each in figures.items() if not each.unknown},
             unknown={name: each.unknown for name, each in figures.items() if each.unknown},
             history=lambda name: [
-                (time, each.exact.value) for time, each in earlier(name) if not each.unknown
+                (time, each.exact.unrounded) for time, each in earlier(name) if not each.unknown
             ],
         )
 

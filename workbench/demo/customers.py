@@ -82,7 +82,7 @@ _Cast = list[list[_Person]]
 
 
 def make_customers(seed: int | str, size: int = 300, hard_cases: int = 6) -> Customers:
-    """`size` ordinary people, a third of them recorded more than once, and `hard_cases` of each other story."""
+    """`size` ordinary people, a third with several records, and `hard_cases` of each other story."""
     if size not in _SIZES or not 0 <= hard_cases <= 100:
         raise WorkbenchError(f"Ask for {_SIZES[0]} to {_SIZES[-1]:,} people and 0 to 100 hard cases.")
     random = Random(f"{seed}/customers")

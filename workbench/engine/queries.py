@@ -117,7 +117,7 @@ class Select:
 
     @cached_property
     def is_steady(self) -> bool:
-        """It only filters, computes and stacks rows, so it is cheap to repeat and gives the same each time."""
+        """It only filters, computes and stacks rows, so repeating it is cheap and gives the same."""
         return all(_is_steady(node) for node, _ in self._nodes)
 
     def with_tables(self, renamed: Mapping[str, str]) -> str:

@@ -82,9 +82,9 @@ def _with_step(flow: Flow, name: str, step: StepDocument) -> Flow:
         return flow.sql(name, step.sql, drops=step.drops)
     if step.python and not (step.sql or step.embed or step.output or isinstance(inputs, dict)):
         return flow.python(name, step.python, inputs, overflow=step.overflow, drops=step.drops)  # type: ignore[arg-type]
-    if step.embed and not (step.sql or step.python or step.overflow or step.drops):
-        if inputs is None or isinstance(inputs, dict):
-            return flow.embed(name, _flow(step.embed, flow.folder), inputs, step.output)
+    only_embeds = not (step.sql or step.python or step.overflow or step.drops)
+    if step.embed and only_embeds and (inputs is None or isinstance(inputs, dict)):
+        return flow.embed(name, _flow(step.embed, flow.folder), inputs, step.output)
     raise WorkbenchError(
         f"Step {name} takes sql (with drops), python (with a list of inputs, overflow, drops) "
         "or embed (with a mapping of inputs, output)."

@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal, localcontext
+from fractions import Fraction
 from itertools import pairwise
 from statistics import median
 
-from workbench.rules.values import ROUNDED, as_instant
+from workbench.rules.values import ROUNDED, as_instant, publish
 
 FEWEST_RUNS = 7
 FEWEST_ON_WEEKDAY = 3
@@ -23,7 +24,8 @@ def usual_range(
     """The lowest and highest usual value at `when`, or None with too little history (newest first)."""
     weekdays: dict[int, list[Decimal]] = {}
     times, whole = [], True
-    for time, value in history:
+    for time, earlier in history:
+        value = publish(earlier) if isinstance(earlier, Fraction) else earlier
         if isinstance(value, int | float | Decimal) and (number := Decimal(str(+value))).is_finite():
             local = time.astimezone(when.tzinfo) if time.tzinfo and when.tzinfo else time
             weekday = weekdays.setdefault(local.weekday(), [])

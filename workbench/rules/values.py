@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from decimal import Context, Decimal
+from decimal import ROUND_DOWN, Context, Decimal
 from enum import IntEnum
 from fractions import Fraction
 from numbers import Integral, Real
@@ -142,7 +142,7 @@ def describe(value: Known) -> str:
 
 
 def format_value(value: object, *, separators: bool = True) -> str:
-    """Every digit, with thousands separators and no exponent: 1,234,567.80."""
+    """Every digit and no exponent: 1,234,567.80. For people, digits that never end are cut: 0.333333…"""
     if value is None:
         return "NULL"
     if isinstance(value, bool):
@@ -151,6 +151,14 @@ def format_value(value: object, *, separators: bool = True) -> str:
         value = Decimal(f"{value:.15g}")
     if isinstance(value, Fraction):
         value = publish(value)
+    if separators and isinstance(value, Decimal) and _never_ends(value):
+        places = Decimal(1).scaleb(min(-6, value.adjusted() - 5))
+        return f"{value.quantize(places, ROUND_DOWN, EXACT):,f}…"
     if isinstance(value, int | Decimal):
         return format(Decimal(value), "z,f" if separators else "zf")
     return str(value)
+
+
+def _never_ends(number: Decimal) -> bool:
+    _, digits, exponent = number.as_tuple()
+    return len(digits) == ROUNDED.prec and int(exponent) < -18

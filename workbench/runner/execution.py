@@ -135,7 +135,7 @@ class Execution:
         self._columns[name] = columns
 
     def _run_sql(self, step: SqlStep) -> Sequence[Column]:
-        """Any step that might give other rows a second time is stored, so its labels describe what is loaded."""
+        """A step that might give other rows a second time is stored, so its labels describe the load."""
         doubted = [column for feed in step.inputs for column in self._columns[feed] if column.doubt]
         _raise_doubt(step, doubted, step.select.interpreted_columns)
         kind = "temp view" if step.select.is_steady else "table"

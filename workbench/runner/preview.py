@@ -9,6 +9,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Self
 
+from msgspec.structs import replace as changed
+
+from workbench.audit.findings import MASK
 from workbench.audit.labels import AuditPoint, Label
 from workbench.audit.points import Measurement, invalid_label
 from workbench.audit.statistics import Statistic
@@ -31,7 +34,7 @@ if TYPE_CHECKING:
 
 
 class Preview:
-    """Results are kept, so that a change to the points or the rules costs only what is new. One thread at a time."""
+    """Results are kept, so a change of points or rules costs only what is new. One thread at a time."""
 
     def __init__(self, flow: Flow, site: Site, variables: Mapping[str, object] | None = None) -> None:
         self._site, self._variables = site, Variables(variables)
@@ -69,8 +72,6 @@ class Preview:
 
     def rows(self, name: str, limit: int = 20, offset: int = 0) -> pd.DataFrame:
         """Sensitive columns are masked."""
-        from workbench.audit.findings import MASK
-
         relation = self.evidence.relation(self.flow.flattened.object(name).name)
         frame = self.evidence.session.frame(
             f"select * from {relation} limit {int(limit)} offset {int(offset)}"
@@ -114,8 +115,6 @@ class Preview:
         return rulebook.verdicts(self.measurements(), self._site.records, datetime.now(UTC), sql=None)
 
     def _of_point(self, point: AuditPoint) -> list[Measurement]:
-        from msgspec.structs import replace as changed
-
         def key(label: Label) -> tuple[str, tuple[str, ...], Statistic, str]:
             return point.object, point.by, label.statistic, label.function
 

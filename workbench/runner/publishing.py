@@ -1,4 +1,4 @@
-"""Publishes a run's staged targets, so that after a kill history can tell, and a retry never appends twice."""
+"""Publishes staged targets, so that after a kill history can tell, and a retry never appends twice."""
 
 import hashlib
 from collections.abc import Callable, Sequence

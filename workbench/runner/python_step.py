@@ -30,8 +30,8 @@ def call_step(step: PythonStep, relations: Sequence[str], context: Context) -> t
             place = f", at row {min(bad) + 1} of {step.inputs[0]}," if bad else ""
             raise ObjectFailed(f"Step {step.name}{place}", type(error).__name__, str(error)) from error
         if len(bad) == min(MOST_ERROR_ROWS, len(tables[0])) > 1:
-            where = f"Step {step.name}, on {'every row' if len(bad) == len(tables[0]) else f'{len(bad):,} rows or more'},"
-            raise ObjectFailed(where, type(error).__name__, str(error)) from error
+            extent = "every row" if len(bad) == len(tables[0]) else f"{len(bad):,} rows or more"
+            raise ObjectFailed(f"Step {step.name}, on {extent},", type(error).__name__, str(error)) from error
         good = tables[0].filter([number not in bad for number in range(len(tables[0]))])
         try:
             result = function(*map(exact_frame, [good, *tables[1:]]))

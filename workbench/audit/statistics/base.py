@@ -84,6 +84,5 @@ class ColumnStatistic(Statistic):
         if column.doubt:
             raise WrongType(f"{self} at {where}: {column.doubt}")
         suitable = listing(each.name for each in columns if self.suits(each))
-        raise WrongType(
-            f"{self.function} needs {self.wants}, and {column.name} in {where} holds {column.kind}. {suitable}"
-        )
+        holds = f"{column.name} in {where} holds {column.kind}"
+        raise WrongType(f"{self.function} needs {self.wants}, and {holds}. {suitable}")

@@ -1,16 +1,15 @@
 """Exact sums and averages."""
 
-import decimal
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 from typing import cast
 
 from workbench.audit.dialects import Dialect
 from workbench.audit.measure import Measure, NoValue
 from workbench.audit.statistics.base import ColumnStatistic
 from workbench.engine.types import NUMERIC, Column
-
-_QUOTIENT = decimal.Context(prec=60)
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,9 @@ class Avg(ColumnStatistic):
         column = columns[0]
         total = dialect.exact_sum(column)
 
-        def finish(count: int | None, *parts: object) -> decimal.Decimal:
+        def finish(count: int | None, *parts: object) -> Fraction:
             if not count:
                 raise NoValue(f"{column.name} has no values")
-            return _QUOTIENT.divide(cast("int | decimal.Decimal", total.finish(*parts)), count)
+            return Fraction(cast("int | Decimal", total.finish(*parts))) / count
 
         return Measure((f"count({dialect.name(column)})", *total.aggregates), finish)

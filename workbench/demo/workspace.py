@@ -1,0 +1,99 @@
+"""The demo workspace: a month of order loads, a customer review, and people to work on them."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+
+from workbench.audit.statistics import Checksum, Count, Sum
+from workbench.connectors.file import File
+from workbench.demo.customers import make_customers
+from workbench.demo.orders import deliver
+from workbench.errors import WorkbenchError
+from workbench.flows.flow import Flow
+from workbench.history.run import Run
+from workbench.matching.transform import match
+from workbench.review.collecting import Collected
+from workbench.runner.failure import AuditFailed
+from workbench.workspace import Workspace
+
+SEED = "demo"
+DAYS = 30
+USERS = {
+    "admin": ("viewer", "administrator"),
+    "reviewer": ("viewer", "reviewer"),
+    "approver": ("viewer", "approver"),
+}
+_FAULTS_DAYS_AGO = {
+    24: ("doubled_product",),
+    17: ("broken_amount",),
+    10: ("unknown_product",),
+    5: ("null_region",),
+    0: ("null_region", "doubled_product"),
+}
+_MARK = "demo.txt"
+
+
+def orders_flow(ws: Workspace) -> Flow:
+    regions = "select * from NORTH_FILE union all select * from SOUTH_FILE"
+    south = File("data/south.csv", types={"amount": "decimal"}, overflow="data/rejected.csv", dates="dmy")
+    return (
+        Flow("orders", folder=ws.path)
+        .source("NORTH_FILE", "data/north.csv")
+        .source("SOUTH_FILE", south)
+        .source("PRODUCTS", "data/products.csv")
+        .sql("ORDERS", regions)
+        .sql("REGIONAL", "select * from ORDERS where region in ('North', 'South')")
+        .sql("PRICED", "select REGIONAL.*, category from REGIONAL join PRODUCTS using (product_id)")
+        .target("DW", "data/dw.parquet")
+        .audit("SOUTH_FILE", Count())
+        .audit(["ORDERS", "DW"], Count(), Sum("amount"), Checksum("customer"), key="order_id")
+        .rule("$CountError_SOUTH_FILE = 0", name="Every line could be read")
+        .rule("$Count_ORDERS = $Count_DW", name="Every order is loaded once")
+        .rule("$Sum_ORDERS = $Sum_DW", name="The money adds up")
+        .rule("$Checksum_ORDERS = $Checksum_DW", name="Customers are unchanged")
+        .visible_to(*USERS)
+    )
+
+
+def is_built(ws: Workspace) -> bool:
+    """Refuses a workspace that holds anyone's own work."""
+    if (ws.path / _MARK).exists():
+        return True
+    if ws.history.flows(1) or ws.accounts.list() or ws.reviews.names():
+        raise WorkbenchError(
+            f"{ws.path} is in use, and not a whole demo. Name a new folder with --workspace."
+        )
+    return False
+
+
+def load_month(ws: Workspace, today: date) -> Iterator[Run]:
+    flow = orders_flow(ws)
+    flow.save(ws.path / "orders.yaml")
+    for ago in reversed(range(DAYS)):
+        day = today - timedelta(ago)
+        deliver(SEED, day).plant(*_FAULTS_DAYS_AGO.get(ago, ())).write(ws.path / "data")
+        at = min(datetime.combine(day, time(2, 30)), datetime.now())
+        with suppress(AuditFailed):
+            ws.run(flow, at=at, progress=False)
+        if run := ws.history.latest(flow.name):
+            yield run
+
+
+def start_review(ws: Workspace) -> Collected:
+    make_customers(SEED).write(ws.path / "data")
+    for name, roles in USERS.items():
+        ws.accounts.add(name, secrets.token_urlsafe(), roles=roles)
+    review = ws.add_review("customers", reviewers=["reviewer"], approvers=["approver"])
+    review.publish(match(ws.path / "data" / "customers.csv", id="record_id", source="source"))
+    collected = review.collect()
+    (ws.path / _MARK).write_text("`workbench demo` built this workspace. Delete the folder to start again.\n")
+    return collected
+
+
+def new_passwords(ws: Workspace) -> dict[str, str]:
+    """Only hashes are kept, so each start of the demo makes new ones."""
+    passwords = {user.name: secrets.token_urlsafe(9) for user in ws.accounts.list() if user.name in USERS}
+    for name, password in passwords.items():
+        ws.accounts.set_password(name, password)
+    return passwords
