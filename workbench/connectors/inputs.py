@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 from workbench.connectors.contract import Context, Source, Target
 from workbench.connectors.file import File
 from workbench.connectors.frame import Frame, library_of
 from workbench.engine.session import Session
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,6 +49,9 @@ def read(value: object, **file_options: Any) -> pd.DataFrame:
     if file_options:
         if not isinstance(source, File):
             raise WorkbenchError(f"Only a file takes the option {next(iter(file_options))}=.")
+        options = [each.name for each in fields(File) if each.kw_only]
+        for name in file_options.keys() - options:
+            raise unknown("option", name, options)
         source = replace(source, **file_options)
     with Session() as session, closing(source.open(Context(session))) as reading:
         frame = session.frame(f"select * from {reading.load()}")

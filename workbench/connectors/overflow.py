@@ -7,13 +7,13 @@ import shutil
 from pathlib import Path
 
 from workbench.connectors.contract import Account, Context, ErrorRow
-from workbench.connectors.files.paths import file_errors, locate
+from workbench.connectors.files.paths import SUFFIXES, file_errors, is_gzip, locate, suffix_of
 from workbench.engine.quoting import identifier, literal
 from workbench.errors import WorkbenchError
 
 PLACE, REASON = "overflow_place", "overflow_reason"
 """The last two columns of an overflow file. The file reader leaves them out."""
-FORMULA = r"^'*[=+\-@\t\r]"
+FORMULA = r"^'* *[=+\-@\t\r]"
 """Text that a spreadsheet would run, unless it is a `SIGNED_NUMBER`. An apostrophe before it stops that."""
 SIGNED_NUMBER = r"[-+][0-9.,]*"
 _ESCAPED = re.compile(f"'{FORMULA[1:]}")
@@ -36,7 +36,9 @@ def write_overflow(
             f"{place}: {shown[0].reason.rstrip('.')}. Mend it, or add overflow= to set such rows aside and go on."
         )
     draft = session.scratch / f"{session.fresh_name('overflow')}.csv"
-    cells = ", ".join(f"{_escaped(c.name)} as {identifier(_escaped_name(c.name))}" for c in session.columns(rows))
+    cells = ", ".join(
+        f"{_escaped_sql(c.name)} as {identifier(escaped(c.name))}" for c in session.columns(rows)
+    )
     delimiter = delimiter if delimiter.isprintable() or delimiter == "\t" else ";"
     count = session.value(
         f"copy (select {cells} from {rows}) to {literal(draft)} (header, delimiter {literal(delimiter)})"
@@ -45,21 +47,15 @@ def write_overflow(
     return Account(rejected=count, error_rows=shown, overflow=kept)
 
 
-def is_overflow_of(wanted: Path, path: Path) -> bool:
-    """Is `path` a file that some run wrote for the overflow file `wanted`?"""
-    numbered = re.fullmatch(f"{re.escape(wanted.stem)}(-[0-9]+)?{re.escape(wanted.suffix)}", path.name)
-    return bool(numbered) and path.parent.resolve() == wanted.parent.resolve()
-
-
 def unescaped(cell: str) -> str:
     return cell[1:] if _ESCAPED.match(cell) else cell
 
 
-def _escaped_name(name: str) -> str:
-    return f"'{name}" if re.match(FORMULA, name) else name
+def escaped(text: str) -> str:
+    return f"'{text}" if re.match(FORMULA, text) and not re.fullmatch(SIGNED_NUMBER, text) else text
 
 
-def _escaped(name: str) -> str:
+def _escaped_sql(name: str) -> str:
     text = f"{identifier(name)}::varchar"
     risky = f"regexp_matches({text}, {literal(FORMULA)}) and not regexp_full_match({text}, '{SIGNED_NUMBER}')"
     return f"case when {risky} then '''' || {text} else {text} end"
@@ -67,6 +63,10 @@ def _escaped(name: str) -> str:
 
 def _keep(draft: Path, wanted: Path) -> Path:
     """An earlier file may be half mended, so a later run takes the next free name."""
+    if suffix_of(wanted) not in ("", *(end for end, kind in SUFFIXES.items() if kind == "csv")) or is_gzip(
+        wanted
+    ):
+        raise WorkbenchError(f"An overflow file is CSV. Give {wanted.name} the ending .csv.")
     with file_errors(wanted, "write"):
         wanted.parent.mkdir(parents=True, exist_ok=True)
         for number in itertools.count(1):

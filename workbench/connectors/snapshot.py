@@ -1,9 +1,79 @@
-"""A frame as an Arrow table."""
+"""A frame as an Arrow table that later changes to the frame do not reach."""
 
+from decimal import Decimal
+from numbers import Number
 from typing import Any
 
 import pyarrow as pa
 
+from workbench.connectors.files.header import check_names
+from workbench.errors import WorkbenchError
+
 
 def snapshot(data: Any) -> tuple[pa.Table, dict[str, str]]:
-    return pa.table(data), {}
+    """Also, by column, why one that looks like numbers is text."""
+    doubts: dict[str, str] = {}
+    if hasattr(type(data), "to_frame"):
+        data = data.to_frame()
+    if hasattr(type(data), "iloc"):
+        table = _from_pandas(data, doubts)
+    else:
+        data = data.collect() if hasattr(type(data), "collect") else data
+        try:
+            table = data.to_arrow() if hasattr(type(data), "to_arrow") else pa.table(data)
+        except (TypeError, ValueError) as error:
+            raise WorkbenchError(f"Cannot read a {type(data).__name__} as a table: {error}") from None
+    if not table.num_columns:
+        raise WorkbenchError("The frame has no columns. Give it at least one.")
+    names = [name or f"column_{n}" for n, name in enumerate(table.column_names, 1)]
+    check_names(names, "The frame")
+    return pa.table([_readable(column) for column in table.columns], names=names), doubts
+
+
+def _from_pandas(frame: Any, doubts: dict[str, str]) -> pa.Table:
+    """A named index is data; an unnamed one only counts the rows."""
+    if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(levels)
+    names = [
+        "_".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name) for name in frame
+    ]
+    arrays = []
+    for name, (_, series) in zip(names, frame.items(), strict=True):
+        try:
+            # Arrow shares NumPy's memory, which pandas changes in place.
+            arrays.append(pa.array(series.copy(), from_pandas=True))
+        except (pa.ArrowException, OverflowError, TypeError):
+            values = [
+                None if missing else value for value, missing in zip(series, series.isna(), strict=True)
+            ]
+            arrays.append(_mixed(name, values, doubts))
+    return pa.table(arrays, names=names)
+
+
+def _mixed(name: str, values: list[Any], doubts: dict[str, str]) -> pa.Array:
+    def is_number(value: object) -> bool:
+        return (
+            isinstance(value, Number)
+            and not isinstance(value, bool | complex)
+            and "inf" not in str(value).lower()
+        )
+
+    strays = [row for row, value in enumerate(values) if value is not None and not is_number(value)]
+    if not strays:
+        shown = (f"{value:.15g}" if isinstance(value, float) else value for value in values)
+        numbers = [None if value is None else Decimal(str(value)) for value in shown]
+        if all(number is None or abs(number.adjusted()) < 38 for number in numbers):
+            return pa.array(numbers)
+    elif any(map(is_number, values)):
+        doubts[name] = (
+            f"Row {strays[0] + 1} of the frame: '{str(values[strays[0]])[:80]}' is not a number "
+            f"(column {name}). Mend it, or leave such rows out."
+        )
+    return pa.array([None if value is None else str(value) for value in values], pa.string())
+
+
+def _readable(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """In place of the types that DuckDB lacks."""
+    if pa.types.is_null(column.type) or pa.types.is_decimal256(column.type):
+        return column.cast(pa.string())
+    return column.cast(pa.float32()) if pa.types.is_float16(column.type) else column

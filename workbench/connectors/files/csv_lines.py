@@ -42,7 +42,11 @@ def split_lines(lines: Iterable[str], delimiter: str, spaced: bool = False) -> I
                 number += len(taken)
                 taken.clear()
         except csv.Error:
-            yield number, taken[0].rstrip("\r\n").split(delimiter), "A quote is not closed where its field ends."
+            yield (
+                number,
+                taken[0].rstrip("\r\n").split(delimiter),
+                "A quote is not closed where its field ends.",
+            )
             number += 1
             returned.extendleft(reversed(taken[1:]))
             taken.clear()

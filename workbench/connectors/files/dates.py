@@ -26,7 +26,9 @@ _UNDECLARED = re.compile(f"({'|'.join(_DAYS[:-1])}){_TIME}")
 _DECLARED = re.compile(f"({'|'.join(_DAYS)}){_TIME}")
 _ISO_DAY = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _ISO = re.compile(f"{_ISO_DAY}(?:[T ](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:[.][0-9]{{1,6}})?)?")
-_SHORT_YEAR = re.compile(f"[0-9]{{1,2}}([-/])(?:[0-9]{{1,2}}|{_MONTH})\\1[0-9]{{2}}|([0-9]{{2}}[.]){{2}}[0-9]{{2}}")
+_SHORT_YEAR = re.compile(
+    f"[0-9]{{1,2}}([-/])(?:[0-9]{{1,2}}|{_MONTH})\\1[0-9]{{2}}|([0-9]{{2}}[.]){{2}}[0-9]{{2}}"
+)
 _FINER_THAN_MICROSECONDS = ":[0-9]{2}[.][0-9]{6}0*[1-9]"
 
 
@@ -52,7 +54,8 @@ def _day(text: str, order: str) -> date | None:
 
 def _value_sql(cell: str, pattern: re.Pattern[str], order: str, kind: str) -> str:
     day, clock, half, zone = (
-        f"regexp_extract({unpadded(cell)}, {literal(f'^{pattern.pattern}$')}, {group})" for group in (1, 2, 3, 4)
+        f"regexp_extract({unpadded(cell)}, {literal(f'^{pattern.pattern}$')}, {group})"
+        for group in (1, 2, 3, 4)
     )
     words = f"regexp_replace({day}, '^([0-9]{{4}})([0-9]{{2}})([0-9]{{2}})$', '\\1 \\2 \\3')"
     words = f"array_to_string(regexp_extract_all({words}, '[0-9]+|[A-Za-z]+'), ' ')"
@@ -62,7 +65,9 @@ def _value_sql(cell: str, pattern: re.Pattern[str], order: str, kind: str) -> st
     typed = f"case when not regexp_matches({day}, '^0000|[^0-9]0000$') then {typed} end"
     if kind == "DATE":
         return f"case when not regexp_matches({clock} || {half}, '[1-9Pp]') then {typed} end"
-    twelve = f"try_strptime({clock} || upper({half}), ['%I:%M%p', '%I:%M:%S%p', '%I:%M:%S.%n%p'])::time::varchar"
+    twelve = (
+        f"try_strptime({clock} || upper({half}), ['%I:%M%p', '%I:%M:%S%p', '%I:%M:%S.%n%p'])::time::varchar"
+    )
     time = f"case when {clock} = '' then '00:00:00' when {half} = '' then {clock}::time_ns::varchar else {twelve} end"
     offset = f"replace(replace({zone}, 'UTC', '+00'), 'Z', '+00')"
     zoned = "<>" if kind == "TIMESTAMP WITH TIME ZONE" else "="
@@ -111,7 +116,9 @@ def date_form(evidence: Evidence) -> Form | None:
     problem = " or ".join(f"{days[way][unclear[1]]} ({way})" for way in ORDERS)
     remedy = 'Add dates="dmy" for day first or dates="mdy" for month first.'
     doubt = Doubt(unclear[0], f"can be {problem}", remedy, ambiguous=True)
-    return Form("VARCHAR", cell, f"{day_first} is not null and {month_first} is not null", borrowed=True, doubt=doubt)
+    return Form(
+        "VARCHAR", cell, f"{day_first} is not null and {month_first} is not null", borrowed=True, doubt=doubt
+    )
 
 
 def _is_iso(value: str) -> bool:
@@ -143,7 +150,9 @@ def _odd_one(found: Sequence[re.Match[str]], kind: str) -> Doubt | None:
     zoned = kind == "TIMESTAMP WITH TIME ZONE"
     for match in found:
         if bool(match[4]) != zoned:
-            return stray(match[0], f"a time {'with' if zoned else 'without'} a zone like the others", "timestamp")
+            return stray(
+                match[0], f"a time {'with' if zoned else 'without'} a zone like the others", "timestamp"
+            )
         if match[3] and not 1 <= int(match[2].partition(":")[0]) <= 12:
             return stray(match[0], "a timestamp", "timestamp")
         fine = re.search(_FINER_THAN_MICROSECONDS, match[0]) and (zoned or match[3])

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 import re
 import shutil
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,8 +24,8 @@ if TYPE_CHECKING:
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _ONE_COLUMN = "\x1f"
-_AS_UTF8 = ("ascii", "utf-8", "utf-8-sig")
-_JUDGED_LINES, _HEAD_BYTES, _FOOT_BYTES = 60, 1 << 25, 1 << 16
+_AS_UTF8 = ("utf-8", "utf-8-sig")
+_JUDGED_LINES, _FOOT_BYTES = 60, 1 << 16
 _OTHER_FORMATS = re.compile(r'\s*(<(\?xml|!doctype|html)|%PDF|\[?\s*\{\s*"[^"]*"\s*:|\[\s*$)', re.IGNORECASE)
 
 
@@ -35,13 +33,13 @@ class CsvGrid(HeadedGrid):
     def __init__(self, path: Path, file: File) -> None:
         super().__init__(path, file)
         self._recoded: Path | None = None
-        self._first_encoding = codecs.lookup(file.encoding or encoding_of(path, _HEAD_BYTES)).name
-        with open_text(path, self._first_encoding) as text:
+        self.encoding = encoding_of(path, file.encoding)
+        with open_text(path, self.encoding) as text:
             lines = physical_lines(text, self.path.name)
             top = list(islice(lines, _JUDGED_LINES))
             if top and not self.file.delimiter and _OTHER_FORMATS.match(top[0]):
                 raise WorkbenchError(f"{self.path.name} is not a CSV file: it starts with {top[0][:30]!r}.")
-            self.newline = "\r\n" if top and top[0].endswith("\r\n") else "\n"
+            self.newline = "".join(re.findall("\r?\n$|\r$", "".join(top[-2:-1] or top))) or "\n"
             told = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', top[0], re.IGNORECASE) if top else None
             self._told = bool(told)
             self.delimiter = self.file.delimiter or (told[1] if told else self._likeliest_delimiter(top))
@@ -51,17 +49,8 @@ class CsvGrid(HeadedGrid):
         self.find_header(head)
         if self.delimiter == _ONE_COLUMN:
             self.notes[0] = "one column"
-        self._note_encoding(self._first_encoding)
-
-    @cached_property
-    def encoding(self) -> str:
-        """Of the whole file, which may start as plain ASCII and go on as anything."""
-        return self.file.encoding or encoding_of(self.path, None)
-
-    def _note_encoding(self, encoding: str) -> None:
-        name = re.sub("^CP(?=12)", "Windows-", encoding.upper())
-        if encoding not in _AS_UTF8 and name not in self.notes:
-            self.notes.append(name)
+        if self.encoding not in _AS_UTF8:
+            self.notes.append(re.sub("^CP(?=12)", "Windows-", self.encoding.upper()))
 
     def _split(self, lines: Iterator[str]) -> Iterator[Line]:
         return islice(split_lines(lines, self.delimiter, self._spaced), int(self._told), None)
@@ -85,14 +74,18 @@ class CsvGrid(HeadedGrid):
         if position is None:
             # Rows that are parted alike under no clear header are a table, unless they are plain numbers.
             parted = [len(cells) for cells in body if not readings(delimiter.join(cells))]
-            return int(len(set(parted)) == 1 and parted[0] > 1 and len(parted) > 1 or width > 1), 0, False, 0
+            return (
+                int((len(set(parted)) == 1 and parted[0] > 1 and len(parted) > 1) or width > 1),
+                0,
+                False,
+                0,
+            )
         share = sum(len(cells) == width for cells in body) / len(body) if body else 1
         sure = 0 if width == 1 or (position and share <= 0.5) else 2
         # Commas also stand in numbers and names, so any other delimiter that does as well wins.
         return sure, round(share, 1), delimiter != ",", width
 
     def lines(self) -> Iterator[Line]:
-        self._note_encoding(self.encoding)
         with open_text(self.path, self.encoding) as text:
             yield from self._split(physical_lines(text, self.path.name))
 
@@ -112,10 +105,12 @@ class CsvGrid(HeadedGrid):
     def _as_utf8(self, scratch: Path) -> Path:
         """The file itself if DuckDB can read it, with the header on line 1; else a copy of its rows."""
         header_lines = len(re.findall("\r\n|\r|\n", "".join(self.header)))
-        if self._first_encoding in _AS_UTF8 and not is_gzip(self.path) and self.header_line + header_lines == 1:
+        if self.encoding in _AS_UTF8 and not is_gzip(self.path) and self.header_line + header_lines == 1:
             return self.path
-        self._note_encoding(self.encoding)
-        with open_text(self.path, self.encoding) as text, scratch.open("w", encoding="utf-8", newline="") as copy:
+        with (
+            open_text(self.path, self.encoding) as text,
+            scratch.open("w", encoding="utf-8", newline="") as copy,
+        ):
             for _ in range(self.header_line + header_lines):
                 text.readline()
             copy.write(text.read(1).lstrip("\ufeff"))

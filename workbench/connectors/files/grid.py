@@ -97,7 +97,9 @@ class HeadedGrid(Grid):
         if isinstance(wanted, bool):
             return 0 if wanted else -1
         if wanted is not None and wanted not in numbers:
-            raise WorkbenchError(f"{self.path.name} has nothing on {self.unit.lower()} {wanted}. Mend header=.")
+            raise WorkbenchError(
+                f"{self.path.name} has nothing on {self.unit.lower()} {wanted}. Mend header=."
+            )
         position = numbers.index(wanted) if wanted else header_position([line[:2] for line in head[:100]])
         if position is None:
             raise WorkbenchError(

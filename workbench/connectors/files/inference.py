@@ -79,7 +79,9 @@ def text_columns(names: Sequence[str], file: File) -> list[TextColumn]:
 
 
 class Inference:
-    def __init__(self, columns: Sequence[TextColumn], dates: str | None, usual_mark: str | None = None) -> None:
+    def __init__(
+        self, columns: Sequence[TextColumn], dates: str | None, usual_mark: str | None = None
+    ) -> None:
         self.columns, self._dates, self._usual_mark = columns, dates, usual_mark
         self.infer()
 
@@ -140,7 +142,9 @@ class Inference:
                 return
 
 
-def _disagreeing(session: Session, relation: str, columns: Sequence[TextColumn]) -> list[tuple[int, str, str]]:
+def _disagreeing(
+    session: Session, relation: str, columns: Sequence[TextColumn]
+) -> list[tuple[int, str, str]]:
     """For each column, by its position, the least and greatest misfit of each shape."""
     cells = ", ".join(f"case when not {column.agrees} then {column.cell} end" for column in columns)
     shape = "regexp_replace(regexp_replace(cell, '[0-9]', '9', 'g'), '\\pL+', 'a', 'g')"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from workbench.connectors.files.csv_lines import physical_lines
-from workbench.connectors.files.decoding import open_text
+from workbench.connectors.files.decoding import encoding_of, open_text
 from workbench.connectors.files.grid import SAMPLE_ROWS, Grid, Record
 from workbench.connectors.files.header import check_names
 from workbench.errors import WorkbenchError
@@ -30,6 +30,7 @@ class JsonGrid(Grid):
     def __init__(self, path: Path, file: File) -> None:
         super().__init__(path, file)
         self.notes.append("JSON Lines")
+        self._encoding = encoding_of(path, file.encoding)
         # A key may first appear on any line.
         keys: dict[str, object] = {}
         strings: set[str] = set()
@@ -40,7 +41,9 @@ class JsonGrid(Grid):
             elif count == SAMPLE_ROWS and not keys:
                 break
         if not keys:
-            raise WorkbenchError(f"{path.name} is not JSON Lines: it must hold one whole object on each line.")
+            raise WorkbenchError(
+                f"{path.name} is not JSON Lines: it must hold one whole object on each line."
+            )
         self._keys = list(keys)
         self.names = [key.strip() or f"column_{n}" for n, key in enumerate(keys, 1)]
         check_names(self.names, path.name)
@@ -49,7 +52,7 @@ class JsonGrid(Grid):
         self.sample = list(islice(self.records(), SAMPLE_ROWS))
 
     def _objects(self) -> Iterator[tuple[int, dict[str, msgspec.Raw] | None, str]]:
-        with open_text(self.path, self.file.encoding or "utf-8") as text:
+        with open_text(self.path, self._encoding) as text:
             for number, line in enumerate(physical_lines(text, self.path.name), 1):
                 try:
                     yield number, _decode_object(line), line

@@ -9,3 +9,5 @@ MOST_CELLS = 50_000_000
 """In the rectangle that a sheet's values span."""
 LARGEST_UPLOAD = 100_000_000
 """Bytes in a file that is sent through the browser."""
+ENCODING_SAMPLE = 8_000_000
+"""Bytes from which a text file's encoding is told."""

@@ -131,8 +131,12 @@ def _typed(evidence: Evidence, values: Sequence[str], mark: str, marked: bool) -
         first, second, *_ = currencies
         remedy = 'Add types={{{column}: "decimal"}} to read the amounts without their currencies.'
         return text_form(cell, Doubt(currencies[second], f"is in {second} and others are in {first}", remedy))
-    like_codes = any(map(_SIGNS_OF_A_CODE.search, values)) and not any(map(_SIGNS_OF_AN_AMOUNT.search, values))
-    kind = declared if declared not in (None, "DECIMAL") else _type([_number(v, mark) for v in values], declared)
+    like_codes = any(map(_SIGNS_OF_A_CODE.search, values)) and not any(
+        map(_SIGNS_OF_AN_AMOUNT.search, values)
+    )
+    kind = (
+        declared if declared not in (None, "DECIMAL") else _type([_number(v, mark) for v in values], declared)
+    )
     if kind is None or (like_codes and not declared):
         return text_form(cell)
     sized = re.fullmatch(r"DECIMAL\((\d+),(\d+)\)", kind)

@@ -6,23 +6,13 @@ from functools import cache, cached_property
 from workbench.connectors.files.form import PADDING
 from workbench.connectors.files.grid import Grid
 from workbench.connectors.files.inference import TextColumn
+from workbench.connectors.files.paths import positions
 from workbench.connectors.files.totals import suspect_foot
 from workbench.engine.quoting import literal
 from workbench.engine.session import Session
 from workbench.errors import WorkbenchError
 
 _STOP = "error('The sample did not show this row.')"
-
-
-def positions(names: Sequence[str], among: Sequence[str], first: str, other: str) -> list[int]:
-    """Where each name is among another file's columns, which must be the same in any order."""
-    found = {name.casefold(): position for position, name in enumerate(among)}
-    wanted = {name.casefold() for name in names}
-    if odd := [name for name in (*names, *among) if name.casefold() not in wanted & found.keys()]:
-        raise WorkbenchError(
-            f"{first} and {other} must have the same columns, but only one has {', '.join(odd[:10])}."
-        )
-    return [found[name.casefold()] for name in names]
 
 
 class Parts:
@@ -92,7 +82,9 @@ class Parts:
         return next((n for n in candidates if all((cells[n] or "") >= "!" for cells in rows)), 0)
 
     def _is_no_header(self, position: int) -> str:
-        headers = {grid.header_cell(order[position]) for grid, order in zip(self.grids, self._orders, strict=True)}
+        headers = {
+            grid.header_cell(order[position]) for grid, order in zip(self.grids, self._orders, strict=True)
+        }
         spellings = headers | {"\ufeff" + header for header in headers if position == 0}
         return " and ".join(f"c{position} is distinct from {literal(text)}" for text in sorted(spellings))
 

@@ -92,3 +92,14 @@ def file_errors(name: object, doing: str = "read") -> Iterator[None]:
         raise WorkbenchError(f"{name} is cut short or damaged. Fetch or export it again.") from None
     except OSError as error:
         raise WorkbenchError(f"Cannot {doing} {name}: {error.strerror or error}.") from None
+
+
+def positions(names: Sequence[str], among: Sequence[str], first: str, other: str) -> list[int]:
+    """Where each name is among another file's columns, which must be the same in any order."""
+    found = {name.casefold(): position for position, name in enumerate(among)}
+    wanted = {name.casefold() for name in names}
+    if odd := [name for name in (*names, *among) if name.casefold() not in wanted & found.keys()]:
+        raise WorkbenchError(
+            f"{first} and {other} must have the same columns, but only one has {', '.join(odd[:10])}."
+        )
+    return [found[name.casefold()] for name in names]

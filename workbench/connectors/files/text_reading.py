@@ -63,6 +63,10 @@ class TextReading(Reading):
         notes = [*self._parts.notes, *(column.form.note for column in self._columns if column.form.note)]
         return replace(self._account, method=", ".join(dict.fromkeys(notes)))
 
+    def decimal_mark(self) -> str:
+        """The one that the file's numbers show, or else a point."""
+        return "," if any(column.form.note == "decimal comma" for column in self._columns) else "."
+
     def verify(self) -> None:
         self._watch.verify()
 

@@ -1,6 +1,7 @@
 """A totals line at the foot of a table, which would double every sum."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -67,8 +68,20 @@ def suspect_foot(grid: Grid, last: Sequence[Record]) -> Foot | None:
         return None
     if any(map(_WITH_THE_WORD.search, words)):
         return Foot(last[start:], labelled=False)
-    gaps = any(not cell and 2 * sum(bool(row[n]) for row in above) > len(above) for n, cell in enumerate(cells))
+    gaps = any(
+        not cell and 2 * sum(bool(row[n]) for row in above) > len(above) for n, cell in enumerate(cells)
+    )
     return Foot(last[start:], False, 3 if words else 2) if gaps and len(words) <= 1 else None
+
+
+def refuse_totals(grid: Grid) -> None:
+    """Rows appended below a totals line would hide it."""
+    foot = suspect_foot(grid, list(deque(grid.all_records(), maxlen=5)))
+    if foot and foot.labelled:
+        raise WorkbenchError(
+            f"Cannot append to {grid.path.name}: {grid.unit.lower()} {foot.records[0][0]} is a totals line. "
+            "Remove it, or add totals=False if it is a row like the others."
+        )
 
 
 def _is_remark(record: Record) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from decimal import Decimal
@@ -107,6 +107,13 @@ def sheet_lines(sheet: CalamineSheet, mark: str = ".") -> Iterator[tuple[int, li
         yield number, [""] * margin + [cell_text(cell, mark) for cell in row], fractions
 
 
+def find_sheet(names: Sequence[str], wanted: str | int) -> str | None:
+    """By its name in any letter case, or else by its number."""
+    choices = {str(n): name for n, name in enumerate(names, 1)} if isinstance(wanted, int) else {}
+    choices |= {name.strip().casefold(): name for name in names}
+    return choices.get(str(wanted).strip().casefold())
+
+
 class SheetGrid(HeadedGrid):
     unit = "Row"
 
@@ -137,16 +144,16 @@ class SheetGrid(HeadedGrid):
         sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names, wanted = [sheet.name for sheet in sheets], self.file.sheet
         if wanted is not None:
-            choices = {str(n): name for n, name in enumerate(names, 1)} if isinstance(wanted, int) else {}
-            choices |= {name.strip().casefold(): name for name in names}
-            if (name := choices.get(str(wanted).strip().casefold())) is None:
+            if (name := find_sheet(names, wanted)) is None:
                 raise unknown("sheet", str(wanted), names, self.path.name)
             return load(name)
         visible = (load(sheet.name) for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
         used = (sheet for sheet in visible if sheet.start is not None)
         if (first := next(used, None)) is None:
             raise WorkbenchError(f"{self.path.name} is empty: no visible sheet has a value.")
-        if first.width < 3 and any(sheet.width > first.width and sheet.height > first.height for sheet in used):
+        if first.width < 3 and any(
+            sheet.width > first.width and sheet.height > first.height for sheet in used
+        ):
             raise WorkbenchError(
                 f"The first sheet of {self.path.name}, {first.name}, can be notes or the data. "
                 f"Add sheet=. {listing(names)}"

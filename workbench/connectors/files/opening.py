@@ -1,0 +1,45 @@
+"""The reading that suits a file's format."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.connectors.contract import Context, Reading
+from workbench.connectors.files.paths import Watch, find_files, format_of
+from workbench.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.connectors.file import File
+    from workbench.connectors.files.grid import Grid
+
+
+def open_file(context: Context, file: File) -> Reading:
+    paths = find_files(context.folder, file.describe())
+    kind, watch = format_of(paths[0]), Watch(paths)
+    if other := next((path for path in paths if format_of(path) != kind), None):
+        raise WorkbenchError(f"{paths[0].name} and {other.name} differ in format. Narrow {file.describe()}.")
+    file.check_options(kind)
+    if kind in ("parquet", "duckdb"):
+        from workbench.connectors.files.typed_reading import DuckDBReading, ParquetReading
+
+        return (ParquetReading if kind == "parquet" else DuckDBReading)(context, file, paths, watch)
+    from workbench.connectors.files.parts import Parts
+    from workbench.connectors.files.text_reading import TextReading
+
+    return TextReading(context, file, Parts([_grid(path, file) for path in paths]), watch)
+
+
+def _grid(path: Path, file: File) -> Grid:
+    match format_of(path):
+        case "excel":
+            from workbench.connectors.files.workbook import SheetGrid
+
+            return SheetGrid(path, file)
+        case "jsonl":
+            from workbench.connectors.files.json_lines import JsonGrid
+
+            return JsonGrid(path, file)
+    from workbench.connectors.files.delimited import CsvGrid
+
+    return CsvGrid(path, file)

@@ -1,0 +1,43 @@
+"""A Parquet file as a target."""
+
+from workbench.connectors.files.paths import exactly
+from workbench.connectors.files.targets.staged import StagedFile
+from workbench.connectors.files.typed_reading import holds, parquet_relation
+from workbench.engine.quoting import literal
+
+# DuckDB would write these as floats or bytes. A sum of integers is one.
+_TOO_WIDE = ("HUGEINT", "UHUGEINT", "BIGNUM")
+
+
+class StagedParquet(StagedFile):
+    method = "Parquet"
+
+    def write_rows(self, relation: str) -> str:
+        types = {c.name: "DECIMAL(38,0)" for c in self.session.columns(relation) if c.type in _TOO_WIDE}
+        self._kept = parquet_relation(self.session, self.path) if self.extends else None
+        if self._kept:
+            types |= self._types_for_appending(self._kept, relation)
+        rows = self.fitted(relation, types | self.declared(relation))
+        self._rows = self.folder / "rows.parquet" if self._kept else self.whole
+        self.session.execute(f"copy (from {rows}) to {literal(self._rows)} (format parquet)")
+        return parquet_relation(self.session, self._rows)
+
+    def _types_for_appending(self, kept: str, relation: str) -> dict[str, str]:
+        """The file's own, except that a column of numbers grows to hold more digits."""
+        old = self.session.columns(kept)
+        new = self.ordered_as(relation, [column.name for column in old])
+        types = {}
+        for was, comes in zip(old, new, strict=True):
+            types[comes.name] = was.type
+            if {was.kind, comes.kind} <= {"integer", "decimal"} and comes.type not in _TOO_WIDE:
+                (wide,) = self.session.columns(
+                    f"(select null::{was.type} union all select null::{comes.type})"
+                )
+                types[comes.name] = wide.type if holds(wide, was) and wide.type not in _TOO_WIDE else was.type
+        return types
+
+    def assemble(self) -> None:
+        if self._kept:
+            added = f"read_parquet({exactly(self._rows)}, hive_partitioning=false)"
+            both = f"from {self._kept} union all by name from {added}"
+            self.session.execute(f"copy ({both}) to {literal(self.whole)} (format parquet)")

@@ -1,0 +1,113 @@
+"""What the staged files of every format share."""
+
+from __future__ import annotations
+
+import json
+import os
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.connectors.contract import Account, Context, Staged
+from workbench.connectors.files.fitting import declared_types, fit
+from workbench.connectors.files.paths import file_errors, identity, positions
+from workbench.connectors.files.targets.aside import Aside, put_in_place, turn
+from workbench.engine.types import Column
+from workbench.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.connectors.file import File
+
+
+class StagedFile(Staged):
+    method = ""
+
+    def __init__(self, context: Context, file: File, path: Path) -> None:
+        super().__init__(context)
+        self.file, self.path, self.session = file, path, context.session
+        with file_errors(file.describe(), "write"):
+            if path.exists() and not os.access(path, os.W_OK):
+                raise PermissionError("it is read-only")
+            self._aside = Aside(path)
+        self.folder = self._aside.folder
+        self.whole = self.folder / f"whole{''.join(path.suffixes[-2:])}"
+        """The target's next version."""
+        self._account = Account()
+        self._before = identity(path)
+        self._written = ""
+
+    @abstractmethod
+    def write_rows(self, relation: str) -> str:
+        """Writes this run's rows aside, and gives a relation that reads them back."""
+
+    @abstractmethod
+    def assemble(self) -> None:
+        """Makes `whole` of this run's rows and whatever the target is to keep."""
+
+    def write(self, relation: str) -> None:
+        self._written = self.write_rows(relation)
+        self.assemble()
+
+    @property
+    def exists(self) -> bool:
+        return self.path.exists() and self.path.stat().st_size > 0
+
+    @property
+    def extends(self) -> bool:
+        return self.file.appends and self.exists
+
+    def declared(self, relation: str) -> dict[str, str]:
+        return declared_types(self.session, relation, self.file.types, self.file.describe())
+
+    def fitted(self, relation: str, types: Mapping[str, str], checks: Sequence[tuple[str, str]] = ()) -> str:
+        where = f"Writing {self.file.describe()}"
+        rows, self._account = fit(self.context, relation, types, self.file.overflow, where, checks)
+        return rows
+
+    def ordered_as(self, relation: str, names: Sequence[str]) -> list[Column]:
+        """The relation's columns in the order of the target's, which must be the same ones."""
+        columns = self.session.columns(relation)
+        order = positions(names, [column.name for column in columns], self.path.name, "its new rows")
+        return [columns[position] for position in order]
+
+    def columns(self) -> Sequence[Column]:
+        return self.session.columns(self._written)
+
+    def load(self) -> str:
+        return self._written
+
+    def account(self) -> Account:
+        return replace(self._account, method=self.method + ", appended" * self.file.appends)
+
+    @property
+    def receipt(self) -> str:
+        return json.dumps([self.folder.name, self.whole.name, self._before, identity(self.whole)])
+
+    def publish(self) -> None:
+        with file_errors(self.file.describe(), "write"), turn(self.path):
+            if identity(self.path) != self._before:
+                self.catch_up()
+            put_in_place(self.whole, self.path)
+
+    def catch_up(self) -> None:
+        """The target has changed since staging, and what it has gained must not be lost."""
+        if self.file.appends:
+            raise WorkbenchError(
+                f"{self.file.describe()} changed during the run, so nothing was appended. Run again."
+            )
+
+    def close(self) -> None:
+        self._aside.close()
+
+
+def was_published(path: Path, receipt: str) -> bool | None:
+    folder, whole, before, after = json.loads(receipt)
+    now = identity(path)
+    if now == after:
+        return True
+    if now == before:
+        return False
+    # Publishing moves the file out of its folder.
+    return not (path.parent / folder / whole).exists() if (path.parent / folder).exists() else None
