@@ -14,7 +14,7 @@ from workbench.connectors.files.paths import file_errors, is_gzip
 from workbench.errors import WorkbenchError
 
 # Among all code pages, a short Western file is often taken for a Central European one.
-_CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def open_bytes(path: Path) -> BufferedIOBase:
@@ -33,7 +33,7 @@ def encoding_of(path: Path, given: str | None) -> str:
         raise WorkbenchError(
             f"{path.name} is not a text file. Give it the ending of its real format, or name its encoding=."
         )
-    return found["encoding"]
+    return found["encoding"].replace("ascii", "utf-8")
 
 
 @contextmanager
