@@ -120,6 +120,10 @@ class _Blocker:
             results = in_parallel(lambda job: self._block(*job), work)
             unsplit = {job[0]: rest for job, (_, rest) in zip(work, results, strict=True) if rest is not None}
             yield distinct(joined(pairs for pairs, _ in results))
+        # Swapped names meet only in the block of both parts.
+        names = tuple(key for key in keys[: len(self.fields)] if key.field.role in ("given", "surname"))
+        if len(names) == 2:
+            yield self._block(names, [self.active & (key.hashes != 0) for key in names])[0]
         yield self._sorted_neighbours()
 
     def _block(self, keys: tuple[_Key, ...], parents: list[Any]) -> tuple[Ints, Flags | None]:

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from workbench.matching.fields.codes import Category, Email, Gender, Identifier, Phone, Postcode
+from workbench.matching.fields.codes import Category, Email, Gender, Identifier, Phone, Postcode, Website
 from workbench.matching.fields.comparison import Comparison
-from workbench.matching.fields.dates import Date
+from workbench.matching.fields.dates import Date, Year
 from workbench.matching.fields.names import GivenName, Name
 from workbench.matching.fields.phrases import LongText, Organisation
 from workbench.matching.fields.streets import Street
@@ -26,6 +26,7 @@ FIELD_KINDS = {
     "middle name": Kind(GivenName, "middle"),
     "surname": Kind(Name, "surname"),
     "organisation": Kind(Organisation, "organisation"),
+    "website": Kind(Website, "organisation"),
     "street": Kind(Street, "street"),
     "city": Kind(Name, "locality"),
     "postcode": Kind(Postcode, "locality"),
@@ -33,6 +34,8 @@ FIELD_KINDS = {
     "phone": Kind(Phone, "phone"),
     "email": Kind(Email, "email"),
     "date": Kind(Date, "birth"),
+    "date part": Kind(Date, "birth"),
+    "age or birth year": Kind(Year, "birth"),
     "identifier": Kind(Identifier, "identifier"),
     "gender": Kind(Gender, "gender"),
     "category": Kind(Category, "trait"),

@@ -16,9 +16,9 @@ from workbench.matching.arrays import Floats, Ints, unpacked
 from workbench.matching.fields import strings
 from workbench.matching.kinds import IGNORE
 from workbench.matching.model import MatchModel
-from workbench.matching.profiling import Choice
 from workbench.matching.quality import by_threshold
 from workbench.matching.records import GROUP, RESULT_COLUMNS
+from workbench.matching.sampling import Choice
 from workbench.matching.scores import GROUPED, SURE
 from workbench.matching.witness import PairEvidence, Witness
 

@@ -8,10 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from workbench.errors import WorkbenchError
 from workbench.matching.arrays import Flags, Floats, Ints, distinct, in_parallel, scrambled
 from workbench.matching.fields import strings
 from workbench.matching.fields.codes import Gender
 from workbench.matching.fields.comparison import Comparison
+from workbench.matching.fields.dates import from_parts
 from workbench.matching.fields.names import name_parts
 from workbench.matching.fields.strings import Texts
 from workbench.matching.kinds import FIELD_KINDS, NAME_KINDS, Kind, Role
@@ -59,8 +61,10 @@ def fields_of(records: Records, kinds: Mapping[str, str]) -> list[Field]:
         jobs.append(partial(_name_fields, records, {kind: having(kind) for kind in NAME_KINDS}))
     if having("street"):
         jobs.append(partial(_street_field, records, having("street")))
+    if having("date part"):
+        jobs.append(partial(_date_field, records, having("date part")))
     for kind in FIELD_KINDS:
-        if kind not in (*NAME_KINDS, "street") and having(kind):
+        if kind not in (*NAME_KINDS, "street", "date part") and having(kind):
             jobs.append(partial(_alike_fields, records, having(kind), FIELD_KINDS[kind]))
     fields = [found for some in in_parallel(lambda job: job(), jobs) for found in some]
     _choose_title(fields)
@@ -106,6 +110,15 @@ def _street_field(records: Records, columns: list[str]) -> list[Field]:
     lines = pc.binary_join_element_wise(*map(records.text, columns), pa.scalar(" ", strings.TEXT))
     kind = FIELD_KINDS["street"]
     return _built([Field(" + ".join(columns), columns, kind, *cleaned(lines, kind.comparison))])
+
+
+def _date_field(records: Records, columns: list[str]) -> list[Field]:
+    if len(columns) != 3:
+        raise WorkbenchError(
+            f"A date in parts needs three columns, for year, month and day, and not only {', '.join(columns)}."
+        )
+    dates, kind = from_parts([records.text(column) for column in columns]), FIELD_KINDS["date part"]
+    return _built([Field(" + ".join(columns), columns, kind, *cleaned(dates, kind.comparison))])
 
 
 def _alike_fields(records: Records, columns: list[str], kind: Kind) -> list[Field]:

@@ -16,10 +16,11 @@ from workbench.matching.matches import Matches
 from workbench.matching.model import MatchModel, Weights
 from workbench.matching.pairing import score_pairs
 from workbench.matching.preparing import Field, blank_crowded, fields_of
-from workbench.matching.profiling import Choice, choose_kinds
-from workbench.matching.progress import Step, reporting
+from workbench.matching.profiling import choose_kinds
 from workbench.matching.records import RESULT_COLUMNS, Records, read_table
+from workbench.matching.sampling import Choice
 from workbench.matching.witness import Witness
+from workbench.progress import Listener, Progress
 
 Names = str | Iterable[str]
 
@@ -38,7 +39,7 @@ def match(
     model: MatchModel | str | os.PathLike[str] | None = None,
     existing: object = None,
     truth: str | None = None,
-    progress: Step | bool | None = None,
+    progress: Listener | bool = True,
 ) -> Matches:
     """Finds the records of `table` (a path, frame or table) that stand for one person, firm or thing.
 
@@ -66,7 +67,8 @@ def match(
     whole, columns, sizes = read_table(table) if existing is None else read_table(existing, table)
     if whole.num_rows > MOST_RECORDS:
         raise WorkbenchError(f"Cannot match more than {MOST_RECORDS:,} records at once. Split the table.")
-    with reporting(progress, whole.num_rows) as step:
+    with Progress(progress) as shown:
+        step = shown.say
         step("Looking at the columns")
         records = Records(whole, columns, id, source)
         truth = truth and records.named(truth)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.matching.arrays import Floats
+from workbench.matching.arrays import Floats, Ints
 from workbench.matching.comparing import NAME_ROLES, Compared
+from workbench.matching.fields.codes import Email
 from workbench.matching.fields.streets import Street
 from workbench.matching.kinds import Role
 from workbench.matching.model import Weights
@@ -45,11 +46,13 @@ class Scale:
             street = self.places["street"][0]
             loose = np.flatnonzero(np.isin(compared.levels[street], (Street.NO_NUMBER, Street.OTHER_NUMBER)))
             nearby = np.maximum(ratios[self.places["locality"]][:, loose].max(axis=0), 1)
-            ratios[street, loose] = np.maximum(
-                ratios[street, loose] / nearby, np.minimum(ratios[street, loose], 1)
-            )
+            _discount(ratios, street, loose, nearby, 1)
+        names = np.array([at for role in NAME_ROLES for at in self.places.get(role, [])], int)
+        for at in self.places.get("email", []) if len(names) else []:
+            # Addresses made from one name look alike, which says little that the name has not.
+            echoes = np.flatnonzero(np.isin(compared.levels[at], Email.ECHOES_OF_THE_NAME))
+            _discount(ratios, at, echoes, np.maximum(ratios[:, echoes][names], 1).prod(axis=0), 4)
         if len(swapped := np.flatnonzero(compared.swapped)):
-            names = np.array([at for role in NAME_ROLES for at in self.places.get(role, [])])
             ratios[names[ratios[:, swapped][names].argmax(axis=0)], swapped] *= _SWAPS
         return ratios
 
@@ -84,7 +87,7 @@ class Scale:
             for role, ratio in by_role.items():
                 if not (share := story.share(role)):
                     continue
-                for at in self.places[role] if story.siblings and role in ("organisation", "email") else []:
+                for at in self.places[role] if story.siblings and role == "organisation" else []:
                     more = [level.in_siblings for level in self.fields[at].comparison.LEVELS]
                     ratio = ratio * np.array([*more, 1], np.float32)[compared.levels[at]]
                 row *= ratio if share == 1 else ratio * np.float32(share) + np.float32(1 - share)
@@ -93,6 +96,11 @@ class Scale:
     def match_odds(self, compared: Compared) -> Floats:
         odds = self.odds(compared, self.ratios(compared))
         return np.asarray(odds[self.matching].sum(axis=0) / (1 + odds[~self.matching].sum(axis=0)))
+
+
+def _discount(ratios: Floats, at: int, pairs: Ints, counted: Floats, least: float) -> None:
+    """Takes from a field's evidence what other fields have `counted`."""
+    ratios[at, pairs] = np.maximum(ratios[at, pairs] / counted, np.minimum(ratios[at, pairs], least))
 
 
 def _keep_best(ratios: Floats, places: list[int]) -> None:

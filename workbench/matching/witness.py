@@ -197,10 +197,10 @@ class Witness:
         """The values as they were written; for a part cut from a longer name, that part."""
         codes = field.codes[records]
         shown = strings.blanked(field.values.take(np.maximum(codes, 0)), codes < 0)
-        if field.role == "street" or field.name in field.columns:
+        whole = field.role in ("street", "birth")
+        if whole or field.name in field.columns:
             lines = (
-                self.records.text(column, records)
-                for column in (field.columns if field.role == "street" else [field.name])
+                self.records.text(column, records) for column in (field.columns if whole else [field.name])
             )
             written = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*lines, strings.texts([" "])[0]))
             shown = strings.first_present(written, shown)

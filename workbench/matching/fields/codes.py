@@ -71,16 +71,18 @@ class Email(Spelled):
     LEVELS = (
         Level("the same", "same", 0.72, 1e-7),
         Level("one letter apart", "close", 0.05, 2e-6),
-        Level("the same name at another domain", "weak", 0.03, 5e-5, 20),
-        Level("alike", "weak", 0.03, 1e-4, 20),
+        Level("the same name at another domain", "weak", 0.03, 5e-5),
+        Level("alike", "weak", 0.03, 1e-4),
         Level("different", "different", 0.17, 1),
     )
+    ECHOES_OF_THE_NAME = (2, 3)
 
     def __init__(self, values: Texts) -> None:
         super().__init__(values)
         self.mailboxes = _mailboxes(values)
         self.prints = strings.fingerprints(self.mailboxes)
         self.numbers = strings.encoded(strings.digits(values))[0]
+        self.initials = self.part(0, 1)
 
     @staticmethod
     def clean(values: Texts) -> Texts:
@@ -95,7 +97,9 @@ class Email(Spelled):
         same_mailbox = flags(pc.equal(self.mailboxes.take(left), self.mailboxes.take(right)))
         # Namesakes tell their addresses apart by a number.
         slip = (edits == 1) & (self.numbers[left] == self.numbers[right])
-        return np.select([slip, same_mailbox, edits <= 2], [1, 2, 3], 4)
+        # Relatives tell theirs apart by an initial.
+        one_initial = self.initials[left] == self.initials[right]
+        return np.select([slip & one_initial, same_mailbox, (edits <= 2) & one_initial], [1, 2, 3], 4)
 
     def loose_keys(self) -> list[Ints]:
         return [self.part(0, 6)]
@@ -127,6 +131,14 @@ class Postcode(Spelled):
 
     def loose_keys(self) -> list[Ints]:
         return []
+
+
+class Website(Comparison):
+    LEVELS = (Level("the same", "same", 0.85, 1e-5), Level("different", "different", 0.15, 1))
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        return plain_words(pc.replace_substring_regex(values, r"(?i)^\s*(https?://)?(www\.)?", ""))
 
 
 class Category(Comparison):

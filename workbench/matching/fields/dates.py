@@ -12,7 +12,9 @@ from workbench.matching.fields.comparison import Comparison, Level
 from workbench.matching.fields.strings import Texts, flags
 
 _YEAR_FIRST = r"^(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)([T ].*)?$"
-_NUMBERS = re.compile(r"(\d{1,4})\W+(\d{1,2})\W+(\d{1,4})\b")
+YEAR, MONTH, DAY = r"^(1[5-9]|20)\d\d(\.0)?$", r"^(0?[1-9]|1[0-2])(\.0)?$", r"^([0-2]?\d|3[01])(\.0)?$"
+_YEAR_LAST = r"^([0-3]\d)([0-3]\d)((?:19|20)\d\d)$"
+_NUMBERS = re.compile(r"(\d{1,4})\W+(\d{1,2})\W+(\d{1,4})(?!\d)")
 _MONTHS = knowledge.spellings("""
     jan=ene,gen,yan feb=fev mar=mrz,maa,mrt apr=avr,abr may=mai,mag,mei jun=juin,giu jul=juil,lug aug=aou,ago
     sep=set oct=okt,ott,out nov=noy dec=dez,dic,dek
@@ -28,6 +30,7 @@ class Date(Comparison):
         Level("one digit apart", "close", 0.05, 1.5e-3),
         Level("a decade or more apart, by one digit", "weak", 0.015, 4e-4),
         Level("two digits apart", "weak", 0.015, 2.5e-2),
+        Level("the same year, and one has no more", "close", 0.005, 2e-4),
         Level("different", "different", 0.025, 1),
     )
 
@@ -40,6 +43,9 @@ class Date(Comparison):
     def clean(values: Texts) -> Texts:
         """As YYYYMMDD. An impossible date is kept, since it is a mistyped one."""
         values = pc.ascii_trim_whitespace(values)
+        year_last = flags(pc.match_substring_regex(values.slice(0, 1000), _YEAR_LAST))
+        if year_last.any() and year_last.mean() > 0.5:
+            values = pc.replace_substring_regex(values, r"^(\d\d)(\d\d)(\d{4})$", r"\1.\2.\3")
         plain = flags(pc.match_substring_regex(values, _YEAR_FIRST))
         others = [_NUMBERS.match(value) for value in values.filter(~plain).slice(0, 5000).to_pylist()]
         firsts = [(int(found[1]), int(found[2])) for found in others if found and len(found[1]) < 3]
@@ -64,20 +70,65 @@ class Date(Comparison):
         slip[two] = ((a[:, 1:] == b[:, :-1]) & (a[:, :-1] == b[:, 1:]) & (a[:, 1:] != b[:, 1:])).any(axis=1)
         years = np.abs(one // 10_000 - other // 10_000)
         generation = (years >= 10) & (years < 70)
-        levels[near] = np.select([swapped, slip & ~generation, slip, apart == 2], [1, 2, 3, 4], 5)
+        levels[near] = np.select([swapped, slip & ~generation, slip, apart == 2], [1, 2, 3, 4], 6)
+        # 1 January stands in for a day that nobody knows.
+        vague = np.isin(one % 10_000, (0, 101)) | np.isin(other % 10_000, (0, 101))
+        levels[near[vague & (years == 0) & ~slip]] = 5
         return levels
 
     def loose_keys(self) -> list[Ints]:
         return [self.numbers // 10_000]
 
 
+class Year(Comparison):
+    """An age or a year of birth."""
+
+    LEVELS = (
+        Level("the same", "same", 0.75, 0.02),
+        Level("a year or two apart", "close", 0.15, 0.06),
+        Level("a few years apart", "weak", 0.06, 0.2),
+        Level("different", "different", 0.04, 1),
+    )
+
+    def __init__(self, values: Texts) -> None:
+        super().__init__(values)
+        self.numbers = np.asarray(pc.cast(values, "int32"))
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        values = _whole_numbers(values)
+        return strings.blanked(values, strings.is_in(values, {"0", "999", "1900", "9999"}))
+
+    def grade(self, left: Ints, right: Ints) -> Ints:
+        return np.digitize(np.abs(self.numbers[left] - self.numbers[right]), [0, 3, 10])
+
+
+def from_parts(parts: list[Texts]) -> Texts:
+    """Dates from columns of years, months and days, which their values tell apart."""
+    numbers = [_whole_numbers(part) for part in parts]
+
+    def height(part: Texts) -> float:
+        filled = part.filter(strings.lengths(part) > 0)
+        return float(pc.mean(pc.cast(filled, "int32")).as_py() or 0)
+
+    month, day, year = sorted(numbers, key=height)
+    padded = [pc.ascii_lpad(part, width, "0") for part, width in ((year, 4), (month, 2), (day, 2))]
+    return pc.binary_join_element_wise(*padded, strings.texts(["-"])[0])
+
+
+def _whole_numbers(values: Texts) -> Texts:
+    return pc.replace_substring_regex(values, r"(?s)^\s*(\d{1,4})(?:\.0*)?\s*$|^.+$", r"\1")
+
+
 _NO_YEARS = {"0000", "9999"}
 
 
 def _read(value: str, month_first: bool) -> str:
-    value = value.replace("年", "-").replace("月", "-").replace("日", "")
+    value = re.sub("[年月년월]", "-", value)
     if re.fullmatch(r"\d{8}", value):
         return value
+    if re.fullmatch(r"\d{4}", value):
+        return f"{value}0000"
     if not (found := _NUMBERS.match(value)):
         return _read_words(value) if re.search(r"\d\d", value) and re.search(r"[^\W\d]{3}", value) else ""
     day, month, year = map(int, found.groups())

@@ -31,8 +31,10 @@ PLACEHOLDER_DATES = words("00010101 17530101 18000101 18991230 18991231 19000101
 
 TITLES = words("""
     mr mrs ms miss mx dr prof professor sir dame rev herr frau mme mlle monsieur madame sra srta senor senora
-    sig dott ing dipl mag dhr mevr phd esq
+    sig dott ing dipl mag dhr mevr phd esq md dds reverend hon honourable rt lord lady captain capt colonel col
+    lieutenant lt sergeant sgt general gen admiral dra mgr
 """)
+PARTICLES = words("van von vom der den de del della di da do dos das du la le ter ten zu af bin bint the of")
 GENERATIONS = spellings("jr=jr,jnr,junior,ii,filho sr=sr,snr,senior iii=iii iv=iv")
 GENDERS = spellings("""
     m=m,male,man,mannlich,homme,masculin,masculino,hombre,maschio,muzhskoy
@@ -77,6 +79,8 @@ _COMMON_GIVEN_NAMES = words("""
     giuseppe giovanni marco luca mario paolo francesco giulia francesca chiara paola jan piet kees sanne lars
     erik sven anders nils ingrid karin piotr pawel marek tomasz krzysztof agnieszka katarzyna ewa ivan sergey
     aleksandr dmitriy vladimir andrey aleksey olga irina natalya tatyana svetlana raj amit rahul priya anil
+    laszlo istvan jozsef janos zoltan gabor ferenc erzsebet katalin eva zsuzsanna jiri petr pavel jana andrzej
+    yelena mariya anastasiya yekaterina lyudmila nikolay mikhail viktor yuriy georgios ioannis dimitrios eleni
     daniela roberto roberta fernando fernanda alberto julio julia gabriel gabriela alejandro alejandra simone
 """)
 
@@ -91,6 +95,12 @@ def full_forms() -> dict[str, frozenset[str]]:
         for form in (name, *nicknames):
             forms[form].update((form, name))
     return {name: frozenset(forms.get(name, [name])) for name in _COMMON_GIVEN_NAMES | forms.keys()}
+
+
+@cache
+def given_names() -> frozenset[str]:
+    """Without the very short ones, which are words of every language."""
+    return frozenset(name for name in full_forms() if len(name) > 2)
 
 
 @cache

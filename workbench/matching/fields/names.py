@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from statistics import fmean
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -43,7 +44,9 @@ def name_parts(given: Sequence[Texts], middle: Sequence[Texts], surname: Sequenc
             # "Junior" with no other word is the name itself.
             suffixes &= (words.per_value(proper) > 0)[words.owners]
             proper = ~titles & ~suffixes
-            parts = _split(words, proper) if whole else {place: words.joined(proper)}
+            parts = (
+                _split(words, proper & ~_particles(words, proper)) if whole else {place: words.joined(proper)}
+            )
             words.respell(knowledge.GENERATIONS)
             for at, part in (parts | {3: words.joined(suffixes)}).items():
                 if strings.lengths(part).any():
@@ -68,8 +71,13 @@ def _within(parts: Texts, wholes: Texts) -> Flags:
 
 
 def _in_given_order(values: Texts) -> Texts:
+    # Chinese and Korean names are short and start with one sign of surname; Japanese ones mostly with two.
+    sample = ["".join(value.split()) for value in values.slice(0, 1000).to_pylist()]
+    sizes = [len(value) for value in sample if re.match(f"[{HAN}]", value)]
+    signs = "1,2" if sizes and fmean(sizes) > 3.3 else "1"
+
     def turned(value: str) -> str:
-        if eastern := re.fullmatch(f"([{HAN}가-힣])([{HAN}가-힣ぁ-ヿ]+)", "".join(value.split())):
+        if eastern := re.fullmatch(f"([{HAN}가-힣]{{{signs}}})([{HAN}가-힣ぁ-ヿ]+)", "".join(value.split())):
             return f"{eastern[2]} {eastern[1]}"
         surname, _, rest = value.partition(",")
         return f"{rest} {surname}" if rest.strip(" .").lower() not in knowledge.GENERATIONS else value
@@ -77,13 +85,26 @@ def _in_given_order(values: Texts) -> Texts:
     return strings.rewritten(values, flags(pc.match_substring_regex(values, f"[,{HAN}가-힣]")), turned)
 
 
+def _particles(words: Words, proper: Flags) -> Flags:
+    """Such as "van der", wherever two words of name remain without them."""
+    particles = words.among(knowledge.PARTICLES)
+    return particles & (words.per_value(proper & ~particles) > 1)[words.owners]
+
+
 def _split(words: Words, proper: Flags) -> dict[int, Texts]:
     places = np.flatnonzero(proper)
     owners = words.owners[places]
-    first, last = np.zeros_like(proper), np.zeros_like(proper)
+    first, second, last = (np.zeros_like(proper) for _ in range(3))
     first[places] = np.diff(owners, prepend=-1) != 0
+    second[places[1:]] = first[places[:-1]] & ~first[places[1:]]
     last[places] = np.diff(owners, append=-1) != 0
-    return {0: words.joined(first), 1: words.joined(proper & ~first & ~last), 2: words.joined(last & ~first)}
+    known = words.among(knowledge.given_names())
+    # Many countries and many systems write the surname first.
+    if (known & second).sum() > 2 * (known & first).sum() + 2 + 0.01 * words.size:
+        given, surname = second, first
+    else:
+        given, surname = first, last & ~first
+    return {0: words.joined(given), 1: words.joined(proper & ~given & ~surname), 2: words.joined(surname)}
 
 
 class Name(Spelled):

@@ -26,6 +26,10 @@ class Street(Comparison):
         super().__init__(values)
         words = Words(values)
         numeric = flags(pc.match_substring_regex(words.vocabulary, r"^[a-z]?\d+[a-z]?$"))[words.codes]
+        # A long number beside a house number is the postcode of an address on one line.
+        long = numeric & (strings.lengths(words.vocabulary) >= 4)[words.codes]
+        later = np.diff(words.owners, prepend=-1) == 0
+        numeric &= ~(long & later & (words.per_value(numeric) > 1)[words.owners])
         self.numbers = _bits(words, numeric, words.codes)
         self.bare_numbers = _bits(
             words, numeric, strings.encoded(strings.digits(words.vocabulary))[0][words.codes]

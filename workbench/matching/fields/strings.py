@@ -18,7 +18,7 @@ from workbench.matching.arrays import Flags, Floats, Ints
 Texts = Any
 """An Arrow array of large strings, with '' for a missing value."""
 TEXT = pa.large_string()
-HAN = "\u3400-\u9fff"
+HAN = "々\u3400-\u9fff"
 _SPACE = ord(" ")
 
 

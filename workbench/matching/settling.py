@@ -1,0 +1,177 @@
+"""The kinds of column that only the other columns can settle."""
+
+from dataclasses import dataclass
+from itertools import permutations
+from statistics import fmean
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from workbench.matching import headers
+from workbench.matching.fields import strings
+from workbench.matching.fields.comparison import plain_words
+from workbench.matching.fields.dates import DAY, MONTH, YEAR
+from workbench.matching.kinds import IGNORE, NAME_KINDS
+from workbench.matching.sampling import SMALL_NUMBERS, WORD, Choice, Sample
+
+_NAMED = ("organisation", "long text", *NAME_KINDS)
+_PAIRS_READ = 300
+
+
+@dataclass
+class Settling:
+    choices: dict[str, Choice]
+    samples: dict[str, Sample]
+    """Of the columns whose kind the user did not set."""
+
+    def settle_all(self) -> None:
+        self._date_parts()
+        self._towns()
+        self._parts_of_full_names()
+        self._names()
+        self._other_names()
+        self._leftovers()
+        self._addresses()
+        self._shared_codes()
+
+    def _having(self, *kinds: str) -> list[str]:
+        return [column for column, choice in self.choices.items() if choice.kind in kinds]
+
+    def _open(self, *kinds: str) -> list[Sample]:
+        return [self.samples[column] for column in self._having(*kinds) if column in self.samples]
+
+    def _guessed(self, *kinds: str) -> list[Sample]:
+        return [sample for sample in self._open(*kinds) if sample.hint is None]
+
+    def _settle(self, sample: Sample, kind: str, why: str = "from its values and the other columns") -> None:
+        self.choices[sample.column] = Choice(kind, why)
+
+    def _offset(self, sample: Sample, column: str) -> int:
+        return list(self.choices).index(sample.column) - list(self.choices).index(column)
+
+    def _date_parts(self) -> None:
+        samples = list(self.samples.values())
+        for three in zip(samples, samples[1:], samples[2:], strict=False):
+            if self._having("date", "date part") or any(one.hint == headers.BOOKKEEPING for one in three):
+                continue
+            for year, month, day in permutations(three):
+                if min(year.share(YEAR), month.share(MONTH), day.share(DAY)) > 0.9 and (
+                    year.share("^1") > 0.2 or year.hint == headers.BIRTH
+                ):
+                    for part in three:
+                        self._settle(part, "date part")
+
+    def _towns(self) -> None:
+        guessed = self._guessed(WORD, "full name", "organisation")
+        for postcode in self._open("postcode")[:1] if guessed and not self._having("city") else []:
+            ties = {
+                sample: sample.follows(postcode) + 0.15 * (abs(self._offset(sample, postcode.column)) == 1)
+                for sample in guessed
+            }
+            town = max(ties, key=ties.__getitem__)
+            if len(self._having(WORD, "organisation", *NAME_KINDS)) > 1 and (
+                ties[town] > 0.5 or abs(self._offset(town, postcode.column)) == 1
+            ):
+                self._settle(town, "city")
+
+    def _parts_of_full_names(self) -> None:
+        for whole in self._open("full name")[:1]:
+            for sample in self._open(WORD):
+                rows = [(part, name.split()) for part, name in sample.beside(whole)[:_PAIRS_READ]]
+                for place, kind in ((0, "given name"), (-1, "surname")):
+                    if rows and fmean(part == words[place] for part, words in rows) > 0.6:
+                        self._settle(sample, kind)
+
+    def _names(self) -> None:
+        # "Nombre" beside "Apellidos" is the given name, and "Name" beside "Vorname" the surname.
+        for sample in [one for one in self._open(WORD, "full name") if one.hint == headers.NAME][:1]:
+            parts = {self.choices[column].kind for column in self._having("given name", "surname")}
+            if len(parts) == 1 and sample.mean_words < 1.9:
+                self._settle(sample, "surname" if "given name" in parts else "given name")
+        if (words := self._open(WORD)) and not self._having("given name"):
+            best = max(words, key=lambda sample: sample.given_names)
+            if best.given_names > 0.3 or (
+                len(words) > 1 and not self._having("full name", "organisation", "long text")
+            ):
+                self._settle(best if best.given_names > 0.15 else words[0], "given name")
+        for given in self._having("given name")[:1] if not self._having("surname") else []:
+            doubles = [one for one in self._guessed("full name", "organisation") if one.mean_words < 2.3]
+            # A middle name is often blank, and a surname seldom.
+            others = sorted(
+                self._open(WORD) + doubles,
+                key=lambda one: (one.size < 0.6 * len(one.rows), abs(self._offset(one, given) - 0.1)),
+            )
+            for sample in others[:1]:
+                self._settle(sample, "surname")
+
+    def _other_names(self) -> None:
+        """A second given name or surname tells people apart as a middle name does."""
+        given, surnames = self._having("given name"), self._having("surname")
+        if given and surnames and not self._having("middle name"):
+            between = [
+                one
+                for one in self._open(WORD)
+                if self._offset(one, given[0]) == 1 and (one.given_names > 0.3 or one.hint == headers.NAME)
+            ]
+            seconds = [
+                one
+                for one in self._open("given name", "surname")
+                if one.column not in (given[0], surnames[0]) and one.column.endswith("2")
+            ]
+            for sample in (between + seconds)[:1]:
+                self._settle(sample, "middle name")
+
+    def _leftovers(self) -> None:
+        for sample in self._open(WORD):
+            if not self._having(*_NAMED):
+                self._settle(sample, "organisation")
+            elif self._having("long text") and not self._having("organisation", *NAME_KINDS):
+                self._settle(sample, "category" if sample.much_repeated else "long text")
+            else:
+                places = self._open("city", "postcode")
+                placed = not places or any(sample.follows(place) > 0.7 for place in places)
+                self._settle(sample, "city" if placed else "category")
+
+    def _addresses(self) -> None:
+        if self._having("organisation", *NAME_KINDS) and not self._having("street"):
+            for sample in self._guessed("long text"):
+                if sample.share(r"\d") > 0.8 and sample.mean_words < 16:
+                    self._settle(sample, "street")
+        for column, choice in self.choices.items():
+            if choice.reason == SMALL_NUMBERS and any(
+                abs(self._offset(street, column)) == 1 and street.share(r"\d") < 0.3
+                for street in self._open("street")
+            ):
+                self.choices[column] = Choice("street", "house numbers, from the column beside it")
+
+    def _shared_codes(self) -> None:
+        """A code that records of different names share is a postcode or a branch's number, not a person's."""
+        names = self._having(*NAME_KINDS) or self._having("organisation", "long text")[:1]
+        for sample in self._open("identifier") if names else []:
+            if sample.hint != headers.PERSONAL_ID and _strangers_share(sample, names):
+                placed = any(town.follows(sample) > 0.7 for town in self._open("city"))
+                kind = "postcode" if placed or self._having("street") else "category"
+                self._settle(sample, kind if sample.repeats else IGNORE, "different names share its values")
+
+
+def _strangers_share(sample: Sample, names: list[str]) -> bool:
+    values = sample.records.text(sample.column)
+    codes = strings.encoded(values)[0]
+    rows = np.flatnonzero(strings.lengths(values))
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    twice = np.flatnonzero(codes[rows[1:]] == codes[rows[:-1]])
+    # One pair for each value, so that a single placeholder does not decide.
+    twice = twice[np.unique(codes[rows[twice]], return_index=True)[1]]
+    twice = twice[:: len(twice) // _PAIRS_READ + 1]
+    if len(twice) < 10:
+        return False
+    one, other = (
+        [
+            " ".join(parts)
+            for parts in zip(
+                *(plain_words(sample.records.text(c, side)).to_pylist() for c in names), strict=True
+            )
+        ]
+        for side in (rows[twice], rows[twice + 1])
+    )
+    return bool((strings.measured(one, other, fuzz.token_set_ratio) < 75).mean() > 0.5)
