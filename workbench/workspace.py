@@ -44,10 +44,16 @@ class Workspace:
 
     def configure(self, **changes: Any) -> None:
         """Change top-level keys of workspace.yaml."""
-        self.settings = msgspec.convert(
-            msgspec.to_builtins(self.settings) | msgspec.to_builtins(changes), Settings
-        )
-        self._settings_file.write_text(dump_yaml(self.settings), encoding="utf-8")
+        try:
+            wanted = msgspec.to_builtins(self.settings) | msgspec.to_builtins(changes)
+            settings = msgspec.convert(wanted, Settings)
+        except (msgspec.ValidationError, TypeError) as error:
+            raise WorkbenchError(f"Cannot change the settings: {error}") from None
+        _refuse_passwords(settings)
+        draft = self._settings_file.with_suffix(".new")
+        draft.write_text(dump_yaml(settings), encoding="utf-8")
+        draft.replace(self._settings_file)
+        self.settings = settings
         for wired in ("store", "reviews", "accounts", "history", "site"):
             vars(self).pop(wired, None)
 
@@ -104,8 +110,25 @@ class Workspace:
 
         return Preview(flow, self.site, variables)
 
+    def backup(self, destination: str | os.PathLike[str]) -> Path:
+        """Copy the workspace, as it is at one moment, into a new folder. Work can go on meanwhile."""
+        from workbench.store.backup import back_up
+
+        return back_up(self.store, self.path, Path(destination).expanduser().resolve())
+
     def add_review(self, name: str, **options: Any) -> Review:
         return self.reviews.add(name, **options)
 
     def review(self, name: str) -> Review:
         return self.reviews.get(name)
+
+
+def _refuse_passwords(settings: Settings) -> None:
+    from workbench.store.datastores import as_datastore, parse_url
+
+    for name, datastore in {"the store": settings.store, **settings.datastores}.items():
+        if datastore and parse_url(as_datastore(datastore).url).password:
+            raise WorkbenchError(
+                f"The URL of {name} holds a password, which would be saved in workspace.yaml. "
+                'Write {"url": …, "password_env": "VARIABLE"}.'
+            )

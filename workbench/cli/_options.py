@@ -30,6 +30,13 @@ def open_workspace(folder: Path) -> Workspace:
     return Workspace(folder)
 
 
+def existing_workspace(folder: Path) -> Workspace:
+    """For commands that would seem to succeed on a mistyped folder."""
+    if not folder.is_dir():
+        raise click.BadParameter(f"There is no workspace at {folder}.", param_hint="--workspace")
+    return open_workspace(folder)
+
+
 def print_json(value: object) -> None:
     """Decimals are printed as text, so that no reader rounds them."""
     import msgspec

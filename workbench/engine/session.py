@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import itertools
-import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import duckdb
 
+from workbench.engine.scratch import scratch_folder
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 
@@ -26,7 +25,8 @@ class QueryError(WorkbenchError):
 
 class Session:
     def __init__(self, spill_to: Path | None = None, memory_limit: str | None = None) -> None:
-        self.scratch = Path(tempfile.mkdtemp(prefix="workbench-", dir=spill_to))
+        self._held = ExitStack()
+        self.scratch = self._held.enter_context(scratch_folder(spill_to))
         self._numbers = itertools.count(1)
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
@@ -47,7 +47,7 @@ class Session:
 
     def close(self) -> None:
         self.connection.close()
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        self._held.close()
 
     def fresh_name(self, purpose: str) -> str:
         """A name, safe unquoted, for a working table. A flow's objects cannot start with an underscore."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from getpass import getuser
 from typing import TYPE_CHECKING, Any
 
@@ -88,6 +89,13 @@ class History:
     def accept(self, number: int, reason: str, by: str | None = None) -> Run:
         """Put a failed run's figures in the baseline of the rules that look back. Its status stays."""
         return self._records.accept(number, by or getuser(), reason)
+
+    def purge(self, older_than_days: float) -> int:
+        """Erase the row values of old runs, and say how many had any. Figures and verdicts stay."""
+        self._settle()
+        purged = self._records.purge_rows(datetime.now(UTC) - timedelta(older_than_days))
+        self._records.store.erase_deleted()
+        return purged
 
     def _frame(
         self,

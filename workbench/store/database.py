@@ -7,6 +7,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from workbench.errors import WorkbenchError
 from workbench.settings import Datastore
 from workbench.store.datastores import database_errors, open_engine
 
@@ -45,6 +46,16 @@ class Store:
                 connection.exec_driver_sql("begin immediate")
             yield connection
 
+    def erase_deleted(self) -> None:
+        """Deleted rows linger in a database's free pages and in its log until these are rewritten."""
+        with database_errors(self.engine), self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("vacuum")
+                if connection.exec_driver_sql("pragma wal_checkpoint(truncate)").scalar():
+                    raise WorkbenchError("A long read keeps old values in the store's log. Try again later.")
+            else:
+                connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("vacuum")
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -60,4 +71,3 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None
     connection.execute("pragma synchronous = full")
     connection.execute("pragma foreign_keys = on")
-    connection.execute("pragma secure_delete = fast")

@@ -1,0 +1,39 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+# Dies just before its nth call that changes a file or commits, so the moments that matter are all tried.
+_DYING = """
+import os, signal, sys, sqlalchemy
+left = int(sys.argv[1])
+def step(*_):
+    global left
+    left -= 1
+    if not left:
+        os.kill(os.getpid(), signal.SIGKILL)
+sqlalchemy.event.listen(sqlalchemy.Engine, "commit", step)
+sys.addaudithook(lambda event, _: event in ("os.rename", "os.link", "shutil.rmtree") and step())
+import workbench as wb
+"""
+
+
+@pytest.fixture
+def killed_at(tmp_path):
+    """Runs a program that is killed at its nth step. False if it ended before that."""
+
+    def run(step, program):
+        (tmp_path / "tmp").mkdir(exist_ok=True)
+        done = subprocess.run(
+            [sys.executable, "-c", _DYING + program, str(step)],
+            cwd=tmp_path,
+            env=os.environ | {"TMPDIR": str(tmp_path / "tmp")},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode in (0, -signal.SIGKILL), done.stderr
+        return done.returncode != 0
+
+    return run

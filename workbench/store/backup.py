@@ -1,0 +1,94 @@
+"""A consistent copy of a workspace that is in use."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from workbench.errors import WorkbenchError
+from workbench.store.database import Store
+
+DUMP = "store.dump"
+_LEFT_OUT = shutil.ignore_patterns("*.lock", "*-wal", "*-shm", "*-journal", ".workbench-*", "cookie-secret")
+
+
+def back_up(store: Store, workspace: Path, destination: Path) -> Path:
+    """The destination gets its name only when it is whole."""
+    if destination.exists() or destination.is_relative_to(workspace):
+        raise WorkbenchError(f"Cannot back up to {destination}. Name a new folder outside the workspace.")
+    partial = destination.with_name(f"{destination.name}.partial")
+    try:
+        partial.mkdir(mode=0o700, parents=True)
+    except FileExistsError:
+        raise WorkbenchError(f"{partial} is an unfinished backup. Delete it, and try again.") from None
+    try:
+        databases = _copy_files(workspace, partial)
+        if store.is_sqlite:
+            own = Path(store.engine.url.database or "").resolve()
+            inside = own.is_relative_to(workspace)
+            databases[own] = partial / (own.relative_to(workspace) if inside else own.name)
+        else:
+            _dump(store, partial / DUMP)
+        _copy_databases(store, databases)
+        return partial.rename(destination)
+    except (OSError, sqlite3.Error) as error:
+        raise WorkbenchError(f"The backup failed, and nothing was kept: {error}") from None
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _copy_files(workspace: Path, destination: Path) -> dict[Path, Path]:
+    """Gives the SQLite files, which a plain copy would catch in the middle of a write."""
+    databases = {}
+
+    def copy(source: str, copied: str) -> None:
+        if _is_database(Path(source)):
+            databases[Path(source)] = Path(copied)
+        else:
+            shutil.copy2(source, copied)
+
+    def ignored(folder: str, names: list[str]) -> set[str]:
+        return _LEFT_OUT(folder, names) | ({"running"} if Path(folder) == workspace else set())
+
+    shutil.copytree(
+        workspace, destination, symlinks=True, ignore=ignored, copy_function=copy, dirs_exist_ok=True
+    )
+    return databases
+
+
+def _is_database(path: Path) -> bool:
+    # Closing a file drops every lock that this process's SQLite holds on it, so none is opened to look.
+    return path.suffix in (".db", ".sqlite", ".sqlite3") or path.with_name(f"{path.name}-wal").exists()
+
+
+def _copy_databases(store: Store, databases: dict[Path, Path]) -> None:
+    with ExitStack() as held:
+        readers = {
+            copy: held.enter_context(closing(sqlite3.connect(path, timeout=30, isolation_level=None)))
+            for path, copy in databases.items()
+        }
+        # Nothing is decided while the snapshots begin, so the store and the staging tables agree.
+        with store.write():
+            for reader in readers.values():
+                reader.execute("begin")
+                reader.execute("select count(*) from sqlite_master").fetchall()
+        for copy, reader in readers.items():
+            with closing(sqlite3.connect(copy)) as writer:
+                reader.backup(writer)
+
+
+def _dump(store: Store, path: Path) -> None:
+    if not shutil.which("pg_dump"):
+        raise WorkbenchError("A store in PostgreSQL is backed up with pg_dump. Install PostgreSQL's client.")
+    url = store.engine.url
+    address = url.set(drivername="postgresql")._replace(password=None).render_as_string()
+    done = subprocess.run(
+        ["pg_dump", "--format=custom", "--no-password", f"--file={path}", f"--dbname={address}"],
+        env=os.environ | ({"PGPASSWORD": url.password} if url.password else {}),
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise OSError(done.stderr.strip())
