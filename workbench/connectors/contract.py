@@ -109,6 +109,9 @@ class Staged(Reading):
     def publish(self) -> None:
         """Make the rows the target's, all at once."""
 
+    def withdraw(self) -> None:
+        """These rows will not be published, though other targets will, which may share their transaction."""
+
 
 @runtime_checkable
 class Source(Protocol):

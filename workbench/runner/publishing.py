@@ -35,6 +35,9 @@ def planned(run: Run, execution: Execution, broken: Sequence[Run]) -> Run:
 
 def publish(run: Run, execution: Execution, note: Callable[[Run], None]) -> None:
     """`note` is given the run anew after each target."""
+    for report in run.objects:
+        if report.fate == "already published":
+            execution.staged[report.name].withdraw()
     for place, report in enumerate(run.objects):
         if report.fate == "publishing":
             execution.progress.say(f"Publishing {report.name}")
