@@ -7,6 +7,11 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def backquoted(name: str) -> str:
+    """A name in Spark SQL."""
+    return "`" + name.replace("`", "``") + "`"
+
+
 def identifiers(names: Iterable[str]) -> str:
     return ", ".join(map(identifier, names))
 
