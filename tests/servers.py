@@ -3,10 +3,14 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
+import time
 import uuid
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
 from tests.support import absent, free_port
 
@@ -69,3 +73,85 @@ def running_postgres():
             yield server
         finally:
             server.stop()
+
+
+class MariaDB:
+    """`root` needs no password."""
+
+    def __init__(self, program, folder):
+        self.port = free_port()
+        data = ["--no-defaults", f"--datadir={folder / 'data'}", "--innodb-log-file-size=8M"]
+        install = ["mariadb-install-db", *data, "--auth-root-authentication-method=normal", "--skip-test-db"]
+        subprocess.run(install, user=SERVER_USER, cwd=folder, check=True, capture_output=True)
+        address = ["--bind-address=127.0.0.1", f"--port={self.port}", f"--socket={folder / 'socket'}"]
+        self.process = subprocess.Popen(
+            [program, *data, *address, "--character-set-server=utf8mb4", "--default-time-zone=+05:30"],
+            user=SERVER_USER,
+            cwd=folder,
+            stderr=subprocess.DEVNULL,
+        )
+
+    def new_database(self):
+        name = f"test_{uuid.uuid4().hex}"
+        with self._connect() as connection:
+            connection.cursor().execute(f"create database {name}")
+        return f"mariadb+pymysql://root@127.0.0.1:{self.port}/{name}"
+
+    def _connect(self):
+        """Waits until the server is up."""
+        import pymysql
+
+        while True:
+            try:
+                return pymysql.connect(host="127.0.0.1", port=self.port, user="root")
+            except pymysql.OperationalError:
+                if self.process.poll() is not None:
+                    raise
+                time.sleep(0.05)
+
+
+@contextmanager
+def running_mariadb():
+    program = shutil.which("mariadbd") or shutil.which("mariadbd", path="/usr/sbin")
+    if not program:
+        absent("MariaDB's server is not installed")
+    with server_folder() as folder:
+        server = MariaDB(program, folder)
+        try:
+            yield server
+        finally:
+            server.process.kill()
+            server.process.wait()
+
+
+@contextmanager
+def running_spark():
+    """A local Spark, and a Spark Connect client of the same one."""
+    if not (find_spec("pyspark") and shutil.which("java")):
+        absent("pyspark or Java is not installed")
+    from pyspark.sql import SparkSession
+    from pyspark.sql.connect.session import SparkSession as ConnectSession
+
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {
+            "spark.master": "local[1]",
+            "spark.ui.enabled": False,
+            "spark.ui.showConsoleProgress": False,
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+            "spark.sql.shuffle.partitions": 1,
+            "spark.sql.session.timeZone": "Europe/Berlin",
+            "spark.sql.warehouse.dir": folder,
+            "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+            "spark.connect.grpc.binding.address": "127.0.0.1",
+            "spark.connect.grpc.binding.port": port,
+        }
+        classic = SparkSession.builder.config(map=settings).getOrCreate()
+        connect = ConnectSession(f"sc://127.0.0.1:{port}")
+        try:
+            yield SimpleNamespace(classic=classic, connect=connect)
+        finally:
+            connect.client.close()
+            classic.stop()

@@ -11,6 +11,13 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.settings import Datastore
 
 _EXTRAS = {"psycopg": "postgresql", "pymysql": "mysql"}
+_DRIVERS = {
+    "postgres": "postgresql+psycopg",
+    "postgresql": "postgresql+psycopg",
+    "mysql": "mysql+pymysql",
+    "mariadb": "mariadb+pymysql",
+}
+"""A URL that names no driver gets the one that the extra installs."""
 _CONNECT_SECONDS = 15
 _SQLITE_BUSY_SECONDS = 30
 
@@ -63,6 +70,7 @@ def secret(variable: str) -> str:
 def open_engine(datastore: Datastore, folder: Path) -> sa.Engine:
     """A relative SQLite path starts at `folder`."""
     url = parse_url(datastore.url)
+    url = url.set(drivername=_DRIVERS.get(url.drivername, url.drivername))
     if datastore.password_env:
         url = url.set(password=secret(datastore.password_env))
     try:
@@ -85,9 +93,25 @@ def _time_limits(url: sa.URL, datastore: Datastore) -> dict[str, object]:
     if url.get_driver_name() == "pymysql":
         return {**connect, "read_timeout": seconds, "write_timeout": seconds}
     if url.get_driver_name().startswith("psycopg"):
+        # Without probes, a network that drops in silence is noticed only after two hours.
+        probes = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 6}
+        usual = {key: value for key, value in (connect | probes).items() if key not in url.query}
         options = f"{url.query.get('options', '')} -c statement_timeout={1000 * (seconds or 0)}"
-        return {**connect, "options": options} if seconds else {**connect}
+        return {**usual, "client_encoding": "utf8", **({"options": options} if seconds else {})}
     return {}
+
+
+def require_file(url: sa.URL) -> None:
+    """SQLite would make an empty database where the path is wrong."""
+    if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
+        raise DatabaseError(f"No SQLite database at {url.database or 'that URL'}. Check the path.")
+
+
+def reason_of(error: BaseException) -> str:
+    """The first line of the driver's message. Later lines and SQLAlchemy's own text show whole rows."""
+    cause = getattr(error, "orig", None) or error
+    numbered = len(cause.args) == 2 and isinstance(cause.args[0], int)
+    return str(cause.args[1] if numbered else cause).strip().partition("\n")[0]
 
 
 @contextmanager
@@ -96,7 +120,7 @@ def database_errors(engine: sa.Engine) -> Iterator[None]:
     try:
         yield
     except (sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error) as error:
-        reason = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
-        if engine.url.password:
-            reason = reason.replace(engine.url.password, "***")
+        reason = reason_of(error) or "the connection was lost"
+        for password in filter(None, (engine.url.password, engine.url.query.get("password"))):
+            reason = reason.replace(str(password), "***")
         raise DatabaseError(f"{without_password(str(engine.url))}: {reason}") from None

@@ -1,0 +1,94 @@
+"""The statistics' primitives in Spark SQL. They give the same with ANSI mode on or off, in any time zone."""
+
+from decimal import Decimal
+
+from workbench.audit.dialects import Dialect
+from workbench.audit.dialects.floats import float_sum
+from workbench.audit.measure import Measure, NoValue
+from workbench.engine.quoting import backquoted
+from workbench.engine.types import Column
+
+
+class Spark(Dialect):
+    def name(self, column: Column) -> str:
+        return backquoted(column.name)
+
+    def canonical(self, sql: str, column: Column) -> str:
+        match column.kind:
+            case "decimal":
+                return f"format_number({sql}, '0.{'#' * 38}')"
+            case "float":
+                return _float(_double(sql, column))
+            case "time":
+                return _with_microseconds(sql, 8)
+            case "timestamp":
+                return _moment(sql)
+            case "instant":
+                return _moment(
+                    f"timestamp_ntz '1970-01-01' + unix_micros({sql}) * interval '0.000001' second"
+                )
+            case "binary":
+                return f"lower(hex({sql}))"
+        return f"cast({sql} as string)"
+
+    def digest(self, sql: str) -> str:
+        return f"cast(conv(left(sha2({sql}, 256), 15), 16, 10) as decimal(28, 0))"
+
+    def byte_length(self, sql: str) -> str:
+        return f"cast(octet_length({sql}) as string)"
+
+    def exact_sum(self, column: Column) -> Measure:
+        name = self.name(column)
+        if column.kind == "float":
+            x = _double(name, column)
+            return float_sum(
+                x,
+                column.name,
+                finite=f"(abs({x}) < double('inf'))",
+                printed=_scientific(x),
+                joined=lambda text: f"concat_ws(' ', collect_list({text}))",
+            )
+        if column.kind == "integer":
+            return Measure((f"sum(cast({name} as decimal(28, 0)))",), lambda total: int(total or 0))
+
+        def finish(count: int | None, total: str | None) -> Decimal:
+            if count and total is None:
+                raise NoValue(f"the sum of {column.name} has more than Spark's 38 digits")
+            return Decimal(total or 0)
+
+        return Measure((f"count({name})", f"cast(try_sum({name}) as string)"), finish)
+
+
+def _double(sql: str, column: Column) -> str:
+    return f"cast(cast({sql} as string) as double)" if column.type == "FLOAT" else sql
+
+
+def _scientific(x: str) -> str:
+    """Not format_string: it rounds the shortest digits again, where this rounds the binary value."""
+    return f"format_number({x}, '0.00000000000000E0')"
+
+
+def _float(x: str) -> str:
+    scientific = _scientific(f"abs({x})")
+    digits = f"trim(trailing '0' from replace(left({scientific}, 16), '.', ''))"
+    whole = f"(cast(substr({scientific}, 18) as int) + 1)"
+    return f"""case
+        when {x} = 0 then '0'
+        when not abs({x}) < double('inf') then cast({x} as string)
+        else if({x} < 0, '-', '') || case
+            when {whole} <= 0 then '0.' || repeat('0', -{whole}) || {digits}
+            when {whole} >= length({digits}) then rpad({digits}, {whole}, '0')
+            else left({digits}, {whole}) || '.' || substr({digits}, {whole} + 1) end end"""
+
+
+def _moment(sql: str) -> str:
+    """Not date_format, which moves a time that the session's zone skips in spring."""
+    return f"replace({_with_microseconds(sql, 19)}, ' ', 'T')"
+
+
+def _with_microseconds(sql: str, width: int) -> str:
+    text = f"cast({sql} as string)"
+    return f"rpad(rpad({text}, greatest(length({text}), {width + 1}), '.'), {width + 7}, '0')"
+
+
+DIALECT = Spark()

@@ -1,0 +1,114 @@
+"""One connection, and how any SQLAlchemy database is read and written. Subclasses hold what differs."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+
+from workbench.connectors.databases.catalogue import Place
+from workbench.connectors.databases.declared import Declared, declared_as, made_as
+from workbench.engine.canonical import as_double, canonical_text
+from workbench.engine.quoting import identifier
+from workbench.engine.session import Session
+from workbench.engine.types import Column
+from workbench.store.datastores import database_errors, without_password
+
+_BAD_ROW_STATES = ("22", "23", "44", "45", "P0")
+"""The SQLSTATE classes of bad data, a broken constraint or view check, and a trigger's own error."""
+CASCADES = ("CASCADE", "SET NULL", "SET DEFAULT")
+
+
+class Database:
+    strict_types = True
+    undoes_ddl = False
+    """CREATE TABLE is part of the transaction."""
+    locks_out_others = False
+    """An open transaction would keep out a rule's sql(), so none stays open until the verdict."""
+
+    def __init__(self, engine: sa.Engine) -> None:
+        self.engine, self.where = engine, without_password(str(engine.url))
+        self.users = 0
+        with self.errors():
+            self.connection = engine.connect()
+
+    @property
+    def title(self) -> str:
+        return self.engine.dialect.name
+
+    def errors(self) -> AbstractContextManager[None]:
+        return database_errors(self.engine)
+
+    def execute(self, sql: str, stream: bool = False) -> sa.CursorResult[Any]:
+        """The SQL goes as it is: no % or : in it is a parameter."""
+        options = {"no_parameters": True, "stream_results": stream}
+        return self.connection.exec_driver_sql(sql, execution_options=options)
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """What fails in here is undone, and the transaction goes on."""
+        with self.errors(), self.connection.begin_nested():
+            yield
+
+    def release(self) -> None:
+        """The last user hangs up, which rolls back without waiting for a server that may have gone."""
+        self.users -= 1
+        if self.users <= 0:
+            self.connection.invalidate()
+            self.connection.close()
+            self.engine.dispose()
+
+    def begin_reading(self) -> None:
+        """Nothing is ever committed on a connection that reads."""
+
+    def begin_writing(self) -> None:
+        """Called again after each rollback."""
+
+    def declared(self, place: Place) -> list[Declared]:
+        with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):
+            found = sa.inspect(self.connection).get_columns(place.name, place.schema)
+        return [self.declared_as(each["name"], each["type"]) for each in found]
+
+    def declared_as(self, name: str, kind: sa.types.TypeEngine[Any]) -> Declared:
+        return declared_as(name, kind)
+
+    def declared_in_query(self, sql: str) -> Sequence[Declared] | None:
+        return None
+
+    def made_as(self, session: Session, relation: str, column: Column) -> sa.types.TypeEngine[Any]:
+        return made_as(column)
+
+    def outgoing(self, column: Column, into: Declared) -> str:
+        """The DuckDB value that the driver is given."""
+        name = identifier(column.name)
+        match column.kind:
+            case "instant":
+                return f"{name}::timestamp"
+            case "float":
+                return as_double(name, column)
+            case "text" | "other":
+                return canonical_text(name, column)
+        return name
+
+    def check_target(self, place: Place) -> None:
+        """Raise if a load into this table could not be undone."""
+
+    def dependants(self, place: Place) -> list[str]:
+        """The other tables whose rows a DELETE here would remove or change."""
+        keys = sa.inspect(self.connection).get_multi_foreign_keys(schema=place.schema)
+        return [
+            table
+            for (_, table), found in keys.items()
+            for key in found
+            if key["referred_table"] == place.name != table
+            and key.get("options", {}).get("ondelete", "").upper() in CASCADES
+        ]
+
+    def refuses_row(self, error: BaseException) -> bool:
+        """Is the fault in a row, and not in the table, the grants or the connection?"""
+        cause = getattr(error, "orig", error)
+        state = getattr(cause, "sqlstate", None) or ""
+        return isinstance(error, sa.exc.IntegrityError | sa.exc.DataError) or state[:2] in _BAD_ROW_STATES

@@ -1,0 +1,170 @@
+"""A target's rows go into the table itself, in a transaction that commits only after the verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+
+from workbench.connectors.contract import Account, Context, Reading, Scan, Staged
+from workbench.connectors.databases.catalogue import Place
+from workbench.connectors.databases.declared import Declared
+from workbench.connectors.databases.inserting import Inserter
+from workbench.connectors.databases.transaction import Transaction
+from workbench.connectors.overflow import PLACE, REASON, write_overflow
+from workbench.engine.quoting import identifier
+from workbench.engine.types import Column, find_column
+from workbench.errors import WorkbenchError
+from workbench.store.datastores import reason_of
+
+if TYPE_CHECKING:
+    from workbench.connectors.table import Table
+
+_POSITION = "_workbench_position"
+_BATCH_ROWS = 50_000
+_PIECES = 8
+"""A batch with a refused row is tried again in this many pieces, and so on down to the row."""
+
+
+class Load(Staged):
+    written: Reading
+    """This run's rows as the table holds them."""
+
+    def __init__(
+        self,
+        context: Context,
+        target: Table,
+        relation: str,
+        transaction: Transaction,
+        place: Place,
+        inserter: type[Inserter],
+    ) -> None:
+        super().__init__(context)
+        self.place, self._target, self._transaction, self._inserter = place, target, transaction, inserter
+        self._database, self._session = transaction.database, context.session
+        self._given = self._session.columns(relation)
+        self._rows = self._session.fresh_name("outgoing")
+        self._session.execute(
+            f"create table {self._rows} as select row_number() over () as {_POSITION}, * from {relation}"
+        )
+        self._count = self._session.value(f"select count(*) from {self._rows}")
+        self._errors: Account | None = None
+        self._open = True
+
+    @property
+    def receipt(self) -> str:
+        with self._database.errors():
+            return self._transaction.receipt
+
+    @property
+    def types_declared(self) -> bool:
+        return True
+
+    def columns(self) -> Sequence[Column]:
+        return self.written.columns()
+
+    def load(self) -> str:
+        return self.written.load()
+
+    def aggregate(self, query: Callable[[Scan], str], used: Collection[str]) -> list[tuple[Any, ...]]:
+        return self.written.aggregate(query, used)
+
+    def account(self) -> Account:
+        verb = "appended" if self._target.appends else "replaced"
+        return replace(
+            self._errors or Account(), method=f"{verb} in one transaction; {self.written.account().method}"
+        )
+
+    def publish(self) -> None:
+        with self._database.errors():
+            self._transaction.commit()
+
+    def withdraw(self) -> None:
+        with self._database.errors():
+            self._transaction.withdraw(self)
+
+    def close(self) -> None:
+        if self._open:
+            self._open = False
+            self._transaction.discard()
+            self._database.release()
+
+    def create(self) -> None:
+        columns: list[sa.Column[Any]] = [
+            sa.Column(each.name, self._database.made_as(self._session, self._rows, each))
+            for each in self._given
+        ]
+        self.place.table(columns).create(self._database.connection)
+
+    def write(self) -> None:
+        """If the transaction was undone since the audit, this runs again, with only the rows that were taken."""
+        self._database.check_target(self.place)
+        into = self._matching_columns()
+        inserter = self._inserter(self.context, self._database, self.place, into, self._target.appends)
+        if not self._target.appends:
+            if others := self._database.dependants(self.place):
+                raise WorkbenchError(
+                    f"Replacing {self.place} would delete or change rows of {', '.join(others)}, whose foreign "
+                    "key cascades. Append, or load another table and merge."
+                )
+            inserter.clear()
+        values = inserter.values(
+            [self._database.outgoing(*pair) for pair in zip(self._given, into, strict=True)]
+        )
+        refused: dict[int, str] = {}
+        for start in range(0, self._count, _BATCH_ROWS):
+            between = f"{_POSITION} between {start + 1} and {start + _BATCH_ROWS}"
+            batch = self._session.rows(f"select {values}, {_POSITION} from {self._rows} where {between}")
+            self._send(inserter, batch, refused)
+            if refused and (self._errors or not self._target.overflow):
+                break
+        if self._errors is None:
+            self._errors = self._set_aside(refused) if refused else Account()
+            self.written = inserter.written()
+        elif refused:
+            raise WorkbenchError(
+                f"{self._target.describe()} changed during the run, and now refuses a row: "
+                f"{next(iter(refused.values()))}. Run again."
+            )
+
+    def _matching_columns(self) -> list[Declared]:
+        declared = {each.column: each for each in self._database.declared(self.place)}
+        return [
+            declared[find_column(list(declared), each.name, self._target.describe())] for each in self._given
+        ]
+
+    def _send(self, inserter: Inserter, rows: Sequence[tuple[Any, ...]], refused: dict[int, str]) -> None:
+        if not rows or (refused and not self._target.overflow):
+            return
+        try:
+            with self._database.connection.begin_nested():
+                inserter.insert(rows)
+        except Exception as error:
+            if not self._database.refuses_row(error):
+                raise
+            if len(rows) == 1:
+                refused[rows[0][-1]] = reason_of(error)
+                return
+            size = -(-len(rows) // _PIECES)
+            for start in range(0, len(rows), size):
+                self._send(inserter, rows[start : start + size], refused)
+
+    def _set_aside(self, refused: dict[int, str]) -> Account:
+        import pyarrow as pa
+
+        reasons = self._session.fresh_name("refused")
+        self._session.connection.register(
+            reasons, pa.table({_POSITION: list(refused), REASON: list(refused.values())})
+        )
+        own = ", ".join(f"outgoing.{identifier(each.name)}" for each in self._given)
+        rows = (
+            f"(select {own}, 'Row ' || {_POSITION} as {PLACE}, {reasons}.{REASON} "
+            f"from {self._rows} as outgoing join {reasons} using ({_POSITION}) order by {_POSITION})"
+        )
+        account = write_overflow(self.context, self._target.overflow, rows, self._target.describe())
+        self._session.execute(
+            f"delete from {self._rows} where {_POSITION} in (select {_POSITION} from {reasons})"
+        )
+        return account

@@ -1,0 +1,134 @@
+"""From a `Table` or a `Query` to the classes that suit its database."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+from weakref import WeakKeyDictionary
+
+import sqlalchemy as sa
+from msgspec.structs import replace
+
+from workbench.connectors.contract import Context, Reading, Staged
+from workbench.connectors.databases import catalogue
+from workbench.connectors.databases.database import Database
+from workbench.connectors.databases.postgresql import Postgres, PostgresReading, relation_of
+from workbench.connectors.databases.postgresql_loading import PostgresInserter, PostgresTransaction
+from workbench.connectors.databases.transaction import Transaction
+from workbench.engine.session import Session
+from workbench.settings import Datastore
+from workbench.store.datastores import find_datastore, open_engine, require_file
+
+if TYPE_CHECKING:
+    from workbench.connectors.table import Query, Table
+
+_CONNECTIONS: WeakKeyDictionary[Session, dict[tuple[sa.URL, str], Database]] = WeakKeyDictionary()
+_TRANSACTIONS: WeakKeyDictionary[Session, dict[Database, Transaction]] = WeakKeyDictionary()
+
+
+def open_source(context: Context, source: Table | Query) -> Reading:
+    """A run's sources in one database share a connection, and so a snapshot."""
+    with _shared(context, source, "read") as database:
+        origin: catalogue.Place | str
+        if hasattr(source, "sql"):
+            origin = source.sql.strip().rstrip("; \t\r\n")
+        else:
+            place = catalogue.locate(database.connection, source.name, source.schema)
+            origin = catalogue.require(database.connection, place, database.where)
+        if isinstance(database, Postgres):
+            relation = f"({origin}\n)" if isinstance(origin, str) else relation_of(origin)
+            with database.attempt():
+                declared = database.declared_in_query(f"select * from {relation} as origin")
+            return PostgresReading(context, database, relation, declared)
+        from workbench.connectors.databases.streaming import StreamedReading
+
+        return StreamedReading(context, database, origin)
+
+
+def stage_target(context: Context, target: Table, relation: str) -> Staged:
+    from workbench.connectors.databases.inserting import Inserter
+    from workbench.connectors.databases.loading import Load
+
+    target.check_target()
+    with _shared(context, target, "write") as database:
+        transactions = _TRANSACTIONS.setdefault(context.session, {})
+        if database not in transactions:
+            transactions[database] = _transaction_kind(database)(database)
+        transaction = transactions[database]
+        inserter = PostgresInserter if isinstance(database, Postgres) else Inserter
+        place = catalogue.locate(database.connection, target.name, target.schema)
+        load = Load(context, target, relation, transaction, place, inserter)
+        try:
+            transaction.add(load)
+        except BaseException:
+            transaction.discard()
+            raise
+        return load
+
+
+def was_published(context: Context, target: Table, receipt: str) -> bool | None:
+    with _own(_engine(context, target)) as database:
+        return _transaction_kind(database).was_committed(database, receipt)
+
+
+def table_names(datastore: str, named: Mapping[str, str | Datastore], workspace: Path) -> list[str]:
+    with _own(open_engine(find_datastore(datastore, named), workspace)) as database:
+        return catalogue.table_names(database.connection)
+
+
+def _transaction_kind(database: Database) -> type[Transaction]:
+    return PostgresTransaction if isinstance(database, Postgres) else Transaction
+
+
+def _engine(context: Context, where: Table | Query) -> sa.Engine:
+    found = find_datastore(where.datastore, context.datastores)
+    folder = context.folder if "://" in where.datastore else context.workspace or context.folder
+    return open_engine(replace(found, password_env=where.password_env or found.password_env), folder)
+
+
+def _connect(engine: sa.Engine) -> Database:
+    if engine.dialect.name == "postgresql" and engine.dialect.driver == "psycopg":
+        return Postgres(engine)
+    if engine.dialect.name == "sqlite":
+        from workbench.connectors.databases.sqlite import Sqlite
+
+        return Sqlite(engine)
+    if engine.dialect.name in ("mysql", "mariadb"):
+        from workbench.connectors.databases.mysql import MySql
+
+        return MySql(engine)
+    return Database(engine)
+
+
+@contextmanager
+def _own(engine: sa.Engine) -> Iterator[Database]:
+    require_file(engine.url)
+    database = _connect(engine)
+    try:
+        with database.errors():
+            yield database
+    finally:
+        database.release()
+
+
+@contextmanager
+def _shared(context: Context, where: Table | Query, purpose: Literal["read", "write"]) -> Iterator[Database]:
+    """Unless the block raises, whatever it makes must `release` the database."""
+    engine = _engine(context, where)
+    if purpose == "read":
+        require_file(engine.url)
+    opened = _CONNECTIONS.setdefault(context.session, {})
+    database = opened.get((engine.url, purpose))
+    if database is None or not database.users:
+        database = opened[engine.url, purpose] = _connect(engine)
+    database.users += 1
+    try:
+        with database.errors():
+            if database.users == 1 and purpose == "read":
+                database.begin_reading()
+            yield database
+    except BaseException:
+        database.release()
+        raise

@@ -1,0 +1,190 @@
+"""PostgreSQL through psycopg: statistics are computed there, and rows come by COPY from the same snapshot."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast
+
+import sqlalchemy as sa
+
+from workbench.connectors.contract import Context, Scan
+from workbench.connectors.databases.catalogue import Place
+from workbench.connectors.databases.database import Database
+from workbench.connectors.databases.declared import INSTANT, Declared, decimal_type, made_as, require_distinct
+from workbench.connectors.databases.remote import RemoteReading
+from workbench.engine.quoting import identifier
+from workbench.engine.session import Session
+from workbench.engine.types import Column
+
+if TYPE_CHECKING:
+    import psycopg
+
+_TYPES = {
+    "bool": "BOOLEAN",
+    "int2": "SMALLINT",
+    "int4": "INTEGER",
+    "int8": "BIGINT",
+    "float4": "FLOAT",
+    "float8": "DOUBLE",
+    "money": decimal_type(None, None),
+    "date": "DATE",
+    "time": "TIME",
+    "timestamp": "TIMESTAMP",
+    "timestamptz": INSTANT,
+    "bytea": "BLOB",
+}
+# Each is set for the transaction alone, which suits a pooler too. They fix how values are written as text.
+_SETTINGS = (
+    "set local datestyle = 'ISO'; set local intervalstyle = 'postgres'; set local extra_float_digits = 3; "
+    "set local standard_conforming_strings = on; set local synchronize_seqscans = off"
+)
+_OLDEST_THAT_COMPUTES = 14
+_BATCH_BYTES = 16_000_000
+
+
+class Postgres(Database):
+    title = "PostgreSQL"
+    undoes_ddl = True
+
+    @property
+    def driver(self) -> psycopg.Connection[Any]:
+        return cast("psycopg.Connection[Any]", self.connection.connection.driver_connection)
+
+    @property
+    def computes(self) -> bool:
+        """In another encoding, text would not sort as it does everywhere else."""
+        info = self.driver.info
+        recent = info.server_version >= _OLDEST_THAT_COMPUTES * 10_000
+        return recent and info.parameter_status("server_encoding") == "UTF8"
+
+    def begin_reading(self) -> None:
+        self.execute(f"set transaction isolation level repeatable read, read only; {_SETTINGS}")
+        self.execute("select 1")
+
+    def begin_writing(self) -> None:
+        """A deferred constraint would refuse a row only at the commit, too late for the overflow file."""
+        self.execute(f"{_SETTINGS}; set constraints all immediate")
+
+    def declared(self, place: Place) -> list[Declared]:
+        return self.declared_in_query(f"select * from {relation_of(place)}")
+
+    def declared_in_query(self, sql: str) -> list[Declared]:
+        with self.driver.execute(f"select * from ({sql}\n) as rows limit 0".encode()) as cursor:
+            described = cursor.description or []
+        require_distinct([each.name for each in described], f"The source in {self.where}")
+        declared = []
+        for each in described:
+            # An array is looked up as its element, under another number.
+            known = self.driver.adapters.types.get(each.type_code)
+            name = known.name if known and known.oid == each.type_code else ""
+            ours = decimal_type(each.precision, each.scale) if name == "numeric" else _TYPES.get(name)
+            declared.append(Declared(each.name, ours or "VARCHAR"))
+        return declared
+
+    def made_as(self, session: Session, relation: str, column: Column) -> sa.types.TypeEngine[Any]:
+        """A NUMERIC with no scale never rounds a later load."""
+        return sa.Numeric() if column.kind == "decimal" else made_as(column)
+
+    def outgoing(self, column: Column, into: Declared) -> str:
+        """As text that PostgreSQL reads as the same value."""
+        name = identifier(column.name)
+        if column.kind in ("decimal", "float") and into.column.kind == "integer":
+            return rf"regexp_replace({name}::varchar, '\.0*$', '')"
+        if column.kind == "decimal":
+            return rf"regexp_replace({name}::varchar, '^(-?)\.', '\10.')"
+        if column.kind == "binary":
+            return rf"'\x' || hex({name})"
+        if column.kind in ("date", "timestamp", "instant"):
+            # A time with no zone is in UTC, as in DuckDB, whatever zone the server is set to.
+            text = f"{name}::timestamptz::varchar" if into.type == INSTANT else f"{name}::varchar"
+            return f"if(contains({text}, '(BC)'), replace({text}, ' (BC)', '') || ' BC', {text})"
+        return f"({super().outgoing(column, into)})::varchar"
+
+    def dependants(self, place: Place) -> list[str]:
+        found = sa.text(
+            "select conrelid::regclass::text from pg_constraint where confrelid = to_regclass(:name) "
+            "and conrelid <> confrelid and confdeltype in ('c', 'n', 'd')"
+        )
+        return list(self.connection.scalars(found, {"name": relation_of(place)}))
+
+
+def relation_of(place: Place) -> str:
+    return ".".join(identifier(part) for part in (place.schema, place.name) if part)
+
+
+class PostgresReading(RemoteReading):
+    title = "PostgreSQL"
+
+    def __init__(
+        self,
+        context: Context,
+        database: Postgres,
+        origin: str,
+        declared: Sequence[Declared],
+        owns_connection: bool = True,
+    ) -> None:
+        """`origin` may follow FROM. Types with no twin in DuckDB are read as text, which drops CHAR's padding."""
+        casts = {"text": "::text", "decimal": "::numeric"}
+        columns = [each.column for each in declared]
+        values = (f"{identifier(c.name)}{casts.get(c.kind, '')} as {identifier(c.name)}" for c in columns)
+        scan = Scan(f"(select {', '.join(values)} from {origin} as origin)", columns, "postgresql")
+        super().__init__(context, scan, database.computes)
+        self._database, self._declared, self._open = database, declared, owns_connection
+
+    def ask(self, sql: str) -> list[tuple[Any, ...]]:
+        with self._database.attempt():
+            return self._database.driver.execute(sql.encode()).fetchall()
+
+    def fetch(self, condition: str = "true") -> Scan:
+        from workbench.connectors.databases.landing import Landing
+
+        landing = Landing(self.context.session, self._declared, trusted=True)
+        values = (
+            f"encode({identifier(each.name)}, 'hex')" if each.kind == "binary" else identifier(each.name)
+            for each in self.scan.columns
+        )
+        select = f"select {', '.join(values)} from {self.scan.relation} as rows where {condition}"
+        statement = f"copy ({select}) to stdout (format csv, encoding 'UTF8')".encode()
+        with self._database.attempt(), self._database.driver.cursor().copy(statement) as copy:
+            # Each piece is one whole row.
+            batch = bytearray()
+            for row in copy:
+                batch += row
+                if len(batch) > _BATCH_BYTES:
+                    landing.add_texts(_parsed(batch, len(self._declared)))
+                    batch = bytearray()
+            if batch:
+                landing.add_texts(_parsed(batch, len(self._declared)))
+        self.rows_fetched += landing.rows
+        return landing.finish()
+
+    def load(self) -> str:
+        """The snapshot is given up as soon as the rows are here, since it holds up vacuuming and DDL."""
+        relation = super().load()
+        self.close()
+        return relation
+
+    def close(self) -> None:
+        if self._open:
+            self._open = False
+            self._database.release()
+
+
+def _parsed(rows: bytearray, width: int) -> list[Any]:
+    import pyarrow as pa
+    from pyarrow import csv
+
+    names = list(map(str, range(width)))
+    # The reader would drop a byte order mark that begins the first value, so a line goes before it.
+    table = csv.read_csv(
+        pa.py_buffer(b"-\n" + rows),
+        csv.ReadOptions(column_names=names, skip_rows=1, block_size=len(rows) + 2, use_threads=False),
+        csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=False,
+        ),
+    )
+    return list(table.columns)

@@ -1,0 +1,105 @@
+"""Bulk loads into PostgreSQL, and the transaction's own number as its receipt."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, cast
+
+from workbench.connectors.contract import Reading
+from workbench.connectors.databases.database import Database
+from workbench.connectors.databases.inserting import Inserter
+from workbench.connectors.databases.postgresql import Postgres, PostgresReading, relation_of
+from workbench.connectors.databases.transaction import Transaction
+from workbench.engine.quoting import identifiers
+
+_PATIENCE_SECONDS = 10
+
+
+class PostgresInserter(Inserter):
+    """A replaced table is audited itself. COPY cannot say what it stored, so an append is one INSERT a batch."""
+
+    database: Postgres
+
+    def prepare(self) -> None:
+        self._target = self._holder = relation_of(self.place)
+        self._names = identifiers(each.name for each in self.into)
+        if self.appends:
+            self._holder = f"pg_temp.{self.context.session.fresh_name('workbench_written')}"
+            self.database.execute(
+                f"create temp table {self._holder} on commit drop "
+                f"as select {self._names} from {self._target} with no data"
+            )
+
+    def clear(self) -> None:
+        """The lock keeps out other writers, whose rows would outlast the DELETE. Readers go on."""
+        self.database.execute(f"lock table {self._target} in share row exclusive mode")
+        super().clear()
+
+    def values(self, outgoing: Sequence[str]) -> str:
+        """One line a row, in a form that is both CSV and the inside of a row literal."""
+        cells = (
+            rf"""coalesce('"' || replace(replace({text}, '\', '\\'), '"', '\"') || '"', '')"""
+            for text in outgoing
+        )
+        line = f"concat_ws(',', {', '.join(cells)})"
+        return f"'(' || {line} || ')'" if self.appends else f"{line} || chr(10)"
+
+    def insert(self, rows: Sequence[tuple[Any, ...]]) -> None:
+        lines, cursor = [row[0] for row in rows], self.database.driver.cursor()
+        if self.appends:
+            target, names = self._target.replace("%", "%%"), self._names.replace("%", "%%")
+            statement = (
+                f"with stored as (insert into {target} ({names}) overriding system value "
+                f"select * from unnest(%b::text[]::{self._holder}[]) returning {names}) "
+                f"insert into {self._holder} select * from stored"
+            )
+            cursor.execute(statement.encode(), [lines])
+        else:
+            statement = (
+                rf"copy {self._target} ({self._names}) from stdin (format csv, escape '\', encoding 'UTF8')"
+            )
+            with cursor.copy(statement.encode()) as copy:
+                copy.write("".join(lines).encode())
+
+    def written(self) -> Reading:
+        return PostgresReading(self.context, self.database, self._holder, self.into, owns_connection=False)
+
+
+class PostgresTransaction(Transaction):
+    """The server remembers which transactions committed, so no table of receipts is needed."""
+
+    @cached_property
+    def receipt(self) -> str:
+        number = str(self.database.execute("select txid_current()").scalar())
+        # After a crash the server gives out again any number that it had not yet logged, and a stranger's
+        # commit would pass for ours. A later transaction that writes gets the log past this number.
+        with self.database.engine.begin() as other:
+            other.exec_driver_sql("set local synchronous_commit = local")
+            other.exec_driver_sql("select lo_unlink(lo_create(0))")
+        return number
+
+    @staticmethod
+    def was_committed(database: Database, receipt: str) -> bool | None:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            status = database.execute(f"select txid_status({int(receipt)})").scalar()
+            if status != "in progress" or time.monotonic() > deadline:
+                return {"committed": True, "aborted": False}.get(cast("str", status))
+            time.sleep(0.05)
+
+    def _begin(self) -> None:
+        self.database.begin_writing()
+        self.database.execute("savepoint workbench_start")
+
+    def _roll_back(self) -> None:
+        """The transaction keeps its number, which may be on record already."""
+        self.database.execute("rollback to savepoint workbench_start")
+
+    def _prepare_receipt(self) -> str:
+        return ""
+
+    def _sign(self) -> None:
+        """COMMIT of a transaction that has failed rolls it back without an error; this raises one."""
+        self.database.execute("select 1")

@@ -1,0 +1,124 @@
+"""A run's loads into one database share a transaction: a child's keys see its parent's, and all commit at once."""
+
+from __future__ import annotations
+
+import uuid
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
+
+from workbench.connectors.databases.catalogue import RECEIPTS, Place
+from workbench.connectors.databases.database import Database
+from workbench.errors import WorkbenchError
+
+if TYPE_CHECKING:
+    from workbench.connectors.databases.loading import Load
+
+_RECEIPTS = sa.Table(
+    RECEIPTS,
+    sa.MetaData(),
+    sa.Column("receipt", sa.String(32), primary_key=True),
+    sa.Column("published_at", sa.String(32)),
+    mysql_engine="InnoDB",
+)
+
+
+class Transaction:
+    """Its receipt is a row that commits with the loads. It is empty if the login may not keep such rows."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.loads: list[Load] = []
+        self._written: list[Load] = []
+        self._made: list[Place] = []
+        self._begun = self._committed = False
+        self._receipt = self._prepare_receipt()
+
+    @property
+    def receipt(self) -> str:
+        return self._receipt
+
+    @staticmethod
+    def was_committed(database: Database, receipt: str) -> bool | None:
+        if not receipt:
+            return None
+        # The lock waits for a commit that is still on its way.
+        found = _RECEIPTS.select().where(_RECEIPTS.c.receipt == receipt).with_for_update()
+        return database.connection.execute(found).first() is not None
+
+    def add(self, load: Load) -> None:
+        if any(load.place == other.place for other in self.loads):
+            raise WorkbenchError(f"Two targets write {load.place}. Join their rows in a step.")
+        if not load.place.exists and not self.database.undoes_ddl:
+            self._undo()
+            load.create()
+            self.database.connection.commit()
+            self._made.append(load.place)
+        self.loads.append(load)
+        self._catch_up()
+        if self.database.locks_out_others:
+            self._undo()
+
+    def withdraw(self, load: Load) -> None:
+        self.loads.remove(load)
+        self._undo()
+
+    def commit(self) -> None:
+        if not self._committed:
+            self._catch_up()
+            self._sign()
+            # From here on the tables may hold the rows, even if the server's answer never comes.
+            self._made.clear()
+            self.database.connection.commit()
+            self._committed = True
+
+    def discard(self) -> None:
+        """Drops the tables made for loads that were never published."""
+        with suppress(WorkbenchError), self.database.errors():
+            while self._made:
+                self._undo()
+                self._made.pop().table().drop(self.database.connection)
+                self.database.connection.commit()
+
+    def _catch_up(self) -> None:
+        if not self._begun:
+            self._begin()
+            self._begun = True
+        for load in self.loads[len(self._written) :]:
+            if not load.place.exists and self.database.undoes_ddl:
+                load.create()
+            load.write()
+            self._written.append(load)
+
+    def _undo(self) -> None:
+        self._roll_back()
+        self._written, self._begun = [], False
+
+    def _begin(self) -> None:
+        self.database.begin_writing()
+
+    def _roll_back(self) -> None:
+        self.database.connection.rollback()
+
+    def _prepare_receipt(self) -> str:
+        connection, receipt = self.database.connection, uuid.uuid4().hex
+        try:
+            _RECEIPTS.create(connection, checkfirst=True)
+            connection.commit()
+            connection.execute(_RECEIPTS.insert().values(receipt=receipt))
+        except sa.exc.DBAPIError as error:
+            # SQLite has no grants, so there the loads would fail too.
+            if error.connection_invalidated or self.database.locks_out_others:
+                raise
+            receipt = ""
+        connection.rollback()
+        return receipt
+
+    def _sign(self) -> None:
+        if self._receipt:
+            now = datetime.now(UTC).isoformat(timespec="seconds")
+            self.database.connection.execute(
+                _RECEIPTS.insert().values(receipt=self._receipt, published_at=now)
+            )

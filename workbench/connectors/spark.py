@@ -1,0 +1,106 @@
+"""A Spark DataFrame, classic or Connect, as a source. Spark computes its statistics."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from workbench.connectors.contract import Context, Reading, Scan
+from workbench.connectors.databases.declared import INSTANT, require_distinct
+from workbench.connectors.databases.remote import RemoteReading
+from workbench.engine.quoting import backquoted
+from workbench.engine.types import Column
+from workbench.errors import WorkbenchError
+
+_TYPES = {
+    "boolean": "BOOLEAN",
+    "byte": "TINYINT",
+    "short": "SMALLINT",
+    "integer": "INTEGER",
+    "long": "BIGINT",
+    "float": "FLOAT",
+    "double": "DOUBLE",
+    "date": "DATE",
+    "time": "TIME",
+    "timestamp": INSTANT,
+    "timestamp_ntz": "TIMESTAMP",
+    "binary": "BLOB",
+}
+_NESTED = ("array", "map", "struct", "variant")
+
+
+class SparkFrame:
+    """Nothing is cached: Spark evaluates the frame for each query."""
+
+    def __init__(self, frame: Any) -> None:
+        # pandas-on-Spark wraps a DataFrame.
+        self._frame = frame.to_spark() if hasattr(type(frame), "to_spark") else frame
+        if not hasattr(type(self._frame), "createTempView") or self._frame.isStreaming:
+            raise WorkbenchError("From Spark, give a DataFrame that is no stream, such as spark.table(name).")
+
+    def describe(self) -> str:
+        return "a Spark DataFrame"
+
+    def open(self, context: Context) -> Reading:
+        with _spark_errors():
+            return _SparkReading(context, self._frame)
+
+
+class _SparkReading(RemoteReading):
+    title = "Spark"
+
+    def __init__(self, context: Context, frame: Any) -> None:
+        require_distinct(frame.columns, "The Spark DataFrame")
+        self._spark = frame.sparkSession
+        described = [_described(field) for field in frame.schema.fields]
+        view = f"workbench_{uuid.uuid4().hex}"
+        # Dropping a view uncaches any frame with the same plan; the filter makes ours differ from the user's.
+        values = (f"{value} as {backquoted(column.name)}" for column, value in described)
+        frame.selectExpr(*values).where("true").createTempView(view)
+        super().__init__(context, Scan(view, [column for column, _ in described], "spark"))
+
+    def ask(self, sql: str) -> list[tuple[Any, ...]]:
+        with _spark_errors():
+            return [tuple(row) for row in self._spark.sql(sql).collect()]
+
+    def fetch(self, condition: str = "true") -> Scan:
+        with _spark_errors():
+            rows = self._spark.sql(f"select * from {self.scan.relation} where {condition}").toArrow()
+        session = self.context.session
+        name = session.fresh_name("spark")
+        session.connection.register(name, rows)
+        self.rows_fetched += rows.num_rows
+        return Scan(name, session.columns(name))
+
+    def close(self) -> None:
+        with suppress(WorkbenchError), _spark_errors():
+            self._spark.catalog.dropTempView(self.scan.relation)
+
+
+def _described(field: Any) -> tuple[Column, str]:
+    """The column, and the Spark SQL that reads it. Types with no twin in DuckDB are read as text."""
+    name, kind = backquoted(field.name), field.dataType.typeName()
+    if kind == "decimal":
+        return Column(field.name, field.dataType.simpleString().upper()), name
+    if kind in _TYPES:
+        return Column(field.name, _TYPES[kind]), name
+    text = f"to_json({name})" if kind in _NESTED else f"cast({name} as string)"
+    if kind == "char" or field.metadata.get("__CHAR_VARCHAR_TYPE_STRING", "").startswith("char"):
+        text = f"rtrim({text})"
+    if getattr(field.dataType, "collation", "UTF8_BINARY") != "UTF8_BINARY":
+        text = f"collate({text}, 'UTF8_BINARY')"
+    return Column(field.name, "VARCHAR"), text
+
+
+@contextmanager
+def _spark_errors() -> Iterator[None]:
+    """Only Spark's own calls run in here, and its errors have no common base: Py4J, gRPC, sockets."""
+    try:
+        yield
+    except WorkbenchError:
+        raise
+    except Exception as error:
+        reason = str(getattr(error, "java_exception", error)).strip().partition("\n")[0]
+        raise WorkbenchError(f"Spark failed: {reason or type(error).__name__}") from error
