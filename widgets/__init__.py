@@ -4,7 +4,11 @@ from importlib import import_module
 
 _HOMES = {
     "AuditDesigner": "designer.view",
+    "DiffViewer": "diff.view",
+    "History": "history.view",
     "MatchTuner": "tuner.view",
+    "ReviewDesk": "review.view",
+    "RunExplorer": "explorer.view",
 }
 __all__ = list(_HOMES)
 

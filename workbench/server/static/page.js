@@ -1,4 +1,4 @@
-// Runs before Voilà: follows the browser's theme, and tells the user when the kernel is gone.
+// Runs before Voilà: follows the browser's theme, keeps the address true, and tells the user when the kernel is gone.
 (() => {
   const ACCESS_ENDED = 4001;
   const IDLE = 4002;
@@ -12,6 +12,13 @@
   }
   dark.addEventListener("change", followTheme);
   followTheme();
+
+  // A widget names the address that leads back to what it shows, for a bookmark or a reload.
+  let address;
+  new MutationObserver(() => {
+    const named = document.querySelector("[data-address]")?.dataset.address;
+    if (named && named !== address) history.replaceState(null, "", (address = named));
+  }).observe(document.body, { subtree: true, childList: true, attributeFilter: ["data-address"] });
 
   function showEnded(code) {
     banner.firstElementChild.textContent =

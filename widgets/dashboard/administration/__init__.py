@@ -1,0 +1,1 @@
+"""The Administration page, a tab a file."""

@@ -1,0 +1,108 @@
+"""A decision in the making: what the keys have done to a group so far. Nothing here is stored."""
+
+from typing import Literal
+
+from workbench.errors import WorkbenchError
+from workbench.review.decision import Decision
+from workbench.review.group import Group
+from workbench.review.record import Key, Record
+
+Mode = Literal["master", "split"] | None
+_NEAR_MISSES_AT_FIRST = 2
+_FIELDS_IN_SIGHT = 12
+_RECORDS_SIDE_BY_SIDE = 5
+
+
+class Draft:
+    def __init__(self, group: Group, turned: bool | None = None) -> None:
+        self.group = group
+        self._steps = [group.current]
+        self.mode: Mode = None
+        """What the next numbers mean, if not to take a record out."""
+        self.splitting: list[Key] = []
+        self.cursor: tuple[int, int] | None = None
+        """The places of a record and a field."""
+        self.all_near_misses = False
+        self.fields = group.columns
+        if len(self.fields) > _FIELDS_IN_SIGHT:
+            differing = set(group.differences)
+            self.fields = sorted(self.fields, key=lambda name: name not in differing)
+        many = len(self.records) > _RECORDS_SIDE_BY_SIDE
+        tall = many and len(self.fields) <= max(_FIELDS_IN_SIGHT, len(self.records))
+        self.turned = tall if turned is None else turned
+        """A row for each record, where by default it has a column."""
+
+    @property
+    def decision(self) -> Decision:
+        return self._steps[-1]
+
+    @property
+    def edited(self) -> bool:
+        return _substance(self.decision) != _substance(self.group.current)
+
+    @property
+    def records(self) -> list[Record]:
+        """In the order of their numbers, which no edit changes."""
+        misses = [miss.record for miss in self.group.near_misses]
+        placed = set(self.group.current.keys)
+        pulled_in = [place for place, record in enumerate(misses, 1) if record.key in placed]
+        shown = None if self.all_near_misses else max([_NEAR_MISSES_AT_FIRST, *pulled_in])
+        return [*self.group.members, *misses[:shown]]
+
+    def change(self, decision: Decision) -> None:
+        self.begin(None)
+        self._steps.append(self.group.checked(decision))
+
+    def step_back(self) -> bool:
+        if self.mode:
+            self.begin(None)
+        elif len(self._steps) > 1:
+            self._steps.pop()
+        else:
+            return False
+        return True
+
+    def begin(self, mode: Mode) -> None:
+        self.mode, self.splitting = mode, []
+
+    def press(self, place: int) -> None:
+        key = self._key(place)
+        if self.mode == "master":
+            self.make_master(place)
+        elif self.mode != "split":
+            self.change(self.group.toggle(self.decision, key))
+        elif key in self.splitting:
+            self.splitting.remove(key)
+        else:
+            self.splitting.append(key)
+
+    def make_master(self, place: int) -> None:
+        key, decision = self._key(place), self.decision
+        if decision.part_of(key) is None:
+            decision = self.group.toggle(decision, key)
+        self.change(decision.with_master(key))
+
+    def finish_split(self) -> None:
+        if len(self.splitting) < 2:
+            raise WorkbenchError("Choose at least two records for the new group, or press Esc.")
+        self.change(self.decision.split_off(self.splitting))
+
+    def pick(self, place: int, field: int) -> None:
+        if field >= len(self.fields):
+            raise WorkbenchError("There is no such field.")
+        self.change(self.decision.pick(self.fields[field], self._key(place)))
+
+    def move(self, right: int, down: int) -> None:
+        along, across = (down, right) if self.turned else (right, down)
+        place, field = (self.cursor[0] + along, self.cursor[1] + across) if self.cursor else (0, 0)
+        self.cursor = max(0, min(place, len(self.records) - 1)), max(0, min(field, len(self.fields) - 1))
+
+    def _key(self, place: int) -> Key:
+        if not 0 <= place < len(self.records):
+            raise WorkbenchError(f"This group has no record {place + 1}.")
+        return self.records[place].key
+
+
+def _substance(decision: Decision) -> object:
+    """The same for two decisions that differ only in the order of their records."""
+    return {(part[0], frozenset(part)) for part in decision.parts}, set(decision.picks)

@@ -1,0 +1,87 @@
+"""Groups as a list: search, filters, and confirming or approving many at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from widgets.review.comparison import glimpse
+from widgets.review.filters import PAGE_SIZE, Filters
+from widgets.review.request import Request, whole_number
+from workbench.errors import WorkbenchError
+from workbench.reports.tables import Page
+from workbench.review.access import Seen
+from workbench.review.group import Group
+from workbench.review.words import counted, now
+
+if TYPE_CHECKING:
+    from widgets.review.view import ReviewDesk
+
+_BULK_STATE = {"review": "waiting", "approve": "proposed"}
+
+
+class Listing:
+    template = "list.html"
+
+    def __init__(self, screen: ReviewDesk, filters: Filters) -> None:
+        self._screen, self._desk, self.filters = screen, screen.desk, filters
+        self._bulk_state = _BULK_STATE[screen.stage]
+        self._groups: list[Group] = []
+        self._total, self._listed_at = 0, now()
+
+    def values(self) -> dict[str, object]:
+        return {
+            "filters": self.filters,
+            "lines": [(group, glimpse(group)) for group in self._groups],
+            "page": Page(self._total, self.filters.offset // PAGE_SIZE, PAGE_SIZE),
+            "bulk_state": self._bulk_state,
+        }
+
+    def address(self) -> dict[str, object]:
+        return {"view": "list", **self.filters.parameters()}
+
+    def load(self) -> None:
+        self._groups, self._total, self._listed_at = [], 0, now()
+        self._screen.new_turn()
+        lines, self._total = self.filters.page(self._desk.list)
+        self._groups = [self._desk.get(line.id) for line in lines]
+
+    def do_filter(self, request: Request) -> None:
+        self.filters = Filters.of_form(request)
+        self.load()
+
+    def do_page(self, request: Request) -> None:
+        self.filters.offset = PAGE_SIZE * whole_number(request.value, "page")
+        self.load()
+
+    def do_open(self, request: Request) -> None:
+        ids, wanted = [group.id for group in self._groups], whole_number(request.value, "group")
+        self._screen.show_group(self._desk.get(wanted), ids[ids.index(wanted) + 1 :] if wanted in ids else [])
+
+    def do_queue(self, _: Request) -> None:
+        self._screen.show_queue()
+
+    def do_chosen(self, request: Request) -> None:
+        chosen = [group for group in self._groups if str(group.id) in request.form.get("chosen", ())]
+        if not chosen:
+            raise WorkbenchError("Tick the groups first.")
+        self._act_on(chosen)
+
+    def do_all(self, _: Request) -> None:
+        """All that were counted on screen, and none that have come since."""
+        found = self._desk.list(limit=10**9, **self.filters.conditions()).lines
+        lines = [line for line in found if not line.decided_at or line.decided_at <= self._listed_at]
+        if len(lines) > self._total:
+            self.load()
+            raise WorkbenchError("Not saved. More groups fit than when you looked. Look again, and repeat.")
+        self._act_on(lines)
+
+    def _act_on(self, lines: Sequence[Seen]) -> None:
+        reviewing = self._screen.stage == "review"
+        done, refused = (self._desk.confirm_all if reviewing else self._desk.approve_all)(lines)
+        self._screen.say(f"{counted(done, 'group')} {'confirmed' if reviewing else 'approved'}.")
+        if refused:
+            more = f" And {len(refused) - 2:,} more." * (len(refused) > 2)
+            self._screen.say(f"{len(refused):,} not saved: {' '.join(refused[:2])}{more}", "bad")
+        self._screen.progress.count()
+        self.load()

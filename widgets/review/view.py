@@ -1,0 +1,157 @@
+"""The widget in which a steward reviews or approves."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import traitlets
+
+from widgets.base import Widget, script, stylesheet
+from widgets.links import link
+from widgets.review.filters import Filters
+from widgets.review.listing import Listing
+from widgets.review.progress import Progress
+from widgets.review.request import Request
+from widgets.review.wording import WORDS
+from widgets.review.working import Working
+from workbench.errors import WorkbenchError, unknown
+from workbench.reports.markup import render
+from workbench.review.desk import Desk
+from workbench.review.group import Group
+from workbench.review.teams import ROLE_FOR, Stage
+
+_HERE = Path(__file__).parent
+_TOO_EARLY = "A key that came before this was on screen was ignored."
+Tone = Literal["good", "bad", "info"]
+
+
+class Notice(NamedTuple):
+    tone: Tone
+    text: str
+
+
+class ReviewDesk(Widget):
+    """`ReviewDesk(review.as_user("ana"))`. The stage is "review" or "approve"; by default, one with work.
+
+    `job_run_id` and `team` narrow the queue, and `group` is the number of the one to start with.
+    """
+
+    _esm = script(_HERE / "dialogs.js", _HERE / "view.js")
+    _css = stylesheet(_HERE / "view.css")
+    view: dict[str, Any] = traitlets.Dict().tag(sync=True)  # type: ignore[assignment]
+    """The HTML and its turn, which must arrive together."""
+
+    def __init__(
+        self,
+        desk: Desk,
+        stage: Stage | None = None,
+        *,
+        job_run_id: object = None,
+        team: str | None = None,
+        group: int | str | None = None,
+        filters: Mapping[str, str] | None = None,
+        other_reviews: Sequence[str] | None = None,
+    ) -> None:
+        if not isinstance(desk, Desk):
+            raise WorkbenchError('Say who is working: ReviewDesk(review.as_user("ana")).')
+        if stage is not None and stage not in ROLE_FOR:
+            raise unknown("stage", stage, ROLE_FOR)
+        self.stage: Stage = stage or _stage_with_work(desk)
+        super().__init__()
+        self.turn = 0
+        self.notice: Notice | None = None
+        self.desk, self.job_run_id, self.team = desk, job_run_id, team
+        self._other_reviews = other_reviews
+        """None where there are no pages to link to."""
+        self.progress = Progress(desk, self.stage, job_run_id, team)
+        state = "waiting" if self.stage == "review" else "proposed"
+        place = {"team": team or "", "job_run": "" if job_run_id is None else str(job_run_id)}
+        self._working = Working(self)
+        self._listing = Listing(self, Filters.of({"state": state, **place, **(filters or {})}))
+        self._shown: Working | Listing = self._working
+        with self.telling_errors():
+            self.progress.count()
+            if group is not None:
+                self.show_group(desk.open(group, job_run_id))
+            elif filters is not None:
+                self.show_list()
+            else:
+                self.show_queue()
+        self._draw()
+
+    @property
+    def group(self) -> Group | None:
+        """The group on screen."""
+        draft = self._working.draft
+        return draft.group if draft and self._shown is self._working else None
+
+    def show_queue(self) -> None:
+        self._shown = self._working
+        self._working.resume()
+
+    def show_group(self, group: Group, ahead: Sequence[int] | None = None) -> None:
+        self._shown = self._working
+        self._working.open(group, ahead)
+
+    def show_list(self) -> None:
+        self._shown = self._listing
+        self._listing.load()
+
+    def new_turn(self) -> None:
+        """What is pressed before the next drawing is on screen was meant for something else."""
+        self.turn += 1
+
+    def say(self, text: str, tone: Tone = "good") -> None:
+        # One action may have two things to say, and a failure must not be the one that is lost.
+        if self.notice:
+            text = f"{self.notice.text} {text}"
+            tone = "bad" if self.notice.tone == "bad" else tone
+        self.notice = Notice(tone, text)
+
+    @contextmanager
+    def telling_errors(self) -> Iterator[None]:
+        """In the notice line, since the error area would push the records down."""
+        with self.hold_sync():
+            with self.showing_errors():
+                yield
+            if self.error:
+                self.say(self.error, "bad")
+                self.error = ""
+                # The keys that follow counted on this one having worked.
+                self.new_turn()
+
+    def act(self, action: str, value: Any = None, buffers: Sequence[memoryview] = ()) -> None:
+        with self.telling_errors():
+            request = msgspec.convert(value, Request)
+            if request.turn == self.turn or (action == "filter" and self._shown is self._listing):
+                self.notice = None
+                getattr(self._shown, f"do_{action}")(request)
+            elif not (self.notice and self.notice.text.endswith(_TOO_EARLY)):
+                self.say(_TOO_EARLY, "info")
+        self._draw()
+        with suppress(WorkbenchError):
+            self.progress.count_if_old()
+
+    def _draw(self) -> None:
+        place = {"review": self.desk.review, "job_run": self.job_run_id, "team": self.team}
+        html = render(
+            _HERE / "templates" / self._shown.template,
+            review=self.desk.review,
+            user=self.desk.user,
+            stage=self.stage,
+            progress=self.progress,
+            notice=self.notice,
+            turn=self.turn,
+            other_reviews=self._other_reviews,
+            address="" if self._other_reviews is None else link(self.stage, **place | self._shown.address()),
+            **WORDS,
+            **self._shown.values(),
+        )
+        self.view = {"html": str(html), "turn": self.turn}
+
+
+def _stage_with_work(desk: Desk) -> Stage:
+    tasks = sorted(desk.tasks(), key=lambda task: (not task.todo, task.stage != "review"))
+    return "approve" if tasks and tasks[0].stage == "approve" else "review"

@@ -1,0 +1,222 @@
+"""Working through groups: which one is on screen, what the keys do to it, and which comes next."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from widgets.review.comparison import compare
+from widgets.review.draft import Draft
+from widgets.review.request import Request, whole_number
+from widgets.review.wording import outcome
+from workbench.errors import WorkbenchError
+from workbench.review.group import Group
+from workbench.review.transitions import Conflict
+
+if TYPE_CHECKING:
+    from widgets.review.view import ReviewDesk
+
+_ACTIONS = {"review": {"decide", "undo"}, "approve": {"approve", "reject", "override"}}
+_MOVES = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+
+
+class Working:
+    template = "group.html"
+
+    def __init__(self, screen: ReviewDesk) -> None:
+        self._screen, self._desk = screen, screen.desk
+        self.draft: Draft | None = None
+        self.may: set[str] = set()
+        self.from_queue = True
+        self._ahead: list[int] | None = None
+        """The rest of the list from which the group was opened."""
+        self._trail: list[tuple[Draft, bool]] = []
+        """The groups left behind, and whether each was skipped."""
+        self._turned: bool | None = None
+
+    def values(self) -> dict[str, object]:
+        return {"draft": self.draft, "may": self.may, "table": self.draft and compare(self.draft)}
+
+    def address(self) -> dict[str, object]:
+        if self.from_queue or self.draft is None:
+            return {}
+        return {"job_run": self.draft.group.job_run_id, "group": self.draft.group.number}
+
+    def open(self, group: Group, ahead: Sequence[int] | None = None) -> None:
+        self._ahead = None if ahead is None else list(ahead)
+        self._show(group, from_queue=False)
+
+    def resume(self) -> None:
+        self._ahead = None
+        self._move_on()
+
+    def _show(self, group: Group | None, *, from_queue: bool) -> None:
+        self.may = self._desk.actions(group) & _ACTIONS[self._screen.stage] if group else set()
+        self.draft, self.from_queue = group and Draft(group, self._turned), from_queue
+        self._screen.new_turn()
+
+    def _move_on(self) -> None:
+        screen, self.draft = self._screen, None
+        while self._ahead:
+            self._show(self._desk.get(self._ahead.pop(0)), from_queue=False)
+            if self.may - {"undo"}:
+                return None
+        if self._ahead is not None:
+            return screen.show_list()
+        self._show(self._desk.next(screen.stage, screen.job_run_id, screen.team), from_queue=True)
+        if self.draft is None:
+            screen.progress.count()
+
+    def _shown(self) -> Draft:
+        if self.draft is None:
+            raise WorkbenchError("No group is open.")
+        return self.draft
+
+    def _editable(self) -> Draft:
+        draft = self._shown()
+        if self.may & {"decide", "override"}:
+            return draft
+        if "reject" in self.may:
+            raise WorkbenchError("This review allows no overriding. R returns the group to its reviewer.")
+        raise WorkbenchError(f"Group {draft.group.number} is not yours to change now.")
+
+    def _store(self, action: Callable[[Group], Group], verb: str) -> None:
+        draft = self._shown()
+        try:
+            stored = action(draft.group)
+        except Conflict as conflict:
+            self._screen.say(f"Not saved. {conflict}", "bad")
+        except WorkbenchError as refusal:
+            raise WorkbenchError(f"Not saved. {refusal}") from None
+        else:
+            self._trail.append((draft, False))
+            self._screen.progress.advance(1)
+            what = "" if stored.state == "returned" else f": {outcome(stored.current)}"
+            self._screen.say(f"Group {stored.number} {verb}{what}.")
+        self._move_on()
+
+    def do_confirm(self, _: Request) -> None:
+        draft = self._shown()
+        if draft.mode == "split":
+            draft.finish_split()
+        elif draft.mode:
+            raise WorkbenchError("Press the number of the new master first, or Esc.")
+        elif self._screen.stage == "review":
+            self._store(lambda group: self._desk.decide(group, draft.decision), "saved")
+
+    def do_all_different(self, request: Request) -> None:
+        draft = self._editable()
+        draft.change(draft.decision.all_different())
+        self.do_confirm(request)
+
+    def do_approve(self, _: Request) -> None:
+        if self._shown().edited:
+            raise WorkbenchError("You have changed this decision. O overrides with yours, and Z undoes it.")
+        self._store(self._desk.approve, "approved")
+
+    def do_reject(self, request: Request) -> None:
+        self._store(lambda group: self._desk.reject(group, request.text), "returned")
+
+    def do_override(self, request: Request) -> None:
+        draft = self._editable()
+        if draft.mode or not draft.edited:
+            raise WorkbenchError("Change the decision first, with the number keys, M, X or N; then press O.")
+        self._store(
+            lambda group: self._desk.override(group, draft.decision, reason=request.text), "overridden"
+        )
+
+    def do_skip(self, _: Request) -> None:
+        draft = self._shown()
+        # A group that has gone to another team cannot be skipped, and must not hold up the work.
+        with self._screen.telling_errors():
+            if self.may - {"undo"}:
+                self._desk.skip(draft.group)
+                self._screen.say(f"Group {draft.group.number} skipped; it comes back at the end.", "info")
+            self._trail.append((draft, True))
+        self._move_on()
+
+    def do_undo(self, _: Request) -> None:
+        if self.draft and self.draft.step_back():
+            return None
+        if self.draft and "undo" in self.may:
+            return self._take_back(self.draft.group)
+        draft, skipped = self._trail[-1] if self._trail else (None, False)
+        if draft and skipped:
+            self._go_back_to(self._desk.get(self._trail.pop()[0].group.id))
+        elif self._screen.stage == "approve":
+            raise WorkbenchError(
+                "An approval is final, and a return has been sent. An administrator can reopen."
+            )
+        else:
+            self._take_back(draft and draft.group)
+
+    def _take_back(self, seen: Group | None) -> None:
+        group = self._desk.undo(seen)
+        self._trail = [step for step in self._trail if step[0].group.id != group.id]
+        self._screen.progress.advance(-1)
+        self._screen.say(f"Your decision on group {group.number} is taken back.", "info")
+        self._go_back_to(group)
+
+    def _go_back_to(self, group: Group) -> None:
+        if self._ahead is not None and self.draft and self.draft.group.id != group.id:
+            self._ahead.insert(0, self.draft.group.id)
+        self._show(group, from_queue=self._ahead is None)
+
+    def do_comment(self, request: Request) -> None:
+        draft = self._shown()
+        # The version stays the one that was seen, so that a decision made meanwhile is still a conflict.
+        draft.group = replace(draft.group, history=self._desk.comment(draft.group, request.text).history)
+        self._screen.say("Comment saved.")
+
+    def do_record(self, request: Request) -> None:
+        self._editable().press(whole_number(request.value, "record") - 1)
+
+    def do_master(self, request: Request) -> None:
+        draft = self._editable()
+        if request.value:
+            draft.make_master(whole_number(request.value, "record") - 1)
+        else:
+            draft.begin(None if draft.mode == "master" else "master")
+
+    def do_split(self, _: Request) -> None:
+        draft = self._editable()
+        if draft.splitting:
+            draft.finish_split()
+        else:
+            draft.begin(None if draft.mode == "split" else "split")
+
+    def do_cancel(self, _: Request) -> None:
+        draft = self._shown()
+        draft.begin(None)
+        draft.cursor = None
+
+    def do_pick(self, request: Request) -> None:
+        record, _, field = request.value.partition(" ")
+        self._editable().pick(whole_number(record, "record") - 1, whole_number(field, "field"))
+
+    def do_move(self, request: Request) -> None:
+        self._shown().move(*_MOVES.get(request.value, (0, 0)))
+
+    def do_at_cursor(self, request: Request) -> None:
+        draft = self._editable()
+        if draft.cursor is None:
+            raise WorkbenchError("Move to a record with the arrow keys first.")
+        if request.value == "pick":
+            draft.pick(*draft.cursor)
+        else:
+            draft.press(draft.cursor[0])
+
+    def do_turn(self, _: Request) -> None:
+        draft = self._shown()
+        draft.turned = not draft.turned
+        self._turned = None if draft.turned == Draft(draft.group).turned else draft.turned
+
+    def do_near_misses(self, _: Request) -> None:
+        self._shown().all_near_misses = True
+
+    def do_list(self, _: Request) -> None:
+        self._screen.show_list()
+
+    def do_queue(self, _: Request) -> None:
+        self.resume()
