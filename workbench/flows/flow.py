@@ -191,6 +191,15 @@ class Flow(Displayed):
     def labels(self) -> Sequence[Label]:
         return distinct_labels(self.flattened.points)
 
+    @cached_property
+    def variables(self) -> Sequence[str]:
+        """The $G_ variables that a run must be given."""
+        return revising.variables(self)
+
+    def free_name(self, wish: str) -> str:
+        """A name like `wish` that no object has, and that SQL and labels can use unquoted."""
+        return revising.free_name(self, wish)
+
     def to_python(self) -> str:
         from workbench.flows.python_text import to_python
 

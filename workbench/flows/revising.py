@@ -1,11 +1,14 @@
-"""Changing a part of a flow where it stands."""
+"""Changing a part of a flow where it stands, and what an editor must know to do so."""
 
 from __future__ import annotations
 
+import itertools
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from workbench.errors import WorkbenchError
+from workbench.flows.actions import Email
 from workbench.flows.parts import Rule, SourceObject, SqlStep, TargetObject
 
 if TYPE_CHECKING:
@@ -48,3 +51,22 @@ def change_rule(flow: Flow, place: int, text: str, options: dict[str, Any]) -> F
 def remove_rule(flow: Flow, place: int) -> Flow:
     rule_at(flow, place)
     return replace(flow, rules=(*flow.rules[:place], *flow.rules[place + 1 :]))
+
+
+def free_name(flow: Flow, wish: str) -> str:
+    stem = re.sub(r"\W+", "_", wish).strip("_").upper()[:60]
+    stem = stem if stem[:1].isalpha() else f"DATA_{stem}".rstrip("_")
+    taken = {each.name.casefold() for each in flow.flattened.objects}
+    names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+    return next(name for name in names if name.casefold() not in taken)
+
+
+def variables(flow: Flow) -> list[str]:
+    flat = flow.flattened
+    actions = [*flat.actions, *(action for rule in flat.rules for action in rule.actions)]
+    names = [
+        *(name for each in flat.objects if isinstance(each, SqlStep) for name in each.select.variables),
+        *(name for rule in flat.rules for name in rule.expression.variables),
+        *(to for action in actions if isinstance(action, Email) for to in action.to if "@" not in to),
+    ]
+    return list({name.casefold(): name for name in names}.values())

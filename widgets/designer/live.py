@@ -1,0 +1,108 @@
+"""What the preview says of the flow as it now stands. An answer about an earlier flow is never given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from widgets.designer.background import Answer, Background, attempt
+from workbench.audit.points import Measurement
+from workbench.audit.verdicts import Verdict
+from workbench.engine.types import Column
+from workbench.flows.flow import Flow
+from workbench.flows.parts import Rule
+from workbench.workspace import Workspace
+
+if TYPE_CHECKING:
+    from workbench.runner.preview import Preview
+
+T = TypeVar("T")
+_WITHHELD = "This flow's data is shown only to the people whom it names in visible_to."
+
+
+class Live:
+    def __init__(self, ws: Workspace, flow: Flow, background: Background, may_read: bool) -> None:
+        self._ws, self._flow, self._background, self.may_read = ws, flow, background, may_read
+        self._variables: Mapping[str, object] = {}
+        # An answer is filed under one of these tokens, and lapses when that is replaced.
+        self._reading, self._objects, self._plan = object(), object(), object()
+        self._values: dict[Hashable, Measurement] = {}
+        self._open: tuple[object, Preview] | None = None
+
+    def follow(self, flow: Flow) -> None:
+        old, self._flow = self._flow, flow
+        same = all(getattr(old, part) == getattr(flow, part) for part in ("objects", "sensitive_columns"))
+        self._lapse(objects=not same or old.folder != flow.folder)
+
+    def read_again(self, variables: Mapping[str, object]) -> None:
+        self._variables, self._reading = dict(variables), object()
+        self._lapse(objects=True)
+
+    def release(self) -> None:
+        """Let go of files and connections. Only the background thread may call it."""
+        if self._open:
+            self._open[1].close()
+        self._open = None
+
+    def columns(self, name: str) -> Answer[Sequence[Column]]:
+        return self._ask(self._objects, ("columns", name), lambda preview: preview.columns(name))
+
+    def count(self, name: str) -> Answer[int]:
+        return self._ask(self._objects, ("count", name), lambda preview: preview.count(name))
+
+    def rows(self, name: str, limit: int, offset: int) -> Answer[list[list[Any]]]:
+        def work(preview: Preview) -> list[list[Any]]:
+            frame = preview.rows(name, limit, offset).astype(object)
+            return list(frame.where(frame.notna(), None).to_numpy().tolist())
+
+        return self._ask(self._objects, ("rows", name, limit, offset), work)
+
+    def measured(self) -> list[Measurement | None]:
+        """One for each label. A total that is known stays in view while another label is being computed."""
+        keys = [(label.object, label.function, label.statistic.labelled(None)) for label in self._flow.labels]
+        found = self._ask(self._plan, "labels", lambda preview: preview.measurements())
+        if found.value:
+            self._values = dict(zip(keys, found.value, strict=True))
+        return [self._values.get(key) for key in keys]
+
+    def verdict(self, rule: Rule) -> Answer[Verdict]:
+        key = ("verdict", rule.text, rule.each_group)
+        return self._ask(self._plan, key, lambda preview: preview.verdict(rule))
+
+    def verdicts(self) -> list[tuple[Rule, Answer[Verdict]]]:
+        """The flow's own rules, and then those of the flows that it embeds."""
+        own = self._flow.rules
+        texts = {rule.text for rule in own}
+        rules = [*own, *(rule for rule in self._flow.flattened.rules if rule.text not in texts)]
+        if not rules:
+            return []
+        found = self._ask(
+            self._plan,
+            "verdicts",
+            lambda preview: [attempt(partial(preview.verdict, each)) for each in rules],
+        )
+        answers = found.value or [Answer(error=found.error, pending=found.pending)] * len(rules)
+        return list(zip(rules, answers, strict=True))
+
+    def suggestions(self) -> Answer[Any]:
+        return self._ask(self._plan, "suggestions", lambda preview: preview.suggest())
+
+    def _lapse(self, objects: bool) -> None:
+        self._plan = object()
+        if objects:
+            self._objects, self._values = object(), {}
+        self._background.keep_only(lambda key: key[0] is self._objects)
+
+    def _ask(self, token: object, what: Hashable, work: Callable[[Preview], T]) -> Answer[T]:
+        if not self.may_read:
+            return Answer(error=_WITHHELD)
+        state = self._flow, self._variables, self._reading
+        return self._background.ask((token, what), lambda: work(self._preview(*state)))
+
+    def _preview(self, flow: Flow, variables: Mapping[str, object], reading: object) -> Preview:
+        if not self._open or self._open[0] is not reading:
+            self.release()
+            self._open = reading, self._ws.preview(flow, variables)
+        self._open[1].follow(flow)
+        return self._open[1]

@@ -1,0 +1,80 @@
+"""The selected object: what it is, its columns and a page of its rows."""
+
+from typing import Any
+
+from markupsafe import Markup
+
+from widgets.designer.design import Design, Panel
+from widgets.designer.sheets.options import OptionsSheet
+from widgets.designer.sheets.step import StepSheet
+from widgets.designer.sheets.target import TargetSheet
+from workbench.connectors.file import File
+from workbench.connectors.table import Table
+from workbench.flows.parts import FlowObject, SourceObject, SqlStep, TargetObject
+from workbench.reports.tables import Page, data_table
+
+_ROWS, _COLUMNS = 8, 40
+
+
+class DataPanel(Panel):
+    def __init__(self, design: Design) -> None:
+        super().__init__(design)
+        self._pages: dict[tuple[str, str], int] = {}
+
+    def values(self) -> dict[str, Any]:
+        live, shown = self.design.live, self.design.selected
+        wanted = self._pages.get((shown.name, "rows"), 0)
+        # The first page needs no count, which may take much longer.
+        start = Page(live.count(shown.name).value or 0, wanted, _ROWS).start if wanted else 0
+        rows, columns = live.rows(shown.name, _ROWS, start), live.columns(shown.name)
+        across = Page(len(columns.value or ()), self._pages.get((shown.name, "columns"), 0), _COLUMNS)
+        count, table = live.count(shown.name), None
+        if rows.value is not None and columns.value is not None:
+            part = slice(across.start, across.stop)
+            heads = [
+                Markup("{}<small>{}</small>").format(each.name, each.kind) for each in columns.value[part]
+            ]
+            table = data_table(heads, (row[part] for row in rows.value))
+        return {
+            "shown": shown,
+            "changeable": _sheet_of(shown) is not None,
+            "table": table,
+            "error": rows.error or count.error,
+            "may_read": live.may_read,
+            "count": count.value,
+            "down": Page(count.value or 0, wanted, _ROWS),
+            "across": across,
+            "doubts": [each.doubt for each in columns.value or () if each.doubt],
+        }
+
+    def do_rows_page(self, number: str) -> None:
+        self._pages[self.design.selected.name, "rows"] = int(number)
+
+    def do_columns_page(self, number: str) -> None:
+        self._pages[self.design.selected.name, "columns"] = int(number)
+
+    def do_rename_object(self, names: list[str]) -> None:
+        old, new = names[0], names[1].strip()
+        was_selected = self.design.selected.name == old
+        self.design.change(self.design.flow.rename(old, new))
+        if was_selected:
+            self.design.select(new)
+
+    def do_remove_object(self, name: str) -> None:
+        self.design.change(self.design.flow.remove(name))
+
+    def do_change_object(self, name: str) -> None:
+        changed = self.design.flow.object(name)
+        if sheet := _sheet_of(changed):
+            self.design.sheet = sheet(self.design, changed)
+
+    def do_read_again(self, _: None) -> None:
+        self.design.set_variables(self.design.variables)
+
+
+def _sheet_of(each: FlowObject) -> Any:
+    if isinstance(each, SourceObject) and isinstance(each.source, File):
+        return OptionsSheet
+    if isinstance(each, TargetObject) and isinstance(each.target, File | Table):
+        return TargetSheet
+    return StepSheet if isinstance(each, SqlStep) else None

@@ -1,0 +1,100 @@
+"""The flow's rules with their live verdicts, the rule being written, and suggested ones."""
+
+from typing import Any
+
+from widgets.designer.design import Design, Panel
+from widgets.designer.panels.draft import OPERATORS, Draft
+from workbench.errors import WorkbenchError
+from workbench.flows.actions import Email
+from workbench.flows.checking import RuleChecker
+from workbench.flows.parts import Rule
+from workbench.flows.revising import rule_at
+from workbench.rules import FUNCTIONS, format_value
+
+_RAISES = {"": None, "stop": True, "report": False}
+
+
+class RulesPanel(Panel):
+    def __init__(self, design: Design) -> None:
+        super().__init__(design)
+        self.draft = Draft()
+
+    def values(self) -> dict[str, Any]:
+        flow, live, draft = self.design.flow, self.design.live, self.draft
+        fault = draft.fault(flow)
+        edited = draft.replaces or Rule("")
+        return {
+            "draft": draft,
+            "edited": edited,
+            "emails": ", ".join(to for each in edited.actions if isinstance(each, Email) for to in each.to),
+            "fault": fault,
+            "verdict": live.verdict(draft.rule) if draft.text.strip() and not fault else None,
+            "rules": live.verdicts(),
+            "operators": OPERATORS,
+            "words": self._words(),
+            "grouped": any(point.by for point in flow.flattened.points),
+            "suggestions": live.suggestions() if self.design.editable else None,
+            "may_read": live.may_read,
+        }
+
+    def _words(self) -> list[tuple[str, str]]:
+        flow = self.design.flow
+        measured = zip(flow.labels, self.design.live.measured(), strict=True)
+        return [
+            *((label.name, format_value(found.value) if found else "") for label, found in measured),
+            *((name, "variable") for name in flow.variables),
+            *((f"{name}(", f"{each.signature}  {each.help}") for name, each in FUNCTIONS.items()),
+            *((f"{name}(", code.name) for name, code in flow.flattened.functions.items()),
+        ]
+
+    def do_type_rule(self, text: str) -> None:
+        self.draft.type(text)
+
+    def do_pick(self, given: list[str]) -> None:
+        self.draft.pick(*given)
+
+    def do_each_group(self, on: bool) -> None:
+        self.draft.each_group = on
+
+    def do_correct_rule(self, _: None) -> None:
+        text, fault = self.draft.text, self.draft.fault(self.design.flow)
+        if fault and fault.suggestion is not None:
+            self.draft.put(text[: fault.position] + fault.suggestion + text[fault.position + fault.length :])
+
+    def do_save_rule(self, form: dict[str, str]) -> None:
+        flow, draft, old = self.design.flow, self.draft, self.draft.replaces
+        draft.type(form["text"].strip())
+        if not draft.text:
+            raise WorkbenchError("Pick the two sides of the rule, or type it.")
+        RuleChecker(flow).by_group(draft.rule)
+        scripts = [each for each in (old.actions if old else ()) if not isinstance(each, Email)]
+        options: dict[str, Any] = {
+            "name": form.get("name", "").strip(),
+            "on_failure": [Email(form["email"]), *scripts] if form.get("email", "").strip() else scripts,
+            "raise_exception": _RAISES[form.get("raises", "")],
+            "each_group": draft.each_group,
+        }
+        if old in flow.rules:
+            self.design.change(flow.change_rule(flow.rules.index(old), draft.text, **options))
+        else:
+            self.design.change(flow.rule(draft.text, **options))
+        self.draft = Draft(wants_focus=True)
+
+    def do_edit_rule(self, place: str) -> None:
+        rule = rule_at(self.design.flow, int(place))
+        self.draft = Draft(replaces=rule, each_group=rule.each_group)
+        self.draft.put(rule.text)
+
+    def do_drop_draft(self, _: None) -> None:
+        self.draft = Draft()
+
+    def do_remove_rule(self, place: str) -> None:
+        self.design.change(self.design.flow.remove_rule(int(place)))
+
+    def do_accept(self, text: str | None) -> None:
+        """One suggestion by its rule, or all."""
+        flow = self.design.flow
+        for suggestion in self.design.live.suggestions().value or ():
+            if text in (None, suggestion.rule):
+                flow = suggestion.apply(flow)
+        self.design.change(flow)

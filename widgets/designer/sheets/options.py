@@ -1,0 +1,40 @@
+"""How a source file is read."""
+
+import json
+from dataclasses import replace
+from typing import Any, cast
+
+from widgets.designer.design import Design, Panel
+from workbench.connectors.file import File
+from workbench.flows.parts import SourceObject
+from workbench.settings import parse_yaml
+
+_TEXTS = ("overflow", "encoding", "table", "delimiter", "decimal", "dates")
+
+
+class OptionsSheet(Panel):
+    def __init__(self, design: Design, source: SourceObject) -> None:
+        super().__init__(design)
+        self.name, self.file = source.name, cast("File", source.source)
+
+    def values(self) -> dict[str, Any]:
+        types = (f"{_quoted(name)}: {_quoted(kind)}" for name, kind in (self.file.types or {}).items())
+        return {"file": self.file, "types": ", ".join(types)}
+
+    def do_save_options(self, form: dict[str, str]) -> None:
+        header, sheet = form.get("header", "").strip(), form.get("sheet", "")
+        options: dict[str, Any] = {name: form[name] or None for name in _TEXTS if name in form}
+        changed = replace(
+            self.file,
+            path=form["path"].strip(),
+            types=parse_yaml(f"{{{form.get('types', '')}}}", dict[str, str], "Types") or None,
+            header=(parse_yaml(header, int, "Header line") if header != "0" else False) if header else None,
+            sheet=self.file.sheet if sheet == str(self.file.sheet) else sheet or None,
+            **options,
+        )
+        self.design.change(self.design.flow.change(self.name, changed))
+        self.design.select(self.name)
+
+
+def _quoted(text: str) -> str:
+    return text if text.isidentifier() else json.dumps(text, ensure_ascii=False)

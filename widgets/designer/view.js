@@ -1,0 +1,48 @@
+// Jupyter's server drops the connection at a message of 10 MB.
+const CHUNK_BYTES = 2_000_000;
+
+function render({ model, el }) {
+  const { body, send } = editable(model, el, alignUnderline);
+  completion(el, body);
+
+  async function upload(files) {
+    for (const file of files) {
+      for (let start = 0; !start || start < file.size; start += CHUNK_BYTES) {
+        const chunk = await file.slice(start, start + CHUNK_BYTES).arrayBuffer();
+        const more = file !== files.at(-1);
+        await send("upload", { name: file.name, size: file.size, start, more }, [chunk]);
+        if (model.get("error")) return;
+      }
+    }
+  }
+  body.addEventListener("change", ({ target }) => {
+    if (target.type !== "file") return;
+    upload([...target.files]);
+    target.value = "";
+  });
+
+  body.addEventListener("input", () => alignUnderline(body));
+  body.addEventListener("keydown", (event) => {
+    const { target, key } = event;
+    const command = event.ctrlKey || event.metaKey;
+    const typing = target.matches("textarea, input:not([type=checkbox], [type=file])");
+    if (event.defaultPrevented || event.isComposing) return;
+    if (key === "Enter" && target.matches("textarea") && (command || ("enter" in target.dataset && !event.shiftKey))) {
+      target.form.requestSubmit();
+    } else if (key === "Escape" && body.querySelector("[data-escape]")) {
+      body.querySelector("[data-escape]").click();
+    } else if (command && key.toLowerCase() === "z" && !typing) {
+      body.querySelector(`[data-action=${event.shiftKey ? "redo" : "undo"}]`)?.click();
+    } else return;
+    event.preventDefault();
+    event.stopPropagation();
+  });
+}
+
+// The underline lies behind the text that Python checked, so it is hidden while the field holds another.
+function alignUnderline(body) {
+  const underline = body.querySelector(".ds-underline");
+  if (underline) underline.hidden = underline.textContent !== underline.nextElementSibling.value;
+}
+
+export default { render };

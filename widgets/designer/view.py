@@ -1,0 +1,188 @@
+"""The Audit designer: a flow's picture, its tabs, Undo and Run."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+
+from widgets.base import stylesheet
+from widgets.designer.background import Background
+from widgets.designer.design import Design, Panel
+from widgets.designer.panels.code import CodePanel
+from widgets.designer.panels.data import DataPanel
+from widgets.designer.panels.failure import FailurePanel
+from widgets.designer.panels.labels import LabelsPanel
+from widgets.designer.panels.result import ResultPanel
+from widgets.designer.panels.rules import RulesPanel
+from widgets.designer.sheets.source import SourceSheet
+from widgets.designer.sheets.step import StepSheet
+from widgets.designer.sheets.target import TargetSheet
+from widgets.editor import Editor, editor_script
+from workbench.errors import WorkbenchError, unknown
+from workbench.flows.flow import Flow
+from workbench.reports.markup import render
+from workbench.reports.picture import flow_nodes, picture
+from workbench.runner.variables import Variables
+from workbench.server.visit import current_visit
+from workbench.workspace import Workspace
+
+if TYPE_CHECKING:
+    from workbench.history.run import Run
+
+_HERE = Path(__file__).parent
+_SHEETS = {"source": SourceSheet, "sql": StepSheet, "target": TargetSheet}
+_PATIENCE = 0.06
+"""Seconds that a click waits for the preview. What takes longer is drawn when it comes."""
+
+
+class AuditDesigner(Editor):
+    """Build and run an audit by clicking. `flow` is a Flow, or the path of its YAML."""
+
+    _esm = editor_script(_HERE / "completion.js", _HERE / "view.js")
+    _css = stylesheet(_HERE / "view.css")
+    viewing = frozenset({"select", "tab", "rows_page", "columns_page", "label_page", "find_column"})
+
+    def __init__(
+        self,
+        ws: Workspace,
+        flow: Flow | str | os.PathLike[str] | None = None,
+        *,
+        variables: Mapping[str, object] | None = None,
+    ) -> None:
+        if not isinstance(ws, Workspace):
+            raise WorkbenchError("Give the workspace first, as in AuditDesigner(wb.Workspace(), flow).")
+        start = flow if isinstance(flow, Flow) else Flow("audit") if flow is None else Flow.load(flow)
+        super().__init__()
+        self._background = Background(self._redraw)
+        may_read = self.editable or current_visit().user in start.viewers
+        self._design = design = Design(ws, start, self._background, editable=self.editable, may_read=may_read)
+        design.file = None if flow is None or isinstance(flow, Flow) else Path(flow).resolve()
+        design.set_variables(Variables(variables).values)
+        self._result = ResultPanel(design, self._redraw)
+        self._first_source = SourceSheet(design)
+        self._panels: dict[str, Panel] = {
+            "data": DataPanel(design),
+            "labels": LabelsPanel(design),
+            "rules": RulesPanel(design),
+            "failure": FailurePanel(design),
+            "result": self._result,
+            "code": CodePanel(design, self.download),
+        }
+        self.refresh()
+
+    @property
+    def flow(self) -> Flow:
+        """The flow as it now stands. Setting it can be undone like any other change."""
+        return self._design.flow
+
+    @flow.setter
+    def flow(self, flow: Flow) -> None:
+        with self._background.lock:
+            self._design.change(flow)
+            self.refresh()
+
+    @property
+    def run(self) -> Run | None:
+        """The last run made with the Run button."""
+        return self._result.run
+
+    def wait(self) -> None:
+        """Return once the preview is complete and no run is going on."""
+        self.refresh(patience=None)
+
+    def parts(self) -> Iterable[object]:
+        return [self, self._sheet, *self._panels.values()]
+
+    def act(self, action: str, value: Any = None, buffers: Sequence[memoryview] = ()) -> None:
+        with self._background.lock:
+            super().act(action, value, buffers)
+
+    def refresh(self, patience: float | None = _PATIENCE) -> None:
+        started = time.monotonic()
+        with self._background.lock:
+            html = self.draw()
+            while not self._background.idle:
+                left = None if patience is None else started + patience - time.monotonic()
+                if left is not None and left <= 0:
+                    break
+                self._background.wait(left)
+                html = self.draw()
+            self.html = str(html)
+
+    def _redraw(self) -> None:
+        self.html = str(self.draw())
+
+    @property
+    def _sheet(self) -> Panel | None:
+        return self._design.sheet if self.flow.objects else self._first_source
+
+    def draw(self) -> str:
+        design, flow = self._design, self.flow
+        # What is asked first is computed first: a run, the tab in view, the verdicts, the counts.
+        self._background.withdraw()
+        self._result.attend()
+        sheet = self._sheet if self.editable else None
+        body = (sheet or self._panels[design.tab]).draw() if sheet or flow.objects else Markup()
+        verdicts = [answer for _, answer in design.live.verdicts()] if design.live.may_read else []
+        return render(
+            _HERE / "view.html",
+            design=design,
+            flow=flow,
+            editable=self.editable,
+            result=self._result,
+            sheet=sheet,
+            body=body,
+            verdicts=verdicts,
+            picture=self._picture(),
+            variables={name: design.variables.get(name, "") for name in flow.variables},
+        )
+
+    def _picture(self) -> Markup:
+        live = self._design.live
+        if not self.flow.objects:
+            return Markup()
+        counts = {each.name: live.count(each.name) for each in self.flow.objects}
+        broken = {name for name, count in counts.items() if count.error and live.may_read}
+        nodes = [
+            replace(
+                node,
+                rows=counts[node.name].value,
+                fault="cannot be read" if node.name in broken and broken.isdisjoint(node.inputs) else "",
+            )
+            for node in flow_nodes(self.flow)
+        ]
+        return picture(nodes, action="select", selected=self._design.selected.name)
+
+    def do_select(self, name: str) -> None:
+        self._design.select(name)
+
+    def do_tab(self, name: str) -> None:
+        if name not in self._panels:
+            raise unknown("tab", name, self._panels)
+        self._design.tab, self._design.sheet = name, None
+
+    def do_add(self, kind: str) -> None:
+        self._design.sheet = _SHEETS[kind](self._design)
+
+    def do_cancel(self, _: None) -> None:
+        self._design.sheet = None
+
+    def do_undo(self, _: None) -> None:
+        self._design.undo()
+
+    def do_redo(self, _: None) -> None:
+        self._design.redo()
+
+    def do_name_flow(self, name: str) -> None:
+        self._design.change(replace(self.flow, name=name.strip()))
+
+    def do_variable(self, given: list[str]) -> None:
+        name, value = given
+        others = {key: each for key, each in self._design.variables.items() if key.lower() != name.lower()}
+        self._design.set_variables(others | ({name: value} if value else {}))

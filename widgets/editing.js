@@ -1,0 +1,59 @@
+// What the designer and the tuner need beyond `wire`:
+//   data-typing="action"  sends the field's value at every keystroke or drag
+//   data-once             ignores the second half of a double click
+//   data-copy             copies the <pre> of its section
+//   data-focus="token"    takes the focus when it is drawn with a new token
+function editable(model, el, afterDraw = () => {}) {
+  const { body, send } = frame(model, el);
+  wire(body, send);
+
+  // While Python works on one value, only the newest of those that follow is worth sending.
+  const newest = new Map();
+  async function sendNewest(action, value) {
+    const sending = newest.has(action);
+    newest.set(action, value);
+    if (sending) return;
+    let sent;
+    do await send(action, (sent = newest.get(action)));
+    while (newest.has(action) && newest.get(action) !== sent);
+    newest.delete(action);
+  }
+  body.addEventListener("input", ({ target }) => {
+    if (target.dataset.typing) sendNewest(target.dataset.typing, target.value);
+  });
+  // The form carries the final text, and a keystroke that came after it would bring the draft back.
+  body.addEventListener("submit", ({ target }) => {
+    for (const field of target.querySelectorAll("[data-typing]")) newest.delete(field.dataset.typing);
+  });
+
+  const onClick = async (event) => {
+    if (event.detail > 1 && event.target.closest("[data-once]")) {
+      event.preventDefault();
+      return event.stopPropagation();
+    }
+    const button = event.target.closest("[data-copy]");
+    if (!button) return;
+    const code = button.closest("section").querySelector("pre");
+    // Browsers give the clipboard only to https and localhost.
+    if (!navigator.clipboard) return getSelection().selectAllChildren(code);
+    await navigator.clipboard.writeText(code.textContent);
+    button.textContent = "✓ Copied";
+  };
+  body.addEventListener("click", onClick, true);
+
+  const focused = new Set();
+  function draw(mayFocus) {
+    morph(body, model.get("html"));
+    for (const field of body.querySelectorAll("[data-focus]")) {
+      if (focused.has(field.dataset.focus)) continue;
+      focused.add(field.dataset.focus);
+      if (!mayFocus || !el.contains(document.activeElement)) continue;
+      field.focus();
+      field.setSelectionRange?.(field.value.length, field.value.length);
+    }
+    afterDraw(body);
+  }
+  model.on("change:html", () => draw(true));
+  draw(false);
+  return { body, send, sendNewest };
+}
