@@ -6,8 +6,8 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,22 +32,18 @@ def export(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 def export_bytes(frame: pd.DataFrame, kind: str) -> bytes:
     names = list(map(str, frame.columns))
+    rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
     if kind == "csv":
         text = io.StringIO()
-        csv.writer(text).writerows(map(_as_text, row) for row in _rows(names, frame))
+        csv.writer(text).writerows(map(_as_text, row) for row in chain([names], rows))
         return text.getvalue().encode("utf-8-sig")
     if kind != "xlsx":
         raise WorkbenchError(f"Cannot export as {kind or 'a file with no ending'}. Choose csv or xlsx.")
-    from workbench.connectors.files.targets.xlsx_package import Package, blank_workbook
+    from workbench.connectors.files.targets.xlsx_package import blank_workbook, write_sheet
 
     content = io.BytesIO()
-    Package(blank_workbook("Sheet1", names)).write(content, "Sheet1", _rows(names, frame), range(len(names)))
+    write_sheet(blank_workbook("Sheet1", names), content, "Sheet1", dict(enumerate(names)), rows)
     return content.getvalue()
-
-
-def _rows(names: Sequence[str], frame: pd.DataFrame) -> Iterator[Sequence[object]]:
-    yield names
-    yield from frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
 
 
 def _as_text(value: object) -> str:

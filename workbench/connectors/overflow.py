@@ -47,6 +47,12 @@ def write_overflow(
     return Account(rejected=count, error_rows=shown, overflow=kept)
 
 
+def is_overflow_of(wanted: Path, path: Path) -> bool:
+    """Is `path` a file that some run wrote for the overflow file `wanted`?"""
+    numbered = re.fullmatch(f"{re.escape(wanted.stem)}(-[0-9]+)?{re.escape(wanted.suffix)}", path.name)
+    return bool(numbered) and path.parent.resolve() == wanted.parent.resolve()
+
+
 def unescaped(cell: str) -> str:
     return cell[1:] if _ESCAPED.match(cell) else cell
 

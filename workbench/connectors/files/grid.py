@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.connectors.files.header import check_names, filled, header_position, looks_like_data
+from workbench.connectors.files.header import (
+    check_names,
+    filled,
+    gives_units,
+    header_position,
+    looks_like_data,
+)
 from workbench.connectors.overflow import PLACE, REASON, unescaped
 from workbench.errors import WorkbenchError
 
@@ -90,7 +96,9 @@ class HeadedGrid(Grid):
             self.notes.append(f"header on {self.unit.lower()} {self.header_line}")
         self._choose_columns(body)
         check_names(self.names, where)
-        self.sample = list(islice(self.under_header(body), SAMPLE_ROWS))
+        has_units = body and gives_units(body[0][1], [cells for _, cells, _ in body[1:6]])
+        self._units_line = body[0][0] if has_units and len(self.names) > 1 else 0
+        self.sample = list(islice(self._marking_units(body), SAMPLE_ROWS))
 
     def _header_position(self, head: Sequence[Line]) -> int:
         wanted, numbers = self.file.header, [line[0] for line in head]
@@ -126,7 +134,13 @@ class HeadedGrid(Grid):
         return self.header[self.kept[position]]
 
     def records(self) -> Iterator[Record]:
-        return self.under_header(line for line in self.lines() if line[0] > self.header_line)
+        return self._marking_units(line for line in self.lines() if line[0] > self.header_line)
+
+    def _marking_units(self, body: Iterable[Line]) -> Iterator[Record]:
+        records = self.under_header(body)
+        if self._units_line:
+            records = chain([(*next(records)[:2], "It holds units, not values.")], records)
+        return records
 
     def under_header(self, lines: Iterable[Line]) -> Iterator[Record]:
         header, width = self.header, len(self.header)

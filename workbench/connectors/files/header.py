@@ -11,6 +11,7 @@ from workbench.errors import WorkbenchError
 
 _MOST_TITLE_ROWS = 30
 _YEAR = re.compile("(19|20)[0-9]{2}")
+_UNIT = re.compile(r"[(\[].{1,20}[)\]]|(?:in )?(?:[^\w\s]{1,2}|[A-Z]{3}|[a-zµ°]{1,3}[²³]?(?:/[a-z]{1,3})?)")
 Cells = Sequence[str]
 
 
@@ -61,6 +62,17 @@ def looks_like_data(header: Cells, body: Sequence[Cells]) -> bool:
             year = _YEAR.fullmatch(name.strip()) and not all(map(_YEAR.fullmatch, below))
             alike.append(_sort(name) in sorts and not year)
     return bool(alike) and all(alike)
+
+
+def gives_units(cells: Cells, below: Sequence[Cells]) -> bool:
+    """As in a row of "kg" and "€" between the header and the numbers."""
+    texts = [(n, text) for n, cell in enumerate(cells) if (text := cell.strip())]
+    over_numbers = [
+        text
+        for n, text in texts
+        if {_sort(cell) for row in below for cell in filled(row[n : n + 1])} == {"number"}
+    ]
+    return bool(over_numbers) and all(_UNIT.fullmatch(text) for _, text in texts)
 
 
 def check_names(names: Sequence[str], where: str) -> None:

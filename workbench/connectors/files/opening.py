@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.connectors.contract import Context, Reading
-from workbench.connectors.files.paths import Watch, find_files, format_of
+from workbench.connectors.files.paths import Watch, find_files, format_of, locate
+from workbench.connectors.overflow import is_overflow_of
 from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
 
 def open_file(context: Context, file: File) -> Reading:
     paths = find_files(context.folder, file.describe())
+    if file.overflow and len(paths) > 1:
+        # A glob must not take in its own error rows, which the files that they came from still hold.
+        overflow = locate(context.folder, file.overflow)
+        paths = [path for path in paths if not is_overflow_of(overflow, path)] or paths
     kind, watch = format_of(paths[0]), Watch(paths)
     if other := next((path for path in paths if format_of(path) != kind), None):
         raise WorkbenchError(f"{paths[0].name} and {other.name} differ in format. Narrow {file.describe()}.")

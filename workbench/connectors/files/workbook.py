@@ -10,6 +10,7 @@ from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING
+from xml.parsers.expat import ExpatError
 
 from python_calamine import (
     CalamineError,
@@ -21,6 +22,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from workbench.connectors.files.formulas import refuse_uncalculated
 from workbench.connectors.files.grid import HeadedGrid, Line
 from workbench.connectors.files.limits import LARGEST_WORKBOOK, MOST_CELLS
 from workbench.connectors.files.paths import file_errors
@@ -44,7 +46,7 @@ def open_workbook(path: Path, name: str) -> Iterator[CalamineWorkbook]:
                 yield workbook
     except PasswordError:
         raise WorkbenchError(f"{name} is locked with a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile):
+    except (CalamineError, zipfile.BadZipFile, ExpatError):
         raise WorkbenchError(
             f"{name} is not an Excel workbook, or is cut short. Save it again, or give it its real ending."
         ) from None
@@ -107,6 +109,10 @@ def sheet_lines(sheet: CalamineSheet, mark: str = ".") -> Iterator[tuple[int, li
         yield number, [""] * margin + [cell_text(cell, mark) for cell in row], fractions
 
 
+def load_sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    return workbook.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def find_sheet(names: Sequence[str], wanted: str | int) -> str | None:
     """By its name in any letter case, or else by its number."""
     choices = {str(n): name for n, name in enumerate(names, 1)} if isinstance(wanted, int) else {}
@@ -121,6 +127,7 @@ class SheetGrid(HeadedGrid):
         super().__init__(path, file)
         with open_workbook(path, path.name) as workbook:
             sheet = self._chosen(workbook)
+            refuse_uncalculated(path, sheet.name)
             others = len(workbook.sheet_names) - 1
         self.notes.append(f"sheet {sheet.name}" + (f" of {others + 1} sheets" if others else ""))
         self._lines: list[Line] = []
@@ -138,16 +145,15 @@ class SheetGrid(HeadedGrid):
         return iter(self._lines)
 
     def _chosen(self, workbook: CalamineWorkbook) -> CalamineSheet:
-        def load(name: str) -> CalamineSheet:
-            return workbook.get_sheet_by_name(name, load_merged_cells=False)
-
         sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names, wanted = [sheet.name for sheet in sheets], self.file.sheet
         if wanted is not None:
             if (name := find_sheet(names, wanted)) is None:
                 raise unknown("sheet", str(wanted), names, self.path.name)
-            return load(name)
-        visible = (load(sheet.name) for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
+            return load_sheet(workbook, name)
+        visible = (
+            load_sheet(workbook, sheet.name) for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible
+        )
         used = (sheet for sheet in visible if sheet.start is not None)
         if (first := next(used, None)) is None:
             raise WorkbenchError(f"{self.path.name} is empty: no visible sheet has a value.")

@@ -9,9 +9,9 @@ from zipfile import BadZipFile
 from workbench.connectors.files.spool import Spool
 from workbench.connectors.files.targets.staged import StagedFile
 from workbench.connectors.files.targets.xlsx_cells import LONGEST_TEXT, MOST_ROWS
-from workbench.connectors.files.targets.xlsx_package import Package, blank_workbook
+from workbench.connectors.files.targets.xlsx_package import blank_workbook, write_sheet
 from workbench.connectors.files.totals import refuse_totals
-from workbench.connectors.files.workbook import SheetGrid, find_sheet, open_workbook, sheet_lines
+from workbench.connectors.files.workbook import SheetGrid, find_sheet, load_sheet, open_workbook, sheet_lines
 from workbench.engine.canonical import as_double
 from workbench.engine.quoting import identifier
 from workbench.engine.types import Column
@@ -51,12 +51,12 @@ class StagedSheet(StagedFile):
             columns, places = self.ordered_as(self._rows, grid.names), grid.kept
             below = max(line[0] for line in grid.lines())
         self._above, self._places = below or 1, dict(zip(columns, places, strict=True))
-        package = Package(self.path if self.exists else blank_workbook(self._sheet, names))
-        rows = chain([] if below else [names], self._values(columns))
-        draft = self.folder / "draft"
+        old, draft = self.path if self.exists else blank_workbook(self._sheet, names), self.folder / "draft"
         try:
-            package.write(draft, self._sheet, rows, places, below)
-        except (BadZipFile, ExpatError, KeyError, StopIteration, ValueError) as error:
+            write_sheet(
+                old, draft, self._sheet, dict(zip(places, names, strict=True)), self._values(columns), below
+            )
+        except (BadZipFile, ExpatError, KeyError, ValueError) as error:
             raise WorkbenchError(
                 f"Cannot change {self.path.name}. Save it again as an Excel workbook."
             ) from error
@@ -86,7 +86,7 @@ class StagedSheet(StagedFile):
                 raise unknown("sheet", str(wanted), names, self.path.name)
             if name is None or not self.file.appends:
                 return name or str(wanted), False
-            return name, workbook.get_sheet_by_name(name).start is not None
+            return name, load_sheet(workbook, name).start is not None
 
     def _values(self, columns: Sequence[Column]) -> Iterator[Sequence[object]]:
         def value(column: Column) -> str:
@@ -101,7 +101,7 @@ class StagedSheet(StagedFile):
     def _read_back(self) -> str:
         """As the reader sees the new cells. Empty text is an empty cell."""
         with open_workbook(self.whole, self.path.name) as workbook:
-            sheet = workbook.get_sheet_by_name(self._sheet)
+            sheet = load_sheet(workbook, self._sheet)
         last, spool = self._above + self._count, Spool(self.session)
         lines = chain((cells for _, cells, _ in sheet_lines(sheet)), repeat([]))
         spool.add(0, ((0, cells, None) for cells in islice(lines, self._above, last)))

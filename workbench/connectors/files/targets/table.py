@@ -72,7 +72,8 @@ class StagedTable(StagedFile):
             )
             taken = f"{ROW} > min({ROW}) filter (not ({refused})) over (partition by {key})"
             if self.file.appends:
-                taken += f" or row({key}) in (select row({key}) from {qualified(catalog, table)})"
+                whole_key = f"struct_pack({key})"
+                taken += f" or {whole_key} in (select {whole_key} from {qualified(catalog, table)})"
             checks.append((f"{filled} and ({taken})", f"Its key ({', '.join(names)}) is taken."))
         return checks
 
