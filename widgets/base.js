@@ -68,13 +68,15 @@ function wire(body, send) {
   body.addEventListener("keydown", (event) => {
     const { target, key } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || target.matches(FIELDS)) return;
-    const step = { ArrowLeft: "previousElementSibling", ArrowRight: "nextElementSibling" }[key];
-    let pressed;
-    if (step && target.role === "tab") (pressed = target[step])?.focus();
-    else if ((key === "Enter" || key === " ") && target.matches("[data-action]:not(button)")) pressed = target;
-    if (!pressed) return;
+    const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[key];
+    const list = step && target.closest("[role=tablist], [data-arrows]");
+    let pressed = target;
+    if (list) {
+      const items = [...list.querySelectorAll("[data-action]")];
+      (pressed = items[items.indexOf(target) + step])?.focus();
+    } else if (!["Enter", " "].includes(key) || !target.matches("[data-action]:not(button)")) return;
     event.preventDefault();
     event.stopPropagation();
-    pressed.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+    pressed?.dispatchEvent(new MouseEvent("click", { bubbles: true }));
   });
 }

@@ -3,13 +3,14 @@ function morph(parent, html) {
   const template = document.createElement("template");
   template.innerHTML = html;
   const focused = parent.contains(document.activeElement) ? document.activeElement : null;
-  const identity = ({ dataset }) => `${dataset.action} ${dataset.value}`;
-  const before = focused && identity(focused);
+  const { action, value } = focused?.dataset ?? {};
   morphChildren(parent, template.content);
-  if (!focused || (focused.isConnected && focused.dataset.action === before.split(" ")[0])) return;
+  if (!focused || (focused.isConnected && focused.dataset.action === action)) return;
   // The keyboard must not fall back to the notebook when the control that had it has gone.
   parent.tabIndex = -1;
-  const twin = [...parent.querySelectorAll("[data-action]")].find((each) => identity(each) === before);
+  const twin = [...parent.querySelectorAll("[data-action]")].find(
+    ({ dataset }) => dataset.action === action && dataset.value === value,
+  );
   (twin ?? parent).focus({ preventScroll: true });
 }
 

@@ -15,7 +15,12 @@ function render({ model, el }) {
   }
 
   function draw() {
+    const revealed = () => [...body.querySelectorAll("[data-reveal]")];
+    const before = body.hasChildNodes() && revealed().map((each) => each.dataset.reveal);
     morph(body, model.get("html"));
+    // What a click has opened further down comes into view.
+    const opened = before && revealed().find((each) => each.dataset.reveal && !before.includes(each.dataset.reveal));
+    if (opened) opened.scrollIntoView({ block: "nearest" });
     for (const slot of slots) if (!body.contains(slot)) slot.stopChart?.();
     slots = [...body.querySelectorAll("[data-chart]")];
     slots.forEach(chart);

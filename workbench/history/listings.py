@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 
 from workbench.audit.exact import Exact
+from workbench.history import pages
 from workbench.history.records import IN_BASELINE, Records
 from workbench.history.run import Run
 from workbench.store.tables.history import run_labels, run_verdicts, runs
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from workbench.history.comparing import RunComparison
 
 _RUN = (runs.c.id.label("run"), runs.c.flow, runs.c.status, runs.c.started_at)
 
@@ -77,6 +80,26 @@ class History:
                 ][::-1]
                 for name in names
             }
+
+    def flow_names(self) -> list[str]:
+        with self._records.store.read() as connection:
+            return pages.flow_names(connection)
+
+    def page(self, flow: str, size: int = 30, skip: int = 0, around: int | None = None) -> pages.RunPage:
+        """Rules by runs, without the `skip` newest runs, or with the run `around` in the middle."""
+        self._settle()
+        with self._records.store.read() as connection:
+            return pages.run_page(connection, flow, size, skip, around)
+
+    def trend(self, page: pages.RunPage, label: str) -> list[pages.TrendPoint]:
+        """One of `page.labels` in each of its runs, with the range that was usual then."""
+        with self._records.store.read() as connection:
+            return pages.trend(connection, page, label)
+
+    def compare(self, first: int, second: int) -> RunComparison:
+        from workbench.history.comparing import compare_runs
+
+        return compare_runs(self.run(first), self.run(second))
 
     def run(self, number: int) -> Run:
         self._settle()

@@ -15,7 +15,7 @@ from workbench.store.database import Store
 from workbench.store.tables.history import run_documents, run_labels, run_verdicts, runs
 
 IN_BASELINE = runs.c.status.in_(["Passed", "Information Collected"]) | runs.c.accepted
-_BASELINE_RUNS = 1000
+BASELINE_RUNS = 1000
 _GROUPED_BASELINE_RUNS = 100
 
 
@@ -69,7 +69,7 @@ class Records:
             .join(run_labels)
             .where(runs.c.flow == flow, IN_BASELINE, run_labels.c.label == now.names[-1])
             .order_by(runs.c.id.desc())
-            .limit(_GROUPED_BASELINE_RUNS if now.by else _BASELINE_RUNS)
+            .limit(_GROUPED_BASELINE_RUNS if now.by else BASELINE_RUNS)
         )
         with self.store.read() as connection:
             found = [

@@ -22,10 +22,14 @@ def differing_parts(text: str, other: str) -> list[tuple[str, bool]]:
     return [part for part in parts if part[0]]
 
 
-def _shared_spans(text: str, other: str) -> list[tuple[int, int]]:
+def _shared_start(text: str, other: str) -> int:
     shorter = min(len(text), len(other))
-    head = next((at for at in range(shorter) if text[at] != other[at]), shorter)
-    tail = next((at for at in range(shorter - head) if text[-1 - at] != other[-1 - at]), shorter - head)
+    return next((at for at in range(shorter) if text[at] != other[at]), shorter)
+
+
+def _shared_spans(text: str, other: str) -> list[tuple[int, int]]:
+    head = _shared_start(text, other)
+    tail = _shared_start(text[head:][::-1], other[head:][::-1])
     ours, theirs = text[head : len(text) - tail], other[head : len(other) - tail]
     inner = []
     # Aligning takes quadratic time.
@@ -37,13 +41,23 @@ def _shared_spans(text: str, other: str) -> list[tuple[int, int]]:
     return [(0, head), *inner, (len(text) - tail, tail)]
 
 
-def marked(text: str | None, other: str | None) -> Markup:
-    """`text`, escaped, with <mark> around what `other` lacks. NULL and empty text are named."""
+def marked(text: str | None, other: str | None, longest: int | None = None) -> Markup:
+    """`text`, escaped, with <mark> around what `other` lacks. NULL and empty text are named.
+
+    A text of over `longest` characters is cut to those around its first difference.
+    """
     if not text:
         return Markup('<span class="wb-null">{}</span>').format("NULL" if text is None else "empty")
+    other = other or ""
+    if longest and max(len(text), len(other)) > longest:
+        start = max(0, _shared_start(text, other) - longest // 3)
+        text, other = (
+            "…" * bool(start) + each[start : start + longest] + "…" * (len(each) > start + longest)
+            for each in (text, other)
+        )
     return Markup("").join(
         Markup("<mark>{}</mark>").format(_visible(part)) if differs else part
-        for part, differs in differing_parts(text, other or "")
+        for part, differs in differing_parts(text, other)
     )
 
 

@@ -9,7 +9,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from workbench.rules.values import format_value, is_number
+from workbench.reports.marking import marked
+from workbench.reports.tables import data_table, error_rows, value_html
+from workbench.rules.values import format_value
 
 _FOLDER = Path(__file__).parent
 STYLESHEET = (_FOLDER / "style.css").read_text(encoding="utf-8")
@@ -57,6 +59,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "moment": moment,
     "pill": pill,
     "look": look,
+    "error_rows": error_rows,
 }
 
 
@@ -71,7 +74,7 @@ def _environment(folder: Path) -> Environment:
         auto_reload=False,
     )
     environment.filters.update(_FILTERS)
-    environment.tests["numeric"] = is_number
+    environment.globals.update(data_table=data_table, marked=marked, value=value_html)
     return environment
 
 

@@ -55,7 +55,8 @@ def run_nodes(run: Run) -> list[Node]:
     audited = {each.object for each in run.measurements}
     faults: dict[str, dict[str, list[int]]] = {}
     for cause in run.explain().causes:
-        faults.setdefault(cause.step, {}).setdefault(cause.kind, []).append(cause.rows)
+        for step in () if cause.expected else cause.branches or (cause.step,):
+            faults.setdefault(step, {}).setdefault(cause.kind, []).append(cause.rows)
     return [
         Node(
             each.name,
@@ -72,7 +73,9 @@ def run_nodes(run: Run) -> list[Node]:
 
 def _fault(kind: str, rows: list[int]) -> str:
     # One row can be changed in several columns, so those counts do not add up.
-    return "values changed" if kind == "changed" and len(rows) > 1 else f"{sum(rows):,} {kind}"
+    if kind == "changed" and len(rows) > 1:
+        return "values changed"
+    return "columns differ" if kind == "columns" else f"{sum(rows):,} {kind}"
 
 
 def picture(nodes: Sequence[Node], *, action: str = "", selected: str | None = None) -> Markup:

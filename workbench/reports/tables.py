@@ -1,13 +1,19 @@
 """Rows of data as a table, a page at a time."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
 from workbench.reports.marking import marked
 from workbench.rules.values import format_value
+
+if TYPE_CHECKING:
+    from workbench.history.run import ObjectReport
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 _LONGEST_CELL = 300
@@ -42,9 +48,7 @@ def cell_text(value: object) -> str | None:
 def data_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:
     """None is NULL. A column of numbers is right-aligned."""
     texts = [[cell_text(value) for value in row] for row in rows]
-    aligned = [
-        ' class="wb-number"' * _holds_numbers([row[at] for row in texts]) for at in range(len(columns))
-    ]
+    aligned = [' class="wb-number"' * holds_numbers([row[at] for row in texts]) for at in range(len(columns))]
     # Joined by hand, since a template takes several times as long over 200 columns.
     head = "".join(f"<th{align}>{escape(name)}</th>" for name, align in zip(columns, aligned, strict=True))
     body = "".join(
@@ -57,12 +61,18 @@ def data_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Mark
     )
 
 
-def _holds_numbers(texts: Sequence[str | None]) -> bool:
+def holds_numbers(texts: Sequence[str | None]) -> bool:
     return any(texts) and all(_NUMBER.fullmatch(text) for text in texts if text)
 
 
 def _cell(text: str | None, align: str) -> str:
-    if not text:
-        return f"<td{align}>{marked(text, None)}</td>"
-    shown = escape(text[:_LONGEST_CELL] + "…" * (len(text) > _LONGEST_CELL))
-    return f'<td{align} title="{shown}">{shown}</td>' if len(text) > 30 else f"<td{align}>{shown}</td>"
+    shown = value_html(text)
+    return f'<td{align} title="{shown}">{shown}</td>' if len(text or "") > 30 else f"<td{align}>{shown}</td>"
+
+
+def value_html(text: str | None) -> Markup:
+    return escape(text[:_LONGEST_CELL] + "…" * (len(text) > _LONGEST_CELL)) if text else marked(text, None)
+
+
+def error_rows(report: ObjectReport) -> tuple[Sequence[str], Sequence[Sequence[str]]]:
+    return ("Where", "Why", "Row"), [(row.place, row.reason, row.content) for row in report.error_rows]

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import pairwise
 from statistics import median
 
-from workbench.rules.values import ROUNDED, as_instant, publish
+from workbench.rules.values import ROUNDED, Value, as_instant, publish
 
 FEWEST_RUNS = 7
 FEWEST_ON_WEEKDAY = 3
@@ -55,6 +55,20 @@ def usual_range(
         step = Decimal(1).scaleb(max(min((high - low).adjusted() - 2, -2), high.adjusted() - 30))
         step = max(step, Decimal(1).scaleb(low.adjusted() - 30))
         return low.quantize(step, ROUND_FLOOR), high.quantize(step, ROUND_CEILING)
+
+
+def runs_that_count(
+    history: Sequence[tuple[datetime, Value]], when: datetime
+) -> list[tuple[datetime, Value]]:
+    """The part of a history of numbers that `usual_range` reads, for a caller that asks it many times."""
+    seen = [0] * 7
+    kept = []
+    for time, value in history:
+        weekday = time.astimezone(when.tzinfo).weekday()
+        seen[weekday] += 1
+        if seen[weekday] <= _RUNS_A_WEEKDAY:
+            kept.append((time, value))
+    return kept
 
 
 def _band(numbers: list[Decimal], weekdays: list[list[Decimal]]) -> tuple[Decimal, Decimal]:

@@ -1,0 +1,77 @@
+"""A diff, filtered by kind and column, with old values beside new."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.explain.result import Diff
+
+from widgets.base import View, stylesheet
+from workbench.errors import WorkbenchError
+from workbench.reports.diff import TONES, side_by_side
+from workbench.reports.markup import render
+from workbench.reports.tables import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_HERE = Path(__file__)
+_ROWS = 12
+
+
+class DiffViewer(View):
+    """`kind` and `column` are the filters that are set, and `rows()` is what they let through."""
+
+    _css = stylesheet(_HERE.with_suffix(".css"))
+
+    def __init__(self, diff: Diff) -> None:
+        if not isinstance(diff, Diff):
+            raise WorkbenchError("Give the result of wb.diff(source, target) to the viewer.")
+        super().__init__()
+        self.diff = diff
+        self._filter(None, None)
+        self.refresh()
+
+    def rows(self) -> pd.DataFrame:
+        return self.diff.rows(self.kind, self.column)
+
+    def draw(self) -> str:
+        found = self.diff.page(self.kind, self.column, self._page.start, _ROWS)
+        self._page = Page(found.total, self._page.number, _ROWS)
+        opened = (
+            found.rows[self._row] if self._row in range(len(found.rows)) and self._row is not None else None
+        )
+        return render(
+            _HERE.with_suffix(".html"),
+            diff=self.diff,
+            tones=TONES,
+            kind=self.kind,
+            column=self.column,
+            page=self._page,
+            table=side_by_side(self.diff, found.rows, self.column, "row", self._row),
+            row=opened,
+        )
+
+    def do_kind(self, kind: str) -> None:
+        self._filter(kind or None, None)
+
+    def do_column(self, column: str) -> None:
+        self._filter("changed" if column else self.kind, column or None)
+
+    def do_page(self, number: str) -> None:
+        self._page, self._row = Page(self._page.total, int(number), _ROWS), None
+
+    def do_row(self, index: str) -> None:
+        self._row = int(index) if index else None
+
+    def do_download(self, kind: str) -> None:
+        from workbench.connectors.export import export_bytes
+
+        self.busy = "Writing the file…"
+        self.download(f"{self.kind or 'differing'}-rows.{kind}", export_bytes(self.rows(), kind))
+
+    def _filter(self, kind: str | None, column: str | None) -> None:
+        self.kind, self.column = kind, column
+        self._page = Page(0, 0, _ROWS)
+        self._row: int | None = None

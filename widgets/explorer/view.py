@@ -1,0 +1,151 @@
+"""One run: its verdict, its flow, its causes with their rows, its error rows and its trace."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from widgets.base import View, stylesheet
+from workbench.audit.findings import Cause
+from workbench.errors import WorkbenchError
+from workbench.history.run import ObjectReport, Run
+from workbench.reports.charts import Specification
+from workbench.reports.markup import render
+from workbench.reports.picture import picture, run_nodes
+from workbench.reports.run import heading
+from workbench.reports.tables import Page, error_rows
+from workbench.reports.waterfall import waterfall
+from workbench.server.visit import current_visit, is_served
+
+_HERE = Path(__file__)
+_LINES = 25
+
+
+class RunExplorer(View):
+    """With `user`, by default a dashboard's visitor, row values show only if the flow names that person."""
+
+    _css = stylesheet(_HERE.with_suffix(".css"))
+
+    def __init__(self, run: Run | None = None, *, user: str | None = None) -> None:
+        super().__init__()
+        self.user = current_visit().user if user is None and is_served() else user
+        self._open(run)
+        self.refresh()
+
+    def show(self, run: Run | None) -> None:
+        self._open(run)
+        self.refresh()
+
+    @property
+    def cause(self) -> Cause | None:
+        """The cause whose rows are in view."""
+        return self.run.explain().causes[self._cause] if self.run and self._cause is not None else None
+
+    def draw(self) -> str:
+        self.charts = self._waterfalls()
+        return self._draw_run()
+
+    def do_tab(self, name: str) -> None:
+        self._tab, self._page, self._object = name, 0, None
+
+    def do_page(self, number: str) -> None:
+        self._page = int(number)
+
+    def do_cause(self, index: str | int) -> None:
+        if self.run and 0 <= int(index) < len(self.run.explain().causes):
+            self._tab, self._cause, self._page, self._chosen = "causes", int(index), 0, True
+
+    def do_bar(self, bar: dict[str, Any]) -> None:
+        if bar.get("cause") is not None:
+            self.do_cause(bar["cause"])
+
+    def do_object(self, name: str) -> None:
+        """A faulty step leads to its first cause, and any other object to what it did."""
+        causes = self.run.explain().causes if self.run else ()
+        found = [at for at, cause in enumerate(causes) if name in (cause.step, *cause.branches)]
+        self.do_cause(found[0]) if found else self.do_tab("objects")
+        self._object = name
+
+    def do_errors(self, name: str) -> None:
+        self._tab, self._page, self._object = "errors", 0, name
+
+    def do_download(self, kind: str) -> None:
+        import pandas as pd
+
+        from workbench.connectors.export import export_bytes
+
+        what, columns, rows, total = self._rows()
+        if not rows or not self.run:
+            raise WorkbenchError("There are no rows to download here.")
+        name = f"{self.run.flow} run {self.run.id} {what}{' sample' * (len(rows) < total)}"
+        frame = pd.DataFrame(list(rows), columns=list(columns), dtype=object)
+        self.download(re.sub(r"\W+", "-", name) + f".{kind}", export_bytes(frame, kind))
+
+    def _open(self, run: Run | None) -> None:
+        if run is not None and not isinstance(run, Run):
+            raise WorkbenchError("Give a run to explore, such as ws.history.run(12) or the result of ws.run.")
+        self._private = bool(run and self.user is not None and self.user not in run.viewers)
+        self.run = run.without_rows() if run and self._private else run
+        self._cause = 0 if run and run.explain().causes else None
+        self._tab = next(iter(self._tabs()))[0] if run else ""
+        self._page, self._chosen = 0, False
+        self._object: str | None = None
+
+    def _tabs(self) -> list[tuple[str, str, int | None]]:
+        run = self.run
+        assert run
+        counted = [
+            ("causes", "Causes", len(run.explain().causes)),
+            ("rules", "Rules", len(run.verdicts)),
+            ("labels", "Labels", len(run.measurements)),
+            ("objects", "Objects", len(run.objects)),
+            ("errors", "Error rows", sum(each.rejected for each in run.objects)),
+        ]
+        return [*(tab for tab in counted if tab[2]), ("trace", "Trace", None)]
+
+    def _rejecting(self) -> ObjectReport | None:
+        found = [each for each in self.run.objects if each.rejected] if self.run else []
+        return next((each for each in found if each.name == self._object), next(iter(found), None))
+
+    def _rows(self) -> tuple[str, Sequence[str], Sequence[Sequence[str | None]], int]:
+        """What the rows in view are, their columns, those that were kept, and how many there were."""
+        if self._tab == "errors" and (report := self._rejecting()):
+            return f"{report.name} rejected", *error_rows(report), report.rejected
+        if self._tab == "causes" and (cause := self.cause) and cause.sample:
+            return f"{cause.step} {cause.kind}", cause.sample.columns, cause.sample.rows, cause.rows
+        return "", (), (), 0
+
+    def _waterfalls(self) -> dict[str, Specification]:
+        bridges = self.run.explain().bridges if self.run else ()
+        return {f"bridge-{at}": waterfall(bridge) for at, bridge in enumerate(bridges)}
+
+    def _draw_run(self) -> str:
+        if not self.run:
+            return render(_HERE.with_suffix(".html"), run=None)
+        _, columns, rows, total = self._rows()
+        listed: dict[str, Sequence[object]] = {
+            "rules": sorted(self.run.verdicts, key=lambda each: (not each.fails, each.result == "Passed")),
+            "labels": self.run.measurements,
+        }
+        items = listed.get(self._tab, rows)
+        page = Page(len(items), self._page, _LINES) if self._tab in listed else Page(len(items), self._page)
+        selected = self.cause.step if self._tab == "causes" and self._chosen and self.cause else self._object
+        return render(
+            _HERE.with_suffix(".html"),
+            **heading(self.run),
+            picture=picture(run_nodes(self.run), action="object", selected=selected),
+            tabs=self._tabs(),
+            tab=self._tab,
+            page=page,
+            items=items[page.start : page.stop],
+            columns=columns,
+            total=total,
+            cause=self.cause,
+            cause_at=self._cause,
+            chosen=self._chosen,
+            rejecting=self._rejecting(),
+            selected=selected,
+            private=self._private,
+        )

@@ -1,0 +1,109 @@
+"""A flow's history a page at a time, without pandas: rules by runs, and a label's trend."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from itertools import chain, count
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from workbench.audit.exact import Exact
+from workbench.history.records import BASELINE_RUNS, IN_BASELINE
+from workbench.rules import Value
+from workbench.rules.trends import runs_that_count, usual_range
+from workbench.store.tables.history import run_labels, run_verdicts, runs
+
+_NUMBERS = ("int", "Decimal")
+
+
+class RunHead(NamedTuple):
+    id: int
+    status: str
+    started_at: datetime
+    accepted: bool
+
+
+@dataclass(frozen=True)
+class RunPage:
+    flow: str
+    runs: Sequence[RunHead]
+    """Oldest first."""
+    older: int
+    newer: int
+    """How many of the flow's runs lie on either side."""
+    rules: dict[str, dict[int, tuple[str, str]]]
+    """The result and the detail of each rule, by run."""
+    labels: dict[str, str]
+    """The short name of each label that is a number, by its long one."""
+
+
+class TrendPoint(NamedTuple):
+    run: RunHead
+    value: int | Decimal
+    usual: tuple[int | Decimal, int | Decimal] | None
+    """What `unusual()` would allow, from the good runs before this one."""
+
+
+def free_title(title: str, taken: Container[str]) -> str:
+    """Two rules of one run may share a name, and neither may hide the other."""
+    return next(each for each in chain([title], (f"{title} ({n})" for n in count(2))) if each not in taken)
+
+
+def flow_names(connection: sa.Connection) -> list[str]:
+    """The one that ran last comes first."""
+    by_newest = sa.select(runs.c.flow).group_by(runs.c.flow).order_by(sa.func.max(runs.c.id).desc())
+    return list(connection.scalars(by_newest))
+
+
+def run_page(connection: sa.Connection, flow: str, size: int, skip: int, around: int | None) -> RunPage:
+    of_flow = runs.c.flow == flow
+    total = connection.scalar(sa.select(sa.func.count()).where(of_flow)) or 0
+    if around is not None:
+        later = connection.scalar(sa.select(sa.func.count()).where(of_flow, runs.c.id > around)) or 0
+        skip = later - size // 2
+    skip = max(0, min(skip, total - size))
+    newest = sa.select(*(runs.c[name] for name in RunHead._fields)).where(of_flow).order_by(runs.c.id.desc())
+    heads = [RunHead(*row) for row in connection.execute(newest.limit(size).offset(skip))][::-1]
+    numbers = [head.id for head in heads]
+
+    rules: dict[str, dict[int, tuple[str, str]]] = {}
+    titles: dict[int, set[str]] = {number: set() for number in numbers}
+    verdicts = sa.select(run_verdicts).where(run_verdicts.c.run_id.in_(numbers))
+    for row in connection.execute(verdicts.order_by(run_verdicts.c.run_id.desc(), run_verdicts.c.position)):
+        title = free_title(row.rule, titles[row.run_id])
+        titles[row.run_id].add(title)
+        rules.setdefault(title, {})[row.run_id] = (row.result, row.detail)
+
+    labels = (
+        sa.select(run_labels.c.label, sa.func.max(run_labels.c.short_label))
+        .where(run_labels.c.run_id.in_(numbers), run_labels.c.kind.in_(_NUMBERS))
+        .group_by(run_labels.c.label)
+        .order_by(run_labels.c.label)
+    )
+    names = {label: short for label, short in connection.execute(labels)}  # noqa: C416
+    return RunPage(flow, heads, total - skip - len(heads), skip, rules, names)
+
+
+def trend(connection: sa.Connection, page: RunPage, label: str) -> list[TrendPoint]:
+    """A point for each run of the page in which the label, given by its long name, is a number."""
+    values = (
+        sa.select(runs.c.id, runs.c.started_at, IN_BASELINE, run_labels.c.kind, run_labels.c.value)
+        .join(run_labels)
+        .where(runs.c.flow == page.flow, run_labels.c.label == label, run_labels.c.kind.in_(_NUMBERS))
+    )
+    heads = {head.id: head for head in page.runs}
+    before = values.where(IN_BASELINE, runs.c.id < min(heads, default=0)).order_by(runs.c.id.desc())
+    baseline: list[tuple[datetime, Value]] = [
+        (time, Exact(kind, text).value)
+        for _, time, _, kind, text in connection.execute(before.limit(BASELINE_RUNS))
+    ]
+    points = []
+    for number, time, good, kind, text in connection.execute(
+        values.where(runs.c.id.in_(heads)).order_by(runs.c.id)
+    ):
+        value = int(Decimal(text)) if kind == "int" else Decimal(text)
+        points.append(TrendPoint(heads[number], value, usual_range(baseline, time.astimezone())))
+        baseline = runs_that_count([(time, value)] * good + baseline, time.astimezone())
+    return points
