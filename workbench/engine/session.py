@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import duckdb
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+T = TypeVar("T")
+
 
 class QueryError(WorkbenchError):
     """DuckDB refused a query or could not finish it."""
@@ -27,6 +30,7 @@ class Session:
     def __init__(self, spill_to: Path | None = None, memory_limit: str | None = None) -> None:
         self._held = ExitStack()
         self.scratch = self._held.enter_context(scratch_folder(spill_to))
+        self._worker = self._held.enter_context(ThreadPoolExecutor(1))
         self._numbers = itertools.count(1)
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
@@ -54,12 +58,19 @@ class Session:
         return f"_{purpose}_{next(self._numbers)}"
 
     def execute(self, sql: str) -> None:
-        with translated_errors():
-            self.connection.execute(sql)
+        self._interruptibly(lambda: self.connection.execute(sql))
+
+    def keep(self, sql: str) -> str:
+        """Store a query's rows in a working table, and give its name."""
+        name = self.fresh_name("kept")
+        self.execute(f"create table {name} as {sql}")
+        return name
+
+    def drop(self, *tables: str) -> None:
+        self.execute("; ".join(f"drop table {table}" for table in tables))
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        with translated_errors():
-            return self.connection.execute(sql).fetchall()
+        return self._interruptibly(lambda: self.connection.execute(sql).fetchall())
 
     def value(self, sql: str) -> Any:
         return self.rows(sql)[0][0]
@@ -71,14 +82,24 @@ class Session:
             return [Column(name, str(kind)) for name, kind in zip(bound.columns, bound.types, strict=True)]
 
     def arrow(self, sql: str) -> pa.Table:
-        with translated_errors():
-            return self.connection.sql(sql).to_arrow_table()
+        return self._interruptibly(lambda: self.connection.sql(sql).to_arrow_table())
 
     def frame(self, sql: str) -> pd.DataFrame:
         """The rows with exact values: DuckDB's own `.df()` makes floats of decimals and large integers."""
         from workbench.engine.frames import exact_frame
 
         return exact_frame(self.arrow(sql))
+
+    def _interruptibly(self, work: Callable[[], T]) -> T:
+        """DuckDB may not notice Ctrl-C until a query ends, so another thread runs it while this one waits."""
+        running = self._worker.submit(work)
+        try:
+            with translated_errors():
+                return running.result()
+        finally:
+            while not running.done():
+                self.connection.interrupt()
+                wait([running], 0.05)
 
 
 @contextmanager
@@ -87,7 +108,3 @@ def translated_errors() -> Iterator[None]:
         yield
     except duckdb.Error as error:
         raise QueryError(str(error).partition("\n\n")[0].strip()) from error
-    except RuntimeError as error:
-        if isinstance(error.__cause__, KeyboardInterrupt):
-            raise KeyboardInterrupt from None
-        raise
