@@ -14,3 +14,9 @@ def foreign(any_ws, request, tmp_path):
     if any_ws.store.is_sqlite:
         return Foreign(f"sqlite:///{tmp_path / 'stage.db'}")
     return Foreign(request.getfixturevalue("postgres_url"))
+
+
+@pytest.fixture
+def local(ws):
+    """For rules that no database has a part in."""
+    return ws.add_review("customers", **PEOPLE)

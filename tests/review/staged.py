@@ -1,6 +1,7 @@
 """Small job runs, written in a line: "a b:90 c:70 | d" is a group with master a, and d alone."""
 
 import pandas as pd
+import pytest
 import sqlalchemy as sa
 
 import workbench as wb
@@ -74,6 +75,7 @@ class Foreign:
 
     def __init__(self, url):
         self.url, self.staging = url, wb.Staging(url)
+        self.engine = sa.create_engine(url, poolclass=sa.NullPool)
         self.sql(
             "create table match_result (source_record_id varchar(20), source_system varchar(20), "
             "job_run_id integer, match_group_number integer, match_group_rank varchar(5), "
@@ -82,13 +84,19 @@ class Foreign:
         )
 
     def sql(self, *statements):
-        with sa.create_engine(self.url, poolclass=sa.NullPool).begin() as connection:
+        with self.engine.begin() as connection:
             for statement in statements:
                 connection.exec_driver_sql(statement)
 
+    def values(self, query):
+        with self.engine.connect() as connection:
+            return connection.exec_driver_sql(query).scalars().all()
+
     def write(self, text, job_run_id=1, status="READY", **names):
         rows = groups(text, **names).assign(job_run_id=job_run_id)
-        rows.to_sql(
-            "match_result", sa.create_engine(self.url, poolclass=sa.NullPool), if_exists="append", index=False
-        )
+        rows.to_sql("match_result", self.engine, if_exists="append", index=False)
         self.sql(f"insert into match_review_status values ({job_run_id}, '{status}')")
+
+
+def refused(words):
+    return pytest.raises(wb.WorkbenchError, match=words)

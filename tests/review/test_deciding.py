@@ -3,13 +3,8 @@ import time
 import pandas as pd
 import pytest
 
-import workbench as wb
-from tests.review.staged import codes, column, finish, groups, outcomes, run, status
+from tests.review.staged import codes, column, finish, groups, outcomes, refused, run, status
 from workbench.review.transitions import Conflict
-
-
-def refused(words):
-    return pytest.raises(wb.WorkbenchError, match=words)
 
 
 def test_one_action_un_matches_a_stranger_and_codes_wait_for_approval(review):

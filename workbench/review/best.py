@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, NamedTuple
 
 from workbench.errors import WorkbenchError, unknown
@@ -49,6 +50,7 @@ RULES: dict[str, Callable[[Sequence[Record], str, str], Record]] = {
 _EXAMPLES = {"most_recent": "most_recent:updated_at", "source_priority": "source_priority:crm,erp"}
 
 
+@cache
 def parse_rule(rule: str) -> tuple[str, str]:
     kind, _, argument = (part.strip() for part in rule.partition(":"))
     if kind not in RULES:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError
+from workbench.review.bulk import batches
 from workbench.review.decision import read_decision
 from workbench.review.ledger import Run
 from workbench.review.record import (
@@ -28,6 +29,8 @@ from workbench.review.record import (
 )
 from workbench.review.setup import Setup
 from workbench.review.tables import StagingTables, fetch
+
+_PARAMETERS_A_ROW, _FEW = 10, 100
 
 
 class LiveRows:
@@ -83,11 +86,18 @@ class LiveRows:
         )
 
 
+class _Change(NamedTuple):
+    row: Row
+    code: str | int | None
+    new_number: int | None
+    moves: bool
+
+
 class CodeWriter:
     def __init__(self, tables: StagingTables, connection: sa.Connection, setup: Setup, run: Run) -> None:
         self._tables, self._connection, self._setup, self._run = tables, connection, setup, run
         self._shape = tables.shape
-        self._changes: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
+        self._changes: list[_Change] = []
 
     def write(self, stored: Sequence[sa.Row[Any]]) -> dict[int, str]:
         """Why each group that could not take its final codes could not."""
@@ -122,23 +132,53 @@ class CodeWriter:
             self._plan(rows[key][0], codes[code], numbers[key])
 
     def _plan(self, row: Row, code: str | int | None, number: int | None) -> None:
-        moved = () if number == as_number(row[NUMBER]) else (number,)
-        if moved or comparable(row[CODE]).strip() != comparable(code):
-            self._changes[code, row[SOURCE], *moved].append(row[ID])
+        moves = number != as_number(row[NUMBER])
+        if moves or comparable(row[CODE]).strip() != comparable(code):
+            self._changes.append(_Change(row, code, number, moves))
 
     def _apply(self) -> None:
-        shape = self._shape
-        for (code, source, *moved), ids in self._changes.items():
-            values = {shape.code: shape.bound(shape.code, code)}
-            values |= {shape.number: shape.bound(shape.number, number) for number in moved}
-            change = shape.table.update().where(shape.in_run(self._run.job_run_id), shape.source == source)
-            for batch in self._tables.batches(ids):
-                changed = self._connection.execute(change.where(shape.id.in_(batch)).values(values)).rowcount
+        for grouped in (True, False):
+            changes = [change for change in self._changes if (change.row[NUMBER] is not None) == grouped]
+            for batch in self._batches(changes):
+                changed = self._connection.execute(self._update(batch, grouped)).rowcount
                 if changed != len(batch) and self._connection.dialect.supports_sane_rowcount:
                     raise WorkbenchError(
-                        f"{len(batch):,} record ids name {changed:,} rows of {shape.names.table}, so nothing was "
-                        "written. Each source and id must name one row in a job run."
+                        f"{len(batch):,} record ids name {changed:,} rows of {self._shape.names.table}, so "
+                        "nothing was written. Each source and id must name one row in a job run."
                     )
+
+    def _batches(self, changes: Sequence[_Change]) -> Iterator[Sequence[_Change]]:
+        """Each source is a term of the statement, and SQLite nests no more than a thousand."""
+        many_sources = len({change.row[SOURCE] for change in changes}) > _FEW
+        return batches(changes, _FEW if many_sources else self._tables.longest_list // _PARAMETERS_A_ROW)
+
+    def _update(self, changes: Sequence[_Change], grouped: bool) -> sa.Update:
+        """One statement, which an index on the group number serves, and which scans once without one."""
+        shape = self._shape
+        values = {shape.code: self._choice(shape.code, [(change.row, change.code) for change in changes])}
+        if moves := [(change.row, change.new_number) for change in changes if change.moves]:
+            values[shape.number] = self._choice(shape.number, moves)
+        rows = [change.row for change in changes]
+        in_groups = shape.number.in_({row[NUMBER] for row in rows}) if grouped else sa.true()
+        where = shape.in_run(self._run.job_run_id), in_groups, self._one_of(rows)
+        return shape.table.update().where(*where).values(values)
+
+    def _choice(self, column: sa.ColumnClause[Any], new: Sequence[tuple[Row, object]]) -> sa.Case[Any]:
+        by_value = defaultdict(list)
+        for row, value in new:
+            by_value[self._shape.bound(column, value)].append(row)
+        cases = (
+            (self._one_of(rows), sa.null() if value is None else sa.literal(value, column.type))
+            for value, rows in by_value.items()
+        )
+        return sa.case(*cases, else_=column)
+
+    def _one_of(self, rows: Sequence[Row]) -> sa.ColumnElement[bool]:
+        by_source = defaultdict(list)
+        for row in rows:
+            by_source[row[SOURCE]].append(row[ID])
+        shape = self._shape
+        return sa.or_(*((shape.source == source) & shape.id.in_(ids) for source, ids in by_source.items()))
 
     def set_status(self, *, finished: bool) -> None:
         """A status that the job itself has moved on to is left alone."""

@@ -53,7 +53,7 @@ class Collected:
     without_team: int = 0
     problems: list[Problem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-    """Writes and emails that failed."""
+    """Writes and emails that failed, and job runs that could not be taken."""
 
     def __repr__(self) -> str:
         counts = f"{self.decided_earlier:,} decided earlier, {self.new:,} new, {self.reopened:,} reopened."
@@ -75,12 +75,19 @@ def collect(ledger: Ledger, user: str | None) -> Collected:
     with ledger.alone_at("collecting"):
         with ledger.read() as work:
             setup, taken = work.setup, {str(run.job_run_id) for run in work.runs}
+            ids = work.execute(sa.select(job_runs.c.id).filter_by(review_id=ledger.id, finished=True)).all()
+            closed = {str(work.run(row.id).job_run_id) for row in ids if setup.update_job_status}
         tables = ledger.tables(setup)
         shape = tables.fresh_shape()
         with tables.read() as connection:
-            ready = [name for name in shape.ready_runs(connection) if str(name) not in taken]
-        for job_run_id in ready:
-            with ledger.home.session() as session:
+            ready = shape.ready_runs(connection)
+        result.notices += [
+            f"Job run {name} is ready again, but was reviewed before. Give the new rows a new job run id."
+            for name in ready
+            if str(name) in closed
+        ]
+        for job_run_id in (name for name in ready if str(name) not in taken):
+            with ledger.session("collecting") as session:
                 _collect_run(ledger, setup, session, job_run_id, user, result)
     try:
         write_back(ledger)
@@ -113,7 +120,7 @@ def _collect_run(
     with ledger.read() as work:
         # In this order, a decision made meanwhile is seen as open, as remembered, or as both.
         still_open = sa.select(groups.c.id, groups.c.records).where(in_runs(work), groups.c.state.in_(OPEN))
-        open_groups = work.execute(still_open).tuples().all()
+        open_groups = [(row.id, row.records) for row in work.execute(still_open)]
         memory = Memory.whole(work.connection, ledger.id)
     identifying = setup.identifying_among(columns)
     recall = Recall(

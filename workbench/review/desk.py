@@ -212,7 +212,7 @@ class Desk:
         self, seen: Seen, stage: Stage, action: str, step: _Transition, comment: str | None = None
     ) -> Group:
         with self._access(write=True) as access:
-            group = access.load(id_of(seen), with_story=False)
+            group = access.load(id_of(seen))
             access.check(group, stage, seen.version)
             save(access.work, [(group, step(group, access.work))], self.user, action)
             if comment:

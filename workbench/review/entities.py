@@ -10,10 +10,8 @@ from functools import cached_property
 
 from workbench.engine.quoting import literal
 from workbench.engine.session import Session
-from workbench.review import rosters
-from workbench.review.intake import spool
+from workbench.review import pairs, rosters
 from workbench.review.ledger import Ledger, Run
-from workbench.review.memory import Memory
 
 _TABLES = {
     "xref": "source text, id text, entity_id bigint",
@@ -34,13 +32,8 @@ class EntityBook:
     def _apart(self) -> str:
         """A table of the pairs that were un-matched, both ways round."""
         with self._ledger.read() as work:
-            pairs = Memory.whole(work.connection, self._ledger.id).pairs(only_divided=True)
-        both = [
-            way for *keys, decision in pairs if decision == "unmatch" for way in (keys, keys[2:] + keys[:2])
-        ]
-        self._session.execute(f"""
-            create table apart as select cells[1] as source, cells[2] as id, cells[3] as other_source,
-            cells[4] as other_id from {spool(self._session, [both])}""")
+            pairs.read_memory(work, self._session)
+        pairs.find_apart(self._session)
         return "apart"
 
     def settle(self, run: Run) -> None:

@@ -16,6 +16,9 @@ from workbench.review.words import counted
 if TYPE_CHECKING:
     from workbench.engine.session import Session
 
+LARGEST_GROUP = 1000
+"""Nobody can review more, and such a group mostly rests on a placeholder that many records share."""
+
 
 class Preview(NamedTuple):
     """Groups by what their scores alone make of them. Remembered decisions are not counted."""
@@ -88,6 +91,8 @@ def classify(session: Session, names: Staging, low: float, high: float) -> None:
                coalesce(first_fault, case
                    when masters = 0 then 'has no master'
                    when masters > 1 then 'has ' || masters || ' masters'
+                   when size > {LARGEST_GROUP}
+                       then format('has {{:,}} records, more than the limit of {LARGEST_GROUP:,}', size)
                    when coded > 0 and (coded < size or coded_m <> (coded_s > 0)::int)
                        then 'already has some result codes' end) as problem,
                case when problem is not null then 'malformed' when coded > 0 then 'coded'

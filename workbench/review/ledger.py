@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -49,10 +50,19 @@ class Home:
         if user is not None and "administrator" not in (self.accounts.roles_of(connection, user) or ()):
             raise WorkbenchError(f"Only an administrator can do that, and {user} is not one.")
 
-    def session(self) -> Session:
+    @contextmanager
+    def session(self, job: str) -> Iterator[Session]:
+        """A job has one scratch folder, so its next turn clears away the records that a killed one left."""
+        from filelock import FileLock
+
         from workbench.engine.session import Session
 
-        return Session(self.folder, self.settings.memory_limit)
+        scratch = self.folder / "running" / f"review-{job}"
+        with FileLock(f"{scratch}.lock"):
+            shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir()
+            with Session(scratch, self.settings.memory_limit) as session:
+                yield session
 
 
 @dataclass(frozen=True)
@@ -108,6 +118,9 @@ class Ledger:
         if self._tables is None or self._tables.given != setup.staging:
             self._tables = StagingTables(self.home, setup.staging, self.name)
         return self._tables
+
+    def session(self, job: str) -> AbstractContextManager[Session]:
+        return self.home.session(f"{self.id}-{job}")
 
     @contextmanager
     def alone_at(self, job: str, wait_seconds: float = 3600) -> Iterator[None]:

@@ -97,7 +97,7 @@ def read_output(context: Context, names: Staging, matches: Any, naming: Naming, 
         first = f"row_number() over (partition by {identifier(group.name)} order by {score} desc nulls first, rowid) = 1"
         ranked = f"if({identifier(group.name)} is null, null, if({first}, {master}, {subordinate}))"
     roles = session.arrow(f"""
-        select {record_id} as id, {source} as source, ({number})::bigint as number, {ranked} as rank, {score} as score
+        select {record_id} as id, {source} as source, ({number})::bigint as number, ({ranked})::varchar as rank, {score} as score
         from {rows.name} order by rowid""")
     reserved = {name.casefold() for role in ROLES for name in (role, getattr(names, role))}
     data = [
@@ -113,6 +113,15 @@ def read_output(context: Context, names: Staging, matches: Any, naming: Naming, 
     return Output(
         roles, session.arrow(f"select {', '.join(data)} from {rows.name} order by rowid"), pairs, identifying
     )
+
+
+def check_scale(output: Output, names: Staging, scores: tuple[float, float]) -> None:
+    """Probabilities would all fall below the range, and every duplicate be released without a word."""
+    import pyarrow.compute as pc
+
+    subordinates = output.roles.filter(pc.equal(output.roles["rank"], str(names.subordinate_rank)))
+    if 0 < (pc.max(subordinates["score"]).as_py() or 0) <= 1 < scores[0]:
+        raise WorkbenchError("The scores run from 0 to 1, and a review's run to 100. Multiply them by 100.")
 
 
 def _text(column: Column | None) -> str:

@@ -83,23 +83,6 @@ class Memory:
     def entities(self) -> Entities:
         return Entities([], self.pasts.values(), [])
 
-    def pairs(self, *, only_divided: bool = False) -> list[tuple[str, str, str, str, str]]:
-        """The newest decision on each pair of records that was decided together.
-
-        `only_divided` leaves out the records that no decision has ever set apart from another.
-        """
-        newest = {}
-        divided = {
-            key for past in self.pasts.values() if len(past.decision.parts) > 1 for key in past.identities
-        }
-        for past in sorted(self.pasts.values(), key=lambda past: past.turn):
-            placed = sorted((key, side) for side, part in enumerate(past.decision.parts) for key in part)
-            placed = [item for item in placed if item[0] in divided or not only_divided]
-            for index, (left, side) in enumerate(placed):
-                for right, other_side in placed[index + 1 :]:
-                    newest[left, right] = "match" if side == other_side else "unmatch"
-        return [(*left, *right, decision) for (left, right), decision in newest.items()]
-
 
 _mine = memory.alias()
 _ON_RECORDS = (

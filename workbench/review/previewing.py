@@ -19,7 +19,7 @@ def preview(
     with tables.read() as connection:
         runs = [name for name in shape.ready_runs(connection) if str(name) not in map(str, collected)]
     found = [Preview()]
-    with home.session() as session:
+    with home.session("preview") as session:
         for job_run_id in runs:
             read_run(session, tables, job_run_id, [], "")
             intake.classify(session, tables.names, low, high)

@@ -16,7 +16,7 @@ from workbench.review.intake import spool
 from workbench.review.loading import in_order
 from workbench.review.memory import Memory
 from workbench.review.record import Record, key_of, read_record, to_json
-from workbench.review.resolving import resolve
+from workbench.review.resolving import changes_since, resolve
 
 if TYPE_CHECKING:
     from workbench.engine.session import Session
@@ -61,15 +61,18 @@ class Recall:
         """The rows of groups and lone records that memory ties together or knows two records of."""
         node = "if(unit is null, 'r' || position, 'g' || unit)"
         known = self.session.rows(f"""
-            select {node}, source, id from placed
-            semi join {spool(self.session, [list(self.memory.by_key)])} on source = cells[1] and id = cells[2]
-            where fate <> 'malformed'""")
-        entities = self.memory.entities()
-        by_entity, by_node = defaultdict(list), defaultdict(list)
-        for name, source, record_id in known:
-            root = entities.root((source, record_id))
-            by_entity[root].append(name)
-            by_node[name].append(root)
+            select {node}, source, id, line from (
+                select position, unit, source, id from placed
+                semi join {spool(self.session, [list(self.memory.by_key)])} on source = cells[1] and id = cells[2]
+                where fate <> 'malformed')
+            join (select rowid as position, line from staged) using (position) order by position""")
+        entities, doubted = self.memory.entities(), self._doubted_un_matches(known)
+        by_entity, by_node = defaultdict[object, list[str]](list), defaultdict[str, list[object]](list)
+        for name, source, record_id, _ in known:
+            key = source, record_id
+            for root in (entities.root(key), *(p.turn for p in self.memory.by_key[key] if p.turn in doubted)):
+                by_entity[root].append(name)
+                by_node[name].append(root)
         unit_of: dict[str, str] = {}
         for first, roots in by_node.items():
             if first not in unit_of and (len(roots) > 1 or len(by_entity[roots[0]]) > 1):
@@ -88,12 +91,25 @@ class Recall:
             units[name].append(tuple(row))
         return list(units.values())
 
+    def _doubted_un_matches(self, known: Iterable[tuple[Any, ...]]) -> set[int]:
+        """The turns of the decisions that set apart a record which has changed since.
+
+        A matcher that is told the decisions never pairs such records again, so the review must.
+        """
+        doubted = set()
+        for _, source, record_id, line in known:
+            past = max(self.memory.by_key[source, record_id], key=lambda past: past.turn)
+            if len(past.decision.parts) > 1 and changes_since(past, [self._record(line)], self.identifying):
+                doubted.add(past.turn)
+        return doubted
+
+    def _record(self, line: str) -> Record:
+        return read_record(msgspec.json.decode(line), self.columns, self.master_rank)
+
     def _resolve_units(self) -> None:
         asked, moves = [], []
         for rows in self._units():
-            records = in_order(
-                [read_record(msgspec.json.decode(row[3]), self.columns, self.master_rank) for row in rows]
-            )
+            records = in_order([self._record(row[3]) for row in rows])
             numbers = [row[1] for row in rows if row[1] is not None]
             twin = min((row[2] for row in rows if row[2]), default=None)
             if group := self._resolve(records, min(numbers, default=None), twin):

@@ -45,6 +45,8 @@ def text(value: object) -> str:
     """The same text for a value from the database and for its copy in JSON."""
     if isinstance(value, str):
         return value
+    if value is None:
+        return ""
     plain = msgspec.json.decode(encoder.encode(value))
     return "" if plain is None else plain if isinstance(plain, str) else to_json(plain)
 
@@ -60,12 +62,14 @@ def key_of(row: Row) -> Key:
 
 def as_score(value: object) -> float | None:
     try:
-        return float(text(value))
+        return value if isinstance(value, float) else float(text(value))
     except ValueError:
         return None
 
 
 def as_number(value: object) -> int | None:
+    if type(value) is int:
+        return value
     whole = text(value).strip().partition(".")[0]
     return int(whole) if whole.removeprefix("-").isdecimal() else None
 
@@ -82,15 +86,18 @@ def label(key: Key) -> str:
 
 
 def find_key(name: object, keys: Sequence[Key]) -> Key:
-    """A record is named by its id, or by (source, id)."""
+    """A record is named by its id, by (source, id), or by its label."""
     if isinstance(name, Record):
         name = name.key
     if isinstance(name, tuple | list) and len(name) == 2:
         found = [key for key in keys if key == (str(name[0] or ""), str(name[1]))]
     else:
         found = [key for key in keys if str(name) in (key[1], key[1].removesuffix(".0"))]
+        found = found or [key for key in keys if label(key) == name]
     if not found:
         raise WorkbenchError(f"No record {name} in this group. {listing(map(label, keys))}")
     if len(found) > 1:
-        raise WorkbenchError(f"Several records have the id {name}. Add the source, as in {found[0]!r}.")
+        raise WorkbenchError(
+            f"Several records have the id {name}. Add the source, as in {label(found[0])!r}."
+        )
     return found[0]

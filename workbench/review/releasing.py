@@ -39,7 +39,7 @@ def outcomes(ledger: Ledger, job_run_id: object) -> pd.DataFrame:
     if job_run_id is not None and not wanted:
         raise unknown("job run", str(job_run_id), map(str, names), tables.names.table)
     frames = {}
-    with ledger.home.session() as session:
+    with ledger.session("releasing") as session:
         for run in _settle(ledger, session):
             for name in (name for name in wanted if str(name) == str(run.job_run_id)):
                 frames[name] = _with_outcomes(session, tables, name)
@@ -52,7 +52,7 @@ def outcomes(ledger: Ledger, job_run_id: object) -> pd.DataFrame:
 def entity_table(ledger: Ledger, name: str) -> pd.DataFrame:
     with suppress(WorkbenchError):
         write_back(ledger)
-    with ledger.home.session() as session:
+    with ledger.session("releasing") as session:
         for _ in _settle(ledger, session):
             pass
         if name == "xref":

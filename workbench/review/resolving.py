@@ -148,17 +148,17 @@ def resolve(
 
 
 def _rests_on(past: Past, changed: Key, entities: Entities, parts: Mapping[Key, list[Key]]) -> bool:
-    """Whether the changed record now merges with one that it was last decided with in `past`."""
+    """Whether the changed record meets one that it was last decided with in `past`, or merges with its like."""
     root = entities.root(changed)
     mates = next(part for part in past.decision.parts if changed in part)
-    for other in past.identities:
-        if other == changed or entities.root(other) != root:
-            continue
-        if other in parts[root]:
+    present = {key for part in parts.values() for key in part}
+    for other in past.identities.keys() - {changed}:
+        if other in present:
             if _newest_on(entities.pasts, changed, other) is past:
                 return True
         elif (
-            other not in mates
+            entities.root(other) == root
+            and other not in mates
             and len(parts[root]) > 1
             and _newest_on(entities.pasts, changed, changed) is past
         ):

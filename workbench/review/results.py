@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
+from workbench.review import pairs
 from workbench.review.figures import Figures, figures
 from workbench.review.ledger import Ledger, Work
-from workbench.review.memory import Memory
 from workbench.review.setup import Setup
 from workbench.store.tables.review import groups, log
 
@@ -73,13 +73,10 @@ class Results:
 
     def decisions(self) -> pd.DataFrame:
         """The newest final decision on each pair of records, for `wb.match(decisions=...)`."""
-        import pandas as pd
-
-        with self._work() as work:
-            pairs = Memory.whole(work.connection, self._ledger.id).pairs()
-        return pd.DataFrame(
-            pairs, columns=["left_source", "left_id", "right_source", "right_id", "decision"], dtype="str"
-        )
+        with self._ledger.session("decisions") as session:
+            with self._work() as work:
+                pairs.read_memory(work, session)
+            return pairs.newest_decisions(session)
 
     def figures(self) -> Figures:
         with self._work() as work:

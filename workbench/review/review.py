@@ -62,15 +62,16 @@ class Review(Results):
     ) -> int | str:
         """Write the result of `wb.match`, or any table of groups, as a new job run. Gives its id."""
         from workbench.connectors.contract import Context
-        from workbench.review.matcher_output import Naming, read_output
+        from workbench.review.matcher_output import Naming, check_scale, read_output
 
         setup, home = self._allowed(), self._ledger.home
         tables = self._ledger.tables(setup)
-        with home.session() as session:
+        with self._ledger.session("publishing") as session:
             context = Context(session, datastores=home.settings.datastores)
             output = read_output(
                 context, tables.names, matches, Naming(id, source, group, rank, score), evidence
             )
+        check_scale(output, tables.names, setup.scores)
         check_columns(setup, output.data.column_names, "the groups")
         with self._ledger.alone_at("publishing"):
             job_run_id = publishing.publish(tables, output, job_run_id)

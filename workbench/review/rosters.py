@@ -32,6 +32,6 @@ def unpack(work: Work, session: Session, name: str, table: str, columns: str) ->
     ).scalar()
     session.execute(f"create or replace table {table} ({columns})")
     if content is not None:
-        path = session.scratch / "unpacked.parquet"
+        path = session.scratch / f"{session.fresh_name('roster')}.parquet"
         path.write_bytes(content)
         session.execute(f"insert into {table} by name from read_parquet({literal(path)})")

@@ -3,53 +3,74 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import sqlalchemy as sa
 
 from workbench.review.best import best_record
 from workbench.review.decision import read_decision
-from workbench.review.frames import rows_frame
-from workbench.review.ledger import Ledger
+from workbench.review.ledger import Ledger, Work
 from workbench.review.loading import in_order
 from workbench.review.queue import in_runs
-from workbench.review.record import Key, Record, as_score, label, text
+from workbench.review.record import Key, Record, as_score
 from workbench.store.tables.review import groups
+
+_Picks = Mapping[tuple[int, Key], list[tuple[str, Key]]]
 
 
 def best_records(ledger: Ledger, released: pd.DataFrame) -> pd.DataFrame:
-    picks: dict[tuple[str, Key], list[tuple[str, Key]]] = defaultdict(list)
     with ledger.read() as work:
-        setup, order = work.setup, {str(run.job_run_id): run.id for run in work.runs}
-        picked = groups.c.state == "done", groups.c.decision.contains('"picks"'), in_runs(work)
-        for run_id, decision in work.execute(
-            sa.select(groups.c.run_id, groups.c.decision).where(*picked)
-        ).all():
-            for field, key in read_decision(decision).picks:
-                picks[str(work.run(run_id).job_run_id), key].append((field, key))
+        setup, picks = work.setup, _picks(work)
+        run_ids = {str(run.job_run_id): run.id for run in work.runs}
     shape = ledger.tables(setup).shape
     fields = [name for name in shape.data if name not in ("outcome", "entity_id")]
-    wanted = released[
-        ["entity_id", "outcome", shape.run.name, shape.source.name, shape.id.name, shape.score.name, *fields]
-    ]
-    entities: dict[int, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
-    for entity_id, outcome, run, source, record_id, score, *values in (
-        wanted.astype(object).where(wanted.notna(), None).to_numpy().tolist()
-    ):
-        record = Record(
-            (text(source), text(record_id)),
-            None,
-            outcome != "merged",
-            as_score(score),
-            dict(zip(fields, values, strict=True)),
-        )
-        entities[entity_id][str(run)].append(record)
-    rows = []
-    for entity_id, by_run in sorted(entities.items()):
-        run = max(by_run, key=order.__getitem__)
-        records = in_order(by_run[run])
-        chosen = [pick for record in records for pick in picks.get((run, record.key), ())]
-        best = best_record(records, fields, setup.best, chosen).values()
-        origins = (one.origin and label(one.origin) for one in best)
-        rows.append((entity_id, len(records), *(one.value for one in best), *origins))
-    return rows_frame(rows, ["entity_id", "records_merged", *fields, *(f"{field}_from" for field in fields)])
+    run = released[shape.run.name].astype("str").map(run_ids)
+    rows = released[run == run.groupby(released["entity_id"]).transform("max")]
+    rows = rows.sort_values("entity_id", kind="stable")
+    source, record_id = (rows[column.name].astype("str").fillna("") for column in (shape.source, shape.id))
+    facts = pd.DataFrame({"entity": rows["entity_id"], "run": run[rows.index], "source": source})
+    facts = facts.assign(id=record_id, leads=rows["outcome"] != "merged", score=rows[shape.score.name])
+    sizes = facts.groupby("entity").size()
+    labels = (source + "/" + record_id).where(source != "", record_id)
+    # Most entities are one record, which is its own best.
+    firsts, merged = rows.index[~facts["entity"].duplicated()], facts["entity"].duplicated(keep=False)
+    winners = _winners(facts[merged], rows.loc[merged, fields], setup.best, picks)
+    places = (sizes > 1).to_numpy()
+    values, origins = {}, {}
+    for field in fields:
+        chosen = firsts.to_numpy().copy()
+        chosen[places] = winners[field]
+        values[field] = rows[field].loc[chosen].reset_index(drop=True)
+        filled = values[field].notna() & (values[field].astype("str").str.strip() != "")
+        origins[f"{field}_from"] = labels.loc[chosen].reset_index(drop=True).where(filled)
+    return pd.DataFrame({"entity_id": sizes.index, "records_merged": sizes.to_numpy(), **values, **origins})
+
+
+def _picks(work: Work) -> _Picks:
+    picks = defaultdict(list)
+    picked = groups.c.state == "done", groups.c.decision.contains('"picks"'), in_runs(work)
+    for run_id, decision in work.execute(sa.select(groups.c.run_id, groups.c.decision).where(*picked)):
+        for field, key in read_decision(decision).picks:
+            picks[run_id, key].append((field, key))
+    return picks
+
+
+def _winners(
+    facts: pd.DataFrame, data: pd.DataFrame, rules: Mapping[str, str], picks: _Picks
+) -> Mapping[str, Sequence[int]]:
+    """For each field, the row that each entity takes it from."""
+    entities: dict[tuple[int, int], dict[Key, tuple[int, Record]]] = defaultdict(dict)
+    fields = list(data.columns)
+    plain = (frame.astype(object).where(frame.notna(), None).to_numpy().tolist() for frame in (facts, data))
+    for row, (entity, run, source, record_id, leads, score), cells in zip(facts.index, *plain, strict=True):
+        values = dict(zip(fields, cells, strict=True))
+        record = Record((source, record_id), None, leads, as_score(score), values)
+        entities[entity, run][record.key] = row, record
+    winners = defaultdict(list)
+    for (_, run), members in entities.items():
+        records = in_order([record for _, record in members.values()])
+        chosen = [pick for key in members for pick in picks.get((run, key), ())]
+        for field, best in best_record(records, fields, rules, chosen).items():
+            winners[field].append(members[best.origin or records[0].key][0])
+    return winners

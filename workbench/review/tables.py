@@ -119,9 +119,13 @@ class StagingTables:
         self.shape = Shape(self.engine, self.names)
         return self.shape
 
+    @property
+    def longest_list(self) -> int:
+        return 30_000 if self.engine.dialect.name in _LONG_LISTS else 1000
+
     def batches(self, values: Sequence[Any]) -> Iterator[Sequence[Any]]:
         """A table without an index is scanned once for each batch, so they are as long as may be."""
-        return batches(values, 30_000 if self.engine.dialect.name in _LONG_LISTS else 1000)
+        return batches(values, self.longest_list)
 
 
 class Shape:

@@ -1,0 +1,186 @@
+"""Whatever people do, in whatever order, the rules of a review hold."""
+
+import tempfile
+from itertools import combinations, groupby
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+import workbench as wb
+from tests.review.staged import PEOPLE, column, groups, status
+
+IDS = "abcde"
+users = st.sampled_from(["ana", "ben", "cy"])
+picks = st.integers(0, 20)
+sides = st.lists(st.integers(0, 2), min_size=len(IDS), max_size=len(IDS))
+
+
+@st.composite
+def job_runs(draw):
+    ids = draw(st.permutations(IDS))[: draw(st.integers(3, len(IDS)))]
+    words = [ids[0]]
+    for name in ids[1:]:
+        score = draw(st.sampled_from([90, None, 99, 85, 70]))
+        words.append(f"{name}:{score}" if score else f"| {name}")
+    return " ".join(words)
+
+
+class AnySequence(RuleBasedStateMachine):
+    @initialize(first=job_runs(), approval=st.booleans())
+    def start(self, first, approval):
+        self.folder = tempfile.TemporaryDirectory()
+        self.ws = wb.Workspace(self.folder.name)
+        self.review = self.ws.add_review("customers", approval=approval, **PEOPLE)
+        self.approval, self.names, self.runs = approval, {}, {}
+        self.log, self.finals, self.seen = self.review.log(), [], []
+        self.collect(first)
+
+    def teardown(self):
+        if hasattr(self, "folder"):
+            self.check_release()
+            self.ws.store.close()
+            self.folder.cleanup()
+
+    @precondition(lambda self: len(self.runs) < 4)
+    @rule(text=job_runs(), edited=st.none() | st.sampled_from(IDS))
+    def collect(self, text, edited=None):
+        if edited:
+            self.names[edited] = f"Edit {len(self.runs)}"
+        job_run_id = self.review.publish(groups(text, **self.names))
+        self.runs[job_run_id] = dict(self.names)
+        assert self.review.collect().notices == []
+        self.check_remembered(job_run_id)
+
+    def groups(self, **filters):
+        return [self.review.get(line.id) for line in self.review.list(**filters).lines]
+
+    def attempt(self, action, group):
+        """The group afterwards, or None if the action was refused, which must change nothing."""
+        before = self.review.get(group.id)
+        try:
+            after = action(group)
+        except wb.WorkbenchError:
+            assert (self.review.get(group.id).version, len(self.review.log())) == (
+                before.version,
+                len(self.log),
+            )
+            return None
+        assert group.version == before.version
+        self.seen.append(group)
+        if after.state == "done":
+            self.finals.append((after.id, after.decision, self.runs[after.job_run_id]))
+        return after
+
+    def one(self, pick, state):
+        found = self.groups(state=state) or self.groups()
+        return found[pick % len(found)] if found else None
+
+    def arranged(self, group, sides):
+        parts = [[r.key for r in group.members if sides[IDS.index(r.id)] == side] for side in range(3)]
+        return group.proposal.of(parts)
+
+    @rule(user=users, pick=picks, sides=st.none() | sides, pull=st.booleans(), finish=st.booleans())
+    def decide(self, user, pick, sides, pull, finish):
+        if group := self.one(pick, ["waiting", "returned"]):
+            decision = self.arranged(group, sides) if sides else group.proposal
+            for miss in group.near_misses[:pull]:
+                decision = decision.join(miss.record.key)
+            if after := self.attempt(lambda g: self.review.as_user(user).decide(g, decision), group):
+                assert user in PEOPLE["reviewers"]
+                assert group.state in ("waiting", "returned")
+                assert after.state == ("proposed" if self.approval else "done")
+                if finish and self.approval:
+                    self.the_log_only_grows()
+                    self.attempt(self.review.as_user("ben").approve, after)
+
+    @rule(user=users, pick=picks, how=st.sampled_from(["approve", "reject", "override"]), sides=sides)
+    def judge(self, user, pick, how, sides):
+        desk = self.review.as_user(user)
+        actions = {
+            "approve": desk.approve,
+            "reject": lambda g: desk.reject(g, "No"),
+            "override": lambda g: desk.override(g, self.arranged(g, sides), reason="Mine"),
+        }
+        if (group := self.one(pick, "proposed")) and self.attempt(actions[how], group):
+            assert (group.state, user in PEOPLE["approvers"], user != group.decided_by) == (
+                "proposed",
+                True,
+                True,
+            )
+
+    @rule(user=users, pick=picks)
+    def undo(self, user, pick):
+        if (group := self.one(pick, "proposed")) and self.attempt(self.review.as_user(user).undo, group):
+            assert (group.state, group.decided_by) == ("proposed", user)
+
+    @rule(pick=picks)
+    def reopen(self, pick):
+        if (group := self.one(pick, "done")) and self.attempt(
+            lambda g: self.review.reopen(g, "Doubt"), group
+        ):
+            assert group.state == "done"
+
+    @precondition(lambda self: self.seen)
+    @rule(pick=picks, approve=st.booleans())
+    def act_on_a_stale_page(self, pick, approve):
+        desk = self.review.as_user("cy")
+        assert not self.attempt(desk.approve if approve else desk.decide, self.seen[pick % len(self.seen)])
+
+    @invariant()
+    def the_log_only_grows(self):
+        log = self.review.log()
+        assert log.action.tolist()[: len(self.log)] == self.log.action.tolist()
+        self.log = log
+
+    @invariant()
+    def staging_shows_final_decisions_and_nothing_else(self):
+        assert self.review.backlog() == []
+        for job_run_id in self.runs:
+            written, found = column(self.review, job_run_id=job_run_id), self.groups(job_run_id=job_run_id)
+            expected = dict.fromkeys(written)
+            for group in found:
+                codes = group.decision.codes if group.state == "done" else {r.key: "P" for r in group.members}
+                assert not any(expected[key[1]] for key in codes)
+                expected |= {key[1]: code for key, code in codes.items()}
+            assert written == expected
+            assert (status(self.review, job_run_id) == "REVIEWED") == all(g.state == "done" for g in found)
+
+    def un_matched(self, job_run_id):
+        """Pairs whose last final decision set them apart, and that nobody has edited since."""
+        standing = {group_id: (decision, names) for group_id, decision, names in self.finals}
+        last = {}
+        for group_id, decision, names in self.finals:
+            if standing[group_id][0] is decision:
+                for pair in combinations(sorted(decision.keys), 2):
+                    edited = any(names.get(key[1]) != self.runs[job_run_id].get(key[1]) for key in pair)
+                    together = any(set(pair) <= set(part) for part in decision.parts)
+                    last[pair[0][1], pair[1][1]] = not (together or edited)
+        return [pair for pair, apart in last.items() if apart]
+
+    def check_remembered(self, job_run_id):
+        if apart := self.un_matched(job_run_id):
+            rows = self.review.released(job_run_id)
+            entity = dict(zip(rows.source_record_id, rows.entity_id, strict=True))
+            assert not [(a, b) for a, b in apart if a in entity and entity[a] == entity.get(b)]
+
+    def check_release(self):
+        rows = self.review.outcomes().sort_values(["job_run_id", "entity_id", "outcome"])
+        for job_run_id, of_run in rows.groupby("job_run_id"):
+            released = of_run[of_run.outcome != "waiting"]
+            outcomes = dict(zip(released.source_record_id, released.outcome, strict=True))
+            assert outcomes == column(self.review, "outcome", job_run_id, view=True)
+            pending = [
+                name for name, code in column(self.review, job_run_id=job_run_id).items() if code == "P"
+            ]
+            assert set(of_run.source_record_id) - set(outcomes) == set(pending)
+            for _, members in groupby(released.itertuples(), lambda row: row.entity_id):
+                first, *others = members
+                assert first.outcome == ("master" if others else "alone")
+                assert all(
+                    (o.outcome, o.match_group_number) == ("merged", first.match_group_number) for o in others
+                )
+
+
+TestAnySequence = AnySequence.TestCase
+TestAnySequence.settings = settings(max_examples=8, stateful_step_count=20)

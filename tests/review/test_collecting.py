@@ -1,0 +1,126 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+
+import workbench as wb
+from tests.review.staged import PEOPLE, codes, column, finish, groups, outcomes, refused, run, status
+from workbench.review.intake import LARGEST_GROUP
+
+
+def test_scores_decide_the_fate_of_groups_and_both_ends_are_in_the_range(review):
+    review.publish(groups("a b:99 c:99 d:70 | e f:80 | g h:95 | i j:79.9 | k l:95.1 | m n:99 o:90 p:10 | q"))
+    assert (review.preview(), review.preview((60, 100))) == ((3, 2, 1, 0), (6, 0, 0, 0))
+    assert outcomes(review) == column(review, "outcome", view=True) == {}
+    review.collect()
+    assert [(line.number, line.score, line.size) for line in review.list().lines] == [
+        (2, 80, 2),
+        (3, 95, 2),
+        (6, 90, 3),
+    ]
+    fates = {"master": "ak", "merged": "bcl", "alone": "dijpq"}
+    expected = {name: fate for fate, names in fates.items() for name in names}
+    assert outcomes(review) == column(review, "outcome", view=True) == expected
+    assert codes(review) == "----PPPP----PPP--"
+
+
+def test_ready_runs_are_taken_once_even_late_and_keep_their_range(any_ws, foreign):
+    review = any_ws.add_review("customers", staging=foreign.staging, **PEOPLE)
+    foreign.write("a b:90", 1, "RUNNING")
+    foreign.write("c d:90 | e f:85", 2)
+    with ThreadPoolExecutor(3) as pool:
+        found = pool.map(lambda _: wb.Workspace(any_ws.path).review("customers").collect().runs, range(3))
+    assert sorted(found) == [[], [], [2]]
+    review.configure(scores=(86, 89))
+    foreign.sql("update match_review_status set status = 'READY'")
+    assert review.collect().runs == [1]
+    assert (status(review, 1), outcomes(review)) == ("REVIEWED", {"a": "master", "b": "merged"})
+    assert [line.score for line in review.list().lines] == [90, 85]
+    foreign.sql("update match_review_status set status = 'READY'")
+    assert "Job run 1 is ready again" in str(review.collect())
+
+
+def test_group_numbers_start_again_and_runs_never_mix(review):
+    run(review, "a b:90")
+    run(review, "c d:90")
+    ana = review.as_user("ana")
+    review.as_user("ben").approve(ana.decide(ana.open(1, job_run_id=2), unmatch=["d"]))
+    assert [(codes(review, n), status(review, n)) for n in (1, 2)] == [("PP", "READY"), ("UU", "REVIEWED")]
+
+
+def test_malformed_groups_are_reported_and_withheld_and_block_nothing(any_ws, foreign):
+    review = any_ws.add_review("customers", staging=foreign.staging, pending_code="P", **PEOPLE)
+    foreign.write("a:90 b:90 | c d e:99 | f g:99 | h i:99 | h | j k:120 | l m:90 | n o:90 | p q:99")
+    foreign.sql(
+        "update match_result set match_score = null where source_record_id = 'g'",
+        "update match_result set match_score = 0 where source_record_id in ('l', 'p')",
+        "update match_result set match_score = 100 where source_record_id = 'n'",
+    )
+    found = review.collect()
+    assert [problem.text for problem in review.problems()] == [
+        "Group 1 has no master.",
+        "Group 2 has 2 masters.",
+        "Group 3 has a subordinate with no score.",
+        "Group 4 has crm/h, which is in the job run more than once.",
+        "Group 6 has a score outside 0 to 100.",
+        "crm/h is in the job run more than once.",
+    ]
+    assert (found.new, found.problems) == (2, review.problems())
+    assert outcomes(review) == column(review, "outcome", view=True) == {"p": "master", "q": "merged"}
+
+
+def test_a_group_past_the_limit_is_withheld_and_one_at_the_limit_can_be_decided(local):
+    def group(name, size, score):
+        return " ".join([name, *(f"{name}{n}:{score}" for n in range(1, size))])
+
+    found = run(local, f"{group('a', LARGEST_GROUP + 1, 99)} | {group('b', LARGEST_GROUP, 90)}")
+    assert [p.text for p in found.problems] == ["Group 1 has 1,001 records, more than the limit of 1,000."]
+    finish(local, unmatch=["b7"])
+    assert local.released().outcome.value_counts().to_dict() == {"merged": 998, "master": 1, "alone": 1}
+
+
+def test_a_table_imported_as_text_compares_scores_as_numbers(any_ws, foreign):
+    rows = groups("a b:100 | c d:9 | e f:90 g:8 | h").assign(job_run_id=1, match_review_result="")
+    rows.astype("str").fillna("").to_sql("imported", foreign.engine, index=False)
+    foreign.sql("insert into match_review_status values (1, 'READY')")
+    staging = wb.Staging(foreign.url, "imported")
+    review = any_ws.add_review("customers", staging=staging, pending_code="P", **PEOPLE)
+    assert review.collect().new == 1
+    finish(review, pull_in=["g"])
+    expected = ["master", "merged", "alone", "alone", "master", "merged", "merged", "alone"]
+    assert foreign.values("select outcome from imported_released order by source_record_id") == expected
+    assert review.released().sort_values("source_record_id").outcome.tolist() == expected
+
+
+def test_any_table_of_groups_can_be_published(review):
+    found = pd.DataFrame(
+        {"key": [1, 2, 3], "cluster": ["x", "x", None], "p": [0.9, 0.88, None], "zip": ["01", "01", None]}
+    )
+    with refused("No column match_group_number.*group=.*cluster"):
+        review.publish(found, id="key")
+    with refused("Multiply them by 100"):
+        review.publish(found, id="key", group="cluster", score="p")
+    assert review.publish(found.assign(p=found.p * 100), id="key", group="cluster", score="p") == 1
+    review.collect()
+    assert review.open(1).records[["source_record_id", "match_group_rank", "zip"]].to_numpy().tolist() == [
+        ["1", "M", "01"],
+        ["2", "S", "01"],
+    ]
+    with refused("already a job run 1"):
+        review.publish(groups("a"), job_run_id=1)
+
+
+def test_emails_tell_of_new_returned_and_overdue_work(ws, mailbox):
+    ws.configure(smtp=mailbox.settings)
+    ws.accounts.add("ana", email="ana@example.org")
+    review = ws.add_review("customers", reviewers=["ana"], approvers=["ben"], emails=True, due_hours=1e-9)
+    assert run(review, "a b:90", a="Secret").notices == []
+    ana = review.as_user("ana")
+    review.as_user("ben").reject(ana.decide(ana.next()), "Look again")
+    review.collect()
+    assert ana.tasks()[0].overdue
+    assert [(message["To"], message["Subject"]) for message in mailbox.messages] == [
+        ("ana@example.org", "customers: 1 match group to review"),
+        ("ana@example.org", "customers: 1 match group overdue"),
+        ("ana@example.org", "customers: group 1 was returned to you"),
+    ]
+    assert not any("Secret" in str(message) for message in mailbox.messages)
