@@ -1,3 +1,3 @@
-from workbench.cli.main import main
+from workbench.cli.main import start
 
-main(prog_name="workbench")
+start()

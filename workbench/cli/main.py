@@ -1,5 +1,6 @@
 """The `workbench` command. Each public module beside this one holds one `command`."""
 
+import gc
 import pkgutil
 from importlib import import_module
 from pathlib import Path
@@ -40,3 +41,12 @@ class _Commands(click.Group):
 @click.version_option(package_name="steward-workbench")
 def main() -> None:
     """Audit data flows and review duplicate records."""
+
+
+def start() -> None:
+    """Imports and the exit spend a fifth of a short command in looking for garbage that is not there."""
+    gc.set_threshold(100_000)
+    try:
+        main(prog_name="workbench")
+    finally:
+        gc.freeze()

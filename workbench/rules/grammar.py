@@ -1,6 +1,7 @@
 """The grammar, and what to say about text that does not fit it."""
 
 from functools import cache
+from importlib.util import cache_from_source
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
@@ -52,7 +53,9 @@ _HINTS |= dict.fromkeys('"‘’“”`', "Put text in plain single quotes.")
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True)
+    # The tables are a pickle, so they are kept beside our bytecode and never in a shared folder.
+    tables = f"{cache_from_source(__file__)}.lark"
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True, cache=tables)
 
 
 def read_tree(text: str) -> Tree[Token]:
