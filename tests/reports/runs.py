@@ -13,8 +13,8 @@ def faulty_flow(folder):
     """FILTER loses 12 rows, JOIN doubles 2, and one line is rejected. Every customer's name holds SECRET."""
     folder = Path(folder)
     orders = [
-        f"{number},{'' if number % 5 == 0 else 'North'},{SECRET} {number} {MARKUP},{99 if number < 3 else 1},{number}.25"
-        for number in range(1, 61)
+        f"{n},{'' if n % 5 == 0 else 'North'},{SECRET} {n} {MARKUP},{99 if n < 3 else 1},{n}.25"
+        for n in range(1, 61)
     ]
     lines = [f"id,region,{MARKUP},product,amount", *orders, f"61,North,{SECRET},1,k.A."]
     (folder / "orders.csv").write_text("\n".join(lines) + "\n")
@@ -78,3 +78,10 @@ def differing(folder, **options):
     for path, rows in zip(paths, (source, target), strict=True):
         path.write_text("\n".join([f"id,street,amount,{MARKUP}", *(",".join(map(str, row)) for row in rows)]))
     return wb.diff(*paths, key=["id"], **options)
+
+
+def downloads(widget):
+    """The files that the widget will send to the browser, by name."""
+    files = {}
+    widget.send = lambda message, buffers: files.update({message["download"]: buffers[0]})
+    return files

@@ -1,0 +1,58 @@
+import pandas as pd
+import pytest
+
+import widgets
+import workbench as wb
+from tests.reports.pages import cells, texts
+from tests.reports.runs import MARKUP, differing, downloads
+
+
+@pytest.fixture(scope="module")
+def diff(tmp_path_factory):
+    return differing(tmp_path_factory.mktemp("diff"))
+
+
+def listed(viewer):
+    return [(row[0], int(row[1])) for row in cells(viewer.html, ".wb-data")]
+
+
+def test_the_pages_hold_every_differing_row_once(diff):
+    viewer, rows = widgets.DiffViewer(diff), []
+    for page in range(3):
+        viewer.act("page", str(page))
+        rows += listed(viewer)
+    expected = [*(("changed", n) for n in range(30)), ("missing", 98), ("missing", 99), ("extra", 500)]
+    assert sorted(rows) == sorted(expected)
+
+
+def test_filters_by_kind_and_column_start_at_the_first_page_and_can_be_read_back(diff):
+    viewer = widgets.DiffViewer(diff)
+    viewer.act("page", "2")
+    viewer.act("column", "amount")
+    assert listed(viewer) == [("changed", n) for n in range(25, 30)]
+    assert (viewer.kind, viewer.column, len(viewer.rows())) == ("changed", "amount", 5)
+    viewer.act("kind", "missing")
+    assert listed(viewer) == [("missing", 98), ("missing", 99)]
+    files = downloads(viewer)
+    viewer.act("download", "csv")
+    assert len(files["missing-rows.csv"].splitlines()) == 3
+
+
+def test_a_row_opens_with_all_its_columns(diff):
+    viewer = widgets.DiffViewer(diff)
+    viewer.act("column", "street")
+    viewer.act("row", "3")
+    assert cells(viewer.html, ".wb-record") == [
+        ["id", "3", "3"],
+        ["street", "Mill Lane 3", "Mill Lame 3"],
+        ["amount", "3.50", "3.50"],
+        [MARKUP, MARKUP, MARKUP],
+    ]
+    assert texts(viewer.html, ".wb-record mark") == ["n", "m"]
+
+
+def test_equal_inputs_have_an_empty_state_and_anything_else_is_refused():
+    frame = pd.DataFrame({"id": [1]})
+    assert texts(widgets.DiffViewer(wb.diff(frame, frame)).html, ".wb-empty strong") == ["No row differs"]
+    with pytest.raises(wb.WorkbenchError, match=r"wb\.diff"):
+        widgets.DiffViewer(frame)

@@ -1,0 +1,87 @@
+import pytest
+
+import widgets
+import workbench as wb
+from tests.reports.pages import cells, texts
+from tests.reports.runs import MARKUP, SECRET, downloads, faulty_flow, recorded
+from workbench.server.visit import visit_environment
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("explored")
+    return recorded(wb.Workspace(folder / "workspace"), faulty_flow(folder).visible_to("ana"))
+
+
+def everything_shown(explorer):
+    shown = ""
+    for tab in ("causes", "rules", "labels", "objects", "errors", "trace"):
+        explorer.act("tab", tab)
+        assert not explorer.error
+        assert texts(explorer.html, "[role=tabpanel]") != [""]
+        shown += explorer.html + str(explorer.charts)
+    return shown
+
+
+def test_it_opens_on_the_first_cause_and_pages_its_rows(run):
+    explorer = widgets.RunExplorer(run)
+    assert explorer.cause.step == "FILTER"
+    assert MARKUP in texts(explorer.html, ".wb-data th")
+    first = cells(explorer.html, ".wb-data")
+    explorer.act("page", "1")
+    second = cells(explorer.html, ".wb-data")
+    assert (len(first), len(second)) == (10, 2)
+    assert sorted(int(row[0]) for row in first + second) == list(range(5, 61, 5))
+    explorer.act("page", "99")
+    assert cells(explorer.html, ".wb-data") == second
+
+
+def test_a_bar_and_a_faulty_step_lead_to_their_cause(run):
+    explorer = widgets.RunExplorer(run)
+    total, _, doubled, _ = explorer.charts["bridge-0"]["datasets"]["rows"]
+    explorer.act("bar", doubled)
+    assert explorer.cause.kind == "doubled"
+    explorer.act("bar", total)
+    assert explorer.cause.kind == "doubled"
+    explorer.act("object", "FILTER")
+    assert explorer.cause.kind == "lost"
+    explorer.act("object", "PRODUCTS")
+    assert texts(explorer.html, "tr[aria-current=true] th") == ["PRODUCTS"]
+
+
+def test_the_rows_in_view_can_be_downloaded(run):
+    explorer = widgets.RunExplorer(run)
+    files = downloads(explorer)
+    explorer.act("download", "csv")
+    explorer.act("tab", "errors")
+    explorer.act("download", "csv")
+    assert len(files["sales-run-1-FILTER-lost.csv"].splitlines()) == 13
+    assert b"k.A." in files["sales-run-1-ORDERS-rejected.csv"]
+
+
+def test_only_the_people_named_see_or_download_row_values(run):
+    assert SECRET in everything_shown(widgets.RunExplorer(run, user="ana"))
+    explorer = widgets.RunExplorer(run, user="ben")
+    assert "only to the people whom this flow names" in explorer.html
+    files = downloads(explorer)
+    for tab in ("causes", "errors"):
+        explorer.act("tab", tab)
+        explorer.act("download", "csv")
+    shown = everything_shown(explorer) + str(files)
+    assert SECRET not in shown
+    assert "k.A." not in shown
+
+
+def test_on_a_dashboard_the_visitor_is_the_user_without_being_named(run, ws, monkeypatch):
+    for name, value in visit_environment(ws, "ben", "").items():
+        monkeypatch.setenv(name, value)
+    assert SECRET not in everything_shown(widgets.RunExplorer(run))
+
+
+def test_without_a_run_it_says_what_to_do(run):
+    explorer = widgets.RunExplorer()
+    assert texts(explorer.html, ".wb-empty strong") == ["No run to show"]
+    explorer.show(run)
+    assert texts(explorer.html, "h2") == ["✕ Failed", "sales, run 1"]
+    with pytest.raises(wb.WorkbenchError, match="Give a run"):
+        widgets.RunExplorer(12)
