@@ -46,6 +46,15 @@ def test_every_layout_gives_the_clean_values(tmp_path, layout, copies):
     }
 
 
+@pytest.mark.parametrize("cells", [["Smith, John", "Doe, Jane"], ["1,5", "2,75"]])
+def test_commas_in_a_single_column_part_nothing(tmp_path, cells):
+    assert wb.read(saved(tmp_path, "\n".join(["value", *cells]))).shape == (2, 1)
+
+
+def test_a_first_row_with_gaps_is_not_taken_for_units(tmp_path):
+    assert values(saved(tmp_path, "id,amount\n,(12.00)\nb,2\n"))["amount"] == [-12, 2]
+
+
 def test_gzip_and_a_named_encoding(tmp_path):
     path = saved(tmp_path, gzip.compress("name\nИва\n".encode("cp1251")), "data.csv.gz")
     assert values(path, encoding="cp1251") == {"name": ["Ива"]}
@@ -74,12 +83,14 @@ def test_a_totals_line_is_left_out_and_reported(tmp_path, ws, copies):
     assert f"totals on line {2 * copies + 2} left out" in run.objects[0].summary
 
 
-@pytest.mark.parametrize("foot", [";;1203,75", "Total;;5,00"])
+@pytest.mark.parametrize(
+    "foot", [";;1203,75", "Total;;5,00", "Total;;1203,75\nAverage;;601,88", "2;Total;1203,75"]
+)
 def test_what_may_be_a_totals_line_is_asked_about(tmp_path, foot):
     path = saved(tmp_path, HEADER + ROWS + foot)
     with pytest.raises(wb.WorkbenchError, match=r"line 4 can be a totals line.*totals="):
         wb.read(path)
-    assert [len(wb.read(path, totals=totals)) for totals in (True, False)] == [2, 3]
+    assert [len(wb.read(path, totals=totals)) for totals in (True, False)] == [2, 3 + foot.count("\n")]
 
 
 def test_a_glob_joins_columns_by_name_and_types_hold_across_files(tmp_path):
@@ -142,6 +153,7 @@ def test_a_bad_file_gets_one_clear_line(tmp_path, name, content, words):
         ({"types": {"idd": "text"}}, "Did you mean id"),
         ({"types": {"id": "money"}}, "No type money"),
         ({"encoding": "klingon"}, "encoding= must be"),
+        ({"dates": "%d.%d"}, "dates= must be"),
         ({"delimiter": ";;"}, "one character"),
         ({"sheet": "Orders"}, "sheet= does not apply"),
         ({"delimeter": ";"}, "Did you mean delimiter"),
@@ -173,7 +185,7 @@ def test_small_files_and_parquet_need_no_frame_library(tmp_path):
     saved(tmp_path, HEADER + ROWS)
     program = (
         "import sys, workbench as wb; ws = wb.Workspace('ws');"
-        "ws.run(wb.Flow('a').source('A', 'data.csv').target('B', 'b.parquet', input='A').audit('B', wb.Count()));"
+        "ws.run(wb.Flow('a').source('A', 'data.csv').target('B', 'b.parquet', input='A'));"
         "ws.run(wb.Flow('b').source('B', 'b.parquet').audit('B', wb.Sum('amount')));"
         "print(sorted({'pandas', 'pyarrow', 'numpy'} & set(sys.modules)))"
     )

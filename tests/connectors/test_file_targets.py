@@ -18,7 +18,8 @@ from workbench.engine.session import Session
 
 NAMES = ["out.csv", "out.tsv.gz", "out.parquet", "out.xlsx", "out.duckdb"]
 ROWS = """(select * from (values
-    (1, 'a,"b"' || chr(10), 0.10::decimal(20,2), date '9999-12-31', timestamptz '2026-03-01 12:00:00.000123+02', 0.1::double, true),
+    (1, 'a,"b"' || chr(10), 0.10::decimal(20,2), date '9999-12-31',
+     timestamptz '2026-03-01 12:00:00.000123+02', 0.1::double, true),
     (9007199254740993, '=1+1', 90071992547409931.10, null, null, 1e300, null)
 ) as t(id, "Net ""Amt", amount, day, moment, ratio, ok))"""
 
@@ -39,6 +40,10 @@ def folder(tmp_path):
     return tmp_path / "out"
 
 
+def names_in(folder):
+    return [path.name for path in folder.iterdir()]
+
+
 def write(context, file, rows):
     with closing(file.stage(context, rows)) as staged:
         staged.publish()
@@ -56,7 +61,7 @@ def test_a_target_reads_back_this_runs_rows_alone(context, folder, name):
             assert context.session.arrow(f"from {staged.load()}") == context.session.arrow(f"from {rows}")
             staged.publish()
         assert len(wb.read(folder / name)) == total
-    assert os.listdir(folder) == [name]
+    assert names_in(folder) == [name]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -89,7 +94,7 @@ def test_a_retry_after_a_kill_appends_once(ws, tmp_path, folder, name, published
     retry = ws.run(wb.Flow.load(tmp_path / "flow.yaml"))
     assert retry.objects[1].fate == ("already published" if published else "published")
     assert values(folder / name) == {"id": [1]}
-    assert os.listdir(folder) == [name]
+    assert names_in(folder) == [name]
 
 
 def test_staging_clears_what_a_kill_left_and_spares_a_live_run(context, folder):
@@ -135,7 +140,7 @@ def test_an_append_that_does_not_fit_changes_nothing(context, folder):
     for rows, words in [("(select 'Ива' as name)", "has no 'И'"), ("(select 1 as id)", "same columns")]:
         with pytest.raises(wb.WorkbenchError, match=words):
             write(context, wb.File(path, mode="append"), rows)
-    assert (os.listdir(folder), values(path)) == (["data.csv"], {"name": ["Müller"]})
+    assert (names_in(folder), values(path)) == (["data.csv"], {"name": ["Müller"]})
 
 
 def test_parquet_loses_no_digit(context, folder):

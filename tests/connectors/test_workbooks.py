@@ -38,6 +38,14 @@ def test_a_totals_row_does_not_double_the_sum(tmp_path, ws):
     assert "totals on row 4 left out" in run.objects[0].summary
 
 
+def test_a_sum_formula_marks_a_totals_row(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["amount", 5, 6])
+        sheet.write_formula("A4", "=SUM(A2:A3)", None, 11)
+    assert values(tmp_path / "a.xlsx") == {"amount": [5, 6]}
+
+
 def test_an_error_cell_never_sums(tmp_path, ws):
     with pytest.raises(wb.WorkbenchError, match="row 4: '#DIV/0!' is not a number"):
         audited(ws, workbook(tmp_path / "a.xlsx", Sales=[*SALES, [3, "#DIV/0!"]]), wb.Sum("amount"))

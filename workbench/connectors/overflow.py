@@ -33,7 +33,8 @@ def write_overflow(
         place = shown[0].place
         place = f"{where.rstrip(',:')}, {place[:1].lower()}{place[1:]}" if where else place
         raise WorkbenchError(
-            f"{place}: {shown[0].reason.rstrip('.')}. Mend it, or add overflow= to set such rows aside and go on."
+            f"{place}: {shown[0].reason.rstrip('.')}. "
+            "Mend it, or add overflow= to set such rows aside and go on."
         )
     draft = session.scratch / f"{session.fresh_name('overflow')}.csv"
     cells = ", ".join(

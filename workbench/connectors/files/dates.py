@@ -68,7 +68,8 @@ def _value_sql(cell: str, pattern: re.Pattern[str], order: str, kind: str) -> st
     twelve = (
         f"try_strptime({clock} || upper({half}), ['%I:%M%p', '%I:%M:%S%p', '%I:%M:%S.%n%p'])::time::varchar"
     )
-    time = f"case when {clock} = '' then '00:00:00' when {half} = '' then {clock}::time_ns::varchar else {twelve} end"
+    time = f"case when {half} = '' then {clock}::time_ns::varchar else {twelve} end"
+    time = f"case when {clock} = '' then '00:00:00' else {time} end"
     offset = f"replace(replace({zone}, 'UTC', '+00'), 'Z', '+00')"
     zoned = "<>" if kind == "TIMESTAMP WITH TIME ZONE" else "="
     exact = "true" if kind == "TIMESTAMP_NS" else f"not regexp_matches({cell}, '{_FINER_THAN_MICROSECONDS}')"

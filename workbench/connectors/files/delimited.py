@@ -74,14 +74,13 @@ class CsvGrid(HeadedGrid):
         if position is None:
             # Rows that are parted alike under no clear header are a table, unless they are plain numbers.
             parted = [len(cells) for cells in body if not readings(delimiter.join(cells))]
-            return (
-                int((len(set(parted)) == 1 and parted[0] > 1 and len(parted) > 1) or width > 1),
-                0,
-                False,
-                0,
-            )
+            alike = len(parted) > 1 and len(set(parted)) == 1 and parted[0] > 1
+            return int(alike or width > 1), 0, False, 0
         share = sum(len(cells) == width for cells in body) / len(body) if body else 1
-        sure = 0 if width == 1 or (position and share <= 0.5) else 2
+        # "name" and then "Smith, John" is one column, not a title and a header.
+        prose = position == 1 and len(rows[0][1]) == 1 and rows[1][0] == rows[0][0] + 1 and delimiter == ","
+        prose = prose and " " not in rows[0][1][0] and all(cell[:1] == " " for cell in rows[1][1][1:])
+        sure = 0 if width == 1 or prose or (position and share <= 0.5) else 2
         # Commas also stand in numbers and names, so any other delimiter that does as well wins.
         return sure, round(share, 1), delimiter != ",", width
 

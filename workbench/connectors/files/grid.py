@@ -37,6 +37,8 @@ class Grid(ABC):
     """Columns whose numbers the format itself writes with a decimal point."""
     quoted: Collection[int] = ()
     """Columns that the format itself marks as strings."""
+    summing_lines: Collection[int] = ()
+    """Lines on which a formula adds up the cells above it."""
     names: list[str]
     sample: list[Record]
 
@@ -48,6 +50,11 @@ class Grid(ABC):
     def complete(self) -> bool:
         """The sample is all of it."""
         return len(self.sample) < SAMPLE_ROWS
+
+    @property
+    def is_at_hand(self) -> bool:
+        """Going through every row costs little more."""
+        return self.complete
 
     @abstractmethod
     def records(self) -> Iterator[Record]: ...

@@ -11,7 +11,9 @@ from workbench.errors import WorkbenchError
 
 _MOST_TITLE_ROWS = 30
 _YEAR = re.compile("(19|20)[0-9]{2}")
-_UNIT = re.compile(r"[(\[].{1,20}[)\]]|(?:in )?(?:[^\w\s]{1,2}|[A-Z]{3}|[a-zµ°]{1,3}[²³]?(?:/[a-z]{1,3})?)")
+_UNIT = re.compile(
+    r"[(\[][^0-9]{1,20}[)\]]|(?:in )?(?:[$€£¥%]|EUR|USD|GBP|CHF|°[CF]|[kcm]?[gml][²³]?|pcs|days|h|t)"
+)
 Cells = Sequence[str]
 
 
@@ -66,13 +68,14 @@ def looks_like_data(header: Cells, body: Sequence[Cells]) -> bool:
 
 def gives_units(cells: Cells, below: Sequence[Cells]) -> bool:
     """As in a row of "kg" and "€" between the header and the numbers."""
-    texts = [(n, text) for n, cell in enumerate(cells) if (text := cell.strip())]
-    over_numbers = [
-        text
-        for n, text in texts
-        if {_sort(cell) for row in below for cell in filled(row[n : n + 1])} == {"number"}
-    ]
-    return bool(over_numbers) and all(_UNIT.fullmatch(text) for _, text in texts)
+    if not any(map(_UNIT.fullmatch, filled(cells))):
+        return False
+    return all(
+        (_UNIT.fullmatch(cell.strip()) or cell.strip() == "-")
+        and {_sort(text) for row in below for text in filled(row[n : n + 1])} in ({"number"}, {"date"})
+        for n, cell in enumerate(cells)
+        if cell.strip()
+    )
 
 
 def check_names(names: Sequence[str], where: str) -> None:

@@ -133,7 +133,7 @@ class Inference:
                 checked[position].add(values)
             self.infer()
             if before == [column.form for column in self.columns]:
-                # What still disagrees is an error row if the type is declared, and else makes the column text.
+                # What still disagrees is an error row of a declared type, and makes any other column text.
                 for position, value, _ in found:
                     column = checked[position]
                     if not column.declared:
@@ -150,8 +150,8 @@ def _disagreeing(
     shape = "regexp_replace(regexp_replace(cell, '[0-9]', '9', 'g'), '\\pL+', 'a', 'g')"
     return session.rows(
         f"select place, min(cell), max(cell) from (select unnest(range({len(columns)})) as place, "
-        f"unnest(cells) as cell from (select [{cells}] as cells from {relation}) where list_count(cells) > 0) "
-        f"where cell is not null group by place, {shape} "
-        f"qualify row_number() over (partition by place order by count(*) desc, min(cell)) <= {_SHAPES_FETCHED} "
-        "order by all"
+        f"unnest(cells) as cell from (select [{cells}] as cells from {relation}) "
+        f"where list_count(cells) > 0) where cell is not null group by place, {shape} "
+        f"qualify row_number() over (partition by place order by count(*) desc, min(cell)) "
+        f"<= {_SHAPES_FETCHED} order by all"
     )

@@ -28,6 +28,7 @@ _FIND_CURRENCY = re.compile(_CURRENCY)
 _EXPONENT = re.compile("[0-9][eE][-+]?[0-9]")
 _SIGNS_OF_A_CODE = re.compile(r"^\+|[0-9] [0-9]|[A-Z]{3}[0-9]|[0-9][A-Z]{3}")
 _SIGNS_OF_AN_AMOUNT = re.compile("[-−(.,$€£¥]")
+_IP_ADDRESS = re.compile("[12]?[0-9]{1,2}(?:[.][12]?[0-9]{1,2}){3}")
 _SHAPE = str.maketrans("23456789", "11111111")
 _MOST_DIGITS, _FLOAT_DIGITS = 38, 17
 
@@ -91,6 +92,9 @@ def number_form(evidence: Evidence) -> Form | None:
     cell, declared = evidence.cell, bool(evidence.declared)
     if not declared and not often(_any_number(), evidence.values):
         return None
+    if not declared and not evidence.given and all(map(_IP_ADDRESS.fullmatch, evidence.values)):
+        doubt = Doubt(evidence.values[0], "can be an IP address or a number", 'Add decimal="," for a number.')
+        return Form("VARCHAR", cell, matches(cell, _IP_ADDRESS.pattern), doubt=doubt)
     values = _one_of_each_shape(evidence.values)
     read = {mark: set(filter(_pattern(mark, declared).fullmatch, values)) for mark in MARKS}
     only = {mark: read[mark] - read[_OTHER[mark]] for mark in MARKS}
@@ -176,6 +180,9 @@ def _type(numbers: Sequence[Decimal], declared: str | None) -> str | None:
     whole = max([1, *(number.adjusted() + 1 for number in numbers)])
     if not declared and not any(exponents):
         return "BIGINT" if all(-(2**63) <= number < 2**63 for number in numbers) else None
+    # A sum needs room, and a float holds 15 digits exactly.
+    if not declared and whole + scale > 30 and all(len(n.as_tuple().digits) <= 15 for n in numbers) and scale:
+        return "DOUBLE" if all(abs(n.adjusted()) < 308 for n in numbers) else None
     if whole + scale <= _MOST_DIGITS:
         return f"DECIMAL({18 if whole + scale <= 18 and scale <= 6 else _MOST_DIGITS},{scale})"
     if declared:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.connectors.contract import Context, Reading
+from workbench.connectors.files.options import check_use
 from workbench.connectors.files.paths import Watch, find_files, format_of, locate
 from workbench.connectors.overflow import is_overflow_of
 from workbench.errors import WorkbenchError
@@ -24,7 +25,7 @@ def open_file(context: Context, file: File) -> Reading:
     kind, watch = format_of(paths[0]), Watch(paths)
     if other := next((path for path in paths if format_of(path) != kind), None):
         raise WorkbenchError(f"{paths[0].name} and {other.name} differ in format. Narrow {file.describe()}.")
-    file.check_options(kind)
+    check_use(vars(file), kind)
     if kind in ("parquet", "duckdb"):
         from workbench.connectors.files.typed_reading import DuckDBReading, ParquetReading
 

@@ -21,8 +21,8 @@ class Parts:
         self._orders = [positions(self.names, grid.names, first.path.name, grid.path.name) for grid in grids]
         if other := next((grid for grid in grids if grid.delimiter != first.delimiter), None):
             raise WorkbenchError(
-                f"{first.path.name} has {first.notes[0]} and {other.path.name} has {other.notes[0]}, so their "
-                "numbers may be written differently too. Read them as two sources."
+                f"{first.path.name} has {first.notes[0]} and {other.path.name} has {other.notes[0]}, so "
+                "their numbers may be written differently too. Read them as two sources."
             )
         self.complete = all(grid.complete for grid in grids)
         self._feet = [suspect_foot(grid, grid.foot()) if grid.complete else None for grid in grids]
@@ -67,7 +67,8 @@ class Parts:
         cells = ", ".join(f"c{n}" for n in range(len(self.names)))
         blank = f"case when c0 >= '!' then false else trim(concat({cells}), ' \t') = '' end"
         passes = " and ".join([self._is_no_header(self._telling_position([])), *checks])
-        return f"(select * from {direct} where case when {blank} then false when {passes} then true else {_STOP} end)"
+        kept = f"case when {blank} then false when {passes} then true else {_STOP} end"
+        return f"(select * from {direct} where {kept})"
 
     def unbroken(self, direct: str, cells: Sequence[str], checks: Sequence[str]) -> str:
         """Like `regular`, but reads few columns: it stops at a row that may be blank."""

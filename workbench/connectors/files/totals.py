@@ -13,19 +13,20 @@ from workbench.errors import WorkbenchError
 
 _WORDS = (
     "(grand |sub-?|overall )?totals?|sum|(gesamt|end|zwischen)?summe|(ins)?gesamt|(gesamt)?ergebnis|"
-    "(overall )?result|totale?( g[eé]n[eé]rale?)?|totaal|totalt|somme|suma|summa|razem|celkem|итого|всего|合计|合計|总计"
+    "(overall )?result|totale?( g[eé]n[eé]rale?)?|totaal|totalt|somme|"
+    "suma|summa|razem|celkem|итого|всего|合计|合計|总计"
 )
 _ONLY_THE_WORD = re.compile(f"\\W*({_WORDS})\\W*|\\*+", re.IGNORECASE)
-_WITH_THE_WORD = re.compile(f"\\b({_WORDS})\\b", re.IGNORECASE)
+_WITH_THE_WORD = re.compile(f"\\b({_WORDS}|all)\\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Foot:
-    """The last rows, where the first of them may be a totals line and the others are remarks."""
+    """The last rows, where the first of them may be a totals line and the others belong to it."""
 
     records: Sequence[Record]
     labelled: bool
-    """It says "Total" and no more."""
+    """It says "Total" and no more, or a formula sums its column."""
     fewest_above: int = 2
 
     def is_totals(self, grid: Grid, sums: Sequence[Decimal | float | None], rows_above: int) -> bool:
@@ -54,24 +55,43 @@ def suspect_foot(grid: Grid, last: Sequence[Record]) -> Foot | None:
     start = len(last) - 1
     while start and len(grid.names) > 1 and _is_remark(last[start]):
         start -= 1
-    _, cells, problem = last[start]
-    texts = filled(cells)
+    called = [n for n in range(start + 1) if _is_called_total(grid, last[n])]
+    if start in called:
+        return Foot(last[start:], labelled=True)
+    if called and not grid.file.totals:
+        # Such as Total and then Average, or a customer of that name.
+        return Foot(last[called[-1] :], labelled=False)
     if grid.file.totals:
-        return Foot(last[start:], labelled=True)
-    if problem or not texts or len(grid.names) == 1:
-        return None
+        return Foot(last[max(called, default=start) :], labelled=True)
+    fewest = _fewest_rows_to_suspect(grid, last[start])
+    return Foot(last[start:], False, fewest) if fewest else None
+
+
+def _is_called_total(grid: Grid, record: Record) -> bool:
+    line, cells, problem = record
+    if line in grid.summing_lines:
+        return True
+    texts = filled(cells)
+    named = not problem and len(grid.names) > 1 and any(map(_ONLY_THE_WORD.fullmatch, texts[:1]))
+    return named and _has_numbers([row for _, row, _ in grid.sample[:50]])
+
+
+def _fewest_rows_to_suspect(grid: Grid, record: Record) -> int | None:
+    """How many rows must add up to this one before that is more than chance. None for a row like any other."""
+    line, cells, problem = record
+    texts = filled(cells)
     words = [text for text in texts if not readings(text)]
-    above = [record[1] for record in grid.sample[:50] if record[0] != last[start][0]]
-    if words and words[0] == texts[0] and _ONLY_THE_WORD.fullmatch(words[0]) and _has_numbers(above):
-        return Foot(last[start:], labelled=True)
-    if len(words) == len(texts) or readings(cells[0] or ""):
+    has_key = bool(readings(cells[0] or ""))
+    # Looking closer at a large file means parsing it line by line.
+    if problem or len(words) == len(texts) or len(grid.names) == 1 or (has_key and not grid.is_at_hand):
         return None
     if any(map(_WITH_THE_WORD.search, words)):
-        return Foot(last[start:], labelled=False)
-    gaps = any(
-        not cell and 2 * sum(bool(row[n]) for row in above) > len(above) for n, cell in enumerate(cells)
-    )
-    return Foot(last[start:], False, 3 if words else 2) if gaps and len(words) <= 1 else None
+        return 4 if has_key and not any(map(_ONLY_THE_WORD.fullmatch, words)) else 2
+    above = [row for number, row, _ in grid.sample[:50] if number != line]
+    usual = [2 * sum(bool(row[n]) for row in above) > len(above) for n in range(len(cells))]
+    if len(words) > 1 or not any(expected and not cell for expected, cell in zip(usual, cells, strict=True)):
+        return None
+    return (None if words else 5) if has_key else 2 + len(words)
 
 
 def refuse_totals(grid: Grid) -> None:

@@ -28,7 +28,7 @@ def parquet_relation(session: Session, path: Path) -> str:
         with file_errors(path.name):
             path.open("rb").close()
         raise WorkbenchError(
-            f"{path.name} is not a Parquet file, or is cut short. Export it again, or give it its real ending."
+            f"{path.name} is not a Parquet file, or is cut short. Export it again, or mend its ending."
         ) from error
     return relation
 

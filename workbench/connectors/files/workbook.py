@@ -22,7 +22,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from workbench.connectors.files.formulas import refuse_uncalculated
+from workbench.connectors.files.formulas import summing_rows
 from workbench.connectors.files.grid import HeadedGrid, Line
 from workbench.connectors.files.limits import LARGEST_WORKBOOK, MOST_CELLS
 from workbench.connectors.files.paths import file_errors
@@ -127,7 +127,7 @@ class SheetGrid(HeadedGrid):
         super().__init__(path, file)
         with open_workbook(path, path.name) as workbook:
             sheet = self._chosen(workbook)
-            refuse_uncalculated(path, sheet.name)
+            self.summing_lines = summing_rows(path, sheet.name)
             others = len(workbook.sheet_names) - 1
         self.notes.append(f"sheet {sheet.name}" + (f" of {others + 1} sheets" if others else ""))
         self._lines: list[Line] = []
@@ -140,6 +140,10 @@ class SheetGrid(HeadedGrid):
         self.find_header(self._lines)
         if not file.decimal:
             self.pointed = {n for n, position in enumerate(self.kept) if position in pointed}
+
+    @property
+    def is_at_hand(self) -> bool:
+        return True
 
     def lines(self) -> Iterator[Line]:
         return iter(self._lines)

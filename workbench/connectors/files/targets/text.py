@@ -83,8 +83,9 @@ class StagedText(StagedFile):
             f"c{n}: {literal('VARCHAR' if is_text(c) else c.type)}" for n, c in enumerate(cells)
         )
         return (
-            f"(select {', '.join(map(value, columns))} from read_csv({exactly(self._rows)}, columns={{{types}}}, "
-            f"header={not self._extends}, delim={literal(delimiter)}, quote='\"', escape='\"', auto_detect=false, "
+            f"(select {', '.join(map(value, columns))} from read_csv({exactly(self._rows)}, "
+            f"columns={{{types}}}, header={not self._extends}, delim={literal(delimiter)}, "
+            "quote='\"', escape='\"', auto_detect=false, "
             f"allow_quoted_nulls=false, compression='none', hive_partitioning=false, "
             f"max_line_size={min(LONGEST_LINE, self._rows.stat().st_size + 4096)}))"
         )

@@ -1,0 +1,109 @@
+"""Reading and writing files: exact types against DuckDB's own guesses."""
+
+import csv
+import itertools
+import json
+import shutil
+
+import duckdb
+
+import workbench as wb
+from benchmarks.harness import SHARED, WORKBENCH, cached, isolated, lineitem, process, timed
+
+SUMS = "count(*), sum(l_extendedprice), sum(l_quantity)"
+
+
+def run(bench):
+    _public_cases()
+    whole = lineitem("csv", 0.1 if bench.small else 1)
+    _audit(bench, "lineitem CSV", whole)
+    _command(bench, whole)
+    few, some = _head(1000), _head(10_000 if bench.small else 100_000)
+    _audit(bench, "1,000 CSV rows", few, warm=True)
+    _irregular(bench, some)
+    _read(bench, few, some)
+    _write(bench, some)
+
+
+def _head(rows):
+    def make(path):
+        with lineitem("csv", 0.1).open() as lines, path.open("w") as head:
+            head.writelines(itertools.islice(lines, rows + 1))
+
+    return cached(f"lineitem-{rows}-rows.csv", make)
+
+
+def _flow(source):
+    statistics = wb.Count(), wb.Sum("l_extendedprice"), wb.Sum("l_quantity")
+    return wb.Flow("files").source("LINES", source).audit("LINES", *statistics)
+
+
+def _saved_flow(bench, source):
+    _flow(source).save(bench.scratch / "flow.yaml")
+    return str(bench.scratch / "flow.yaml")
+
+
+def _audit(bench, what, path, warm=False):
+    setup = (
+        f"import workbench as wb; ws = wb.Workspace({str(bench.scratch / 'ws')!r});"
+        f"flow = wb.Flow.load({_saved_flow(bench, path)!r})"
+    )
+    repeat = 15 if warm else 3
+    ours = isolated(setup, "ws.run(flow, progress=False)", repeat, warm=True)
+    query = f"duckdb.connect().sql(\"select {SUMS} from '{path}'\").fetchall()"
+    theirs = isolated("import duckdb", query, repeat, warm=True)
+    bench.report(f"Count and two exact sums, {what}", ours, theirs, "DuckDB's inexact query")
+
+
+def _command(bench, path):
+    command = WORKBENCH, "run", _saved_flow(bench, path), "--workspace", bench.scratch / "ws"
+    bench.report("The same through `workbench run`", process(*command, repeat=3))
+
+
+def _irregular(bench, path):
+    ws, broken = wb.Workspace(bench.scratch / "ws"), bench.scratch / "broken.csv"
+    shutil.copy(path, broken)
+    with broken.open("a") as file:
+        file.write("1,2\n")
+    flow = _flow(wb.File(broken, overflow=bench.scratch / "rejects.csv"))
+    regular = timed(lambda: ws.run(_flow(path), progress=False))
+    ours = timed(lambda: ws.run(flow, progress=False), repeat=1)
+    bench.report(f"The audit of {path.name} with a broken line", ours, regular, "the clean file")
+
+
+def _read(bench, *paths):
+    for path in paths:
+        theirs = timed(lambda path=path: duckdb.connect().sql(f"from '{path}'").df())
+        bench.report(f"wb.read, {path.name}", timed(lambda path=path: wb.read(path)), theirs, "DuckDB's df()")
+
+
+def _write(bench, path):
+    ws = wb.Workspace(bench.scratch / "ws")
+    for name, table in [("out.csv", None), ("out.parquet", None), ("out.duckdb", "t"), ("out.xlsx", None)]:
+        target = wb.File(bench.scratch / name, table=table, mode="replace")
+        flow = _flow(path).target("OUT", target, input="LINES").audit("OUT", wb.Count(), wb.Sum("l_quantity"))
+        cost = timed(lambda flow=flow: ws.run(flow, progress=False), repeat=1)
+        bench.report(f"{path.name} to {name}, audited", cost)
+    bench.report("wb.read, that workbook", timed(lambda: wb.read(bench.scratch / "out.xlsx"), repeat=1))
+
+
+def _public_cases():
+    """csv-spectrum (Max Ogden) and the plain cases of W3C CSVW, whose expected values are all text."""
+    folder, cases = SHARED / "data" / "csv", {}
+    for path in folder.glob("csv-spectrum/csvs/*.csv"):
+        cases[path] = json.loads((folder / "csv-spectrum" / "json" / f"{path.stem}.json").read_text())
+    for path in folder.glob("w3c-csvw/test0*.csv"):
+        (table,) = json.loads(path.with_suffix(".json").read_text())["tables"]
+        cases[path] = [row["describes"][0] for row in table["row"]]
+    wrong = [path.name for path, expected in cases.items() if _as_text(path) != _filled(expected)]
+    print(f"Public CSV cases read as expected: {len(cases) - len(wrong)} of {len(cases)}", *wrong)
+
+
+def _as_text(path):
+    with path.open(newline="") as file:
+        types = dict.fromkeys(next(csv.reader(file)), "text")
+    return _filled(wb.read(path, types=types).fillna("").to_dict("records"))
+
+
+def _filled(rows):
+    return [{name: cell for name, cell in row.items() if cell} for row in rows]
