@@ -1,0 +1,44 @@
+import re
+
+import pytest
+from click.testing import CliRunner
+
+import workbench as wb
+from tests.auditing import failed, split
+from workbench.bundle import bundled, copy_missing
+from workbench.cli.main import main
+from workbench.demo.samples import write_samples
+
+
+def demo(folder):
+    return CliRunner().invoke(
+        main, ["demo", "--no-serve", "--workspace", str(folder)], catch_exceptions=False
+    )
+
+
+def test_the_demo_has_a_month_of_runs_a_review_and_people_who_can_sign_in(tmp_path):
+    assert demo(tmp_path).output.count("Failed") == 5
+    ws = wb.Workspace(tmp_path)
+    assert ws.history("orders")["status"].value_counts().to_dict() == {"Passed": 25, "Failed": 5}
+    assert {cause.step for cause in ws.history.latest("orders").explain().causes} == {"REGIONAL", "PRICED"}
+    assert ws.review("customers").as_user("reviewer").next()
+    password = re.search(r"approver +(\S+)", demo(tmp_path).output)[1]
+    assert ws.accounts.verify("approver", password)
+    assert len(ws.history()) == 30
+
+
+def test_the_demo_leaves_a_real_workspace_alone(ws):
+    failed(ws, split())
+    assert (demo(ws.path).exit_code, ws.accounts.list()) == (2, [])
+
+
+@pytest.mark.parametrize("name", [path.name for path in bundled("sample_data").glob("*.csv")])
+def test_the_sample_data_is_what_the_generator_writes(tmp_path, name):
+    write_samples(tmp_path)
+    assert (tmp_path / name).read_text() == (bundled("sample_data") / name).read_text()
+
+
+def test_copying_the_notebooks_again_keeps_edits(tmp_path):
+    (tmp_path / "sales.csv").write_text("mine")
+    copy_missing(bundled("sample_data"), tmp_path)
+    assert ((tmp_path / "sales.csv").read_text(), (tmp_path / "orders.csv").exists()) == ("mine", True)
