@@ -34,7 +34,7 @@ def run_details(visit: Visit, number: str) -> ipywidgets.Widget:
     from widgets.explorer.view import RunExplorer
 
     run = visit.workspace.history.run(whole_number(number, "run"))
-    explorer = RunExplorer(run, rows=visit.user in run.viewers)
+    explorer = RunExplorer(run, user=visit.user)
     return ipywidgets.VBox([_Trail(visit, run.flow, run.id), explorer])
 
 

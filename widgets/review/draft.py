@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from widgets.review.likeness import alike_together
 from workbench.errors import WorkbenchError
 from workbench.review.decision import Decision
 from workbench.review.group import Group
@@ -27,6 +28,9 @@ class Draft:
         if len(self.fields) > _FIELDS_IN_SIGHT:
             differing = set(group.differences)
             self.fields = sorted(self.fields, key=lambda name: name not in differing)
+        self._members = list(group.members)
+        if len(self._members) > _RECORDS_SIDE_BY_SIDE:
+            self._members = alike_together(self._members, self.fields[:_FIELDS_IN_SIGHT])
         many = len(self.records) > _RECORDS_SIDE_BY_SIDE
         tall = many and len(self.fields) <= max(_FIELDS_IN_SIGHT, len(self.records))
         self.turned = tall if turned is None else turned
@@ -47,7 +51,7 @@ class Draft:
         placed = set(self.group.current.keys)
         pulled_in = [place for place, record in enumerate(misses, 1) if record.key in placed]
         shown = None if self.all_near_misses else max([_NEAR_MISSES_AT_FIRST, *pulled_in])
-        return [*self.group.members, *misses[:shown]]
+        return [*self._members, *misses[:shown]]
 
     def change(self, decision: Decision) -> None:
         self.begin(None)
@@ -96,6 +100,19 @@ class Draft:
         along, across = (down, right) if self.turned else (right, down)
         place, field = (self.cursor[0] + along, self.cursor[1] + across) if self.cursor else (0, 0)
         self.cursor = max(0, min(place, len(self.records) - 1)), max(0, min(field, len(self.fields) - 1))
+
+    def sweep(self, right: int, down: int) -> None:
+        """Move, taking out the records on the way or, in a split, choosing them."""
+        before = self.cursor
+        self.move(right, down)
+        if self.mode != "master" and before and self.cursor and before[0] != self.cursor[0]:
+            for place in (before[0], self.cursor[0]):
+                if not self._is_chosen(place):
+                    self.press(place)
+
+    def _is_chosen(self, place: int) -> bool:
+        key = self._key(place)
+        return key in self.splitting if self.mode == "split" else self.decision.part_of(key) is None
 
     def _key(self, place: int) -> Key:
         if not 0 <= place < len(self.records):

@@ -25,6 +25,7 @@ function render({ model, el }) {
     const { html, turn } = model.get("view");
     morph(body, html);
     body.querySelector("[data-cursor]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    requestAnimationFrame(pointToUnseen);
     if (turn === drawnTurn) return;
     drawnTurn = turn;
     setLooked(false);
@@ -32,6 +33,21 @@ function render({ model, el }) {
       seenTurn = turn;
       setTimeout(() => turn === drawnTurn && setLooked(true), LOOK_MS);
     });
+  }
+
+  // A group must not be confirmed in the belief that all of it was in sight.
+  function pointToUnseen() {
+    const box = body.querySelector(".rv-records:has(.rv-table)");
+    const below = box && box.scrollHeight - box.scrollTop - box.clientHeight > 8;
+    const right = box && box.scrollWidth - box.scrollLeft - box.clientWidth > 8;
+    if (below || right) el.dataset.unseen = below ? "below" : "right";
+    else delete el.dataset.unseen;
+  }
+
+  function turnPage(by) {
+    const box = body.querySelector(".rv-records");
+    const across = by > 0 ? el.dataset.unseen === "right" : box?.scrollLeft > 0;
+    box?.scrollBy(across ? { left: by * (box.clientWidth - 280) } : { top: by * (box.clientHeight - 120) });
   }
 
   function setLooked(value) {
@@ -75,12 +91,14 @@ function render({ model, el }) {
 
   function onKey(event) {
     const { target } = event;
-    const key = event.key === " " ? "space" : event.key.toLowerCase();
+    const isArrow = event.key.startsWith("Arrow");
+    const key = event.key === " " ? "space" : (isArrow && event.shiftKey ? "shift+" : "") + event.key.toLowerCase();
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (target.matches(FIELDS)) return key === "escape" && focus();
+    if (key === "pagedown" || key === "pageup") return event.preventDefault(), turnPage(key === "pageup" ? -1 : 1);
     const native = (key === "enter" || key === "space") && target.matches("a, button, input, summary");
     const element = body.querySelector(`[data-keys~="${CSS.escape(key)}"]`);
-    const held = event.repeat && !key.startsWith("arrow");
+    const held = event.repeat && !isArrow;
     if (!native && !element) return;
     event.stopPropagation();
     if (held || !native) event.preventDefault();
@@ -112,6 +130,7 @@ function render({ model, el }) {
 
   body.addEventListener("keydown", onKey);
   body.addEventListener("click", onClick);
+  body.addEventListener("scroll", pointToUnseen, true);
   body.addEventListener("submit", (event) => event.preventDefault());
   body.addEventListener("input", ({ target }) => {
     if (!target.dataset.action) return;

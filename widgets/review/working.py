@@ -61,9 +61,10 @@ class Working:
         while self._ahead:
             self._show(self._desk.get(self._ahead.pop(0)), from_queue=False)
             if self.may - {"undo"}:
-                return None
+                return
         if self._ahead is not None:
-            return screen.show_list()
+            screen.show_list()
+            return
         self._show(self._desk.next(screen.stage, screen.job_run_id, screen.team), from_queue=True)
         if self.draft is None:
             screen.progress.count()
@@ -105,10 +106,14 @@ class Working:
         elif self._screen.stage == "review":
             self._store(lambda group: self._desk.decide(group, draft.decision), "saved")
 
-    def do_all_different(self, request: Request) -> None:
+    def do_all_different(self, _: Request) -> None:
         draft = self._editable()
-        draft.change(draft.decision.all_different())
-        self.do_confirm(request)
+        apart = draft.decision.all_different()
+        if self._screen.stage == "review":
+            draft.begin(None)
+            self._store(lambda group: self._desk.decide(group, apart), "saved")
+        else:
+            draft.change(apart)
 
     def do_approve(self, _: Request) -> None:
         if self._shown().edited:
@@ -138,25 +143,29 @@ class Working:
 
     def do_undo(self, _: Request) -> None:
         if self.draft and self.draft.step_back():
-            return None
-        if self.draft and "undo" in self.may:
-            return self._take_back(self.draft.group)
+            return
         draft, skipped = self._trail[-1] if self._trail else (None, False)
-        if draft and skipped:
+        if self.draft and "undo" in self.may:
+            self._take_back(self.draft.group)
+        elif draft and skipped:
             self._go_back_to(self._desk.get(self._trail.pop()[0].group.id))
         elif self._screen.stage == "approve":
             raise WorkbenchError(
-                "An approval is final, and a return has been sent. An administrator can reopen."
+                "An approval or a return cannot be taken back. An administrator can reopen a group."
             )
         else:
             self._take_back(draft and draft.group)
 
     def _take_back(self, seen: Group | None) -> None:
         group = self._desk.undo(seen)
-        self._trail = [step for step in self._trail if step[0].group.id != group.id]
+        drafts = [draft for draft, _ in self._trail if draft.group.id == group.id]
+        self._trail = [step for step in self._trail if step[0] not in drafts]
         self._screen.progress.advance(-1)
         self._screen.say(f"Your decision on group {group.number} is taken back.", "info")
         self._go_back_to(group)
+        if drafts:
+            # As it was just before the key that decided it, so that one slip does not cost every edit.
+            self.draft, drafts[-1].group = drafts[-1], group
 
     def _go_back_to(self, group: Group) -> None:
         if self._ahead is not None and self.draft and self.draft.group.id != group.id:
@@ -198,6 +207,9 @@ class Working:
     def do_move(self, request: Request) -> None:
         self._shown().move(*_MOVES.get(request.value, (0, 0)))
 
+    def do_sweep(self, request: Request) -> None:
+        self._editable().sweep(*_MOVES.get(request.value, (0, 0)))
+
     def do_at_cursor(self, request: Request) -> None:
         draft = self._editable()
         if draft.cursor is None:
@@ -210,7 +222,8 @@ class Working:
     def do_turn(self, _: Request) -> None:
         draft = self._shown()
         draft.turned = not draft.turned
-        self._turned = None if draft.turned == Draft(draft.group).turned else draft.turned
+        # The choice holds for the groups to come, until the table is turned back.
+        self._turned = draft.turned if self._turned is None else None
 
     def do_near_misses(self, _: Request) -> None:
         self._shown().all_near_misses = True

@@ -1,0 +1,70 @@
+"""A value, with what tells it from another marked.
+
+Case, spacing, and the punctuation and order of words are no reason to tell two records apart, and marks on
+them would drown those that matter.
+"""
+
+import re
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+
+from workbench.reports.marking import differing_parts
+
+_LONGEST_VALUE = 2000
+_MOST_WORDS_SEARCHED = 30
+_WORD = re.compile(r"(\w+)")
+
+
+class Cell(NamedTuple):
+    html: Markup
+    look: str
+    """One of agrees, differs and empty; or none, where there is nothing to hold it against."""
+    taken: bool = False
+    """The best record has this value, which is not the master's."""
+
+
+@lru_cache(maxsize=4096)
+def cell(value: str, other: str) -> Cell:
+    if not value:
+        return Cell(Markup("—"), "empty")
+    shown = value[:_LONGEST_VALUE] + "…" * (len(value) > _LONGEST_VALUE)
+    if not other or value.lower() == other.lower():
+        return Cell(escape(shown), "agrees" if other else "")
+    other = _folded(other[:_LONGEST_VALUE])
+    # In a code, an amount, a date or an email address, every character counts.
+    is_one_word = " " not in shown and " " not in other
+    return Cell(_by_character(shown, other) if is_one_word else _by_word(shown, other), "differs")
+
+
+def _by_word(text: str, other: str) -> Markup:
+    pieces, theirs = _WORD.split(text), _WORD.findall(other)
+    ours = [_folded(word) for word in pieces[1::2]]
+    if "".join(ours) == "".join(theirs):
+        return escape(text)
+    spare = sorted(set(theirs) - set(ours))[:_MOST_WORDS_SEARCHED]
+    html = [escape(piece) for piece in pieces]
+    for place, word in enumerate(ours):
+        if word not in theirs:
+            near = get_close_matches(word, spare, n=1, cutoff=0.65)
+            html[2 * place + 1] = _by_character(pieces[2 * place + 1], near[0] if near else "")
+    # Marked words in a row read better as one mark.
+    return Markup(re.sub(r"</mark>([ .,/-]*)<mark>", r"\1", "".join(html)))
+
+
+def _by_character(text: str, other: str) -> Markup:
+    parts = differing_parts(_folded(text), other) if other else [(text, True)]
+    if not any(differs for _, differs in parts):
+        return Markup('<u title="Shorter than the other value">{}</u>').format(text)
+    html, done = [], 0
+    for piece, differs in parts:
+        original, done = text[done : done + len(piece)], done + len(piece)
+        html.append(Markup("<mark>{}</mark>").format(original) if differs else original)
+    return Markup("").join(html)
+
+
+def _folded(text: str) -> str:
+    """In lower case, and of the same length."""
+    return "".join(letter.lower()[0] for letter in text)
