@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from widgets.designer.background import Background
 from widgets.designer.live import Live
+from widgets.saving import Saving
 from workbench.flows.flow import Flow
 from workbench.flows.parts import FlowObject
 from workbench.reports.markup import render
@@ -34,8 +35,7 @@ class Design:
         self.variables: dict[str, object] = {}
         self.undone: list[Flow] = []
         self.earlier: list[Flow] = []
-        self.file: Path | None = None
-        """The YAML that was opened or last saved."""
+        self.saving = Saving()
         self.tab = "data"
         self.sheet: Panel | None = None
         self._selected = ""
@@ -69,7 +69,7 @@ class Design:
 
     def open(self, path: Path) -> None:
         self.change(Flow.load(path))
-        self.file, self.sheet = path.resolve(), None
+        self.saving, self.sheet = Saving(path.resolve()), None
 
     def set_variables(self, variables: Mapping[str, object]) -> None:
         self.variables = dict(variables)

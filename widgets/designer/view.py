@@ -62,7 +62,7 @@ class AuditDesigner(Editor):
         self._background = Background(self._redraw)
         may_read = self.editable or current_visit().user in start.viewers
         self._design = design = Design(ws, start, self._background, editable=self.editable, may_read=may_read)
-        design.file = None if flow is None or isinstance(flow, Flow) else Path(flow).resolve()
+        design.saving.file = None if flow is None or isinstance(flow, Flow) else Path(flow).resolve()
         design.set_variables(Variables(variables).values)
         self._result = ResultPanel(design, self._redraw)
         self._first_source = SourceSheet(design)
@@ -72,7 +72,7 @@ class AuditDesigner(Editor):
             "rules": RulesPanel(design),
             "failure": FailurePanel(design),
             "result": self._result,
-            "code": CodePanel(design, self.download),
+            "code": CodePanel(design),
         }
         self.refresh()
 

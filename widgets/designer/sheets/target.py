@@ -48,7 +48,7 @@ class TargetSheet(Panel):
         old, mode = self.old and self.old.target, form.get("mode") or None
         table = form.get("table", "").strip()
         if "path" in form:
-            file = old if isinstance(old, File) else File("")
+            file = old if isinstance(old, File) else File(form["path"])
             return replace(file, path=form["path"].strip(), mode=mode, table=table or None)
         datastore = form["datastore"].strip()
         if isinstance(old, Table) and datastore == without_password(old.datastore):
