@@ -81,7 +81,7 @@ def _with_step(flow: Flow, name: str, step: StepDocument) -> Flow:
     if step.sql and step == StepDocument(sql=step.sql, drops=step.drops):
         return flow.sql(name, step.sql, drops=step.drops)
     if step.python and not (step.sql or step.embed or step.output or isinstance(inputs, dict)):
-        return flow.python(name, step.python, inputs, overflow=step.overflow, drops=step.drops)  # type: ignore[arg-type]
+        return flow.python(name, step.python, inputs, overflow=step.overflow, drops=step.drops)
     only_embeds = not (step.sql or step.python or step.overflow or step.drops)
     if step.embed and only_embeds and (inputs is None or isinstance(inputs, dict)):
         return flow.embed(name, _flow(step.embed, flow.folder), inputs, step.output)

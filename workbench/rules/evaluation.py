@@ -234,7 +234,7 @@ class _Evaluator:
             return Unknown(
                 Cause.WAITING, f"Waiting for history: {label} has {len(numbers)} of {runs} good runs."
             )
-        return sum(map(Fraction, numbers), Fraction()) / runs
+        return sum((Fraction(number) for number in numbers), Fraction()) / runs
 
     def _unusual(self, node: Node) -> Finding:
         value = self.value(node.parts[0])

@@ -71,7 +71,7 @@ def arithmetic(left: Number, sign: str, right: Number) -> Number:
 
 
 def magnitude(number: Number) -> Number:
-    return number.copy_abs() if isinstance(number, Decimal) else abs(number)
+    return number.copy_abs() if isinstance(number, Decimal) else max(number, -number)
 
 
 def _shift(moment: date, sign: str, other: Known) -> Known:
