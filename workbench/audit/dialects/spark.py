@@ -65,7 +65,13 @@ def _double(sql: str, column: Column) -> str:
 
 def _scientific(x: str) -> str:
     """Not format_string: it rounds the shortest digits again, where this rounds the binary value."""
-    return f"format_number({x}, '0.00000000000000E0')"
+    # Java misjudges ties among the doubles that fit a long, so those go by their exact decimal.
+    whole, pattern = f"cast({x} as bigint)", "'0.00000000000000E0'"
+    exact = f"cast({whole} as decimal(19, 0)) + cast({x} - {whole} as decimal(7, 6))"
+    return (
+        f"if(abs({x}) >= 1e14 and abs({x}) < power(2, 63), format_number({exact}, {pattern}), "
+        f"format_number({x}, {pattern}))"
+    )
 
 
 def _float(x: str) -> str:

@@ -44,6 +44,7 @@ class MySql(Database):
         )
 
     def declared_as(self, name: str, kind: sa.types.TypeEngine[Any]) -> Declared:
+        name = name.replace("``", "`")  # SQLAlchemy leaves it as SHOW CREATE TABLE quotes it.
         if isinstance(kind, mysql.TINYINT) and kind.display_width == 1:
             return Declared(name, "BOOLEAN")
         return Declared(name, INSTANT) if isinstance(kind, sa.TIMESTAMP) else super().declared_as(name, kind)
