@@ -129,6 +129,11 @@ class Run(msgspec.Struct, Displayed, frozen=True, omit_defaults=True, kw_only=Tr
                 replace(each, deciding=_unnamed(each.deciding), failed_groups=()) for each in self.verdicts
             ),
             explanation=self.explanation and self.explanation.without_rows(),
+            # A script is given the rows, and what it said on failing may quote them.
+            actions=tuple(
+                replace(each, detail="") if each.action.startswith("Script") else each
+                for each in self.actions
+            ),
             error=self.plain_error,
         )
 
