@@ -30,7 +30,7 @@ def test_the_verdict_comes_first_and_says_what_became_of_the_target(report):
 
 
 def test_the_picture_has_every_count_and_marks_only_the_faulty_steps(report):
-    assert texts(report, ".wb-flow-count") == ["60", "48", "3", "50", "50"]
+    assert texts(report, ".wb-flow-count") == ["60", "3", "48", "50", "50"]
     marked = {
         each["data-object"]: words(each.select_one(".wb-flow-note"))
         for each in parsed(report).select("g.wb-bad")
@@ -138,7 +138,7 @@ def test_a_waterfall_shows_cents_beside_sums_that_a_float_cannot_hold():
 
 def test_a_flow_shows_its_plan(tmp_path):
     html = faulty_flow(tmp_path)._repr_html_()
-    assert texts(html, ".wb-flow-name") == ["ORDERS", "FILTER", "PRODUCTS", "JOINED", "DW"]
+    assert texts(html, ".wb-flow-name") == ["ORDERS", "PRODUCTS", "FILTER", "JOINED", "DW"]
     assert len(parsed(html).select(".wb-flow-point")) == 2
     assert f"No order is lost {MARKUP} $Count_ORDERS = $Count_DW" in texts(html, "td")
     assert texts(wb.Flow("new")._repr_html_(), ".wb-empty strong") == ["This flow is empty"]

@@ -56,3 +56,12 @@ def test_equal_inputs_have_an_empty_state_and_anything_else_is_refused():
     assert texts(widgets.DiffViewer(wb.diff(frame, frame)).html, ".wb-empty strong") == ["No row differs"]
     with pytest.raises(wb.WorkbenchError, match=r"wb\.diff"):
         widgets.DiffViewer(frame)
+
+
+def test_a_download_past_the_limit_is_refused():
+    frame = pd.DataFrame({"id": range(100_002)})
+    viewer = widgets.DiffViewer(wb.diff(frame, frame.head(1), key="id"))
+    files = downloads(viewer)
+    viewer.act("download", "csv")
+    assert "at most 100,000 rows" in viewer.error
+    assert not files

@@ -85,3 +85,14 @@ def test_without_a_run_it_says_what_to_do(run):
     assert texts(explorer.html, "h2") == ["✕ Failed", "sales, run 1"]
     with pytest.raises(wb.WorkbenchError, match="Give a run"):
         widgets.RunExplorer(12)
+
+
+def test_what_a_failed_script_said_counts_as_row_values(ws, tmp_path):
+    def quote(run):
+        raise ValueError(run.explain().causes[0].sample.rows)
+
+    run = recorded(ws, faulty_flow(tmp_path).on_failure(wb.Script(quote)))
+    assert SECRET in run.actions[0].detail
+    explorer = widgets.RunExplorer(run, user="ben")
+    assert texts(explorer.html, ".wb-banner")[0].endswith("quote failed.")
+    assert SECRET not in everything_shown(explorer)

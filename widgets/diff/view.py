@@ -5,10 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.explain.result import Diff
-
 from widgets.base import View, stylesheet
 from workbench.errors import WorkbenchError
+from workbench.explain.result import Diff
 from workbench.reports.diff import TONES, side_by_side
 from workbench.reports.markup import render
 from workbench.reports.tables import Page
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
 
 _HERE = Path(__file__)
 _ROWS = 12
+_MOST_DOWNLOADED = 100_000
 
 
 class DiffViewer(View):
@@ -68,6 +68,10 @@ class DiffViewer(View):
     def do_download(self, kind: str) -> None:
         from workbench.connectors.export import export_bytes
 
+        if self._page.total > _MOST_DOWNLOADED:
+            raise WorkbenchError(
+                f"A download holds at most {_MOST_DOWNLOADED:,} rows. Narrow the filter, or use the viewer's rows()."
+            )
         self.busy = "Writing the file…"
         self.download(f"{self.kind or 'differing'}-rows.{kind}", export_bytes(self.rows(), kind))
 

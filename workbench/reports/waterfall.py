@@ -69,7 +69,7 @@ def _waterfall() -> alt.LayerChart:
     rows = alt.Chart(alt.NamedData("rows")).encode(
         y=alt.Y("row:N", title=None, axis=names, scale=alt.Scale(paddingInner=0.3, paddingOuter=0.15))
     )
-    links = rows.mark_rule(color=GREY, aria=False).encode(x="level:Q", y2="next:N")
+    links = rows.mark_rule(color=GREY, aria=False).encode(x=alt.X("level:Q", axis=None), y2="next:N")
     bars = rows.mark_bar(
         cornerRadius=2, cursor=alt.ExprRef("datum.cause == null ? 'default' : 'pointer'")
     ).encode(
@@ -78,7 +78,9 @@ def _waterfall() -> alt.LayerChart:
         color=alt.Color("colour:N", scale=None),
         description="label:N",
     )
-    amounts = rows.mark_text(align="left", dx=6, fontSize=12, aria=False).encode(x="right:Q", text="amount:N")
+    amounts = rows.mark_text(align="left", dx=6, fontSize=12, aria=False).encode(
+        x=alt.X("right:Q", axis=None), text="amount:N"
+    )
     return alt.LayerChart(
         layer=[links, bars, amounts], data=alt.NamedData("rows"), width="container"
     ).transform_calculate(label="datum.name + ': ' + datum.amount")
