@@ -22,7 +22,7 @@ class Cause(msgspec.Struct, frozen=True, omit_defaults=True):
     step: str
     """The object at which it happened."""
     kind: str
-    """lost, added, doubled, in both, in none, rejected or changed."""
+    """lost, added, doubled, in both, in none, rejected, changed, grouped or columns."""
     rows: int
     """How many in all, whatever the sample holds."""
     text: str
@@ -32,6 +32,10 @@ class Cause(msgspec.Struct, frozen=True, omit_defaults=True):
     """A short fixed name for the pattern that was found, such as "rounded"; empty where none fits."""
     column: str | None = None
     sample: Sample | None = None
+    expected: bool = False
+    """The flow means it to happen, as with the rows that a step declares it drops. It is not a fault."""
+    branches: tuple[str, ...] = ()
+    """Those of a split, for rows that are in both or in none."""
 
 
 class BridgeStep(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -63,9 +67,17 @@ class Explanation(msgspec.Struct, Displayed, frozen=True, omit_defaults=True):
     bridges: tuple[Bridge, ...] = ()
     notes: tuple[str, ...] = ()
     """What could not be explained, and why. They hold no row's values."""
+    summary: tuple[str, ...] = ()
+    """Shown first, as in "500 = 500, but 4 lost and 4 doubled." They hold no row's values."""
+
+    @property
+    def faulty_steps(self) -> tuple[str, ...]:
+        faults = (cause for cause in self.causes if not cause.expected)
+        return tuple(dict.fromkeys(step for cause in faults for step in cause.branches or (cause.step,)))
 
     def __str__(self) -> str:
-        return "\n".join([*(cause.text for cause in self.causes), *map(str, self.bridges), *self.notes])
+        texts = (cause.text for cause in self.causes)
+        return "\n".join([*self.summary, *texts, *map(str, self.bridges), *self.notes])
 
     def without_rows(self) -> "Explanation":
         causes = tuple(replace(cause, text=cause.plain_text, sample=None) for cause in self.causes)

@@ -1,0 +1,1 @@
+"""Which rows differ, where they came to differ, and why."""

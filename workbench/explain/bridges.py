@@ -1,0 +1,44 @@
+"""From one side's sum to the other's, cause by cause."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import reduce
+
+from workbench.audit.findings import Bridge, BridgeStep, Cause
+from workbench.audit.measure import EXACT, trimmed
+from workbench.explain.routes import Ends, total
+
+_NAMES = {"declared": "dropped as declared", "float": "floating point", "cut": "cut short"}
+
+
+def bridge(ends: Ends, amounts: Sequence[tuple[int, Decimal]], causes: Sequence[Cause]) -> Bridge | None:
+    """`amounts` go with places in `causes`. What they leave over is shown as such, so that it closes."""
+    start, end = total(ends[0]), total(ends[1])
+    if start is None or end is None:
+        return None
+    moves = [(place, amount) for place, amount in amounts if amount]
+    names = [_name(causes[place]) for place, _ in moves]
+    apart = {
+        name
+        for name in names
+        if len({causes[place].step for place, _ in moves if _name(causes[place]) == name}) > 1
+    }
+    steps = [
+        BridgeStep(f"{name} at {causes[place].step}" if name in apart else name, amount, place)
+        for name, (place, amount) in zip(names, moves, strict=True)
+    ]
+    if rest := EXACT.subtract(end, reduce(EXACT.add, (step.amount for step in steps), start)):
+        steps.append(BridgeStep("not traced", rest))
+    figures = [start, end, *(trimmed(step.amount) for step in steps)]
+    unit = Decimal(1).scaleb(min(int(figure.as_tuple().exponent) for figure in figures))
+    start_name, end_name = (" + ".join(each.name for each in labels) for labels in ends)
+    aligned = tuple(BridgeStep(step.name, EXACT.quantize(step.amount, unit), step.cause) for step in steps)
+    return Bridge(start_name, EXACT.quantize(start, unit), aligned, end_name, EXACT.quantize(end, unit))
+
+
+def _name(cause: Cause) -> str:
+    if cause.reason in _NAMES:
+        return _NAMES[cause.reason]
+    if cause.kind == "changed":
+        return cause.reason or "changed"
+    return {"in none": "in no branch", "in both": "in two branches"}.get(cause.kind, cause.kind)

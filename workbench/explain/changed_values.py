@@ -1,0 +1,58 @@
+"""The causes of changed values, column by column."""
+
+from collections.abc import Iterator
+
+from workbench.audit.findings import Cause
+from workbench.explain.changes import Change, fitting_changes, operands
+from workbench.explain.finding import Finding, sample
+from workbench.explain.pairing import Pairing
+from workbench.explain.scene import Scene
+from workbench.explain.twins import BOTH, Twin
+from workbench.explain.words import Words, shown
+
+
+def changes_by_column(pairing: Pairing, condition: str = "true") -> dict[Twin, int]:
+    """Only the columns that changed, the most changed first."""
+    twins = pairing.sides.values
+    if not pairing.counts["changed"]:
+        return {}
+    counts = ", ".join(f"count(*) filter ({pairing.changed(twin)})" for twin in twins)
+    (found,) = pairing.session.rows(f"select {counts} from {pairing.table} where {condition}")
+    return {
+        twin: count for twin, count in sorted(zip(twins, found, strict=True), key=lambda x: -x[1]) if count
+    }
+
+
+def changed_values(pairing: Pairing, scene: Scene, condition: str = "true") -> Iterator[Finding]:
+    session = pairing.session
+    for twin in changes_by_column(pairing, condition):
+        rows = f"(from {pairing.table} where {pairing.changed(twin)} and {condition})"
+        changes = fitting_changes(session, twin, rows)
+        if scene.secrets.hides(twin.old.name, twin.new.name):
+            changes = [change for change in changes if change.reason not in ("offset", "became zero")]
+        choice = "".join(f"when try({change.test}) then {at} " for at, change in enumerate(changes))
+        way = f"case {choice}else {len(changes)} end" if changes else "0"
+        sorted_out = f"(select *, {way} as way from (select *, {operands(twin)} from {rows}))"
+        ways = session.rows(f"select way, count(*) from {sorted_out} group by 1 order by 1")
+        for number, (at, count) in enumerate(ways):
+            change = changes[at] if at < len(changes) else None
+            lead = scene.change(twin.new.name if scene.title else twin.name, count, more=number > 0)
+            yield _finding(pairing, scene, twin, f"(from {sorted_out} where way = {at})", count, lead, change)
+
+
+def _finding(
+    pairing: Pairing, scene: Scene, twin: Twin, rows: str, count: int, lead: str, change: Change | None
+) -> Finding:
+    secrets, names = scene.secrets, (twin.old.name, twin.new.name)
+    cells = [(key.name, secrets.cell(key.stored("old"), key.old, key.new.name)) for key in pairing.sides.key]
+    cells += [
+        (f"{twin.name} {when}", secrets.cell(twin.stored(which), twin.column(which), *names))
+        for which, when in zip(BOTH, ("before", "after"), strict=True)
+    ]
+    some = sample(pairing.session, rows, cells)
+    *_, old, new = some.rows[0]
+    example = f" ({'such as ' * (count > 1)}{shown(old, twin.old)} → {shown(new, twin.new)})"
+    how = f": {change.words}" if change else ", in no way that was recognised"
+    words = Words.of(lead, how, secrets.words(names, example, ""), ".")
+    cause = Cause(scene.step, "changed", count, *words, change.reason if change else "", twin.name, some)
+    return Finding(cause, rows, changed=twin)

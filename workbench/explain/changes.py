@@ -1,0 +1,156 @@
+"""The ways in which values come to differ. Each is a test that holds for a pair of values, or does not."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from workbench.engine.session import Session
+from workbench.engine.types import NUMERIC
+from workbench.explain.twins import BOTH, MOMENTS, Twin, as_decimal
+from workbench.explain.words import as_text, counted
+
+_ROWS_TRIED = 5_000
+_SMALLEST_SHARE = 0.1
+"""A way that fits fewer of the rows that are left may fit them by chance."""
+_PLAINLY = ("became NULL", "NULL filled", "became empty")
+"""These cannot fit by chance."""
+_UNITS = {"milliseconds": 1_000, "seconds": 10**6, "minutes": 60 * 10**6, "days": 86_400 * 10**6}
+
+
+class Change(NamedTuple):
+    reason: str
+    test: str
+    """SQL over the columns of `operands`."""
+    words: str
+
+
+def operands(twin: Twin) -> str:
+    """For each side, its value as text, as a number, and as microseconds since 1970; NULL where it is none."""
+    cells = []
+    for which in BOTH:
+        sql, column = twin.stored(which), twin.column(which)
+        number = as_decimal(sql, column) if column.kind in NUMERIC | {"text"} else "null::decimal(38, 15)"
+        moment = f"epoch_us({sql}::timestamp)" if column.kind in MOMENTS else "null::bigint"
+        cells += [f"{as_text(sql, column)} as {which}_text", f"{number} as {which}_number"]
+        cells += [f"{moment} as {which}_time"]
+    return ", ".join(cells)
+
+
+def fitting_changes(session: Session, twin: Twin, rows: str) -> list[Change]:
+    """Those that describe the changed `rows`, the most fitting first. A pair belongs to the first that fits."""
+    tried = session.keep(f"select {operands(twin)} from {rows} limit {_ROWS_TRIED}")
+    changes = list(_candidates(session, twin, tried))
+    tests = ", ".join(f"try({change.test}) is true" for change in changes)
+    left = session.rows(f"select count(*), [{tests}] from {tried} group by all")
+    session.drop(tried)
+    chosen = []
+    while left:
+        fits = [sum(count for count, holds in left if holds[at]) for at in range(len(changes))]
+        enough = _SMALLEST_SHARE * sum(count for count, _ in left)
+        worthy = [
+            at for at, fit in enumerate(fits) if fit >= enough or (fit and changes[at].reason in _PLAINLY)
+        ]
+        if not worthy:
+            break
+        best = max(worthy, key=fits.__getitem__)
+        chosen.append(changes[best])
+        left = [(count, holds) for count, holds in left if not holds[best]]
+    return chosen
+
+
+def _candidates(session: Session, twin: Twin, tried: str) -> Iterator[Change]:
+    yield Change("became NULL", "new_text is null", "became NULL")
+    yield Change("NULL filled", "old_text is null and new_text = ''", "NULL became empty text")
+    yield Change("NULL filled", "old_text is null", "NULL became a value")
+    yield Change("became empty", "new_text = ''", "became empty text")
+    if "text" in twin.kinds:
+        yield from _of_text(session, tried)
+    if twin.kinds & NUMERIC:
+        yield from _of_numbers(session, twin, tried)
+    if twin.kinds <= MOMENTS:
+        yield from _of_moments(session, tried)
+
+
+def _commonest(session: Session, value: str, tried: str) -> list[tuple[Decimal, int]]:
+    return session.rows(
+        f"select try({value}) as value, count(*) from {tried} where value is not null "
+        "group by all order by 2 desc, 1 limit 2"
+    )
+
+
+def _of_text(session: Session, tried: str) -> Iterator[Change]:
+    def alike(template: str) -> str:
+        return f"{template.format('old_text')} = {template.format('new_text')}"
+
+    spaceless = r"regexp_replace({}, '[\s\pZ]', '', 'g')"
+    ascii_only = r"regexp_replace({}, '[^\x00-\x7f]+|\?+', '?', 'g')"
+    foreign = r"regexp_matches({}, '[^\x00-\x7f]')"
+    damaged = r"regexp_matches({}, '[ÃÂÐÑÅÄâ][^\x00-\x7f]|[?\x{{fffd}}]')"
+    yield Change("case", alike("lower({})"), "only the letter case differs")
+    yield Change("spaces", alike(spaceless), "only spaces differ")
+    yield Change("case and spaces", alike(f"lower({spaceless})"), "only spaces and letter case differ")
+    zeros = f"regexp_matches(old_text, '^0.') and {alike('''ltrim({}, '0')''')}"
+    yield Change("leading zeros", f"{zeros} and length(new_text) < length(old_text)", "leading zeros lost")
+    yield Change(
+        "zeros added", f"{alike('''ltrim({}, '0')''')} and new_text like '0%'", "leading zeros added"
+    )
+    yield Change("Unicode form", alike("nfc_normalize({})"), "the same letters in another Unicode form")
+    yield Change("accents lost", "strip_accents(old_text) = new_text", "accents removed")
+    garbled = f"{foreign.format('old_text')} and {damaged.format('new_text')} and {alike(ascii_only)}"
+    yield Change("garbled", garbled, "accents garbled, as by a wrong encoding")
+    for length, _ in _commonest(
+        session, "if(starts_with(old_text, new_text), length(new_text), null)", tried
+    ):
+        cut = f"length(old_text) > {length} and new_text in (left(old_text, {length}), rtrim(left(old_text, {length})))"
+        yield Change("cut", cut, f"cut to {counted(int(length), 'character')}")
+
+
+def _of_numbers(session: Session, twin: Twin, tried: str) -> Iterator[Change]:
+    yield Change("sign flipped", "new_number = -old_number", "sign flipped")
+    for places in range(7):
+        to = counted(places, "decimal") if places else "whole numbers"
+        near = f"abs(new_number - old_number) <= 0.{'0' * places}5"
+        yield Change("rounded", f"new_number = round(new_number, {places}) and {near}", f"rounded to {to}")
+    for places in range(7):
+        to = counted(places, "decimal") if places else "whole numbers"
+        yield Change("truncated", f"new_number = trunc(old_number, {places})", f"cut down to {to}")
+    for factor, count in _commonest(
+        session, "printf('%.9g', new_number::double / old_number::double)", tried
+    ):
+        ratio = Decimal(factor)
+        if (
+            ratio.is_finite()
+            and ratio not in (0, 1)
+            and (count > 2 or ratio.normalize().as_tuple().digits == (1,))
+        ):
+            test = f"abs(new_number::double / old_number::double / {factor} - 1) < 1e-11"
+            inverse = (1 / ratio).normalize()
+            divided = abs(ratio) < 1 and inverse == int(inverse)
+            yield Change("scaled", test, f"divided by {inverse:,f}" if divided else f"scaled by {ratio:,f}")
+    yield Change("became zero", "new_number = 0 and old_number is not null", "became 0")
+    if "float" in twin.kinds:
+        close = "abs(new_number::double / old_number::double - 1) < 2e-7"
+        yield Change("float", close, "only digits after the sixth differ, as floating point makes them")
+    for gap, count in _commonest(session, "new_number - old_number", tried):
+        if count > 2 and gap:
+            words = f"{'higher' if gap > 0 else 'lower'} by {abs(gap).normalize():,f}"
+            yield Change("offset", f"new_number - old_number = {gap:f}", words)
+
+
+def _of_moments(session: Session, tried: str) -> Iterator[Change]:
+    for unit, size in _UNITS.items():
+        test = f"new_time % {size} = 0 and abs(new_time - old_time) < {size}"
+        if unit == "days":
+            yield Change("time lost", f"{test} and new_time < old_time", "the time of day is lost")
+        else:
+            yield Change("precision lost", test, f"precision lost, only whole {unit} are kept")
+    yield Change("precision lost", "new_time = old_time", "precision lost below a microsecond")
+    old, new = "make_timestamp(old_time)", "make_timestamp(new_time)"
+    swapped = f"strftime({old}, '%Y %m %d %X') = strftime({new}, '%Y %d %m %X') and old_time <> new_time"
+    yield Change("day and month", swapped, "day and month swapped")
+    for gap, count in _commonest(session, "new_time - old_time", tried):
+        hours = Decimal(gap) / (3_600 * 10**6)
+        if gap and hours % Decimal("0.25") == 0 and (count > 1 or abs(hours) <= 24):
+            size, unit = (abs(hours) / 24, "day") if hours % 24 == 0 else (abs(hours), "hour")
+            words = f"shifted {'later' if gap > 0 else 'earlier'} by {size:,f} {unit}{'s' * (size != 1)}"
+            yield Change("shifted", f"new_time - old_time = {gap}", words)

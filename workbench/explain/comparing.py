@@ -1,0 +1,136 @@
+"""Compares the rows that enter a stage with those that leave it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from workbench.audit.findings import Cause
+from workbench.engine.session import QueryError
+from workbench.explain.causes import findings
+from workbench.explain.finding import Finding
+from workbench.explain.groups import Groups, groups_in_data, groups_of_sql
+from workbench.explain.keys import repaired
+from workbench.explain.lineage import Lineage
+from workbench.explain.pairing import Pairing
+from workbench.explain.parts import Part, facing, stacked, track_twins
+from workbench.explain.routes import Route
+from workbench.explain.scene import Scene
+from workbench.explain.scenes import Scenes
+from workbench.explain.sides import Side, Sides
+from workbench.explain.twins import Twin, folded
+from workbench.explain.walking import Stage
+from workbench.explain.words import counted, listed
+
+
+class Traced(NamedTuple):
+    finding: Finding
+    twins: Sequence[Twin | None]
+    """Each of the route's tracks, as the finding's rows name it."""
+
+
+class Comparison:
+    def __init__(self, lineage: Lineage, route: Route, stage: Stage, notes: list[str]) -> None:
+        self.lineage, self.route, self.stage, self.notes = lineage, route, stage, notes
+        self.session = lineage.evidence.session
+        self.old = stacked(self.session, [self._part(name) for name in stage.before])
+        self.scenes = Scenes(lineage, stage, self.old.side, notes)
+        self.summed = [at for at, track in enumerate(route.tracks) if track in route.summed]
+
+    def found(self) -> Iterator[Traced]:
+        """A step may be taken in two halves: which rows pass, and what is then made of them."""
+        stage, scene = self.stage, self.scenes.whole()
+        outputs = [self._part(name) for name in stage.after]
+        if not stage.is_step:
+            outputs = [stacked(self.session, outputs)]
+        halves = [self._halved(part) for part in outputs]
+        passing = [rows for rows, _ in halves]
+        if passing != [self.old]:
+            renames = {} if len(outputs) > 1 or passing != outputs else self._renames(outputs[0])
+            yield from self._compared(self.old, stacked(self.session, passing), scene, renames)
+        for output, (rows, groups) in zip(outputs, halves, strict=True):
+            own = self.scenes.of_step(output.name) if stage.is_step else scene
+            own = replace(own, conditions=(), links=(), drops=None)
+            if groups:
+                yield from self._grouped(rows, groups, output, own)
+            elif rows is not output:
+                yield from self._compared(rows, output, own, self._renames(output))
+
+    def _part(self, name: str) -> Part:
+        evidence = self.lineage.evidence
+        side = Side(evidence.relation(name), evidence.columns(name), evidence.count(name))
+        return Part(name, side, [track[name] for track in self.stage.tracks])
+
+    def _keys(self, names: Sequence[str]) -> list[list[str]]:
+        keys = {point.object: list(map(folded, point.key)) for point in self.lineage.evidence.flow.points}
+        return [keys[name] for name in names if keys.get(name)]
+
+    @property
+    def _declared_keys(self) -> list[list[str]]:
+        return self._keys([*self.stage.before, *self.stage.after, *self.stage.tracks[0]])
+
+    def _renames(self, new: Part) -> Mapping[str, str]:
+        if self.stage.is_step:
+            shape = self.lineage.shape(new.name)
+            return shape.renames if shape else {}
+        ends = self._keys([self.old.name, new.name])
+        return dict(zip(ends[1], ends[0], strict=True)) if len({*map(len, ends)}) == 1 < len(ends) else {}
+
+    def _halved(self, output: Part) -> tuple[Part, Groups | None]:
+        """The rows that pass, which are the output itself where a key leads through the step."""
+        old, name = self.old, output.name
+        shape = self.lineage.shape(name) if self.stage.is_step and name not in self.stage.before else None
+        keyed = any(
+            old.columns.keys() & output.columns.keys() >= set(key)
+            for key in self._keys(self.stage.before + self.route.upstream)
+        )
+        query = shape.passing(folded(old.name)) if shape and len(self.stage.before) == 1 else None
+        reshapes = old.columns.keys() - output.columns.keys() or (shape and shape.definitions)
+        if shape and query and (shape.aggregates or (reshapes and not keyed)):
+            try:
+                table = self.session.keep(query)
+                groups = groups_of_sql(self.session, shape, old, output, self.summed)
+            except QueryError:
+                pass
+            else:
+                side = Side(table, old.side.columns, self.session.value(f"select count(*) from {table}"))
+                return Part(name, side, old.tracked), groups
+        may_group = not keyed and (shape.aggregates if shape else name not in self.stage.before)
+        if may_group and len(self.stage.after) == 1 and self.lineage.objects[name].kind != "target":
+            groups = groups_in_data(self.session, old, output, self.summed)
+            return (old if groups else output), groups
+        return output, None
+
+    def _compared(self, old: Part, new: Part, scene: Scene, renames: Mapping[str, str]) -> Iterator[Traced]:
+        sides = facing(self.session, old, new, renames, self._declared_keys)
+        if not sides.shared:
+            if old.side.count != new.side.count:
+                self.notes.append(
+                    f"{scene.before} has {counted(old.side.count, 'row')} and {scene.after} {new.side.count:,}. "
+                    "They share no column, so their rows cannot be paired."
+                )
+            return
+        pairing = repaired(Pairing(sides))
+        if pairing.sides.key == sides.shared and pairing.counts["lost"] and pairing.counts["added"]:
+            self.notes.append(
+                f"Whole rows were compared at {scene.after}, so a changed row counts as one lost and one added. "
+                "Give the audit point a key= to tell them apart."
+            )
+        yield from (Traced(each, track_twins(old, new)) for each in findings(pairing, scene))
+
+    def _grouped(self, rows: Part, groups: Groups, output: Part, scene: Scene) -> Iterator[Traced]:
+        expected = groups.expected
+        counts_rows = any(output.tracked[at] is None for at in self.summed) and not self.route.wanted
+        if counts_rows and rows.side.count != output.side.count:
+            by = f" by {listed([output.columns[name].name for name in groups.by])}" if groups.by else ""
+            text = (
+                f"{scene.title or scene.after} sums {counted(rows.side.count, 'row')} into {output.side.count:,}{by}, "
+                "so the counts are not meant to be equal. Compare a Sum across it."
+            )
+            yield Traced(Finding(Cause(scene.step, "grouped", rows.side.count, text, text, "grouped")), ())
+        key = [Twin(expected.columns[name], output.columns[name]) for name in groups.by]
+        twins = track_twins(expected, output)
+        watched = list(dict.fromkeys(filter(None, twins)))
+        shared = list(dict.fromkeys([*key, *watched]))
+        if shared:
+            pairing = Pairing(Sides(self.session, expected.side, output.side, shared, key, watched))
+            yield from (Traced(each, twins) for each in findings(pairing, replace(scene, noun="group")))

@@ -1,0 +1,109 @@
+"""wb.diff: the rows that differ between any two inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Protocol
+
+from workbench.connectors.contract import Context, Reading
+from workbench.connectors.inputs import as_source
+from workbench.engine.session import Session
+from workbench.explain.causes import findings
+from workbench.explain.keys import repaired
+from workbench.explain.options import Choice, Options, Tolerance
+from workbench.explain.pairing import Pairing
+from workbench.explain.result import Diff
+from workbench.explain.scene import Scene
+from workbench.explain.sides import Side, Sides
+from workbench.explain.twins import BOTH
+from workbench.explain.words import counted, listed
+from workbench.flows.checking import Names, as_names
+from workbench.settings import Settings
+
+
+class _Workspace(Protocol):
+    path: Path
+    settings: Settings
+
+
+def diff(
+    source: object,
+    target: object,
+    key: Names | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+    ignore: Names | None = None,
+    tolerance: Tolerance = None,
+    sensitive: Names | None = None,
+    workspace: _Workspace | None = None,
+) -> Diff:
+    """Compare two paths, Files, Tables or frames: by `key`, or as whole rows.
+
+    `columns` gives the target's names by the source's. `workspace` brings the names of datastores.
+    """
+    options = Options(as_names(key), columns or {}, as_names(ignore), tolerance, as_names(sensitive))
+    inputs = as_source(source), as_source(target)
+    settings = workspace.settings if workspace else Settings()
+    with ExitStack() as on_error, ExitStack() as opened:
+        session = on_error.enter_context(Session(memory_limit=settings.memory_limit))
+        context = Context(session, datastores=settings.datastores, workspace=workspace and workspace.path)
+        old, new = (opened.enter_context(closing(each.open(context))) for each in inputs)
+        relations, unseen = _loaded(
+            old,
+            new,
+            Choice(options, old.columns(), new.columns()) if old.types_known and new.types_known else None,
+        )
+        choice = Choice(options, old.columns(), new.columns())
+        pairing = Pairing(_sides(session, relations, choice), with_repeats=bool(choice.key))
+        scene = Scene(
+            inputs[1].describe(), "", "the source", "the target", secrets=choice.secrets, sees_all=not unseen
+        )
+        better = repaired(pairing)
+        causes = tuple(each.cause for each in findings(better, scene))
+        notes = [*_column_notes(choice), *_key_notes(pairing, better, choice)]
+        for name, reading in (("source", old), ("target", new)):
+            reading.verify()
+            if rejected := reading.account().rejected:
+                notes.append(f"The {name} has {counted(rejected, 'error row')}, set aside and not compared.")
+        names = inputs[0].describe(), inputs[1].describe()
+        result = Diff(pairing, choice, names, unseen, causes, tuple(notes))
+        on_error.pop_all()
+    return result
+
+
+def _loaded(old: Reading, new: Reading, choice: Choice | None) -> tuple[list[str], int]:
+    """Both sides as DuckDB relations, and how many equal rows of each were left where they live."""
+    return [old.load(), new.load()], 0
+
+
+def _sides(session: Session, relations: list[str], choice: Choice) -> Sides:
+    old, new = (
+        Side(
+            relation,
+            [twin.column(which) for twin in choice.compared],
+            session.value(f"select count(*) from {relation}"),
+        )
+        for which, relation in zip(BOTH, relations, strict=True)
+    )
+    return Sides(session, old, new, choice.compared, choice.key or choice.compared, choice.compared)
+
+
+def _column_notes(choice: Choice) -> list[str]:
+    return [
+        f"Only the {side} has {listed(names)}, so {'it was' if len(names) == 1 else 'they were'} not compared."
+        for side, names in (("source", choice.only_in_source), ("target", choice.only_in_target))
+        if names
+    ]
+
+
+def _key_notes(pairing: Pairing, better: Pairing, choice: Choice) -> list[str]:
+    if better is pairing:
+        return []
+    paired = counted(pairing.counts["lost"] - better.counts["lost"], "missing row")
+    names = listed([twin.name for twin in better.sides.key])
+    advice = "" if choice.key else " Give that as the key to count them as changed."
+    return [
+        f"{paired} can be found among the extra rows by {names}. The causes take them as changed.{advice}"
+    ]

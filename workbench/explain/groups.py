@@ -1,0 +1,94 @@
+"""Aggregation: counts rightly change, so the groups are made again and their sums compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from workbench.engine.quoting import identifier, identifiers
+from workbench.engine.session import Session
+from workbench.engine.types import NUMERIC, Column
+from workbench.explain.parts import Part
+from workbench.explain.shapes import Shape
+from workbench.explain.sides import BRANCH, Side
+from workbench.explain.twins import as_decimal, folded, hash_of, namesakes
+
+
+@dataclass(frozen=True)
+class Groups:
+    """What the totals should be. Its columns have the names that they have in the step's output."""
+
+    expected: Part
+    by: Sequence[str]
+
+
+def _totals(old: Part, new: Part, summed: Sequence[int]) -> dict[str, Column | None]:
+    """Each column of totals, with the column that it adds up or None if it counts rows."""
+    pairs = ((new.tracked[at], old.tracked[at]) for at in summed)
+    totals = {later: old.columns[earlier] if earlier else None for later, earlier in pairs if later}
+    return {name: column for name, column in totals.items() if not column or column.kind in NUMERIC}
+
+
+def _sum(column: Column | None, alias: str) -> str:
+    if column is None:
+        return "count(*)"
+    sql = f"{identifier(alias)}.{identifier(column.name)}"
+    return f"sum({as_decimal(sql, column) if column.kind == 'float' else sql})"
+
+
+def _groups(session: Session, query: str, new: Part, by: Sequence[str], totals: Sequence[str]) -> Groups:
+    table = session.keep(query)
+    side = Side(table, session.columns(table), session.value(f"select count(*) from {table}"))
+    return Groups(
+        Part(new.name, side, [name if name in (*by, *totals) else None for name in new.tracked]), by
+    )
+
+
+def groups_of_sql(
+    session: Session, shape: Shape, old: Part, new: Part, summed: Sequence[int]
+) -> Groups | None:
+    names, totals = list(new.columns), _totals(old, new, summed)
+    found = shape.regrouped(
+        folded(old.name),
+        lambda alias: {names.index(name): _sum(each, alias) for name, each in totals.items()},
+    )
+    if not found:
+        return None
+    query, by = found[0], [names[at] for at in found[1]]
+    named = identifiers(column.name for column in new.side.columns)
+    kept = identifiers(new.columns[name].name for name in names if name in by or name in totals)
+    return _groups(session, f"select {kept or 1} from ({query}) as totals({named})", new, by, list(totals))
+
+
+def groups_in_data(session: Session, old: Part, new: Part, summed: Sequence[int]) -> Groups | None:
+    """Where the new rows are one for each value of the columns that remain, and the old rows are many."""
+    twins = namesakes(old.side.columns, new.side.columns)
+    totals = _totals(old, new, summed)
+    gone = len(old.columns) - len(twins) - (BRANCH in old.columns)
+    if not gone or not 0 < 1.5 * new.side.count <= old.side.count:
+        return None
+    twins = [
+        twin
+        for twin in twins
+        if folded(twin.new.name) not in totals and not twin.kinds & {"decimal", "float"}
+    ]
+    known = [
+        f"bool_and(hash({twin.hashed('new')}) in (select hash({twin.hashed('old')}) from {old.side.relation}))"
+        if twin.kinds & NUMERIC
+        else "true"
+        for twin in twins
+    ]
+    (passed,) = session.rows(f"select {', '.join([*known, 'count(*)'])} from {new.side.relation}")
+    twins = [twin for twin, is_known in zip(twins, passed, strict=False) if is_known and twin.name != BRANCH]
+    before, after = (
+        session.value(
+            f"select count(distinct {hash_of(twin.hashed(which) for twin in twins)}) from {part.side.relation}"
+        )
+        for which, part in (("old", old), ("new", new))
+    )
+    if after != new.side.count or before > 2 * after or 1.5 * before > old.side.count:
+        return None
+    cells = [f"{identifier(twin.name)} as {identifier(twin.new.name)}" for twin in twins]
+    cells += [
+        f"{_sum(each, 'summed')} as {identifier(new.columns[name].name)}" for name, each in totals.items()
+    ]
+    query = f"select {', '.join(cells) or 'count(*)'} from {old.side.relation} as summed group by all"
+    return _groups(session, query, new, [folded(twin.new.name) for twin in twins], list(totals))

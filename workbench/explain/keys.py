@@ -1,0 +1,79 @@
+"""Where rows seem to be both lost and added, looks for the columns by which they are the same rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from workbench.engine.quoting import identifier
+from workbench.explain.pairing import KIND, Pairing
+from workbench.explain.twins import Twin, hash_of
+
+_ROWS_TRIED = 2_000
+_MOST_TRIED = 20
+_NEARLY_ALL = 0.9
+
+
+def repaired(pairing: Pairing) -> Pairing:
+    """The same pairing, unless another key leaves fewer rows without a counterpart."""
+    if not (pairing.counts["lost"] and pairing.counts["added"]) or len(pairing.sides.shared) < 2:
+        return pairing
+    shared = pairing.sides.shared
+    key = _best(pairing, [[twin] for twin in shared], alone=True) or _best(
+        pairing,
+        [_surviving(pairing), *([twin for twin in shared if twin != left_out] for left_out in shared)],
+        alone=False,
+    )
+    if not key:
+        return pairing
+    again = Pairing(replace(pairing.sides, key=key))
+    return again if again.counts["lost"] < pairing.counts["lost"] else pairing
+
+
+def _lost_and_added(pairing: Pairing) -> tuple[str, str]:
+    added = pairing.rows("new", f"{KIND} = 'added'")
+    return pairing.rows("old", f"{KIND} = 'lost'"), f"(from {added} limit {_ROWS_TRIED})"
+
+
+def _surviving(pairing: Pairing) -> list[Twin]:
+    """The columns in which most added values are among the lost ones."""
+    lost, added = _lost_and_added(pairing)
+    found = ", ".join(
+        f"count_if(hash({twin.hashed('new')}) in (select hash({twin.hashed('old')}) from {lost}))"
+        for twin in pairing.sides.shared
+    )
+    (counts,) = pairing.session.rows(f"select {found} from {added}")
+    enough = _NEARLY_ALL * min(pairing.counts["lost"], pairing.counts["added"], _ROWS_TRIED)
+    return [twin for twin, count in zip(pairing.sides.shared, counts, strict=True) if count >= enough]
+
+
+def _best(pairing: Pairing, keys: list[list[Twin]], alone: bool) -> Sequence[Twin]:
+    """A column alone must be unique; several need only tell rows apart about as well as whole rows do."""
+    sides = pairing.sides
+    keys = [key for key in keys if key and key != list(sides.key)]
+    distinct = ", ".join(
+        f"count(distinct {hash_of(twin.hashed('old') for twin in key)})" for key in [sides.shared, *keys]
+    )
+    ((whole, *counts),) = sides.session.rows(
+        f"select {distinct} from (from {sides.old.relation} limit {10 * _ROWS_TRIED})"
+    )
+    telling = [
+        key for key, count in zip(keys, counts, strict=True) if count >= whole * (1 if alone else _NEARLY_ALL)
+    ]
+    scores = [(_agreement(pairing, key), key) for key in telling[:_MOST_TRIED]]
+    score, key = max(scores, key=lambda scored: scored[0], default=(0, []))
+    return key if score else []
+
+
+def _agreement(pairing: Pairing, key: Sequence[Twin]) -> int:
+    """How many cells agree between the rows that this key pairs; 0 if most do not."""
+
+    def equal(twin: Twin) -> str:
+        old, new = (f"lost.{identifier(twin.old.name)}", f"added.{identifier(twin.new.name)}")
+        return f"({twin.comparable('old', old)} is not distinct from {twin.comparable('new', new)})"
+
+    lost, added = _lost_and_added(pairing)
+    shared = pairing.sides.shared
+    ((pairs, cells),) = pairing.session.rows(
+        f"select count(*), sum({' + '.join(f'{equal(twin)}::int' for twin in shared)}) "
+        f"from {lost} as lost join {added} as added on {' and '.join(map(equal, key))}"
+    )
+    return int(cells) if pairs and 2 * cells >= pairs * len(shared) else 0

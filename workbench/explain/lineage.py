@@ -1,0 +1,71 @@
+"""Whose rows become whose in a flow, and under which names."""
+
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+
+from workbench.engine.types import Column
+from workbench.explain.shapes import Columns, Shape, shape_of
+from workbench.explain.twins import folded
+from workbench.explain.words import Secrets
+from workbench.flows.evidence import Evidence
+from workbench.flows.parts import PythonStep, SqlStep
+
+
+class Lineage:
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence, self.objects = evidence, evidence.flow.plain_objects
+        self.place = {name: at for at, name in enumerate(self.objects)}
+        self.ancestry: dict[str, set[str]] = {}
+        """Each object, and all that it comes from."""
+        for name, each in self.objects.items():
+            self.ancestry[name] = {name}.union(*(self.ancestry[feed] for feed in each.inputs))
+
+    def in_order(self, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(names, key=self.place.__getitem__))
+
+    def columns(self, name: str) -> Mapping[str, Column]:
+        return {folded(column.name): column for column in self.evidence.columns(name)}
+
+    def input_columns(self, name: str) -> Columns:
+        return {folded(feed): self.columns(feed) for feed in self.objects[name].inputs}
+
+    def shape(self, name: str) -> Shape | None:
+        step = self.objects[name]
+        return shape_of(self.evidence.bound(step.sql)) if isinstance(step, SqlStep) else None
+
+    def carriers(self, name: str, origins: Collection[str]) -> tuple[str, ...]:
+        """The inputs that bring it the rows of `origins`, as against those that it only looks up."""
+        feeds = [feed for feed in self.objects[name].inputs if self.ancestry[feed].intersection(origins)]
+        if len(feeds) < 2:
+            return tuple(feeds)
+        if shape := self.shape(name):
+            named = {folded(feed): feed for feed in feeds}
+            return tuple(named[each] for each in shape.carriers(named.__contains__))
+        return tuple(feed for feed in feeds if self.columns(feed).keys() == self.columns(feeds[0]).keys())
+
+    def origin(self, name: str, column: str, feed: str, hoped: Collection[str]) -> str | None:
+        """The column of `feed` that this one is made from. `hoped` are the names at the far end."""
+        shape, there = self.shape(name), self.columns(feed)
+        made_from = shape.origins(column) if shape else list(hoped)
+        possible = [each for each in (folded(column), *made_from) if each in there]
+        if sure := [each for each in possible if each in hoped]:
+            return sure[0]
+        return possible[0] if len(possible) == 1 or folded(column) in possible else None
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        """Also a sensitive column's earlier names, and what is made from it. Python may make any new column so."""
+        names = set(map(folded, self.evidence.flow.sensitive_columns))
+        for name in reversed(self.objects) if names else ():
+            if shape := self.shape(name):
+                names |= {earlier for later, earlier in shape.renames.items() if later in names}
+        for name, each in self.objects.items():
+            if not names or not isinstance(each, SqlStep | PythonStep):
+                continue
+            given = {column for columns in self.input_columns(name).values() for column in columns}
+            if given & names:
+                shape = self.shape(name)
+                defined = {alias for alias, _ in shape.definitions} if shape else set()
+                names |= self.columns(name).keys() - given - defined
+                names |= {alias for alias in defined if shape and names.intersection(shape.origins(alias))}
+        return Secrets(names)

@@ -1,0 +1,92 @@
+"""The rows on one side of a stage, and how their columns correspond to those on the other."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from workbench.engine.quoting import identifier, literal
+from workbench.engine.session import Session
+from workbench.engine.types import Column
+from workbench.explain.sides import BRANCH, Side, Sides
+from workbench.explain.twins import Twin, folded, hash_of, namesakes
+
+_ROWS_TRIED = 20_000
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    side: Side
+    tracked: Sequence[str | None]
+    """The folded name of each track's column."""
+
+    @property
+    def columns(self) -> Mapping[str, Column]:
+        return {folded(column.name): column for column in self.side.columns}
+
+
+def stacked(session: Session, parts: Sequence[Part]) -> Part:
+    """The columns that all have. A tracked column takes the name that it has in the first."""
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    named = [
+        {
+            **part.columns,
+            **{
+                to: part.columns[own]
+                for to, own in zip(first.tracked, part.tracked, strict=True)
+                if to and own
+            },
+        }
+        for part in parts
+    ]
+    common = [name for name in first.columns if all(name in columns for columns in named)]
+    selects = (
+        "select "
+        + "".join(
+            f"{identifier(columns[each].name)} as {identifier(first.columns[each].name)}, " for each in common
+        )
+        + f"{literal(part.name)} as {BRANCH} from {part.side.relation}"
+        for part, columns in zip(parts, named, strict=True)
+    )
+    relation = f"({' union all '.join(selects)})"
+    side = Side(relation, session.columns(relation), sum(part.side.count for part in parts))
+    return Part(first.name, side, [name if name in common else None for name in first.tracked])
+
+
+def track_twins(old: Part, new: Part) -> list[Twin | None]:
+    return [
+        Twin(old.columns[earlier], new.columns[later]) if earlier and later else None
+        for earlier, later in zip(old.tracked, new.tracked, strict=True)
+    ]
+
+
+def facing(
+    session: Session, old: Part, new: Part, renames: Mapping[str, str], keys: Sequence[Sequence[str]]
+) -> Sides:
+    """`renames` gives old names by new ones. The key is the first of `keys` that both have, or whole rows."""
+    watched = list(dict.fromkeys(filter(None, track_twins(old, new))))
+    renamed = [
+        Twin(old.columns[earlier], new.columns[later])
+        for later, earlier in renames.items()
+        if later in new.columns and earlier in old.columns
+    ]
+    shared = list(watched)
+    for twin in (*renamed, *namesakes(old.side.columns, new.side.columns)):
+        if twin.name != BRANCH and not any(twin.old == each.old or twin.new == each.new for each in shared):
+            shared.append(twin)
+    shared.sort(key=lambda twin: old.side.columns.index(twin.old))
+    named = {folded(twin.column(which).name): twin for which in ("new", "old") for twin in shared}
+    usable = ([named[name] for name in key] for key in keys if key and named.keys() >= set(key))
+    key = next((key for key in usable if _identifies(session, old.side, key, shared)), shared)
+    return Sides(session, old.side, new.side, shared, key, watched)
+
+
+def _identifies(session: Session, side: Side, key: Sequence[Twin], shared: Sequence[Twin]) -> bool:
+    """A key declared for totals by region does not identify the orders that went into them."""
+    by_key, whole = (
+        f"count(distinct {hash_of(twin.hashed('old') for twin in each)})" for each in (key, shared)
+    )
+    return bool(
+        session.value(f"select 3 * {by_key} >= {whole} from (from {side.relation} limit {_ROWS_TRIED})")
+    )

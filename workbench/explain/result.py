@@ -1,0 +1,240 @@
+"""What a diff found. The rows that differ stay in DuckDB until they are asked for."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from bisect import bisect_right
+from itertools import accumulate, compress
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from workbench.audit.findings import MASK, Cause
+from workbench.display import Displayed
+from workbench.engine.quoting import identifier
+from workbench.engine.types import NUMERIC
+from workbench.errors import WorkbenchError, unknown
+from workbench.explain.causes import cancelling
+from workbench.explain.changed_values import changes_by_column
+from workbench.explain.options import Choice
+from workbench.explain.pairing import KEY, KIND, REPEATED, Pairing
+from workbench.explain.twins import BOTH, Twin, Which, folded
+from workbench.explain.words import counted, listed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CHUNK = 2**16
+_HAS: dict[Which, str] = {"old": f"{KIND} not in ('added', 'doubled')", "new": f"{KIND} <> 'lost'"}
+_SIDES = {"old": "source", "new": "target"}
+_KEYED = {
+    "changed": f"{KIND} = 'changed' and not {REPEATED}",
+    "missing": f"{KIND} = 'lost' and not {REPEATED}",
+    "extra": f"{KIND} = 'added'",
+    "duplicated": REPEATED,
+}
+_WHOLE = {
+    "changed": "false",
+    "missing": f"{KIND} = 'lost'",
+    "extra": f"not {_HAS['old']}",
+    "duplicated": "false",
+}
+
+
+class Row(NamedTuple):
+    kind: str
+    old: tuple[str | None, ...] | None
+    new: tuple[str | None, ...] | None
+    changed: frozenset[str]
+
+
+class Page(NamedTuple):
+    total: int
+    columns: tuple[str, ...]
+    rows: tuple[Row, ...]
+
+
+class Diff(Displayed):
+    """In `counts`, a key that both sides have and one has twice counts once, as duplicated. The rest are rows."""
+
+    def __init__(
+        self,
+        pairing: Pairing,
+        choice: Choice,
+        names: tuple[str, str],
+        unseen: int,
+        causes: tuple[Cause, ...],
+        notes: tuple[str, ...],
+    ) -> None:
+        self._pairing, self._choice, self._lock = pairing, choice, threading.Lock()
+        self._tests = _KEYED if choice.key else _WHOLE
+        self._chunks: dict[str, list[tuple[int, int]]] = {}
+        self.close = weakref.finalize(self, pairing.session.close)
+        (self.source, self.target), self.causes = names, causes
+        self.source_rows, self.target_rows = (pairing.sides.side(which).count + unseen for which in BOTH)
+        self.key = tuple(twin.name for twin in choice.key)
+        self.columns = tuple(twin.name for twin in choice.compared)
+        self.only_in_source, self.only_in_target = choice.only_in_source, choice.only_in_target
+        self.by_column = {twin.name: n for twin, n in changes_by_column(pairing, f"not {REPEATED}").items()}
+        tests = self._tests
+        ((changed, missing, extra, keys, of_source),) = pairing.session.rows(
+            f"select {', '.join(f'count(*) filter ({tests[kind]})' for kind in ('changed', 'missing', 'extra'))}, "
+            f"count(distinct {KEY}) filter ({tests['duplicated']}), "
+            f"count(*) filter ({tests['duplicated']} and {_HAS['old']}) from {pairing.table}"
+        )
+        same = self.source_rows - changed - missing - of_source
+        self.counts = {
+            "same": same,
+            "changed": changed,
+            "missing": missing,
+            "extra": extra,
+            "duplicated": keys,
+        }
+        repeats = f"{listed(self.key)} is not unique in the source. Add to the key, or compare with none."
+        self.notes = (*notes, repeats) if of_source > keys else notes
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def equal(self) -> bool:
+        """No row differs or shares its key, and neither side has a column of its own that is not ignored."""
+        return not (self._differences or self.only_in_source or self.only_in_target)
+
+    @property
+    def _differences(self) -> list[str]:
+        found = {kind: count for kind, count in self.counts.items() if count and kind != "same"}
+        return [
+            counted(n, "duplicated key") if kind == "duplicated" else f"{n:,} {kind}"
+            for kind, n in found.items()
+        ]
+
+    @property
+    def summary(self) -> str:
+        same = self.counts["same"]
+        if not self._differences:
+            where = "" if self.equal else ", in the columns that both have"
+            return f"The source and the target hold the same {counted(same, 'row')}{where}."
+        return f"{counted(same, 'row')} the same, {listed(self._differences)}."
+
+    def __repr__(self) -> str:
+        return f"<Diff of {self.source} and {self.target}: {self.summary}>"
+
+    def __str__(self) -> str:
+        hidden = cancelling(self.source_rows, self.causes) if self.source_rows == self.target_rows else []
+        return "\n".join([self.summary, *hidden, *(cause.text for cause in self.causes), *self.notes])
+
+    @property
+    def missing(self) -> pd.DataFrame:
+        """The source's rows that the target lacks."""
+        return self._frame(self._cells("old"), self._condition("missing"))
+
+    @property
+    def extra(self) -> pd.DataFrame:
+        return self._frame(self._cells("new"), self._condition("extra"))
+
+    @property
+    def changed(self) -> pd.DataFrame:
+        """The key, and then x_source beside x_target for each other column."""
+        return self._frame(self._side_by_side(), self._condition("changed"))
+
+    @property
+    def duplicated(self) -> pd.DataFrame:
+        """Every row of each duplicated key, on both sides."""
+        return self._frame(self._side_by_side(), self._condition("duplicated"))
+
+    def rows(self, kind: str | None = None, column: str | None = None) -> pd.DataFrame:
+        """All the rows that differ, or those of one kind, or those in which one column changed."""
+        return self._frame(
+            [f"{self._kind} as difference", *self._side_by_side()], self._condition(kind, column)
+        )
+
+    def page(
+        self, kind: str | None = None, column: str | None = None, offset: int = 0, limit: int = 50
+    ) -> Page:
+        """Some of `rows`, as text. Counts by chunk let a late page cost no more than the first."""
+        condition, pairing, offset = self._condition(kind, column), self._pairing, max(offset, 0)
+        twins, secrets = self._choice.compared, self._choice.secrets
+        old, new = (
+            f"if({_HAS[which]}, [{', '.join(secrets.cell(each.stored(which), each.column(which)) for each in twins)}], null)"
+            for which in BOTH
+        )
+        flags = ", ".join(
+            pairing.changed(twin) if twin in pairing.sides.values else "false" for twin in twins
+        )
+        with self._lock:
+            self._check_open()
+            if condition not in self._chunks:
+                self._chunks[condition] = pairing.session.rows(
+                    f"select rowid // {_CHUNK}, count(*) from {pairing.table} where {condition} group by 1 order by 1"
+                )
+            chunks = self._chunks[condition]
+            starts = [0, *accumulate(count for _, count in chunks)]
+            first, last = (min(bisect_right(starts, at), len(chunks)) - 1 for at in (offset, offset + limit))
+            if offset >= starts[-1] or limit < 1:
+                return Page(starts[-1], self.columns, ())
+            places = pairing.session.rows(
+                f"select rowid from {pairing.table} where {condition} and rowid >= {chunks[first][0] * _CHUNK} "
+                f"and rowid < {(chunks[last][0] + 1) * _CHUNK} order by 1 limit {limit} offset {offset - starts[first]}"
+            )
+            found = pairing.session.rows(
+                f"select {self._kind}, {old}, {new}, [{flags}] from {pairing.table} "
+                f"where rowid between {places[0][0]} and {places[-1][0]} and {condition} order by rowid"
+            )
+        rows = (
+            Row(kind, old and tuple(old), new and tuple(new), frozenset(compress(self.columns, changed)))
+            for kind, old, new, changed in found
+        )
+        return Page(starts[-1], self.columns, tuple(rows))
+
+    @property
+    def _kind(self) -> str:
+        return f"case {' '.join(f'when {test} then {kind!r}' for kind, test in self._tests.items())} end"
+
+    def _condition(self, kind: str | None, column: str | None = None) -> str:
+        if kind is not None and kind not in self._tests:
+            raise unknown("kind of difference", kind, self._tests)
+        condition = self._tests[kind] if kind else f"({KIND} <> 'same' or {self._tests['duplicated']})"
+        if column is None:
+            return condition
+        twin = next((each for each in self._choice.compared if folded(each.name) == folded(column)), None)
+        if twin is None:
+            raise unknown("column", column, self.columns, "this diff")
+        changed = self._pairing.changed(twin) if twin in self._pairing.sides.values else "false"
+        return f"{condition} and {changed} and not {REPEATED}"
+
+    def _value(self, twin: Twin, which: Which) -> str:
+        return f"'{MASK}'" if self._choice.secrets.hides(twin.name) else twin.stored(which)
+
+    def _cells(self, which: Which) -> list[str]:
+        return [
+            f"{self._value(twin, which)} as {identifier(twin.column(which).name)}"
+            for twin in self._choice.compared
+        ]
+
+    def _side_by_side(self) -> list[str]:
+        key, cells = self._pairing.sides.key, []
+        for twin in self._choice.compared:
+            if twin in key:
+                cast = "::varchar" * (len(twin.kinds) > 1 and not twin.kinds <= NUMERIC)
+                old, new = (self._value(twin, which) + cast for which in BOTH)
+                cells.append(f"coalesce({old}, {new}) as {identifier(twin.name)}")
+            else:
+                cells += [
+                    f"{self._value(twin, which)} as {identifier(f'{twin.name}_{_SIDES[which]}')}"
+                    for which in BOTH
+                ]
+        return cells
+
+    def _frame(self, cells: list[str], condition: str) -> pd.DataFrame:
+        with self._lock:
+            self._check_open()
+            return self._pairing.session.frame(
+                f"select {', '.join(cells)} from {self._pairing.table} where {condition}"
+            )
+
+    def _check_open(self) -> None:
+        if not self.close.alive:
+            raise WorkbenchError("This diff was closed, so its rows are gone. Run wb.diff again.")

@@ -1,0 +1,68 @@
+"""Where two sets of rows are compared, and what is known there apart from the rows."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from workbench.explain.links import Link
+from workbench.explain.words import Secrets, counted
+
+
+@dataclass(frozen=True)
+class Condition:
+    sql: str
+    """Over the old rows, under the alias ROWS."""
+    written: str
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Scene:
+    step: str
+    """The object that the new rows are in."""
+    title: str = ""
+    """Such as "Step FILTER". Empty where nothing is known of how the old rows became the new ones."""
+    before: str = ""
+    """What to call the old rows."""
+    after: str = ""
+    noun: str = "row"
+    secrets: Secrets = field(default_factory=Secrets)
+    conditions: Sequence[Condition] = ()
+    links: Sequence[Link] = ()
+    feeds: Sequence[Link] = ()
+    """The step's other inputs, linked to the new rows."""
+    drops: Condition | None = None
+    rejected: int = 0
+    limit: int | None = None
+    branches: Sequence["Scene"] = ()
+    """Of a split."""
+    sees_all: bool = True
+    """False if rows that are equal were left in their database, so that nothing can be said of them."""
+
+    @property
+    def suspects(self) -> Collection[str]:
+        own = {column for condition in self.conditions for column in condition.columns}
+        return own.union(*(branch.suspects for branch in self.branches))
+
+    def lead(self, kind: str, count: int, more: bool = False) -> str:
+        """What happened, with no full stop."""
+        rows = counted(count, f"{'more ' * more}{self.noun}")
+        be, names = "is" if count == 1 else "are", [branch.step for branch in self.branches]
+        if kind == "in none":
+            places = f"neither {' nor '.join(names)}" if len(names) == 2 else f"none of {', '.join(names)}"
+            return f"{rows} of {self.before} {be} in {places}"
+        if kind == "in both":
+            places = f"both {' and '.join(names)}" if len(names) == 2 else f"several of {', '.join(names)}"
+            return f"{rows} of {self.before} {be} in {places}"
+        if self.title:
+            return f"{self.title} {'added' if kind == 'doubled' else kind} {rows}"
+        if kind == "lost":
+            return f"{rows} of {self.before} {be} missing from {self.after}"
+        if kind == "added":
+            return f"{rows} of {self.after} {be} not in {self.before}"
+        return f"{rows} of {self.after} {'repeats another' if count == 1 else 'repeat others'}"
+
+    def change(self, column: str, count: int, more: bool) -> str:
+        rows = counted(count, f"{'more ' * more}{self.noun}")
+        if self.title:
+            return f"{self.title} changed {column} in {rows}"
+        return f"{column} differs in {rows} of {self.after}"

@@ -1,0 +1,96 @@
+"""What the flow says of a step, gathered for the search for causes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import sqlglot
+
+from workbench.engine.session import QueryError
+from workbench.engine.types import Column
+from workbench.explain.lineage import Lineage
+from workbench.explain.links import Link
+from workbench.explain.scene import Condition, Scene
+from workbench.explain.shapes import condition
+from workbench.explain.sides import Side
+from workbench.explain.traits import ROWS
+from workbench.explain.twins import Twin, folded
+from workbench.explain.walking import Stage
+from workbench.explain.words import listed
+
+
+class Scenes:
+    """`old` are the rows that enter the stage. A lead that they cannot be tested for is dropped."""
+
+    def __init__(self, lineage: Lineage, stage: Stage, old: Side, notes: list[str]) -> None:
+        self._lineage, self._stage, self._old, self._notes = lineage, stage, old, notes
+        self._columns = {folded(column.name): column for column in old.columns}
+
+    def whole(self) -> Scene:
+        stage = self._stage
+        if stage.is_step and len(stage.after) == 1:
+            return self.of_step(stage.after[0])
+        scene = Scene(
+            stage.after[0], "", listed(stage.before), listed(stage.after), secrets=self._lineage.secrets
+        )
+        return replace(scene, branches=[self.of_step(name) for name in stage.after] if stage.is_step else ())
+
+    def of_step(self, name: str) -> Scene:
+        lineage, before = self._lineage, self._stage.before
+        step = lineage.objects[name]
+        title = f"{step.kind.capitalize() if step.kind in ('source', 'target') else 'Step'} {name}"
+        scene = Scene(name, title, listed(before), name, secrets=lineage.secrets)
+        if name in before:
+            return scene
+        shape, columns = lineage.shape(name), lineage.input_columns(name)
+        carriers = [folded(feed) for feed in step.inputs if feed in before]
+        found = [each for feed in carriers for each in shape.conditions(feed, columns)] if shape else []
+        return replace(
+            scene,
+            conditions=list(filter(self._binds, found)),
+            links=list(self._links(name, carriers)),
+            feeds=list(self._by_shared_names(name, lineage.columns(name))),
+            drops=self._drops(name, getattr(step, "drops", None), carriers[0]),
+            rejected=lineage.evidence.account(name).rejected,
+            limit=shape.limit if shape else None,
+        )
+
+    def _binds(self, test: Condition) -> bool:
+        try:
+            self._lineage.evidence.session.columns(
+                f"(select 1 from {self._old.relation} as {ROWS} where {test.sql})"
+            )
+        except QueryError:
+            return False
+        return True
+
+    def _drops(self, name: str, written: str | None, carrier: str) -> Condition | None:
+        if not written:
+            return None
+        try:
+            bound = self._lineage.evidence.bound(f"select {written}").removeprefix("select ")
+            test = replace(condition(bound, carrier, self._columns), written=" ".join(written.split()))
+            if self._binds(test):
+                return test
+        except sqlglot.errors.SqlglotError:
+            pass
+        self._notes.append(f"drops= of {name} was not used: it is not a condition on the rows of its input.")
+        return None
+
+    def _links(self, name: str, carriers: Sequence[str]) -> Iterator[Link]:
+        lineage, shape = self._lineage, self._lineage.shape(name)
+        feeds = {folded(feed): feed for feed in lineage.objects[name].inputs}
+        for carrier in carriers:
+            for table, pairs in shape.links(carrier, lineage.input_columns(name)) if shape else ():
+                theirs = lineage.columns(feeds[table])
+                if all(own in self._columns for own, _ in pairs):
+                    on = [Twin(self._columns[own], theirs[other]) for own, other in dict.fromkeys(pairs)]
+                    yield Link(feeds[table], lineage.evidence.relation(feeds[table]), on)
+        yield from self._by_shared_names(name, self._columns)
+
+    def _by_shared_names(self, name: str, ours: Mapping[str, Column]) -> Iterator[Link]:
+        """With each input that is no carrier, as pandas merges by default."""
+        lineage = self._lineage
+        for feed in lineage.objects[name].inputs:
+            on = [Twin(ours[each], column) for each, column in lineage.columns(feed).items() if each in ours]
+            if on and feed not in self._stage.before:
+                yield Link(feed, lineage.evidence.relation(feed), on)

@@ -1,0 +1,141 @@
+"""A column and its counterpart on the other side, compared by value whatever their types."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+from typing import Literal
+
+from workbench.engine.canonical import as_double, canonical_text
+from workbench.engine.quoting import identifier
+from workbench.engine.types import NUMERIC, Column, Kind
+
+Which = Literal["old", "new"]
+BOTH: tuple[Which, Which] = ("old", "new")
+MOMENTS: frozenset[Kind] = frozenset({"date", "timestamp", "instant"})
+_EXACT: frozenset[Kind] = frozenset({"integer", "decimal"})
+_WHOLE_DIGITS = {"TINYINT": 3, "SMALLINT": 5, "INTEGER": 10, "BIGINT": 20}
+
+
+def stored(which: Which, name: str) -> str:
+    """A column's name in a table that holds both sides."""
+    return identifier(f"{which}:{name}")
+
+
+@dataclass(frozen=True)
+class Twin:
+    old: Column
+    new: Column
+    tolerance: Decimal | timedelta | None = None
+
+    @property
+    def name(self) -> str:
+        return self.old.name
+
+    @property
+    def kinds(self) -> set[Kind]:
+        return {self.old.kind, self.new.kind}
+
+    def column(self, which: Which) -> Column:
+        return self.old if which == "old" else self.new
+
+    def stored(self, which: Which) -> str:
+        return stored(which, self.column(which).name)
+
+    def comparable(self, which: Which, sql: str = "") -> str:
+        """Of one type on both sides, and equal exactly where the values are."""
+        column, kinds = self.column(which), self.kinds
+        sql = sql or identifier(column.name)
+        if kinds == {"text"}:
+            return f"{sql}::varchar"
+        if self.old.type == self.new.type and not kinds & {"float", "other"}:
+            return sql
+        if kinds <= _EXACT | {"boolean"} and (common := self._common_decimal()):
+            return f"{sql}::{common}"
+        if kinds <= MOMENTS and "_NS" not in self.old.type + self.new.type:
+            return f"{sql}::timestamp"
+        if kinds <= MOMENTS | {"text"}:
+            return _moment_text(sql, column)
+        if column.kind == "text" and kinds & NUMERIC:
+            return _number_text(f"{sql}::varchar")
+        return canonical_text(sql, column)
+
+    def hashed(self, which: Which, sql: str = "") -> str:
+        """Arguments for hash(). Alone, it confuses a wide 0 with -1, and texts that differ in every 8th byte."""
+        value, kinds = self.comparable(which, sql), self.kinds
+        if kinds <= _EXACT and (common := self._common_decimal()):
+            narrow = self.old.type == self.new.type == "BIGINT" or _digits(Column("", common))[0] <= 18
+            return value if narrow else f"{value}, {value}::double"
+        if self.old.type == self.new.type and kinds <= MOMENTS | {"boolean", "time"}:
+            return value
+        return f"{value}, '    ' || {value}"
+
+    def quickly_hashed(self, which: Which) -> str:
+        """Floats are not printed, so values that are equal to 15 digits may hash differently."""
+        column = self.column(which)
+        if not ("float" in self.kinds and self.kinds <= NUMERIC):
+            return self.hashed(which)
+        sql = identifier(column.name)
+        if column.kind == "float":
+            return f"{as_double(sql, column)}, false"
+        too_long_for_a_float = f"coalesce(abs({sql}::double) >= 1e{15 - _digits(column)[1]}, false)"
+        return f"{sql}::double, {too_long_for_a_float}"
+
+    def differs(self) -> str:
+        """In a table that holds both sides."""
+        old, new = self.stored("old"), self.stored("new")
+        tests = [f"{self.comparable('old', old)} is distinct from {self.comparable('new', new)}"]
+        if self.old.type == self.new.type and "float" in self.kinds:
+            tests.insert(0, f"{old} is distinct from {new}")
+        if isinstance(self.tolerance, timedelta):
+            gap = f"abs(epoch_us({old}::timestamp) - epoch_us({new}::timestamp))"
+            tests.append(f"({gap} <= {self.tolerance // timedelta(microseconds=1)}) is not true")
+        elif self.tolerance:
+            gap = f"try(abs({as_decimal(old, self.old)} - {as_decimal(new, self.new)}))"
+            tests.append(f"({gap} <= {self.tolerance:f}) is not true")
+        return " and ".join(tests)
+
+    def _common_decimal(self) -> str:
+        sizes = [_digits(self.old), _digits(self.new)]
+        scale = max(scale for _, scale in sizes)
+        digits = max(digits - own for digits, own in sizes) + scale
+        return f"DECIMAL({digits},{scale})" if digits <= 38 else ""
+
+
+def _digits(column: Column) -> tuple[int, int]:
+    if column.kind == "decimal":
+        digits, scale = map(int, column.type.removeprefix("DECIMAL(")[:-1].split(","))
+        return digits, scale
+    return 1 if column.kind == "boolean" else _WHOLE_DIGITS.get(column.type.removeprefix("U"), 39), 0
+
+
+def as_decimal(sql: str, column: Column) -> str:
+    """A float as the decimal that it shows; NULL for what is no number."""
+    value = sql if column.kind in _EXACT else canonical_text(sql, column)
+    return f"try_cast({value} as decimal(38, 15))"
+
+
+def _number_text(text: str) -> str:
+    """One stray word leaves a column as text; its 0.50 still equals the number 0.5. Its 007 is not 7."""
+    trimmed = rf"regexp_replace(rtrim(rtrim({text}, '0'), '.'), '^(-?)(\.|$)', '\10\2')"
+    return rf"if(regexp_full_match({text}, '-?(0|[1-9]\d*)?\.\d+'), {trimmed}, {text})"
+
+
+def _moment_text(sql: str, column: Column) -> str:
+    if column.kind != "text":
+        return f"{sql}::varchar" if column.type == "TIMESTAMP_NS" else f"{sql}::timestamp::varchar"
+    iso = rf"regexp_matches({sql}::varchar, '^\d{{4}}-\d\d-\d\d($|[T ]\d)')"
+    return f"coalesce(if({iso}, try_cast({sql} as timestamptz)::timestamp::varchar, null), {sql}::varchar)"
+
+
+def hash_of(arguments: Iterable[str]) -> str:
+    return f"hash({', '.join(arguments) or 1})"
+
+
+def folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def namesakes(old: Sequence[Column], new: Sequence[Column]) -> list[Twin]:
+    named = {folded(column.name): column for column in new}
+    return [Twin(column, named[folded(column.name)]) for column in old if folded(column.name) in named]
