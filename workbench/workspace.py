@@ -15,6 +15,7 @@ from workbench.settings import Settings, dump_yaml, read_yaml
 
 if TYPE_CHECKING:
     from workbench.accounts.users import Accounts
+    from workbench.explain.suggestion import Suggestions
     from workbench.flows.flow import Flow
     from workbench.history.listings import History
     from workbench.history.run import Run
@@ -115,6 +116,11 @@ class Workspace:
         from workbench.store.backup import back_up
 
         return back_up(self.store, self.path, Path(destination).expanduser().resolve())
+
+    def suggest(self, flow: Flow, variables: Mapping[str, object] | None = None) -> Suggestions:
+        """Propose audit points and balance rules. Use it on a day when the data is known to be good."""
+        with self.preview(flow, variables) as preview:
+            return preview.suggest()
 
     def add_review(self, name: str, **options: Any) -> Review:
         return self.reviews.add(name, **options)

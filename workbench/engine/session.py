@@ -75,6 +75,9 @@ class Session:
     def value(self, sql: str) -> Any:
         return self.rows(sql)[0][0]
 
+    def count(self, relation: str) -> int:
+        return int(self.value(f"select count(*) from {relation}"))
+
     def columns(self, relation: str) -> list[Column]:
         """`relation` is SQL: a quoted name, a table function, or a query in brackets."""
         with translated_errors():

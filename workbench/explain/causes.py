@@ -32,12 +32,12 @@ def _of_split(pairing: Pairing, scene: Scene) -> Iterator[Finding]:
             scope = " and ".join([meant_for_it, *unclaimed])
             yield from MovedRows(pairing, branch, "lost", scope).findings()
             unclaimed.append(f"({meant_for_it}) is not true")
-        yield from MovedRows(pairing, scene, "in none", " and ".join(unclaimed)).findings()
+        yield from MovedRows(pairing, scene, "lost", " and ".join(unclaimed)).findings()
     in_both = (
         f"{KEY} in (select {KEY} from {pairing.table} group by 1 having count(distinct {branch_column}) > 1)"
     )
     if counts["doubled"]:
-        yield from MovedRows(pairing, scene, "in both", pairs=in_both).findings()
+        yield from MovedRows(pairing, scene, "doubled", pairs=in_both).findings()
     for branch in scene.branches:
         own = f"{identifier(BRANCH)} = {literal(branch.step)}"
         for kind in ("doubled", "added"):

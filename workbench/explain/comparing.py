@@ -49,16 +49,14 @@ class Comparison:
             yield from self._compared(self.old, stacked(self.session, passing), scene, renames)
         for output, (rows, groups) in zip(outputs, halves, strict=True):
             own = self.scenes.of_step(output.name) if stage.is_step else scene
-            own = replace(own, conditions=(), links=(), drops=None)
+            own = replace(own, conditions=(), links=(), drops=None, having=self.scenes.having(output.name))
             if groups:
                 yield from self._grouped(rows, groups, output, own)
             elif rows is not output:
                 yield from self._compared(rows, output, own, self._renames(output))
 
     def _part(self, name: str) -> Part:
-        evidence = self.lineage.evidence
-        side = Side(evidence.relation(name), evidence.columns(name), evidence.count(name))
-        return Part(name, side, [track[name] for track in self.stage.tracks])
+        return Part(name, self.lineage.side(name), [track[name] for track in self.stage.tracks])
 
     def _keys(self, names: Sequence[str]) -> list[list[str]]:
         keys = {point.object: list(map(folded, point.key)) for point in self.lineage.evidence.flow.points}
@@ -92,7 +90,7 @@ class Comparison:
             except QueryError:
                 pass
             else:
-                side = Side(table, old.side.columns, self.session.value(f"select count(*) from {table}"))
+                side = Side(table, old.side.columns, self.session.count(table))
                 return Part(name, side, old.tracked), groups
         may_group = not keyed and (shape.aggregates if shape else name not in self.stage.before)
         if may_group and len(self.stage.after) == 1 and self.lineage.objects[name].kind != "target":

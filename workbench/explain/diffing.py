@@ -83,7 +83,7 @@ def _sides(session: Session, relations: list[str], choice: Choice) -> Sides:
         Side(
             relation,
             [twin.column(which) for twin in choice.compared],
-            session.value(f"select count(*) from {relation}"),
+            session.count(relation),
         )
         for which, relation in zip(BOTH, relations, strict=True)
     )

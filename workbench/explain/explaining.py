@@ -101,17 +101,12 @@ def _unlike_columns(lineage: Lineage, route: Route) -> Iterator[Cause]:
             said.append(f"{here} has the column{'s' * (len(own) > 1)} {listed(own)}, and {there} does not.")
     for track in route.tracks:
         earlier, later = track[first], track[last]
-        if earlier and later and _hashed_differently(twin := Twin(old[earlier], new[later])):
+        if earlier and later and not (twin := Twin(old[earlier], new[later])).checksums_alike:
             said.append(
                 f"{twin.name} is {twin.old.type} in {first} and {twin.new.type} in {last}, "
                 "and a checksum can tell these apart."
             )
     yield from (Cause(last, "columns", 0, text, text, "columns") for text in said)
-
-
-def _hashed_differently(twin: Twin) -> bool:
-    alike = ({"integer", "decimal", "float"}, {"timestamp", "instant"}, {"text", "integer"}, {"text", "date"})
-    return len(twin.kinds) > 1 and not any(twin.kinds <= kinds for kinds in alike)
 
 
 def _rejections(

@@ -36,7 +36,7 @@ def _sum(column: Column | None, alias: str) -> str:
 
 def _groups(session: Session, query: str, new: Part, by: Sequence[str], totals: Sequence[str]) -> Groups:
     table = session.keep(query)
-    side = Side(table, session.columns(table), session.value(f"select count(*) from {table}"))
+    side = Side(table, session.columns(table), session.count(table))
     return Groups(
         Part(new.name, side, [name if name in (*by, *totals) else None for name in new.tracked]), by
     )

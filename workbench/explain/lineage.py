@@ -5,6 +5,7 @@ from functools import cached_property
 
 from workbench.engine.types import Column
 from workbench.explain.shapes import Columns, Shape, shape_of
+from workbench.explain.sides import Side
 from workbench.explain.twins import folded
 from workbench.explain.words import Secrets
 from workbench.flows.evidence import Evidence
@@ -25,6 +26,9 @@ class Lineage:
 
     def columns(self, name: str) -> Mapping[str, Column]:
         return {folded(column.name): column for column in self.evidence.columns(name)}
+
+    def side(self, name: str) -> Side:
+        return Side(self.evidence.relation(name), self.evidence.columns(name), self.evidence.count(name))
 
     def input_columns(self, name: str) -> Columns:
         return {folded(feed): self.columns(feed) for feed in self.objects[name].inputs}

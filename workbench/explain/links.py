@@ -1,6 +1,6 @@
 """What a join does to rows: it drops those with no match, and repeats those with several."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from workbench.engine.quoting import identifier, identifiers
@@ -57,7 +57,7 @@ def _together(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"({', '.join(items)})"
 
 
-def unmatched(contrast: Contrast, link: Link) -> Iterator[Trait]:
+def unmatched(contrast: Contrast, link: Link) -> Trait:
     def words(count: int, rows: str) -> Words:
         values, _ = link.named_values(contrast, rows)
         said = Words.of(they(count, "has", "have"), f" no match in {link.name}: ", values, ".")
@@ -66,10 +66,10 @@ def unmatched(contrast: Contrast, link: Link) -> Iterator[Trait]:
         who = ("It" if count == 1 else "They") if near == count else f"{near:,} of them"
         return Words.of(said, f" {who} would match if {ignored} did not count.") if near else said
 
-    yield Trait("no match", f"{link.matches()} = 0", words, link.on[0].name, decisive=True)
+    return Trait("no match", f"{link.matches()} = 0", words, link.on[0].name, decisive=True)
 
 
-def matched_twice(contrast: Contrast, link: Link) -> Iterator[Trait]:
+def matched_twice(contrast: Contrast, link: Link) -> Trait:
     def words(_: int, rows: str) -> Words:
         values, total = link.named_values(contrast, rows)
         ((least, most),) = contrast.session.rows(
@@ -78,12 +78,12 @@ def matched_twice(contrast: Contrast, link: Link) -> Iterator[Trait]:
         times = "more than once" if least != most else "twice" if most == 2 else f"{most:,} times"
         return Words.of(values, f" {'occurs' if total == 1 else 'each occur'} {times} in {link.name}.")
 
-    yield Trait("repeated match", f"{link.matches()} > 1", words, link.on[0].name, decisive=True)
+    return Trait("repeated match", f"{link.matches()} > 1", words, link.on[0].name, decisive=True)
 
 
-def brought_in(contrast: Contrast, link: Link) -> Iterator[Trait]:
+def brought_in(contrast: Contrast, link: Link) -> Trait:
     on = listed([twin.name for twin in link.on])
     what = f"a row of {link.name} in {on}"
-    yield Trait(
+    return Trait(
         "other input", f"{link.matches()} > 0", lambda n, _: contrast.having(what, n, "matches", "match")
     )

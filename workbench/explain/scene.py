@@ -14,6 +14,15 @@ class Condition:
     written: str
     columns: tuple[str, ...]
 
+    @classmethod
+    def all_of(cls, parts: Sequence["Condition"]) -> "Condition":
+        written = [
+            f"({each.written})" if " OR " in each.written and len(parts) > 1 else each.written
+            for each in parts
+        ]
+        columns = dict.fromkeys(column for each in parts for column in each.columns)
+        return cls(" and ".join(each.sql for each in parts), " AND ".join(written), tuple(columns))
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -33,6 +42,7 @@ class Scene:
     drops: Condition | None = None
     rejected: int = 0
     limit: int | None = None
+    having: Condition | None = None
     branches: Sequence["Scene"] = ()
     """Of a split."""
     sees_all: bool = True

@@ -80,6 +80,15 @@ class Shape:
         return int(limit.expression.name) if limit and limit.expression and limit.expression.is_int else None
 
     @property
+    def having(self) -> Condition | None:
+        """If nothing else in it can remove a group."""
+        having = self.tree.args.get("having")
+        if not having or any(self.tree.args.get(part) for part in ("qualify", "limit", "offset", "distinct")):
+            return None
+        columns = dict.fromkeys(folded(column.name) for column in having.find_all(exp.Column))
+        return Condition("", _sql(having.this), tuple(columns))
+
+    @property
     def aggregates(self) -> bool:
         return any(map(_aggregates, self.tree.find_all(exp.Select)))
 

@@ -49,6 +49,9 @@ class Contrast:
         counts = ", ".join(f"count(*) filter ({test})" for test in tests)
         return list(self.session.rows(f"select {counts} from {relation} as {ROWS}")[0]) if tests else []
 
+    def suspects_column(self, name: str | None) -> bool:
+        return folded(name or "") in self.suspects
+
     def having(self, what: str | Words, count: int, one: str = "has", many: str = "have") -> Words:
         return Words.of(they(count, one, many), " ", what, f", and no {self.others_name} does.")
 
@@ -63,7 +66,7 @@ def traits_in_data(contrast: Contrast) -> list[Trait]:
     order = ("null", "branch", "cut-off", "value", "range")
     return sorted(
         _traits(contrast, columns),
-        key=lambda trait: (folded(trait.column or "") not in contrast.suspects, order.index(trait.reason)),
+        key=lambda trait: (not contrast.suspects_column(trait.column), order.index(trait.reason)),
     )
 
 
@@ -131,7 +134,7 @@ def _traits(contrast: Contrast, columns: Sequence[Column]) -> Iterator[Trait]:
 def _is_telling(contrast: Contrast, column: str, count: int, tries: float) -> bool:
     """`tries` is how many traits of this sort there are to hit upon."""
     share = contrast.count / (contrast.count + contrast.other_count)
-    suspect = folded(column) in contrast.suspects
+    suspect = contrast.suspects_column(column)
     return tries * share**count < _CHANCE or (suspect and (tries <= 1 or count == contrast.count > 1))
 
 
@@ -148,7 +151,7 @@ def _of_column(
 
     if ours[0] and not null:
         found = trait("null", tests[0], f"{name} NULL", f"{name} NULL")
-        yield replace(found, decisive=True), 0 if ours[0] == contrast.count else 1
+        yield replace(found, decisive=contrast.suspects_column(name)), 0 if ours[0] == contrast.count else 1
     own = [
         at
         for at, count in enumerate(ours[2:])

@@ -36,6 +36,12 @@ class Twin:
     def kinds(self) -> set[Kind]:
         return {self.old.kind, self.new.kind}
 
+    @property
+    def checksums_alike(self) -> bool:
+        """Whether values that are equal here also have the same checksum."""
+        alike = (NUMERIC, {"timestamp", "instant"}, {"text", "integer"}, {"text", "date"})
+        return len(self.kinds) == 1 or any(self.kinds <= kinds for kinds in alike)
+
     def column(self, which: Which) -> Column:
         return self.old if which == "old" else self.new
 

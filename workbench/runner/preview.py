@@ -32,6 +32,8 @@ from workbench.runner.variables import Variables
 if TYPE_CHECKING:
     import pandas as pd
 
+    from workbench.explain.suggestion import Suggestions
+
 
 class Preview:
     """Results are kept, so a change of points or rules costs only what is new. One thread at a time."""
@@ -109,6 +111,12 @@ class Preview:
             verdicts=verdicts,
             explanation=explanation,
         )
+
+    def suggest(self) -> Suggestions:
+        """The balance rules that hold for today's data and that the flow lacks."""
+        from workbench.explain.suggesting import suggest
+
+        return suggest(self.evidence, self.flow)
 
     def _verdicts(self, flow: Flow) -> tuple[Verdict, ...]:
         rulebook = Rulebook(flow, self._variables)
