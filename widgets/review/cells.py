@@ -15,6 +15,7 @@ from workbench.reports.marking import differing_parts
 
 _LONGEST_VALUE = 2000
 _MOST_WORDS_SEARCHED = 30
+_STOP = re.compile(r"(?<=\w)[.,](?= |$)")
 _WORD = re.compile(r"(\w+)")
 
 
@@ -26,12 +27,17 @@ class Cell(NamedTuple):
     """The best record has this value, which is not the master's."""
 
 
+def plain(value: str) -> str:
+    """Equal for values that agree: "5 N. Elm" and "5 N ELM"."""
+    return _STOP.sub("", value.lower())
+
+
 @lru_cache(maxsize=4096)
 def cell(value: str, other: str) -> Cell:
     if not value:
         return Cell(Markup("—"), "empty")
     shown = value[:_LONGEST_VALUE] + "…" * (len(value) > _LONGEST_VALUE)
-    if not other or value.lower() == other.lower():
+    if not other or plain(value) == plain(other):
         return Cell(escape(shown), "agrees" if other else "")
     other = _folded(other[:_LONGEST_VALUE])
     # In a code, an amount, a date or an email address, every character counts.
@@ -48,7 +54,8 @@ def _by_word(text: str, other: str) -> Markup:
     html = [escape(piece) for piece in pieces]
     for place, word in enumerate(ours):
         if word not in theirs:
-            near = get_close_matches(word, spare, n=1, cutoff=0.65)
+            shortened = [each for each in spare if each.startswith(word) or word.startswith(each)]
+            near = get_close_matches(word, spare, n=1, cutoff=0.65) or shortened
             html[2 * place + 1] = _by_character(pieces[2 * place + 1], near[0] if near else "")
     # Marked words in a row read better as one mark.
     return Markup(re.sub(r"</mark>([ .,/-]*)<mark>", r"\1", "".join(html)))

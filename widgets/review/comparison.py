@@ -3,7 +3,7 @@
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from widgets.review.cells import Cell, cell
+from widgets.review.cells import Cell, cell, plain
 from widgets.review.draft import Draft
 from widgets.review.likeness import least_like
 from workbench.review.group import Evidence, Group
@@ -59,9 +59,7 @@ class _Layout:
         self.parts = decision.merged
         self.numbers = {key: number for number, key in enumerate(self._texts, 1)}
         placed = [self._texts[key] for key in decision.keys]
-        self.agreeing = [
-            len({value.lower() for value in values}) == 1 for values in zip(*placed, strict=True)
-        ]
+        self.agreeing = [len(set(map(plain, values))) == 1 for values in zip(*placed, strict=True)]
 
     def card(self, record: Record) -> Card:
         key, code = record.key, self._codes.get(record.key)
@@ -134,12 +132,9 @@ def _against(values: list[str], master: list[str]) -> list[Cell]:
 
 
 def _against_all(master: list[str], others: list[list[str]]) -> list[Cell]:
-    """A master's characters are marked only where there is one rival value to hold them against."""
+    """A master's value is held against the others' only where they all have the same one."""
     cells = []
     for at, value in enumerate(master):
-        rivals = {other[at].lower() for other in others} - {"", value.lower()}
-        repeated = any(other[at].lower() == value.lower() for other in others)
-        cells.append(
-            cell(value, rivals.pop() if len(rivals) == 1 else "" if rivals or not repeated else value)
-        )
+        rivals = {plain(other[at]): other[at] for other in others if other[at]}
+        cells.append(cell(value, rivals.popitem()[1] if len(rivals) == 1 else ""))
     return cells

@@ -10,6 +10,7 @@ from workbench.review.record import Key, Record
 
 Mode = Literal["master", "split"] | None
 _NEAR_MISSES_AT_FIRST = 2
+_NUMBER_KEYS = 9
 _FIELDS_IN_SIGHT = 12
 _RECORDS_SIDE_BY_SIDE = 5
 
@@ -71,6 +72,9 @@ class Draft:
 
     def press(self, place: int) -> None:
         key = self._key(place)
+        # Past the ninth record the arrows take over, from the last number that was pressed.
+        if self.cursor or len(self.records) > _NUMBER_KEYS:
+            self.cursor = place, self.cursor[1] if self.cursor else 0
         if self.mode == "master":
             self.make_master(place)
         elif self.mode != "split":
@@ -105,10 +109,12 @@ class Draft:
         """Move, taking out the records on the way or, in a split, choosing them."""
         before = self.cursor
         self.move(right, down)
-        if self.mode != "master" and before and self.cursor and before[0] != self.cursor[0]:
-            for place in (before[0], self.cursor[0]):
+        after = self.cursor
+        if self.mode != "master" and before and after and before[0] != after[0]:
+            for place in (before[0], after[0]):
                 if not self._is_chosen(place):
                     self.press(place)
+            self.cursor = after
 
     def _is_chosen(self, place: int) -> bool:
         key = self._key(place)
