@@ -3,6 +3,8 @@ function frame(model, el) {
   el.classList.add("wb", "wb-widget", "mathjax_ignore");
   // Keeps JupyterLab's own keys, such as "d d", from firing while the focus is in here.
   el.dataset.lmSuppressShortcuts = "true";
+  // JupyterLab cancels Enter's input anywhere in a cell, and a form would then never be sent.
+  el.addEventListener("beforeinput", (event) => event.stopPropagation(), true);
   const [error, busy, body] = ["wb-error", "wb-busy", "wb-body"].map((className) =>
     el.appendChild(Object.assign(document.createElement("div"), { className })),
   );

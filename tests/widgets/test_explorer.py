@@ -55,6 +55,8 @@ def test_the_rows_in_view_can_be_downloaded(run):
     explorer.act("download", "csv")
     explorer.act("tab", "errors")
     explorer.act("download", "csv")
+    explorer.act("report")
+    assert texts(files["sales-run-1-report.html"].decode(), "h2") == ["✕ Failed", "sales, run 1"]
     assert len(files["sales-run-1-FILTER-lost.csv"].splitlines()) == 13
     assert b"k.A." in files["sales-run-1-ORDERS-rejected.csv"]
 
@@ -67,6 +69,7 @@ def test_only_the_people_named_see_or_download_row_values(run):
     for tab in ("causes", "errors"):
         explorer.act("tab", tab)
         explorer.act("download", "csv")
+    explorer.act("report")
     shown = everything_shown(explorer) + str(files)
     assert SECRET not in shown
     assert "k.A." not in shown

@@ -70,7 +70,8 @@ class DiffViewer(View):
 
         if self._page.total > _MOST_DOWNLOADED:
             raise WorkbenchError(
-                f"A download holds at most {_MOST_DOWNLOADED:,} rows. Narrow the filter, or use the viewer's rows()."
+                f"A download holds at most {_MOST_DOWNLOADED:,} rows. "
+                "Narrow the filter, or call the viewer's rows() in Python."
             )
         self.busy = "Writing the file…"
         self.download(f"{self.kind or 'differing'}-rows.{kind}", export_bytes(self.rows(), kind))

@@ -12,6 +12,7 @@ from workbench.audit.findings import Cause
 from workbench.errors import WorkbenchError
 from workbench.history.run import ObjectReport, Run
 from workbench.reports.charts import Specification
+from workbench.reports.display import as_page
 from workbench.reports.markup import render
 from workbench.reports.picture import picture, run_nodes
 from workbench.reports.run import heading
@@ -79,9 +80,13 @@ class RunExplorer(View):
         what, columns, rows, total = self._rows()
         if not rows or not self.run:
             raise WorkbenchError("There are no rows to download here.")
-        name = f"{self.run.flow} run {self.run.id} {what}{' sample' * (len(rows) < total)}"
         frame = pd.DataFrame(list(rows), columns=list(columns), dtype=object)
-        self.download(re.sub(r"\W+", "-", name) + f".{kind}", export_bytes(frame, kind))
+        name = _file_name(self.run, what + " sample" * (len(rows) < total))
+        self.download(f"{name}.{kind}", export_bytes(frame, kind))
+
+    def do_report(self, _: object) -> None:
+        if self.run:
+            self.download(f"{_file_name(self.run, 'report')}.html", as_page(self.run).encode())
 
     def _open(self, run: Run | None) -> None:
         if run is not None and not isinstance(run, Run):
@@ -149,3 +154,7 @@ class RunExplorer(View):
             selected=selected,
             private=self._private,
         )
+
+
+def _file_name(run: Run, what: str) -> str:
+    return re.sub(r"\W+", "-", f"{run.flow} run {run.id} {what}")

@@ -67,6 +67,7 @@ class History(explorer.RunExplorer):
             flows=self._flows,
             runs=self._runs,
             size=_RUNS,
+            statuses=_statuses(self._runs) if self._runs else [],
             rules=rules[page.start : page.stop],
             rules_page=page,
             label=self.label,
@@ -136,6 +137,11 @@ class History(explorer.RunExplorer):
         earlier = [head for head in self._runs.runs if head.id < self.run.id]
         offered = [head for head in earlier if head.status == "Passed"] or earlier
         return offered[-1].id if offered else None
+
+
+def _statuses(page: RunPage) -> list[str]:
+    results = {result for cells in page.rules.values() for result, _ in cells.values()}
+    return sorted(results | {head.status for head in page.runs})
 
 
 def _never_fails(rule: tuple[str, dict[int, tuple[str, str]]]) -> bool:

@@ -16,6 +16,8 @@ from workbench.rules.trends import runs_that_count, usual_range
 from workbench.store.tables.history import run_labels, run_verdicts, runs
 
 _NUMBERS = ("int", "Decimal")
+_DULL = ("$CountError_", "$Checksum_", "$Rows_")
+"""Labels whose trend says little come last."""
 
 
 class RunHead(NamedTuple):
@@ -80,9 +82,9 @@ def run_page(connection: sa.Connection, flow: str, size: int, skip: int, around:
         sa.select(run_labels.c.label, sa.func.max(run_labels.c.short_label))
         .where(run_labels.c.run_id.in_(numbers), run_labels.c.kind.in_(_NUMBERS))
         .group_by(run_labels.c.label)
-        .order_by(run_labels.c.label)
     )
-    names = {label: short for label, short in connection.execute(labels)}  # noqa: C416
+    found = [(label.startswith(_DULL), label, short) for label, short in connection.execute(labels)]
+    names = {label: short for _, label, short in sorted(found)}
     return RunPage(flow, heads, total - skip - len(heads), skip, rules, names)
 
 

@@ -48,7 +48,7 @@ class ObjectReport(msgspec.Struct, frozen=True, omit_defaults=True):
             self.fate, self.fate
         )
         sentences = ["; ".join(filter(None, [", ".join(counts), self.method, fate]))]
-        sentences += [f"{row.place}: {row.reason}" for row in self.error_rows[:1]]
+        sentences += [f"{row.place}: {row.reason}" for row in self.error_rows[:1] if row.reason != MASK]
         return " ".join(f"{each[0].upper()}{each[1:].rstrip('.')}." for each in sentences if each)
 
     def without_rows(self) -> "ObjectReport":

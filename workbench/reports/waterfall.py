@@ -14,22 +14,22 @@ from workbench.rules.values import EXACT, format_value
 if TYPE_CHECKING:
     import altair as alt
 
-_STUB = 0.18
+_CUT, _STUB = 0.08, 0.2
 _THINNEST = 0.008
 
 
 def waterfall(bridge: Bridge) -> Specification:
-    """The totals are cut short, or a gap of one percent could not be seen. Each bar states its amount."""
+    """The totals fray at the left, cut short so that a gap of one percent can be seen."""
     levels = list(accumulate((step.amount for step in bridge.steps), EXACT.add, initial=Decimal(0)))
     lowest, reach = min(levels), (max(levels) - min(levels)) or 1
     places = [_STUB + (1 - _STUB) * float((level - lowest) / reach) for level in levels]
     bars = [
-        _bar(bridge.start_name, format_value(bridge.start), 0, places[0], BLUE),
+        _bar(bridge.start_name, format_value(bridge.start), _CUT, places[0], BLUE),
         *(
             _bar(step.name, signed(step.amount), begin, end, RED if step.amount < 0 else ORANGE, step.cause)
             for step, begin, end in zip(bridge.steps, places, places[1:], strict=False)
         ),
-        _bar(bridge.end_name, format_value(bridge.end), 0, places[-1], BLUE),
+        _bar(bridge.end_name, format_value(bridge.end), _CUT, places[-1], BLUE),
     ]
     for position, bar in enumerate(bars):
         # Two steps may have one name.
@@ -78,9 +78,14 @@ def _waterfall() -> alt.LayerChart:
         color=alt.Color("colour:N", scale=None),
         description="label:N",
     )
+    cuts = (
+        rows.transform_filter(alt.datum.colour == BLUE)
+        .mark_rule(color=BLUE, opacity=0.6, strokeWidth=21, strokeDash=[2, 3], aria=False)
+        .encode(x=alt.X("left:Q", axis=None), x2=alt.X2Datum(0))
+    )
     amounts = rows.mark_text(align="left", dx=6, fontSize=12, aria=False).encode(
         x=alt.X("right:Q", axis=None), text="amount:N"
     )
     return alt.LayerChart(
-        layer=[links, bars, amounts], data=alt.NamedData("rows"), width="container"
+        layer=[links, cuts, bars, amounts], data=alt.NamedData("rows"), width="container"
     ).transform_calculate(label="datum.name + ': ' + datum.amount")
