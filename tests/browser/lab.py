@@ -65,7 +65,7 @@ class Notebook:
 
     def value(self, expression):
         """The value in the kernel, which must be made of Python literals."""
-        answer = self.page.evaluate(_VALUE, f"repr({expression})")
+        answer = self.page.evaluate(_VALUE, f"repr(({expression}))")
         assert answer["status"] == "ok", "\n".join(answer["traceback"])
         return ast.literal_eval(ast.literal_eval(answer["data"]["text/plain"]))
 

@@ -10,6 +10,7 @@ from workbench.errors import WorkbenchError
 
 T = TypeVar("T")
 log = logging.getLogger("workbench")
+_GRACE = 0.2
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Background:
         self._answers: dict[Hashable, Answer[Any]] = {}
         self._wanted: dict[Hashable, Callable[[], Any]] = {}
         self._working = False
+        self._current: object = None
         self._waiting = 0
 
     @property
@@ -48,6 +50,17 @@ class Background:
         """Drop the work that has not begun."""
         self._wanted.clear()
 
+    def break_off(self, interrupt: Callable[[], None]) -> None:
+        """Call `interrupt` now and then until the work that has begun is over."""
+
+        def insist(work: object) -> None:
+            with self.lock:
+                while not self.lock.wait_for(lambda: self._current is not work, _GRACE):
+                    interrupt()
+
+        if self._current:
+            threading.Thread(target=insist, args=[self._current]).start()
+
     def keep_only(self, current: Callable[[Any], bool]) -> None:
         self._answers = {key: answer for key, answer in self._answers.items() if current(key)}
 
@@ -67,9 +80,10 @@ class Background:
                     self.lock.notify_all()
                     return
                 key, work = next(iter(self._wanted.items()))
+                self._current = work
             answer = attempt(work)
             with self.lock:
-                self._answers[key] = answer
+                self._answers[key], self._current = answer, None
                 self._wanted.pop(key, None)
                 if not self._waiting:
                     attempt(self._on_answer)
@@ -80,6 +94,6 @@ def attempt(work: Callable[[], T]) -> Answer[T]:
         return Answer(work())
     except WorkbenchError as error:
         return Answer(error=str(error))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         log.exception("The designer's preview failed")
         return Answer(error=f"That did not work ({type(error).__name__}). The log has the details.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,6 +16,7 @@ from workbench.flows.parts import Rule
 from workbench.workspace import Workspace
 
 if TYPE_CHECKING:
+    from workbench.explain.suggestion import Suggestions
     from workbench.runner.preview import Preview
 
 T = TypeVar("T")
@@ -32,18 +34,35 @@ class Live:
 
     def follow(self, flow: Flow) -> None:
         old, self._flow = self._flow, flow
-        same = all(getattr(old, part) == getattr(flow, part) for part in ("objects", "sensitive_columns"))
-        self._lapse(objects=not same or old.folder != flow.folder)
+        if old.folder != flow.folder or any(each not in flow.objects for each in old.objects):
+            self.read_again(self._variables)
+        else:
+            self._lapse(
+                objects=(old.objects, old.sensitive_columns) != (flow.objects, flow.sensitive_columns)
+            )
 
     def read_again(self, variables: Mapping[str, object]) -> None:
+        """Whatever is being computed is given up, so that a runaway query can be mended or undone."""
         self._variables, self._reading = dict(variables), object()
         self._lapse(objects=True)
+        self._background.break_off(self._interrupt)
+
+    def _interrupt(self) -> None:
+        if opened := self._open:
+            opened[1].interrupt()
+
+    def close(self) -> None:
+        self.may_read = False
+        self._background.break_off(self._interrupt)
+        if self._open:
+            self._background.ask("closing", self.release)
 
     def release(self) -> None:
         """Let go of files and connections. Only the background thread may call it."""
-        if self._open:
-            self._open[1].close()
-        self._open = None
+        with self._background.lock:
+            opened, self._open = self._open, None
+        if opened:
+            opened[1].close()
 
     def columns(self, name: str) -> Answer[Sequence[Column]]:
         return self._ask(self._objects, ("columns", name), lambda preview: preview.columns(name))
@@ -85,8 +104,14 @@ class Live:
         answers = found.value or [Answer(error=found.error, pending=found.pending)] * len(rules)
         return list(zip(rules, answers, strict=True))
 
-    def suggestions(self) -> Answer[Any]:
-        return self._ask(self._plan, "suggestions", lambda preview: preview.suggest())
+    def balances(self) -> Answer[Suggestions]:
+        """All that hold, also those that a rule checks already, so that accepting one needs no new search."""
+
+        def work(preview: Preview) -> Suggestions:
+            preview.follow(replace(preview.flow, rules=()))
+            return preview.suggest()
+
+        return self._ask(self._objects, "balances", work)
 
     def _lapse(self, objects: bool) -> None:
         self._plan = object()

@@ -27,7 +27,7 @@ from widgets.editor import Editor, editor_script
 from workbench.errors import WorkbenchError, unknown
 from workbench.flows.flow import Flow
 from workbench.reports.markup import render
-from workbench.reports.picture import flow_nodes, picture
+from workbench.reports.picture import flow_nodes, picture, run_nodes
 from workbench.runner.variables import Variables
 from workbench.server.visit import current_visit
 from workbench.workspace import Workspace
@@ -96,6 +96,14 @@ class AuditDesigner(Editor):
         """Return once the preview is complete and no run is going on."""
         self.refresh(patience=None)
 
+    def close(self) -> None:
+        """Also lets go of the preview's files and connections."""
+        if design := getattr(self, "_design", None):
+            with self._background.lock:
+                self._background.withdraw()
+                design.live.close()
+        super().close()
+
     def parts(self) -> Iterable[object]:
         return [self, self._sheet, *self._panels.values()]
 
@@ -130,6 +138,7 @@ class AuditDesigner(Editor):
         sheet = self._sheet if self.editable else None
         body = (sheet or self._panels[design.tab]).draw() if sheet or flow.objects else Markup()
         verdicts = [answer for _, answer in design.live.verdicts()] if design.live.may_read else []
+        pictured = self._result.present_run if design.tab == "result" else None
         return render(
             _HERE / "view.html",
             design=design,
@@ -139,12 +148,16 @@ class AuditDesigner(Editor):
             sheet=sheet,
             body=body,
             verdicts=verdicts,
-            picture=self._picture(),
+            picture=self._picture(pictured),
+            pictured=pictured,
             variables={name: design.variables.get(name, "") for name in flow.variables},
         )
 
-    def _picture(self) -> Markup:
+    def _picture(self, run: Run | None) -> Markup:
+        """That of a run shows its counts and its faulty steps."""
         live = self._design.live
+        if run:
+            return picture(run_nodes(run), action="select")
         if not self.flow.objects:
             return Markup()
         counts = {each.name: live.count(each.name) for each in self.flow.objects}

@@ -87,9 +87,12 @@ class _Writer:
 
     def audit(self, flow: Flow) -> Iterator[str]:
         present = {each.name for each in flow.objects}
-        if gone := [point.object for point in flow.points if point.object not in present]:
+        if gone := [
+            point.object for point in flow.points if point.object not in present and point.statistics
+        ]:
             raise WorkbenchError(f"The flow has labels at {gone[0]}, which has gone. Move or remove them.")
-        for (statistics, key, by), points in groupby(flow.points, lambda p: (p.statistics, p.key, p.by)):
+        kept = (point for point in flow.points if point.object in present)
+        for (statistics, key, by), points in groupby(kept, lambda p: (p.statistics, p.key, p.by)):
             where = _names(tuple(point.object for point in points))
             taken = [*map(_statistic, statistics)] or [_Verbatim("[]")]
             yield _call(".audit", where, *taken, key=_names(key), by=_names(by))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Self
@@ -16,7 +16,7 @@ from workbench.audit.labels import AuditPoint, Label
 from workbench.audit.points import Measurement, invalid_label
 from workbench.audit.statistics import Statistic
 from workbench.audit.verdicts import Verdict
-from workbench.engine.session import Session
+from workbench.engine.session import Session, translated_errors
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 from workbench.flows.flow import Flow
@@ -57,6 +57,11 @@ class Preview:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def interrupt(self) -> None:
+        """From another thread, break off the query that is running. The preview is then only fit to close."""
+        with suppress(WorkbenchError), translated_errors():
+            self.evidence.session.connection.interrupt()
 
     def follow(self, flow: Flow) -> None:
         """Go on with a changed flow."""

@@ -1,8 +1,7 @@
 """Run, its progress and its report."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from widgets.designer.design import Design, Panel
@@ -15,7 +14,7 @@ from workbench.history.run import Run
 class _Job:
     flow: Flow
     audited: bool
-    variables: dict[str, object] = field(default_factory=dict)
+    variables: dict[str, object]
     progress: str = "Starting"
     stopping: bool = False
     done: bool = False
@@ -38,6 +37,13 @@ class ResultPanel(Panel):
     def run(self) -> Run | None:
         return self._job.run if self._job else None
 
+    @property
+    def present_run(self) -> Run | None:
+        """The last run, if it was of the flow as it stands and all its objects are the flow's own."""
+        flow = self.design.flow
+        fits = self._job and self._job.flow == flow and len(flow.plain_objects) == len(flow.objects)
+        return self.run if fits else None
+
     def values(self) -> dict[str, Any]:
         from workbench.reports.run import run_report
 
@@ -58,12 +64,13 @@ class ResultPanel(Panel):
                 job.progress = progress
                 self._redraw()
 
-        job.error = "The run was stopped, or broke. The history has what is known of it."
+        job.error = "The run broke. The log has the details."
         try:
             # The preview may hold a file or a table that the run writes.
             design.live.release()
-            with suppress(KeyboardInterrupt):
-                job.run = design.ws.run(job.flow, variables=job.variables, audit=job.audited, progress=tell)
+            job.run = design.ws.run(job.flow, variables=job.variables, audit=job.audited, progress=tell)
+        except KeyboardInterrupt:
+            job.error = "The run was stopped."
         except WorkbenchError as error:
             job.run, job.error = error.run, str(error)
         finally:
@@ -76,6 +83,7 @@ class ResultPanel(Panel):
         if not self.running and design.flow.objects:
             self._job = _Job(design.flow, self.audited, design.variables)
             design.tab, design.sheet = "result", None
+            design.set_variables(design.variables)
 
     def do_stop(self, _: None) -> None:
         if self._job:

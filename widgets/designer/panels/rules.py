@@ -11,6 +11,8 @@ from workbench.flows.parts import Rule
 from workbench.flows.revising import rule_at
 from workbench.rules import FUNCTIONS, format_value
 
+_MOST_SUGGESTED = 10
+_KEYWORDS = ("and", "or", "not", "is", "null", "between", "in", "like", "true", "false")
 _RAISES = {"": None, "stop": True, "report": False}
 
 
@@ -18,6 +20,7 @@ class RulesPanel(Panel):
     def __init__(self, design: Design) -> None:
         super().__init__(design)
         self.draft = Draft()
+        self._worded: tuple[object, dict[str, Any]] = None, {}
 
     def values(self) -> dict[str, Any]:
         flow, live, draft = self.design.flow, self.design.live, self.draft
@@ -33,9 +36,18 @@ class RulesPanel(Panel):
             "operators": OPERATORS,
             "words": self._words(),
             "grouped": any(point.by for point in flow.flattened.points),
-            "suggestions": live.suggestions() if self.design.editable else None,
+            **(self._suggested() if self.design.editable else {}),
             "may_read": live.may_read,
         }
+
+    def _suggested(self) -> dict[str, Any]:
+        flow, balances = self.design.flow, self.design.live.balances()
+        # Wording them takes too long to do at every keystroke.
+        if self._worded[0] is not flow or self._worded[1].get("balances") is not balances:
+            new = [(at, each) for at, each in enumerate(balances.value or ()) if not each.is_in(flow)]
+            shown = [(at, each.written_for(flow)) for at, each in new[:_MOST_SUGGESTED]]
+            self._worded = flow, {"balances": balances, "suggestions": shown, "suggested": len(new)}
+        return self._worded[1]
 
     def _words(self) -> list[tuple[str, str]]:
         flow = self.design.flow
@@ -45,6 +57,7 @@ class RulesPanel(Panel):
             *((name, "variable") for name in flow.variables),
             *((f"{name}(", f"{each.signature}  {each.help}") for name, each in FUNCTIONS.items()),
             *((f"{name}(", code.name) for name, code in flow.flattened.functions.items()),
+            *((word, "") for word in _KEYWORDS),
         ]
 
     def do_type_rule(self, text: str) -> None:
@@ -76,8 +89,8 @@ class RulesPanel(Panel):
         }
         if old in flow.rules:
             self.design.change(flow.change_rule(flow.rules.index(old), draft.text, **options))
-        else:
-            self.design.change(flow.rule(draft.text, **options))
+        elif (added := flow.rule(draft.text, **options)).rules[-1] not in flow.rules:
+            self.design.change(added)
         self.draft = Draft(wants_focus=True)
 
     def do_edit_rule(self, place: str) -> None:
@@ -91,10 +104,10 @@ class RulesPanel(Panel):
     def do_remove_rule(self, place: str) -> None:
         self.design.change(self.design.flow.remove_rule(int(place)))
 
-    def do_accept(self, text: str | None) -> None:
-        """One suggestion by its rule, or all."""
+    def do_accept(self, place: str | None) -> None:
+        """One suggestion by its place among the balances, or all."""
         flow = self.design.flow
-        for suggestion in self.design.live.suggestions().value or ():
-            if text in (None, suggestion.rule):
+        for at, suggestion in enumerate(self.design.live.balances().value or ()):
+            if place in (None, str(at)):
                 flow = suggestion.apply(flow)
         self.design.change(flow)
