@@ -74,3 +74,14 @@ def test_an_exported_workbook_holds_no_formula(tmp_path):
     assert values(tmp_path / "a.xlsx") == values(frame)
     with pytest.raises(wb.WorkbenchError, match="Choose csv or xlsx"):
         export(frame, tmp_path / "a.pdf")
+
+
+@pytest.mark.parametrize("odd", ["a,1", "", ",", '"a\nb",1'])
+def test_a_large_files_error_rows_have_their_true_lines(tmp_path, ws, odd):
+    text = "Title\n\nid,amount\n" + "a,1\n" * 2500 + f"{odd}\nb,k.A.\nc,0.125\n"
+    file = wb.File(saved(tmp_path, text), types=TYPES, overflow=tmp_path / "bad.csv")
+    flow = wb.Flow("f").source("SRC", file).target("OUT", tmp_path / "out.parquet", input="SRC")
+    run = ws.run(flow.audit(["SRC", "OUT"], wb.Count(), wb.Sum("amount")))
+    assert run.labels["$Sum_SRC"] == run.labels["$Sum_OUT"] == D("2500.125") + odd.count("1")
+    assert [row.place for row in run.objects[0].error_rows] == [f"Line {2505 + odd.count(chr(10))}"]
+    assert [path.name for path in tmp_path.glob("bad*")] == ["bad.csv"]

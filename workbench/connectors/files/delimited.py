@@ -116,6 +116,11 @@ class CsvGrid(HeadedGrid):
             shutil.copyfileobj(text, copy)
         return scratch
 
+    def first_line(self, count: int) -> int | None:
+        with open_text(self.path, self.encoding) as text:
+            lines = sum(1 for _ in text)
+        return self.header_line + 1 if lines == self.header_line + count else None
+
     def foot(self) -> list[Record]:
         if self.complete or self._recoded is None:
             return super().foot()

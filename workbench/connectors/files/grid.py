@@ -66,6 +66,10 @@ class Grid(ABC):
         """A relation in which DuckDB parses the file, if it may be regular. It fails where it is not."""
         return None
 
+    def first_line(self, count: int) -> int | None:
+        """After `direct`: the line of the first of its `count` rows, if each row is the next line."""
+        return None
+
     def header_cell(self, position: int) -> str:
         """A column's name as the file spells it."""
         return self.names[position]

@@ -62,6 +62,15 @@ class Parts:
             selects.append(f"select {', '.join(f'c{n}' for n in range(len(order)))} from {relation}")
         return f"({' union all '.join(selects)})"
 
+    def numbered(self, direct: str, count: int) -> str | None:
+        """With `part` and `line`, if there is one file and each of its `count` rows is one line."""
+        first = self.grids[0].first_line(count) if len(self.grids) == 1 else None
+        return (
+            f"(select 0 as part, row_number() over () + {first - 1} as line, * from {direct})"
+            if first
+            else None
+        )
+
     def regular(self, direct: str, checks: Sequence[str] = ()) -> str:
         """Without blank rows. The scan stops at a row that fails a check or may be a header."""
         cells = ", ".join(f"c{n}" for n in range(len(self.names)))

@@ -76,14 +76,16 @@ class TextReading(Reading):
         return table
 
     def _scan(self, work: Callable[[str], T], used: Collection[str]) -> T:
-        if self._good_rows is None and (direct := self._parts.direct(self.context.session)):
+        parts, session = self._parts, self.context.session
+        if self._good_rows is None and (direct := parts.direct(session)):
             # The work may also refuse a type that was only guessed.
             with suppress(WorkbenchError):
-                return work(self._checked(direct, used, hopeful=True))
+                return work(self._typed(self._as_sampled(direct, used)))
             with suppress(QueryError):
-                rows = self._parts.regular(direct)
-                self._inference.correct(self.context.session, rows, used)
-                return work(self._checked(direct, used, hopeful=False))
+                self._inference.correct(session, parts.regular(direct), used)
+                if self._sift(direct):
+                    checks = [each.agrees for each in self._inference.needed_for(used) if not each.declared]
+                    return work(self._typed(self._accepted(parts.regular(direct, checks))))
         if self._good_rows is None:
             self._good_rows = self._line_by_line()
         return work(self._typed(self._good_rows))
@@ -93,12 +95,44 @@ class TextReading(Reading):
         values = ", ".join(f"{column.form.value} as {identifier(column.name)}" for column in self._columns)
         return f"(select {values} from {rows})"
 
-    def _checked(self, direct: str, used: Collection[str], hopeful: bool) -> str:
+    def _as_sampled(self, direct: str, used: Collection[str]) -> str:
         needed = self._inference.needed_for(used)
         checks = [column.agrees for column in needed]
-        if hopeful and len(needed) < len(self._columns):
-            return self._typed(self._parts.unbroken(direct, [column.cell for column in needed], checks))
-        return self._typed(self._parts.regular(direct, checks))
+        if len(needed) < len(self._columns):
+            return self._parts.unbroken(direct, [column.cell for column in needed], checks)
+        return self._parts.regular(direct, checks)
+
+    def _sift(self, direct: str) -> bool:
+        """Sets the error rows aside. False if DuckDB cannot tell which lines they are on."""
+        self._refuse_ambiguous_declarations()
+        if self._account.rejected or not self._file.types:
+            return True
+        count, bad = self.context.session.rows(f"select count(*), count({self._reason()}) from {direct}")[0]
+        numbered = self._parts.numbered(direct, count) if bad else None
+        if numbered:
+            self._reject(self._parts.regular(numbered), self._reason())
+        return bool(numbered) or not bad
+
+    def _reason(self, problem: str = "null::varchar") -> str:
+        """SQL: why a row is an error row, or NULL."""
+        return f"coalesce({', '.join([problem, *(c.complaint for c in self._columns if c.declared)])})"
+
+    def _accepted(self, rows: str, problem: str = "null::varchar") -> str:
+        return f"(select * from {rows} where {self._reason(problem)} is null)"
+
+    def _reject(self, rows: str, reason: str) -> None:
+        if self._account.rejected:
+            return
+        session, parts, file = self.context.session, self._parts, self._file
+        cells = ", ".join(f"{column.cell} as {identifier(column.name)}" for column in self._columns)
+        rejected = session.fresh_name("rejected")
+        session.execute(
+            f"create table {rejected} as select {cells}, {parts.place_sql} as {PLACE}, reason as {REASON} "
+            f"from (select *, {reason} as reason from {rows}) as judged "
+            "where judged.reason is not null order by judged.part, judged.line"
+        )
+        delimiter = parts.grids[0].delimiter
+        self._account = write_overflow(self.context, file.overflow, rejected, file.describe(), delimiter)
 
     def _line_by_line(self) -> str:
         session, parts, spool = self.context.session, self._parts, Spool(self.context.session)
@@ -116,21 +150,10 @@ class TextReading(Reading):
         if len(totals) < len(feet):
             self._correct(rows)
         self._refuse_ambiguous_declarations()
-        complaints = [column.complaint for column in self._columns if column.declared]
-        if not complaints and not spool.broken:
+        if not self._file.types and not spool.broken:
             return rows
-        reason = f"coalesce({', '.join(['problem', *complaints])})"
-        cells = ", ".join(f"{column.cell} as {identifier(column.name)}" for column in self._columns)
-        judged = f"(select *, {reason} as reason from {rows})"
-        rejected = session.fresh_name("rejected")
-        session.execute(
-            f"create table {rejected} as select {cells}, {parts.place_sql} as {PLACE}, reason as {REASON} "
-            f"from {judged} as judged where judged.reason is not null order by judged.part, judged.line"
-        )
-        self._account = write_overflow(
-            self.context, self._file.overflow, rejected, self._file.describe(), parts.grids[0].delimiter
-        )
-        return f"(select * from {judged} where reason is null)"
+        self._reject(rows, self._reason("problem"))
+        return self._accepted(rows, "problem")
 
     def _correct(self, rows: str) -> None:
         whole_rows = f"(select * from {rows} where problem is null)"

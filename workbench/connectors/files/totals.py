@@ -77,7 +77,7 @@ def _is_called_total(grid: Grid, record: Record) -> bool:
 
 
 def _fewest_rows_to_suspect(grid: Grid, record: Record) -> int | None:
-    """How many rows must add up to this one before that is more than chance. None for a row like any other."""
+    """How many rows must add up to this one before that is more than chance. None for a usual row."""
     line, cells, problem = record
     texts = filled(cells)
     words = [text for text in texts if not readings(text)]
