@@ -1,4 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, date, datetime
+from decimal import Decimal
 
 import pandas as pd
 
@@ -107,6 +109,25 @@ def test_any_table_of_groups_can_be_published(review):
     ]
     with refused("already a job run 1"):
         review.publish(groups("a"), job_run_id=1)
+
+
+def test_published_values_come_back_exact_though_a_column_changes_its_type(review):
+    exact = {
+        "amount": Decimal("90071992547409931.10"),
+        "born": date(1980, 2, 29),
+        "vip": True,
+        "share %": 0.1,
+    }
+    exact["seen"] = datetime(2024, 1, 2, 3, 4, 5, 6, UTC)
+    for postcode in (60625, 60625.0, "00501"):
+        job_run_id = review.publish(groups("a b:90").assign(postcode=postcode, **exact))
+        found = review.collect()
+        assert found.decided_earlier == (job_run_id == 2)
+        if review.as_user("ana").next():
+            finish(review)
+    rows = review.released()
+    assert (rows.iloc[0][list(exact)].to_dict(), rows.postcode.iloc[-1]) == (exact, "00501")
+    assert column(review, "postcode", 3, view=True) == {"a": "00501", "b": "00501"}
 
 
 def test_emails_tell_of_new_returned_and_overdue_work(ws, mailbox):

@@ -14,7 +14,7 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.review.group import OPEN
 from workbench.review.ledger import Home, Ledger, Work, read_setup
 from workbench.review.marking import make_view
-from workbench.review.publishing import create_own_tables
+from workbench.review.own_tables import create_own_tables
 from workbench.review.queue import in_runs, in_teams
 from workbench.review.record import to_json
 from workbench.review.setup import Setup, make_setup

@@ -109,7 +109,9 @@ def read_output(context: Context, names: Staging, matches: Any, naming: Naming, 
         raise WorkbenchError(
             "The groups have no data for a reviewer to compare. Join the records' columns to them."
         )
-    pairs = None if evidence is None else _read_evidence(context, evidence)
+    pairs = (
+        None if evidence is None else _read_evidence(context, evidence, with_sources=source != _text(None))
+    )
     return Output(
         roles, session.arrow(f"select {', '.join(data)} from {rows.name} order by rowid"), pairs, identifying
     )
@@ -155,11 +157,12 @@ def _check_keys(session: Session, table: str, source: str, record_id: str) -> No
         )
 
 
-def _read_evidence(context: Context, evidence: object) -> pa.Table:
+def _read_evidence(context: Context, evidence: object, *, with_sources: bool) -> pa.Table:
     rows = _Input(context, evidence, "the evidence")
     cells = []
     for name in COLUMNS:
-        column = rows.find(name if name.endswith("_id") else None, name)
+        needed = name.endswith("_id") or (with_sources and name.endswith("_source"))
+        column = rows.find(name if needed else None, name)
         value = "null" if column is None else identifier(column.name)
         kind = {"score": "double", "near_miss": "integer"}.get(name)
         cells.append(f"{f'try_cast({value} as {kind})' if kind else _text(column)} as {name}")

@@ -10,6 +10,8 @@ import sqlalchemy as sa
 from workbench.errors import WorkbenchError
 from workbench.review.bulk import insert_rows
 from workbench.review.evidence import evidence_table
+from workbench.review.marking import make_view
+from workbench.review.own_tables import make_room
 from workbench.review.record import as_number, text
 from workbench.review.tables import Shape, StagingTables, find_name, table_named
 
@@ -19,41 +21,14 @@ if TYPE_CHECKING:
     from workbench.review.matcher_output import Output
 
 
-def create_own_tables(tables: StagingTables) -> None:
-    names, metadata = tables.names, sa.MetaData()
-    sa.Table(
-        names.table,
-        metadata,
-        sa.Column(names.source_record_id, sa.Text, nullable=False),
-        sa.Column(names.source_system, sa.Text, nullable=False),
-        sa.Column(names.job_run_id, sa.Integer, nullable=False),
-        sa.Column(names.match_group_number, sa.BigInteger),
-        sa.Column(names.match_group_rank, sa.Text),
-        sa.Column(names.match_score, sa.Double),
-        sa.Column(names.match_review_result, sa.Text),
-        sa.Index(f"{names.table}_group", names.job_run_id, names.match_group_number),
-        sa.Index(
-            f"{names.table}_id", names.job_run_id, names.source_record_id, names.source_system, unique=True
-        ),
-    )
-    sa.Table(
-        names.job_table,
-        metadata,
-        sa.Column(names.job_run_id, sa.Integer, primary_key=True, autoincrement=False),
-        sa.Column(names.status, sa.Text, nullable=False),
-    )
-    if tables.engine.dialect.name == "sqlite":
-        with tables.read() as connection:
-            connection.exec_driver_sql("pragma journal_mode = wal")
-    with tables.write() as connection:
-        metadata.create_all(connection)
-
-
-def publish(tables: StagingTables, output: Output, job_run_id: int | str | None) -> int | str:
+def publish(
+    tables: StagingTables, output: Output, job_run_id: int | str | None, pending: str | int | None
+) -> int | str:
     """The rows, their evidence and the ready status commit together."""
-    if tables.is_own:
-        _add_columns(tables, output.data.schema)
+    data = make_room(tables, output.data) if tables.is_own else output.data
     shape = tables.fresh_shape()
+    if tables.is_own and pending is not None:
+        make_view(tables, pending)
     names = [find_name(name, shape.data, shape.names.table) for name in output.data.column_names]
     evidence = evidence_table(tables)
     if output.evidence is not None:
@@ -66,7 +41,7 @@ def publish(tables: StagingTables, output: Output, job_run_id: int | str | None)
             column.name
             for column in (shape.run, shape.id, shape.source, shape.number, shape.rank, shape.score)
         ]
-        insert_rows(connection, shape.table, fixed + names, _rows(connection, run, output.roles, output.data))
+        insert_rows(connection, shape.table, fixed + names, _rows(connection, run, output.roles, data))
         if output.evidence is not None:
             names = [column.name for column in evidence.c]
             rows = _rows(connection, str(job_run_id), output.evidence)
@@ -101,30 +76,3 @@ def _rows(connection: sa.Connection, run: object, *parts: pa.Table) -> Iterator[
     for start in range(0, parts[0].num_rows, 50_000):
         cells = [column.slice(start, 50_000).to_pylist() for column in columns]
         yield from zip([run] * len(cells[0]), *cells, strict=True)
-
-
-def _add_columns(tables: StagingTables, schema: pa.Schema) -> None:
-    present = {name.casefold() for name in tables.fresh_shape().types}
-    with tables.write() as connection:
-        quote = connection.dialect.identifier_preparer.quote
-        for column in (column for column in schema if column.name.casefold() not in present):
-            kind = _sql_type(column.type, connection.dialect.name == "sqlite")
-            connection.exec_driver_sql(
-                f"alter table {quote(tables.names.table)} add column {quote(column.name)} {kind}"
-            )
-
-
-def _sql_type(kind: pa.DataType, is_sqlite: bool) -> str:
-    from pyarrow import types
-
-    if types.is_decimal(kind):
-        return "decimal_text" if is_sqlite else "numeric"
-    if types.is_timestamp(kind):
-        return "timestamptz" if kind.tz else "timestamp"
-    known = {
-        "bigint": types.is_integer,
-        "double precision": types.is_floating,
-        "boolean": types.is_boolean,
-        "date": types.is_date,
-    }
-    return next((name for name, fits in known.items() if fits(kind)), "text")

@@ -18,6 +18,7 @@ from workbench.review.decision import read_decision
 from workbench.review.entities import EntityBook
 from workbench.review.frames import staging_frame
 from workbench.review.ledger import Ledger, Run, Work
+from workbench.review.own_tables import restore_types
 from workbench.review.record import Row
 from workbench.review.tables import StagingTables, fetch, run_name
 from workbench.review.writeback import write_back
@@ -46,7 +47,7 @@ def outcomes(ledger: Ledger, job_run_id: object) -> pd.DataFrame:
     ordered = [
         frames[name] if name in frames else _waiting(tables, name, _rows(tables, name)) for name in wanted
     ]
-    return pd.concat(ordered or [_waiting(tables, None, [])], ignore_index=True)
+    return restore_types(tables, pd.concat(ordered or [_waiting(tables, None, [])], ignore_index=True))
 
 
 def entity_table(ledger: Ledger, name: str) -> pd.DataFrame:

@@ -74,7 +74,7 @@ class Review(Results):
         check_scale(output, tables.names, setup.scores)
         check_columns(setup, output.data.column_names, "the groups")
         with self._ledger.alone_at("publishing"):
-            job_run_id = publishing.publish(tables, output, job_run_id)
+            job_run_id = publishing.publish(tables, output, job_run_id, setup.pending)
         with self._work(write=True) as work:
             if output.identifying:
                 store_setup(work, replace(work.setup, published_identifying=output.identifying))

@@ -64,10 +64,10 @@ class Setup(Strict, frozen=True):
         return [name for name in self.show or columns if name in columns]
 
     def identifying_among(self, columns: Sequence[str]) -> list[str]:
-        named = self.identifying or self.published_identifying
-        if found := [name for name in named if name in columns]:
-            return found
-        return [name for name in columns if not _LOAD_STAMP.search(_snake_case(name))]
+        if named := [name for name in self.identifying or () if name in columns]:
+            return named
+        lasting = [name for name in columns if not _LOAD_STAMP.search(_snake_case(name))]
+        return [name for name in self.published_identifying if name in lasting] or lasting
 
     def named_columns(self) -> list[str]:
         dates = (parse_rule(rule) for rule in self.best.values())

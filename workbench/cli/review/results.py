@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,14 +22,28 @@ _output_option = click.option(
 )
 
 
-def _hand_over(frame: pd.DataFrame, output: Path | None, as_json: bool) -> None:
+def _hand_over(frame: pd.DataFrame, output: Path | None, as_json: bool, for_people: bool = False) -> None:
+    """A file for a program holds the values exactly. One for people holds nothing that Excel would run."""
     if output is None:
         print_frame(frame, as_json)
         return
     from workbench.connectors.export import export
 
-    export(frame, output)
+    (export if for_people else _write)(frame, output)
     print_result(f"Rows written to {output}: {len(frame):,}.", {"rows": len(frame)}, as_json)
+
+
+def _write(frame: pd.DataFrame, path: Path) -> None:
+    from workbench.connectors.contract import Context
+    from workbench.connectors.inputs import as_source, as_target
+    from workbench.engine.session import Session
+
+    with (
+        Session() as session,
+        closing(as_source(frame).open(Context(session))) as rows,
+        closing(as_target(path).stage(Context(session), rows.load())) as staged,
+    ):
+        staged.publish()
 
 
 @review_command(commands, "released")
@@ -69,7 +84,7 @@ def decisions(review: Review, output: Path | None, as_json: bool) -> None:
 @_output_option
 def log(review: Review, output: Path | None, as_json: bool) -> None:
     """Who did what, when and why."""
-    _hand_over(review.log(), output, as_json)
+    _hand_over(review.log(), output, as_json, for_people=True)
 
 
 @review_command(commands, "figures")
