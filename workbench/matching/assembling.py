@@ -4,30 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.matching.arrays import (
-    Flags,
-    Floats,
-    Ints,
-    among,
-    components,
-    firsts,
-    joined,
-    packed,
-    run_starts,
-    unpacked,
-)
+from workbench.matching import doubts
+from workbench.matching.arrays import Flags, Floats, Ints, components, firsts, joined, packed, unpacked
+from workbench.matching.cautions import APART, REVIEW
 from workbench.matching.comparing import compare
 from workbench.matching.decisions import Decisions
 from workbench.matching.earlier import Earlier
 from workbench.matching.fields.strings import lengths
 from workbench.matching.grouping import Groups, numbered
-from workbench.matching.judging import Rules, probabilities
+from workbench.matching.judging import Rules, judged
 from workbench.matching.linkage import FORBIDDEN, FORCED, link
 from workbench.matching.pairing import Scored
 from workbench.matching.scores import EVEN, SURE, score_of
 
-NEAR = 0.25
-"""The mean probability from which a record is a near miss of a group."""
+_STRONG, _MEAN_BESIDE_A_STRONG_PAIR = 0.95, 0.2
+"""Blanks make many pairs of one entity weak, so one strong pair lowers the mean that two groups need."""
+_OBJECTION = 0.3
 _BESIDE_A_NEAR_MISS = SURE - 1
 
 
@@ -53,15 +45,21 @@ def assemble(scored: Scored, rules: Rules, decisions: Decisions, earlier: Earlie
     forced = joined(_chain(codes, active) for codes in rules.decisive.values())
     forced = forced[limits.allow(*unpacked(forced))]
     forbidden = packed(decisions.left, decisions.right)[~decisions.same]
-    strength = np.concatenate(
-        [scored.probability, np.full(len(forced), FORCED), np.full(len(forbidden), FORBIDDEN)]
+    pairs = joined([scored.pairs, forced, forbidden])
+    strength = joined(
+        [
+            scored.probability - _objections(scored),
+            np.full(len(forced), FORCED),
+            np.full(len(forbidden), FORBIDDEN),
+        ]
     )
-    tree = link(*unpacked(joined([scored.pairs, forced, forbidden])), strength, EVEN, start, active, limits)
+    least = np.where(strength >= _STRONG, _MEAN_BESIDE_A_STRONG_PAIR, EVEN)
+    tree = link(pairs, strength, least, start, active, limits)
 
     # A copy goes where its original went, if its values are enough to say who it is.
     copies = np.flatnonzero(~active & ~earlier.settled)
     originals = scored.original[copies]
-    likeness = probabilities(scored.scale, compare(scored.scale.fields, originals, copies))
+    likeness = judged(scored.scale, compare(scored.scale.fields, originals, copies))[0]
     likeness[rules.proven(originals, copies)] = 1
     labels = tree.labels.copy()
     joining = (likeness >= EVEN) | (np.bincount(labels, minlength=size)[labels[originals]] > 1)
@@ -70,14 +68,21 @@ def assemble(scored: Scored, rules: Rules, decisions: Decisions, earlier: Earlie
     master = _masters(scored, labels, earlier)
     members = np.flatnonzero(master != everyone)
     probability = np.ones(size)
-    probability[members] = tree.strength_between(scored.original[members], scored.original[master[members]])
+    joins = tree.join_between(scored.original[members], scored.original[master[members]])[0]
+    probability[members] = doubts.confidence(tree, scored, forced)[joins]
     probability[copies] = np.minimum(probability[copies], np.maximum(likeness, EVEN))
     scores = score_of(probability)
-    near_misses, doubtful = _near_misses(scored, labels, forbidden, active)
+    near_misses, doubtful = doubts.near_misses(scored, labels, forbidden, active)
     undecided = (start != start[master]) & (master != everyone)
     scores[_bearers(doubtful, labels, undecided, scores)] = _BESIDE_A_NEAR_MISS
     scores = np.where(np.isnan(earlier.scores), scores, earlier.scores)
     return Assembled(numbered(master, scores, earlier.numbers, earlier.highest_number), near_misses)
+
+
+def _objections(scored: Scored) -> Floats:
+    """A pair that is weak for want of values is silent, whereas one that contradicts itself speaks against a join."""
+    contradicted = (scored.ceiling <= REVIEW) & (scored.probability < EVEN)
+    return np.where(scored.ceiling <= APART, 1, contradicted * _OBJECTION)
 
 
 def _chain(codes: Ints, active: Flags) -> Ints:
@@ -109,26 +114,6 @@ def _masters(scored: Scored, labels: Ints, earlier: Earlier) -> Ints:
     master_of = np.arange(size)
     master_of[labels[chosen]] = chosen
     return master_of[labels]
-
-
-def _near_misses(scored: Scored, labels: Ints, forbidden: Ints, active: Flags) -> tuple[Ints, Ints]:
-    """The best pair between each record and each group that it nearly joined, and the records left in doubt."""
-    left, right = unpacked(scored.pairs)
-    decided = np.sort(packed(*(labels[side] for side in unpacked(forbidden))))
-    across = np.flatnonzero(
-        (labels[left] != labels[right]) & ~among(packed(labels[left], labels[right]), decided)
-    )
-    record, other = joined([left[across], right[across]]), joined([right[across], left[across]])
-    probability = np.tile(scored.probability[across], 2)
-    approach = record << 32 | labels[other]
-    order = np.lexsort((-probability, approach))
-    starts = run_starts(approach[order])
-    best = order[starts]
-    totals = np.add.reduceat(probability[order], starts) if len(best) else np.zeros(0)
-    best = best[totals >= NEAR * np.bincount(labels, active)[labels[other[best]]]]
-    record, other = record[best], other[best]
-    alone = np.bincount(labels)[labels[record]] == 1
-    return np.unique(packed(record, other)), np.where(alone, other, record)
 
 
 def _bearers(doubtful: Ints, labels: Ints, undecided: Flags, scores: Floats) -> Ints:

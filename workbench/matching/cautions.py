@@ -13,7 +13,9 @@ from workbench.matching.fields.streets import Street
 from workbench.matching.kinds import Role
 from workbench.matching.weighing import Scale
 
-_REVIEW, _APART = 0.85, 0.25
+WATCHED, REVIEW, UNLIKELY, APART = 0.999, 0.85, 0.3, 0.25
+"""Ceilings. One pair at REVIEW or APART sends any group to review, and at the others only a small one."""
+_OFTEN = 0.08
 
 
 class Caution(NamedTuple):
@@ -40,35 +42,66 @@ def cautions(scale: Scale, compared: Compared) -> Iterator[Caution]:
     proven = graded("identifier", "same", "close")
     personal = proven | graded("email", "same", "close") | graded("birth", "same") | graded("phone", "same")
     one_home = graded("street", "same", "close") | graded("phone", "same", "close")
+    at_home = one_home | graded("locality", "same") | graded("email", "same")
     people = bool({"given", "surname"} & scale.places.keys())
     other_name = graded("given", "different", GivenName.LOOKALIKE)
     other_birth = conflict("birth", "weak", "different") & people
-    yield Caution("One is the senior and one the junior.", _APART, conflict("generation", "different"))
+    yield Caution("One is the senior and one the junior.", APART, conflict("generation", "different"))
     yield Caution(
         "They are in different units of one building.",
-        _APART,
+        APART,
         graded("street", Street.OTHER_UNIT) & ~personal,
     )
     yield Caution(
         "Both the given name and the birth date differ.",
-        _APART,
+        APART,
         graded("given", "different") & conflict("birth", "different") & one_home & ~proven,
     )
-    yield Caution("The given names differ: they may be twins or share a home.", _REVIEW, other_name & ~proven)
     yield Caution(
-        "The birth dates differ: they may be parent and child.", _REVIEW, other_birth & one_home & ~proven
+        "Two of given name, surname and birth date differ.",
+        UNLIKELY,
+        graded("given", "different")
+        & ((graded("surname", "different") & ~at_home) | (conflict("birth", "different") & ~personal))
+        & ~proven,
+    )
+    yield Caution(
+        "Both the birth date and an identifier differ.",
+        UNLIKELY,
+        conflict("birth", "different") & conflict("identifier", "different") & people,
+    )
+    yield Caution(
+        "The given names differ: they may be twins or share a home.",
+        WATCHED if _names_vary(scale) else REVIEW,
+        other_name & ~proven,
+    )
+    yield Caution(
+        "The birth dates differ: they may be parent and child.", REVIEW, other_birth & one_home & ~proven
     )
     yield Caution(
         "The given names are only alike and the emails differ: they may be twins.",
-        _REVIEW,
+        REVIEW,
         graded("given", 1, 2, 3)
         & (conflict("email", "different") | conflict("gender", "different"))
         & one_home
         & ~proven,
     )
-    yield Caution("Their identifiers differ.", _REVIEW, conflict("identifier", "different"))
+    for at in scale.places.get("generation", []):
+        one, other = (scale.fields[at].codes[side] >= 0 for side in (compared.left, compared.right))
+        yield Caution(
+            "Only one is called junior or senior: they may be parent and child.",
+            REVIEW,
+            (one != other) & ~graded("birth", "same") & ~proven,
+        )
+    yield Caution("Their identifiers differ.", REVIEW, conflict("identifier", "different"))
     yield Caution(
         "Their names hold different numbers.",
-        _REVIEW,
+        REVIEW,
         conflict("organisation", Organisation.OTHER_NUMBER) & ~proven,
     )
+
+
+def _names_vary(scale: Scale) -> bool:
+    """If sure duplicates often differ in the given name, and no street or phone shows who lives together."""
+    if "given" not in scale.places or scale.places.keys() & {"street", "phone"}:
+        return False
+    return scale.weights.fields[scale.fields[scale.places["given"][0]].name].in_matches["different"] > _OFTEN

@@ -7,7 +7,7 @@ from workbench.matching.comparing import Compared, compare
 from workbench.matching.model import FieldWeights, Weights
 from workbench.matching.preparing import Field
 from workbench.matching.rivalry import one_to_one
-from workbench.matching.stories import stories_for
+from workbench.matching.stories import PERSON, stories_for
 from workbench.matching.weighing import Scale
 
 _ROUNDS = 12
@@ -15,6 +15,9 @@ _MOST_PAIRS_FITTED = 30_000
 _FEWEST_PAIRS = 1000
 """A tiny table is a sample of a larger world: it does not make every pair a likely match."""
 _DECISION_WEIGHT = 5
+_PROVEN = 30
+_LEEWAY = 1.5
+_MOST_MOVED = 0.2
 _MOST_DIFFERENT = {"given": 0.2, "birth": 0.2, "gender": 0.2, "generation": 0.05, "organisation": 0.15}
 """A fit in which duplicates differ more often than this has taken households or branches for duplicates."""
 
@@ -70,6 +73,7 @@ def fitted(
     sample = Compared.joined([compared.take(np.arange(0, len(compared.left), step)), taught])
     unlabelled = len(sample.left) - len(answers)
     counts = np.concatenate([np.full(unlabelled, float(step)), np.full(len(answers), _DECISION_WEIGHT)])
+    limits = _limits(start, sample, counts, answers)
     for _ in range(_ROUNDS // 4 if titled else _ROUNDS):
         scale = Scale(fields, weights)
         odds = scale.odds(sample, scale.ratios(sample))
@@ -78,7 +82,7 @@ def fitted(
         odds[:, unlabelled:] *= np.where(scale.matching[:, None], np.where(answers, 1e30, 0), 1)
         shares = odds * (counts / (1 + odds.sum(axis=0)))
         weights = Weights(
-            _learnt_fields(scale, sample, shares),
+            _learnt_fields(scale, sample, shares, limits),
             weights.odds if titled else _learnt_odds(scale, shares, size),
             weights.even_similarity,
         )
@@ -87,6 +91,9 @@ def fitted(
 
 def _learnt_odds(scale: Scale, shares: Floats, size: int) -> dict[str, float]:
     pairs = shares.sum(axis=1)
+    # Organisations that moved look just like branches, which are far more common.
+    if not scale.places.keys() & PERSON:
+        pairs[1:] = np.where(scale.matching[1:], np.minimum(pairs[1:], _MOST_MOVED * pairs[0]), pairs[1:])
     # What the data cannot tell apart stays near its usual proportion.
     assumed = 2 + 0.02 * pairs[scale.matching].sum()
     return {
@@ -95,18 +102,45 @@ def _learnt_odds(scale: Scale, shares: Floats, size: int) -> dict[str, float]:
     }
 
 
-def _learnt_fields(scale: Scale, sample: Compared, shares: Floats) -> dict[str, FieldWeights]:
+def _limits(scale: Scale, sample: Compared, counts: Floats, answers: Floats) -> list[Floats]:
+    """For each field and level, the highest share that duplicates may have.
+
+    Left alone, the fit can take households or branches for duplicates and conclude that given names or streets
+    hardly matter. So how often a field differs is bounded by the pairs that the other fields prove without it.
+    """
+    ratios, limits = scale.ratios(sample), {}
+    for at in scale.places.get("title", []):
+        # Titles recur, so one alone proves nothing.
+        np.minimum(ratios[at], _PROVEN / 3 / scale.prior, out=ratios[at])
+    for role, places in scale.places.items():
+        others = ratios.copy()
+        others[places] = 1
+        proven = scale.against_rivals(scale.odds(sample, others)) > _PROVEN
+        proven[len(proven) - len(answers) :] = answers
+        for at in places:
+            usual = _usual(scale.fields[at])[0]
+            seen = np.bincount(sample.levels[at] + 1, counts * proven, len(usual) + 1)[1:]
+            differing = [
+                level.agreement in ("weak", "different") for level in scale.fields[at].comparison.LEVELS
+            ]
+            most = _LEEWAY * (seen + 30 * usual) / (seen.sum() + 30)
+            limits[at] = np.where(differing, np.minimum(most, _MOST_DIFFERENT.get(role, 0.99)), 1)
+    return [limits[at] for at in range(len(scale.fields))]
+
+
+def _learnt_fields(
+    scale: Scale, sample: Compared, shares: Floats, limits: list[Floats]
+) -> dict[str, FieldWeights]:
     learnt = {}
-    for field, levels in zip(scale.fields, sample.levels, strict=True):
+    for field, levels, limit in zip(scale.fields, sample.levels, limits, strict=True):
         telling = [story.matches and story.share(field.role) == 1 for story in scale.stories]
         usual = _usual(field)[0]
         seen = np.bincount(levels + 1, shares[telling].sum(axis=0), len(usual) + 1)[1:]
         in_matches = seen + usual * (30 + 0.03 * seen.sum())
-        most = _MOST_DIFFERENT.get(field.role, 1)
-        if most < 1:
-            in_matches[-1] = min(in_matches[-1], in_matches[:-1].sum() * most / (1 - most))
+        in_matches = np.minimum(in_matches / in_matches.sum(), limit)
+        in_matches[limit == 1] *= (1 - in_matches[limit < 1].sum()) / in_matches[limit == 1].sum()
         by_chance = np.array(list(scale.weights.fields[field.name].by_chance.values()))
-        learnt[field.name] = _field_weights(field, in_matches / in_matches.sum(), by_chance)
+        learnt[field.name] = _field_weights(field, in_matches, by_chance)
     return learnt
 
 

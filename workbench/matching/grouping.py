@@ -87,11 +87,11 @@ def group_pairs(
     edges = packed(*np.split(np.asarray(pc.index_in(both, ids)), 2))
     once = firsts(edges, -strength)
     (one, other), strength = unpacked(edges[once]), strength[once]
-    tree = link(one, other, strength, threshold / top, everyone, np.ones(size), Limits())
+    tree = link(edges[once], strength, np.full(len(once), threshold / top), everyone, np.ones(size), Limits())
     inside = strength * (tree.labels[one] == tree.labels[other]) * (one != other)
     chosen = firsts(tree.labels, -np.bincount(one, inside, size) - np.bincount(other, inside, size))
     master = chosen[np.searchsorted(tree.labels[chosen], tree.labels)]
     groups = numbered(
-        master, np.round(100 * tree.strength_between(everyone, master), 2), np.zeros(size, int), 0
+        master, np.round(100 * tree.means[tree.join_between(everyone, master)[0]], 2), np.zeros(size, int), 0
     )
     return exact_frame(pa.table({"record_id": ids} | groups.columns(everyone)))

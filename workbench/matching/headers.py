@@ -7,7 +7,7 @@ from anyascii import anyascii
 from workbench.matching.fields.knowledge import words
 
 NAME, AMOUNT, BOOKKEEPING = "name", "amount", "bookkeeping"
-AGE, BIRTH, PERSONAL_ID = "age", "birth", "personal id"
+AGE, BIRTH, PERSONAL_ID, TITLE = "age", "birth", "personal id", "title"
 
 # The first entry that fits wins. A word of six letters or more also fits inside a longer one.
 _HINTS = {
@@ -50,8 +50,10 @@ _HINTS = {
     "surname": """last lastname surname family lname maiden nachname familienname famille apellido apellidos
         cognome sobrenome apelido achternaam efternamn etternavn efternavn sukunimi nazwisko familiya prijmeni
         soyad soyadi vezeteknev eponymo 姓""",
-    "long text": """title description desc product item article authors author titel titre titulo titolo
-        beschreibung bezeichnung produkt produit producto descripcion libelle artikel album song track""",
+    "long text": """description desc authors author autor auteur editor artist album booktitle beschreibung
+        descripcion descricao descrizione omschrijving""",
+    TITLE: """title product item article titel titre titulo titolo tytul bezeichnung produkt produit producto
+        prodotto produto libelle artikel song track 商品 品名""",
     "category": "category occupation profession job beruf brand manufacturer venue language year colour color",
     NAME: """name names nom nombre nome naam namn navn nazwa nazvanie ad adi isim nev onoma nimi nama nume
         customer contact kunde 名前 이름""",

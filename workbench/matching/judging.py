@@ -63,6 +63,12 @@ def chunks(size: int) -> list[slice]:
     return [slice(at, at + step) for at in range(0, max(size, 1), step)]
 
 
+def compared_in_parts(fields: list[Field], pairs: Ints) -> Compared:
+    return Compared.joined(
+        in_parallel(lambda part: compare(fields, *unpacked(pairs[part])), chunks(len(pairs)))
+    )
+
+
 def promising(scale: Scale, pairs: Ints) -> Compared:
     """The comparisons of those pairs that any story could explain."""
 
@@ -79,8 +85,11 @@ def promising(scale: Scale, pairs: Ints) -> Compared:
     return Compared.joined(in_parallel(compared, chunks(len(pairs))))
 
 
-def probabilities(scale: Scale, compared: Compared, rivals: Ints | None = None) -> Floats:
-    """`rivals` gives each record's source where the pairs compete for one-to-one links."""
+def judged(scale: Scale, compared: Compared, rivals: Ints | None = None) -> tuple[Floats, Floats]:
+    """Each pair's probability, and the ceiling that a caution put on it, or 1.
+
+    `rivals` gives each record's source where the pairs compete for one-to-one links.
+    """
 
     def weighed(part: slice) -> tuple[Floats, Floats]:
         some = compared.take(part)
@@ -92,4 +101,4 @@ def probabilities(scale: Scale, compared: Compared, rivals: Ints | None = None) 
     odds, ceiling = map(np.concatenate, zip(*in_parallel(weighed, chunks(len(compared.left))), strict=True))
     if rivals is not None:
         odds = one_to_one(odds, compared.left, compared.right, rivals)
-    return np.asarray(np.minimum(odds / (1 + odds), ceiling))
+    return np.minimum(odds / (1 + odds), ceiling), ceiling

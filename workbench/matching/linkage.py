@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from workbench.matching.arrays import Flags, Floats, Ints, packed, run_starts, unpacked
+from workbench.matching.arrays import Flags, Floats, Ints, Pairs, packed, run_starts, unpacked
 
 FORBIDDEN, FORCED = -1e18, 1e9
 """Strengths that outweigh every other pair of two groups."""
@@ -44,64 +44,87 @@ class Limits:
 @dataclass(frozen=True)
 class Tree:
     start: Ints
-    rounds: list[tuple[Ints, Ints, Floats]]
-    """The groups kept, the groups that joined them, and the mean strength of each join."""
+    rounds: list[Pairs]
+    """The larger groups, and the smaller ones that joined them."""
+    means: Floats
+    """Of each join, in the order of the rounds. The last entry, 1, is for records that started together."""
+    smaller: Floats
+    """The size of the smaller group of each join."""
     labels: Ints
 
-    def strength_between(self, left: Ints, right: Ints) -> Floats:
-        """The strength of the join that brought each two records of a group together."""
-        strengths = np.ones(len(left))
-        left, right = self.start[left], self.start[right]
-        into, height = np.arange(len(self.start), dtype=np.int32), np.ones(len(self.start))
-        for kept, gone, strength in self.rounds:
-            into[gone], height[kept] = kept, strength
-            apart = left != right
-            left, right = into[left], into[right]
-            met = apart & (left == right)
-            strengths[met] = height[left[met]]
-        return strengths
+    def join_between(self, left: Ints, right: Ints) -> tuple[Ints, Ints]:
+        """The join that brought each two records of a group together, and the one from its smaller side."""
+        joins, newcomers = np.full(len(left), len(self.means) - 1), left.copy()
+        waiting, one, other = np.arange(len(left)), self.start[left], self.start[right]
+        into, latest, count = np.arange(len(self.start), dtype=np.int32), np.zeros(len(self.start), int), 0
+        for kept, gone in self.rounds:
+            into[gone], latest[kept] = kept, count + np.arange(len(kept))
+            count += len(kept)
+            apart = one != other
+            before, one, other, waiting = one[apart], into[one[apart]], into[other[apart]], waiting[apart]
+            met = one == other
+            joins[waiting[met]] = latest[one[met]]
+            stayed = waiting[met & (before == one)]
+            newcomers[stayed] = right[stayed]
+        return joins, newcomers
 
 
 def link(
-    left: Ints, right: Ints, strength: Floats, threshold: float, start: Ints, weight: Floats, limits: Limits
+    pairs: Ints,
+    strength: Floats,
+    least: Floats,
+    start: Ints,
+    weight: Floats,
+    limits: Limits,
 ) -> Tree:
-    """Strengths run from 0 to 1, and a pair that is not given has 0. `start` names each record's first group."""
+    """Strengths run up to 1, and a pair that is not given has 0. `start` names each record's first group.
+
+    Each pair names the `least` mean at which it holds two groups together.
+    """
     size = len(start)
     sizes, limits = np.bincount(start, weight, size), limits.copy()
     limits.absorb(start, np.arange(size))
-    into, rounds = start.astype(np.int32), []
+    into, rounds, means, smaller = start.astype(np.int32), [], [], []
+    (left, right), lowest = unpacked(pairs), least.min(initial=1) - 1e-9
     while True:
-        left, right, strength = _summed(into[left], into[right], strength)
+        left, right, strength, least = _summed(into[left], into[right], strength, least)
         mean = np.where(limits.allow(left, right), np.minimum(strength / (sizes[left] * sizes[right]), 1), -1)
-        strong = np.flatnonzero(mean >= threshold - 1e-9)
+        strong = np.flatnonzero(mean >= least - 1e-9)
         if not len(strong):
             break
-        # A mean never rises by a join, so a group with no strong pair is final.
+        # A mean never rises by a join, so a group whose means are all too low is final.
         alive = np.zeros(size, bool)
-        alive[left[strong]] = alive[right[strong]] = True
+        alive[left[mean >= lowest]] = alive[right[mean >= lowest]] = True
         # Ties are broken by a fixed shuffle, so that many groups of a large clique join at once.
         rank = (mean[strong] * _STEPS).astype(np.int64) << 32 | (strong * 0x9E3779B1) & 0xFFFFFFFF
         best = np.full(size, -1)
         np.maximum.at(best, left[strong], rank)
         np.maximum.at(best, right[strong], rank)
         chosen = strong[(best[left[strong]] == rank) & (best[right[strong]] == rank)]
-        kept, gone = left[chosen], right[chosen]
-        rounds.append((kept, gone, np.maximum(mean[chosen], threshold)))
+        one, other = left[chosen], right[chosen]
+        kept, gone = np.where(sizes[one] >= sizes[other], (one, other), (other, one))
+        smaller.append(sizes[gone])
+        rounds.append((kept, gone))
+        means.append(np.maximum(mean[chosen], least[chosen]))
         into[gone] = kept
         sizes[kept] += sizes[gone]
         limits.absorb(kept, gone)
-        open_pairs = alive[left] & alive[right]
-        left, right, strength = left[open_pairs], right[open_pairs], strength[open_pairs]
+        still = np.flatnonzero(alive[left] & alive[right])
+        left, right, strength, least = left[still], right[still], strength[still], least[still]
     while not np.array_equal(above := into[into], into):
         into = above
-    return Tree(start, rounds, into)
+    return Tree(start, rounds, np.concatenate([*means, [1.0]]), np.concatenate([*smaller, [1.0]]), into)
 
 
-def _summed(left: Ints, right: Ints, strength: Floats) -> tuple[Ints, Ints, Floats]:
-    between = left != right
-    pairs, strength = packed(left[between], right[between]), strength[between]
+def _summed(left: Ints, right: Ints, strength: Floats, least: Floats) -> tuple[Ints, Ints, Floats, Floats]:
+    between = np.flatnonzero(left != right)
+    pairs = packed(left[between], right[between])
     if not len(pairs):
-        return *unpacked(pairs), strength
+        return *unpacked(pairs), strength[between], least[between]
     order = np.argsort(pairs, kind="stable")
-    starts = run_starts(pairs[order])
-    return *unpacked(pairs[order[starts]]), np.add.reduceat(strength[order], starts)
+    starts, rows = run_starts(pairs[order]), between[order]
+    return (
+        *unpacked(pairs[order[starts]]),
+        np.add.reduceat(strength[rows], starts),
+        np.minimum.reduceat(least[rows], starts),
+    )

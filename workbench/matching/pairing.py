@@ -22,7 +22,7 @@ from workbench.matching.comparing import compare
 from workbench.matching.decisions import Decisions
 from workbench.matching.earlier import Earlier
 from workbench.matching.fitting import fitted, starting_weights
-from workbench.matching.judging import Rules, probabilities, promising
+from workbench.matching.judging import Rules, compared_in_parts, judged, promising
 from workbench.matching.model import Weights
 from workbench.matching.preparing import Field, first_copies
 from workbench.matching.scores import EVEN
@@ -35,8 +35,9 @@ _NEGLIGIBLE = 0.001
 class Scored:
     scale: Scale
     pairs: Ints
-    """Packed and sorted; only those with some probability."""
+    """Packed and sorted; only those with some probability, or within a chain of likely matches."""
     probability: Floats
+    ceiling: Floats
     original: Ints
     """For each record, the first with the same values. Only that one is in the pairs."""
     compared: int
@@ -69,22 +70,26 @@ def score_pairs(
     scale = Scale(
         fields, Weights(start.weights.fields | weights.fields, weights.odds, weights.even_similarity)
     )
-    pairs, probability = packed(compared.left, compared.right), probabilities(scale, compared, rules.sources)
+    pairs = packed(compared.left, compared.right)
+    probability, ceiling = judged(scale, compared, rules.sources)
     del compared
-    missed, unfinished = _missed(pairs, probability, active, earlier)
-    missed = missed[~among(missed, pairs if rules.sources is None else tried)]
+    chained, unfinished = _chained(pairs, probability, active, earlier)
+    missed = chained[~among(chained, pairs if rules.sources is None else tried)]
     left, right = unpacked(missed)
-    more = promising(scale, missed[limits.allow(left, right) & (fresh[left] | fresh[right])])
-    pairs = joined([pairs, packed(more.left, more.right)])
-    probability = np.concatenate([probability, probabilities(scale, more)])
-    kept = np.flatnonzero(probability > _NEGLIGIBLE)
+    missed = missed[limits.allow(left, right) & (fresh[left] | fresh[right])]
+    more = judged(scale, compared_in_parts(fields, missed))
+    pairs = joined([pairs, missed])
+    probability, ceiling = np.concatenate([probability, more[0]]), np.concatenate([ceiling, more[1]])
+    kept = np.flatnonzero((probability > _NEGLIGIBLE) | among(pairs, chained))
     kept = kept[np.argsort(pairs[kept], kind="stable")]
     notes = [
         f"{crowded:,} records share all their values with very many others, and were compared with only a few of them."
     ] * bool(crowded) + [
         f"{unfinished:,} records form chains too long to compare in full, and may be split over several groups."
     ] * bool(unfinished)
-    return Scored(scale, pairs[kept], probability[kept], original, len(tried) + len(missed), notes)
+    return Scored(
+        scale, pairs[kept], probability[kept], ceiling[kept], original, len(tried) + len(missed), notes
+    )
 
 
 def _originals(
@@ -106,7 +111,7 @@ def _originals(
     return original, original == everyone
 
 
-def _missed(pairs: Ints, probability: Floats, active: Flags, earlier: Earlier) -> tuple[Ints, int]:
+def _chained(pairs: Ints, probability: Floats, active: Flags, earlier: Earlier) -> tuple[Ints, int]:
     """All pairs within each chain of likely matches, since the grouping averages over them.
 
     A chain too long for that is cut at its weaker links. Also gives how many records are in chains that still are.

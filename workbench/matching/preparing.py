@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.errors import WorkbenchError
+from workbench.matching import headers
 from workbench.matching.arrays import Flags, Floats, Ints, distinct, in_parallel, scrambled
 from workbench.matching.fields import strings
 from workbench.matching.fields.codes import Gender
@@ -138,8 +139,18 @@ def _choose_title(fields: list[Field]) -> None:
     """Where nobody is named, one long text says what each record is."""
     long = [found for found in fields if found.role == "text"]
     if long and not any(found.role in ("given", "surname", "organisation") for found in fields):
-        title = min(long, key=lambda f: ((f.codes >= 0).mean() < 0.8, strings.lengths(f.values).mean() > 150))
-        title.role = "title"
+        min(long, key=_unfit_as_title).role = "title"
+
+
+def _unfit_as_title(text: Field) -> tuple[bool, ...]:
+    filled = (text.codes >= 0).sum()
+    return (
+        filled < 0.5 * len(text.codes),
+        headers.hint_in(text.name) not in (headers.TITLE, headers.NAME),
+        filled < 0.8 * len(text.codes),
+        len(text.values) < 0.2 * filled,
+        strings.lengths(text.values).mean() > 150,
+    )
 
 
 def first_copies(columns: list[Ints]) -> Ints:

@@ -63,6 +63,8 @@ def _choose(sample: Sample) -> Choice:
         return _choose_code(sample)
     if hint in (headers.NAME, "full name"):
         return Choice(_choose_name(sample, hint), "from its name and its values")
+    if hint == headers.TITLE:
+        hint = "long text"
     if hint in (None, headers.PERSONAL_ID, headers.AGE, "identifier") or not _bears_out(
         sample, hint, numeric
     ):
@@ -76,7 +78,7 @@ def _bears_out(sample: Sample, hint: str | None, numeric: bool) -> bool:
     if hint in (*NAME_KINDS, "organisation", "city"):
         return sample.share(r"\pL") > 0.5
     if hint == "long text":
-        return not sample.few_values and sample.mean_words > 1.5
+        return not sample.few_values and sample.mean_words > 1.5 and sample.share(r"\pL") > 0.5
     return hint != "email" or sample.share("@") > 0.2
 
 

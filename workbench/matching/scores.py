@@ -9,14 +9,18 @@ EVEN = 0.5
 _PROBABILITIES = np.array([0.0001, EVEN, 0.9, 0.9995])
 
 
-def _logit(probability: Floats) -> Floats:
+def logit(probability: Floats) -> Floats:
     probability = np.clip(probability, 1e-9, 1 - 1e-9)
     return np.asarray(np.log(probability / (1 - probability)))
+
+
+def from_logit(logits: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-logits)))
 
 
 def score_of(probability: Floats) -> Floats:
     """In tenths, rounded down, so that rounding never lifts a pair into a group."""
     return np.asarray(
-        np.floor(np.interp(_logit(probability), _logit(_PROBABILITIES), [0, GROUPED, SURE, 100]) * 10 + 1e-6)
+        np.floor(np.interp(logit(probability), logit(_PROBABILITIES), [0, GROUPED, SURE, 100]) * 10 + 1e-6)
         / 10
     )

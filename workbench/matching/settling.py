@@ -25,6 +25,7 @@ class Settling:
     """Of the columns whose kind the user did not set."""
 
     def settle_all(self) -> None:
+        self._things()
         self._date_parts()
         self._towns()
         self._parts_of_full_names()
@@ -49,6 +50,20 @@ class Settling:
     def _offset(self, sample: Sample, column: str) -> int:
         return list(self.choices).index(sample.column) - list(self.choices).index(column)
 
+    def _things(self) -> None:
+        """In a table of books, songs or products, names and places only describe the thing."""
+        titled = any(one.hint == headers.TITLE and not one.much_repeated for one in self._open("long text"))
+        reachable = self._open("email", "phone", "postcode", "street", "gender", "date")
+        named = [one for one in self._open(WORD, "organisation", *NAME_KINDS) if one.hint]
+        if titled and not any(
+            one.size > 0.5 * len(one.rows) and (one.hint or self.choices[one.column].kind == "email")
+            for one in reachable + named
+        ):
+            for sample in self._open(WORD, "organisation", "street", "city", *NAME_KINDS):
+                self._settle(sample, "long text", "it describes what the title names")
+            for sample in self._open("postcode", "phone", "date"):
+                self._settle(sample, "category", "it describes what the title names")
+
     def _date_parts(self) -> None:
         samples = list(self.samples.values())
         for three in zip(samples, samples[1:], samples[2:], strict=False):
@@ -63,6 +78,9 @@ class Settling:
 
     def _towns(self) -> None:
         guessed = self._guessed(WORD, "full name", "organisation")
+        guessed += [
+            one for one in self._guessed("category") if one.distinct > 5 and one.share(r"\pL{4}") > 0.8
+        ]
         for postcode in self._open("postcode")[:1] if guessed and not self._having("city") else []:
             ties = {
                 sample: sample.follows(postcode) + 0.15 * (abs(self._offset(sample, postcode.column)) == 1)
@@ -89,7 +107,7 @@ class Settling:
             if len(parts) == 1 and sample.mean_words < 1.9:
                 self._settle(sample, "surname" if "given name" in parts else "given name")
         if (words := self._open(WORD)) and not self._having("given name"):
-            best = max(words, key=lambda sample: sample.given_names)
+            best = max(words, key=lambda sample: sample.given_names * sample.size)
             if best.given_names > 0.3 or (
                 len(words) > 1 and not self._having("full name", "organisation", "long text")
             ):

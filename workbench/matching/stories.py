@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from workbench.matching.kinds import Role
 
-_PERSON: tuple[Role, ...] = ("given", "surname")
+PERSON: tuple[Role, ...] = ("given", "surname")
+FIRM: tuple[Role, ...] = ("organisation",)
 
 
 class Story(NamedTuple):
@@ -24,6 +25,10 @@ class Story(NamedTuple):
     siblings: bool = False
     """Their shared values are alike rather than equal."""
 
+    @property
+    def about(self) -> tuple[Role, ...]:
+        return self.needs[0] if self.needs else ()
+
     def share(self, role: Role) -> float:
         return self.shares.get(role, float(self.matches))
 
@@ -33,38 +38,48 @@ STORIES = (
     Story(
         "duplicates at two addresses", True, 0.1,
         {"street": 0, "locality": 0.25, "phone": 0.4},
-        (("street",), (*_PERSON, "identifier", "email")),
+        (("street",), (*PERSON, "identifier", "email")),
     ),
     Story(
         "one household", False, 0.3,
-        {"street": 1, "locality": 1, "phone": 0.75, "surname": 0.75, "email": 0.04, "given": 0.01,
+        {"street": 1, "locality": 1, "phone": 0.75, "surname": 0.75, "middle": 0.1, "email": 0.04, "given": 0.01,
          "birth": 0.01, "identifier": 0.001, "trait": 0.3, "organisation": 0.1},
-        (_PERSON, ("street", "locality", "phone", "email")),
+        (PERSON, ("street", "locality", "phone", "email")),
     ),
     Story(
         "namesakes", False, 0.03,
         {"given": 1, "surname": 1, "middle": 0.3, "gender": 1, "locality": 0.05, "email": 0.002},
-        (_PERSON,), siblings=True,
+        (PERSON,), siblings=True,
+    ),
+    Story(
+        "relatives who share an email", False, 0.005,
+        {"surname": 1, "email": 1, "given": 0.1, "locality": 0.05},
+        (PERSON, ("email",)),
     ),
     Story(
         "neighbours", False, 0.3,
         {"locality": 1, "surname": 0.02, "trait": 0.3},
-        (("locality",), ("street", "organisation", *_PERSON)),
+        (("locality",), ("street", "organisation", *PERSON)),
     ),
     Story(
         "colleagues", False, 0.3,
         {"organisation": 1, "street": 0.8, "locality": 0.9, "phone": 0.5, "email": 0.05, "trait": 0.5},
-        (_PERSON, ("organisation",)),
+        (PERSON, FIRM),
     ),
     Story(
         "branches of one organisation", False, 0.2,
         {"organisation": 1, "phone": 0.15, "email": 0.2, "locality": 0.2, "identifier": 0.1, "trait": 0.8},
-        (("organisation",),), siblings=True,
+        (FIRM, ("street", "phone")), siblings=True,
+    ),
+    Story(
+        "two organisations of one name", False, 0.05,
+        {"organisation": 1, "locality": 0.02, "trait": 0.3},
+        (FIRM,), siblings=True,
     ),
     Story(
         "tenants of one building", False, 0.05,
         {"street": 1, "locality": 1, "phone": 0.05},
-        (("organisation",), ("street",)),
+        (FIRM, ("street",)),
     ),
 )  # fmt: skip
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.matching.arrays import Floats, Ints
+from workbench.matching.arrays import Flags, Floats, Ints
 from workbench.matching.comparing import NAME_ROLES, Compared
 from workbench.matching.fields.codes import Email
 from workbench.matching.fields.streets import Street
 from workbench.matching.kinds import Role
 from workbench.matching.model import Weights
 from workbench.matching.preparing import Field
-from workbench.matching.stories import stories_for
+from workbench.matching.stories import FIRM, PERSON, stories_for
 
 _SWAPS = 0.05
 """How often a name's parts change places."""
@@ -32,6 +32,12 @@ class Scale:
         self.stories = [story for story in stories_for(self.places) if story.name in self.weights.odds]
         self.matching = np.array([story.matches for story in self.stories])
         self.prior = sum(self.weights.odds[story.name] for story in self.stories if story.matches)
+        self._subjects: dict[tuple[Role, ...], Flags] = {}
+        if "organisation" in self.places and self.places.keys() & PERSON:
+            # In a table of both, two firms are no household and two people no branches.
+            for about in (PERSON, FIRM):
+                named = [field.codes >= 0 for field in self.fields if field.role in about]
+                self._subjects[about] = np.logical_or.reduce(named)
 
     def ratios(self, compared: Compared) -> Floats:
         """For each field and pair, how much likelier its comparison is in a match than between strangers."""
@@ -76,7 +82,7 @@ class Scale:
         # Nearly equal values never say more than equal ones would.
         ratios[alike] = np.minimum(ratio, np.maximum(np.float32(shares[0][0]) * rarity, 1))
         # Long texts repeat what the other fields say.
-        return ratios**0.4 if field.role == "text" else ratios
+        return np.minimum(ratios, ratios**0.4) if field.role == "text" else ratios
 
     def odds(self, compared: Compared, ratios: Floats) -> Floats:
         """For each story and pair, its odds against strangers."""
@@ -84,6 +90,8 @@ class Scale:
         by_role = {role: ratios[places].prod(axis=0) for role, places in self.places.items()}
         for row, story in zip(odds, self.stories, strict=True):
             row[:] = self.weights.odds[story.name]
+            if (subjects := self._subjects.get(story.about)) is not None:
+                row *= subjects[compared.left] | subjects[compared.right]
             for role, ratio in by_role.items():
                 if not (share := story.share(role)):
                     continue
@@ -94,7 +102,9 @@ class Scale:
         return odds
 
     def match_odds(self, compared: Compared) -> Floats:
-        odds = self.odds(compared, self.ratios(compared))
+        return self.against_rivals(self.odds(compared, self.ratios(compared)))
+
+    def against_rivals(self, odds: Floats) -> Floats:
         return np.asarray(odds[self.matching].sum(axis=0) / (1 + odds[~self.matching].sum(axis=0)))
 
 

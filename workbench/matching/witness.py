@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 from workbench.display import Displayed
 from workbench.matching.arrays import Floats, Ints, among, distinct, joined, packed, unpacked
 from workbench.matching.assembling import Assembled
-from workbench.matching.cautions import cautions
+from workbench.matching.cautions import REVIEW, cautions
 from workbench.matching.comparing import NAME_ROLES, Compared, compare
 from workbench.matching.decisions import Decisions
 from workbench.matching.fields import strings
-from workbench.matching.judging import Rules, probabilities
+from workbench.matching.judging import Rules, judged
 from workbench.matching.pairing import Scored
 from workbench.matching.preparing import Field
 from workbench.matching.records import Records
@@ -124,7 +124,7 @@ class Witness:
     def _verdicts(self, compared: Compared, rival: Any) -> tuple[Floats, Any]:
         """The probability of each pair and the reason for it. A later reason overrules an earlier one."""
         scored, left, right = self.scored, compared.left, compared.right
-        pairs, alone = packed(left, right), probabilities(scored.scale, compared)
+        pairs, alone = packed(left, right), judged(scored.scale, compared)[0]
         probability, known = alone.copy(), among(pairs, scored.pairs)
         probability[known] = scored.probability[np.searchsorted(scored.pairs, pairs[known])]
         master = self.assembled.groups.master
@@ -145,7 +145,7 @@ class Witness:
                 "Another record fits one of them as well or better."
             )
         for caution in reversed(list(cautions(scored.scale, compared))):
-            reasons[caution.pairs & (alone >= caution.ceiling)] = caution.words
+            reasons[caution.pairs & (alone >= min(caution.ceiling, REVIEW))] = caution.words
 
         def rule(where: Any, value: float, reason: str) -> None:
             probability[where], reasons[where] = value, reason

@@ -20,6 +20,7 @@ _MONTHS = knowledge.spellings("""
     sep=set oct=okt,ott,out nov=noy dec=dez,dic,dek
 """)
 _LAST_YEAR_OF_THIS_CENTURY = 30
+_PARTS = ((10_000, 10_000), (100, 100), (1, 100))
 
 
 class Date(Comparison):
@@ -29,8 +30,8 @@ class Date(Comparison):
         Level("day and month swapped", "close", 0.015, 5e-5),
         Level("one digit apart", "close", 0.05, 1.5e-3),
         Level("a decade or more apart, by one digit", "weak", 0.015, 4e-4),
-        Level("two digits apart", "weak", 0.015, 2.5e-2),
-        Level("the same year, and one has no more", "close", 0.005, 2e-4),
+        Level("two digits or one part apart", "weak", 0.015, 2.5e-2),
+        Level("the same, as far as both are known", "close", 0.005, 2e-4),
         Level("different", "different", 0.025, 1),
     )
 
@@ -70,10 +71,13 @@ class Date(Comparison):
         slip[two] = ((a[:, 1:] == b[:, :-1]) & (a[:, :-1] == b[:, 1:]) & (a[:, 1:] != b[:, 1:])).any(axis=1)
         years = np.abs(one // 10_000 - other // 10_000)
         generation = (years >= 10) & (years < 70)
-        levels[near] = np.select([swapped, slip & ~generation, slip, apart == 2], [1, 2, 3, 4], 6)
-        # 1 January stands in for a day that nobody knows.
-        vague = np.isin(one % 10_000, (0, 101)) | np.isin(other % 10_000, (0, 101))
-        levels[near[vague & (years == 0) & ~slip]] = 5
+        parts = [(one // unit % size, other // unit % size) for unit, size in _PARTS]
+        # Zeros, or 1 January, stand in for what nobody knows.
+        vague = np.logical_and.reduce([(a == b) | (a == 0) | (b == 0) for a, b in parts])
+        vague |= (years == 0) & ((one % 10_000 == 101) | (other % 10_000 == 101)) & ~slip
+        one_part = sum((a != b).astype(np.int8) for a, b in parts) == 1
+        tests = {1: swapped, 5: vague, 2: slip & ~generation, 3: slip, 4: (apart == 2) | one_part}
+        levels[near] = np.select(list(tests.values()), list(tests), 6)
         return levels
 
     def loose_keys(self) -> list[Ints]:

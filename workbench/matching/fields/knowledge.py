@@ -1,5 +1,6 @@
 """General knowledge of names, firms and streets. Every word is in folded, romanised form."""
 
+import re
 from collections import defaultdict
 from functools import cache
 
@@ -94,6 +95,10 @@ def full_forms() -> dict[str, frozenset[str]]:
     for name, nicknames in NickNamer().nickname_lookup.items():
         for form in (name, *nicknames):
             forms[form].update((form, name))
+    for name in list(forms):
+        # Robbie is short for whatever Rob is.
+        if (stem := re.sub(r"(?<=..)(.)\1(ie|y)$", r"\1", name)) != name and stem in forms:
+            forms[name] |= forms[stem]
     return {name: frozenset(forms.get(name, [name])) for name in _COMMON_GIVEN_NAMES | forms.keys()}
 
 

@@ -111,6 +111,7 @@ class Name(Spelled):
     """A surname or a town."""
 
     FREQUENCY_MATTERS = True
+    ALIKE = 3
     LEVELS: ClassVar[tuple[Level, ...]] = (
         Level("the same", "same", 0.82, 1e-3),
         Level("one letter apart, or sounds the same", "close", 0.08, 1e-3),
@@ -127,9 +128,14 @@ class Name(Spelled):
             replace = pc.replace_substring_regex if "|" in spelling else pc.replace_substring
             sounds = replace(sounds, spelling, sound)
         self.sounds = strings.encoded(sounds)[0]
+        # Arabic and Hebrew are written without most vowels.
+        self.unvoweled = flags(pc.match_substring_regex(values, "^[^aeiou ]{3,}$"))
+        self.consonants = strings.encoded(strings.folded(sounds, drop="aeiouv"))[0]
 
     def grade(self, left: Ints, right: Ints) -> Ints:
         levels = super().grade(left, right)
+        far = np.flatnonzero((self.unvoweled[left] | self.unvoweled[right]) & (levels > self.ALIKE))
+        levels[far[self.consonants[left[far]] == self.consonants[right[far]]]] = self.ALIKE
         levels[self.sounds[left] == self.sounds[right]] = 1
         return levels
 

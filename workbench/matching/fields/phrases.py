@@ -8,13 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.matching.arrays import Floats, Ints, scrambled
+from workbench.matching.arrays import Flags, Floats, Ints, firsts, scrambled
 from workbench.matching.fields import knowledge, strings
 from workbench.matching.fields.comparison import Comparison, Level, plain_words
 from workbench.matching.fields.strings import Texts, Words, flags
 
 LONGEST_COMPARED = 400
 _FEATURE_BITS = 20
+_SIZE = r"^\d+(x\d+)?[a-z]{1,4}$|^\d+[a-z]{5,}$|^(19|20)\d\d(19|20)?\d\d$"
+"""Such as 500gb, 8port or 20042005."""
 _AT_ONCE = 20_000
 
 
@@ -120,6 +122,23 @@ class LongText(Phrase):
         Level("different", "different", 0.15, 1),
     )
 
+    def __init__(self, values: Texts) -> None:
+        super().__init__(values)
+        words = Words(values)
+        coded = flags(pc.match_substring_regex(words.vocabulary, r"\d"))
+        coded &= (strings.lengths(words.vocabulary) >= 5) & ~flags(
+            pc.match_substring_regex(words.vocabulary, _SIZE)
+        )
+        places = np.flatnonzero(coded[words.codes])
+        holders = np.bincount(words.codes)[words.codes[places]]
+        rarest = places[
+            firsts(words.owners[places], holders, -strings.lengths(words.vocabulary)[words.codes[places]])
+        ]
+        chosen = np.zeros(len(words.codes), bool)
+        chosen[rarest] = True
+        self.models = words.joined(chosen)
+        """Of each text, the rarest word that looks like a model number, or ''."""
+
     @staticmethod
     def clean(values: Texts) -> Texts:
         values = pc.utf8_slice_codeunits(values, 0, LONGEST_COMPARED)
@@ -129,4 +148,20 @@ class LongText(Phrase):
 
     def measure(self, left: Ints, right: Ints) -> tuple[Ints, Floats | None]:
         cosine = self.cosines(left, right)
-        return np.select([cosine >= 0.8, cosine >= 0.5, cosine >= 0.2], [1, 2, 3], 4), cosine
+        levels = np.select([cosine >= 0.8, cosine >= 0.5, cosine >= 0.2], [1, 2, 3], 4)
+        # A shared model number outweighs the wording, and two that differ tell a product from its siblings.
+        numbered = strings.lengths(self.models) > 0
+        near = np.flatnonzero((cosine >= 0.1) & (numbered[left] | numbered[right]))
+        left, right = left[near], right[near]
+        shared = self._mentions(left, right) | self._mentions(right, left)
+        cosine[near[shared]] += (1 - cosine[near[shared]]) * 0.6
+        cosine[near[~shared & numbered[left] & numbered[right]]] *= 0.75
+        return levels, cosine
+
+    def _mentions(self, texts: Ints, others: Ints) -> Flags:
+        """If each text holds the other's model number, however it is spaced."""
+        wholes = strings.squeezed(self.values.take(texts)).to_pylist()
+        models = self.models.take(others).to_pylist()
+        return np.array(
+            [bool(model) and model in whole for model, whole in zip(models, wholes, strict=True)], bool
+        )
