@@ -5,6 +5,7 @@ function frame(model, el) {
   el.dataset.lmSuppressShortcuts = "true";
   // JupyterLab cancels Enter's input anywhere in a cell, and a form would then never be sent.
   el.addEventListener("beforeinput", (event) => event.stopPropagation(), true);
+  adopt(model.get("_css").split("/* own */")[1]);
   const [error, busy, body] = ["wb-error", "wb-busy", "wb-body"].map((className) =>
     el.appendChild(Object.assign(document.createElement("div"), { className })),
   );
@@ -42,6 +43,14 @@ function frame(model, el) {
     show();
   });
   return { body, send };
+}
+
+// Every later widget or report repeats the shared stylesheet. Adopted rules stay after all of those.
+function adopt(rules) {
+  if (!rules || document.adoptedStyleSheets.some((sheet) => sheet.source === rules)) return;
+  const sheet = Object.assign(new CSSStyleSheet(), { source: rules });
+  sheet.replaceSync(rules);
+  document.adoptedStyleSheets.push(sheet);
 }
 
 function save(name, content) {

@@ -26,7 +26,7 @@ def script(*paths: Path) -> str:
 
 def stylesheet(*paths: Path) -> str:
     """A `_css` of the shared stylesheet and these files."""
-    return "\n".join([STYLESHEET, *(path.read_text(encoding="utf-8") for path in paths)])
+    return "\n".join([STYLESHEET, "/* own */", *(path.read_text(encoding="utf-8") for path in paths)])
 
 
 class Widget(anywidget.AnyWidget):

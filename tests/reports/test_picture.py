@@ -26,12 +26,16 @@ def test_arrows_point_right_and_nothing_overlaps(inputs):
     for one, other in combinations(layout.height, 2):
         assert one[1] != other[1] or abs(layout.height[one] - layout.height[other]) > 0.999
 
-    svg = parsed(picture([Node(name, "sql", feeds, 1234567) for name, feeds in inputs.items()])).svg
-    assert len(svg.select(".wb-flow-line")) == sum(map(len, inputs.values()))
-    for box in svg.select("g"):
-        x, y = map(int, re.findall(r"-?\d+", box["transform"]))
-        assert 0 < x < x + int(box.rect["width"]) < int(svg["width"])
-        assert 22 < y < int(svg["height"]) - 22
+    page = parsed(picture([Node(name, "sql", feeds, 1234567) for name, feeds in inputs.items()]))
+    assert sorted(box["data-object"] for box in page.select("g")) == sorted(inputs)
+    for band in page.select("svg"):
+        left, top, width, height = map(int, band["viewbox"].split())
+        assert width < 1300
+        assert len(band.select(".wb-flow-line")) == sum(map(len, inputs.values()))
+        for box in band.select("g"):
+            x, y = map(int, re.findall(r"-?\d+", box["transform"]))
+            assert left < x < x + int(box.rect["width"]) < left + width
+            assert top + 22 < y < top + height - 22
 
 
 def test_objects_become_buttons_whose_names_stay_text():

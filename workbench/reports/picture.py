@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from typing import TYPE_CHECKING
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _KINDS = {"source": "Source", "sql": "SQL step", "python": "Python step", "target": "Target", "flow": "Flow"}
 _BOX_HEIGHT, _ROW, _MARGIN, _BEND, _TIP = 44, 62, 8, 30, 7
+_WIDEST = 1260
 _LONGEST_NAME, _LONGEST_NOTE = 24, 32
 
 
@@ -82,57 +83,86 @@ def picture(nodes: Sequence[Node], *, action: str = "", selected: str | None = N
     """With `action`, each object is a button that sends it with the object's name."""
     if not nodes:
         return Markup()
-    named = {node.name: node for node in nodes}
-    inputs = {node.name: [feed for feed in node.inputs if feed in named] for node in nodes}
-    layout = lay_out(inputs)
-    columns = [
-        [node for node in nodes if layout.column[node.name] == at]
-        for at in range(max(layout.column.values()) + 1)
-    ]
-    widths = [max(map(_box_width, column)) for column in columns]
-    stubs = [max(14 + 7 * len(_count(node)) for node in column) for column in columns]
-    spans = [width + stub + _BEND + _TIP for width, stub in zip(widths, stubs, strict=True)]
-    lefts = list(accumulate(spans, initial=_MARGIN))
-
-    def middle(name: str, at: int) -> int:
-        return round(_MARGIN + _BOX_HEIGHT / 2 + layout.height[name, at] * _ROW)
-
-    def line(feed: str, name: str) -> str:
-        start, end = layout.column[feed], layout.column[name]
-        path = f"M{lefts[start] + widths[start]} {middle(feed, start)}"
-        for at in range(start + 1, end + 1):
-            x, y = lefts[at] - _TIP, middle(name if at == end else feed, at)
-            path += f"H{x - _BEND}C{x - _BEND // 2} {middle(feed, at - 1)} {x - _BEND // 2} {y} {x} {y}"
-        return path
-
-    used = {feed for feeds in inputs.values() for feed in feeds}
-    boxes = [
-        {
-            "node": node,
-            "name": _cut(node.name, _LONGEST_NAME),
-            "note": _cut(node.note, _LONGEST_NOTE),
-            "x": lefts[at],
-            "y": middle(node.name, at),
-            "width": widths[at],
-            "count": _count(node),
-            "stub": stubs[at],
-            "fed": bool(inputs[node.name]),
-            "last": node.name not in used,
-        }
-        for at, column in enumerate(columns)
-        for node in column
-    ]
+    drawing = _Drawing(nodes)
+    bands = [drawing.band(columns) for columns in drawing.wrapped()]
     return render(
         "picture.html",
-        boxes=boxes,
-        lines=[line(feed, name) for name, feeds in inputs.items() for feed in feeds],
-        width=lefts[-1] - _BEND,
-        height=round(max(layout.height.values()) * _ROW) + _BOX_HEIGHT + 2 * _MARGIN,
+        bands=bands,
+        lines=[drawing.line(feed, name) for name, feeds in drawing.inputs.items() for feed in feeds],
+        width=max(band["width"] for band in bands),
         half=_BOX_HEIGHT // 2,
         tip=_TIP,
         action=action,
         selected=selected,
     )
+
+
+class _Drawing:
+    """One long strip, shown in bands like the lines of a text, so that no faulty step is out of sight."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        names = {node.name for node in nodes}
+        self.inputs = {node.name: [feed for feed in node.inputs if feed in names] for node in nodes}
+        self._layout = lay_out(self.inputs)
+        self._columns = [
+            [node for node in nodes if self._layout.column[node.name] == at]
+            for at in range(max(self._layout.column.values()) + 1)
+        ]
+        self._widths = [max(map(_box_width, column)) for column in self._columns]
+        self._stubs = [max(14 + 7 * len(_count(node)) for node in column) for column in self._columns]
+        spans = (width + stub + _BEND + _TIP for width, stub in zip(self._widths, self._stubs, strict=True))
+        self._lefts = list(accumulate(spans, initial=_MARGIN))
+
+    def wrapped(self) -> list[range]:
+        starts = [0]
+        for at in range(1, len(self._columns)):
+            if self._lefts[at + 1] - self._lefts[starts[-1]] > _WIDEST:
+                starts.append(at)
+        return [range(*ends) for ends in pairwise([*starts, len(self._columns)])]
+
+    def band(self, columns: range) -> dict[str, Any]:
+        left = max(0, self._lefts[columns.start] - _TIP - _BEND)
+        middles = [
+            self._middle(*slot) for slot in self._layout.height if columns.start - 1 <= slot[1] < columns.stop
+        ]
+        reach = _BOX_HEIGHT // 2 + _MARGIN
+        return {
+            "left": left,
+            "top": min(middles) - reach,
+            "width": self._lefts[columns.stop]
+            - _TIP
+            - _BEND
+            - left
+            + _MARGIN * (columns.stop == len(self._columns)),
+            "height": max(middles) - min(middles) + 2 * reach,
+            "boxes": [self._box(node, at) for at in columns for node in self._columns[at]],
+        }
+
+    def line(self, feed: str, name: str) -> str:
+        start, end = self._layout.column[feed], self._layout.column[name]
+        path = f"M{self._lefts[start] + self._widths[start]} {self._middle(feed, start)}"
+        for at in range(start + 1, end + 1):
+            x, y = self._lefts[at] - _TIP, self._middle(name if at == end else feed, at)
+            turn = x - _BEND // 2
+            path += f"H{x - _BEND}C{turn} {self._middle(feed, at - 1)} {turn} {y} {x} {y}"
+        return path
+
+    def _middle(self, name: str, at: int) -> int:
+        return round(self._layout.height[name, at] * _ROW)
+
+    def _box(self, node: Node, at: int) -> dict[str, Any]:
+        return {
+            "node": node,
+            "name": _cut(node.name, _LONGEST_NAME),
+            "note": _cut(node.note, _LONGEST_NOTE),
+            "x": self._lefts[at],
+            "y": self._middle(node.name, at),
+            "width": self._widths[at],
+            "count": _count(node),
+            "stub": self._stubs[at],
+            "fed": bool(self.inputs[node.name]),
+            "last": not any(node.name in feeds for feeds in self.inputs.values()),
+        }
 
 
 def _count(node: Node) -> str:

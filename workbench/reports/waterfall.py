@@ -69,10 +69,9 @@ def _waterfall() -> alt.LayerChart:
     rows = alt.Chart(alt.NamedData("rows")).encode(
         y=alt.Y("row:N", title=None, axis=names, scale=alt.Scale(paddingInner=0.3, paddingOuter=0.15))
     )
+    cursor = alt.ExprRef("datum.cause == null ? 'default' : 'pointer'")
     links = rows.mark_rule(color=GREY, aria=False).encode(x=alt.X("level:Q", axis=None), y2="next:N")
-    bars = rows.mark_bar(
-        cornerRadius=2, cursor=alt.ExprRef("datum.cause == null ? 'default' : 'pointer'")
-    ).encode(
+    bars = rows.mark_bar(cornerRadius=2, cursor=cursor).encode(
         x=alt.X("left:Q", axis=None, scale=alt.Scale(domain=[0, 1.01], nice=False)),
         x2="right:Q",
         color=alt.Color("colour:N", scale=None),
@@ -83,7 +82,7 @@ def _waterfall() -> alt.LayerChart:
         .mark_rule(color=BLUE, opacity=0.6, strokeWidth=21, strokeDash=[2, 3], aria=False)
         .encode(x=alt.X("left:Q", axis=None), x2=alt.X2Datum(0))
     )
-    amounts = rows.mark_text(align="left", dx=6, fontSize=12, aria=False).encode(
+    amounts = rows.mark_text(align="left", dx=6, fontSize=12, cursor=cursor, aria=False).encode(
         x=alt.X("right:Q", axis=None), text="amount:N"
     )
     return alt.LayerChart(
