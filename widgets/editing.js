@@ -6,8 +6,6 @@
 function editable(model, el, afterDraw = () => {}) {
   const { body, send } = frame(model, el);
   wire(body, send);
-  // JupyterLab cancels Enter anywhere in a cell, so it would neither submit a form nor break a line.
-  el.addEventListener("beforeinput", (event) => event.stopPropagation(), true);
 
   // While Python works on one value, only the newest of those that follow is worth sending.
   const newest = new Map();

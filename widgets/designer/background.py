@@ -64,11 +64,11 @@ class Background:
     def keep_only(self, current: Callable[[Any], bool]) -> None:
         self._answers = {key: answer for key, answer in self._answers.items() if current(key)}
 
-    def wait(self, seconds: float | None) -> bool:
-        """Whether all that was asked is answered by then."""
+    def wait(self, seconds: float | None) -> None:
+        """Until all work is over, or for so long."""
         self._waiting += 1
         try:
-            return self.lock.wait_for(lambda: self.idle, seconds)
+            self.lock.wait_for(lambda: not self._working, seconds)
         finally:
             self._waiting -= 1
 

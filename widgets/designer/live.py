@@ -54,11 +54,11 @@ class Live:
     def close(self) -> None:
         self.may_read = False
         self._background.break_off(self._interrupt)
-        if self._open:
-            self._background.ask("closing", self.release)
+        self._background.wait(None)
+        self.release()
 
     def release(self) -> None:
-        """Let go of files and connections. Only the background thread may call it."""
+        """Let go of files and connections. No other work may be going on."""
         with self._background.lock:
             opened, self._open = self._open, None
         if opened:
