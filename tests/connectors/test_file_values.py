@@ -73,6 +73,10 @@ def test_spellings(tmp_path, cells, expected):
     assert not any(isinstance(cell, float) for cell in read)
 
 
+def test_a_late_padded_number_is_a_number(tmp_path):
+    assert column(tmp_path, ["1"] * 3000 + [" 5\u00a0"])[-2:] == [1, 5]
+
+
 def test_a_late_fraction_counts(tmp_path, ws):
     path = saved(tmp_path, "amount\n" + "1\n" * 30_000 + "2.75\n")
     assert audited(ws, path, wb.Sum("amount")).labels["$Sum_SRC"] == D("30002.75")

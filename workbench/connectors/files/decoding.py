@@ -4,8 +4,9 @@ import codecs
 import gzip
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase, TextIOWrapper
+from io import TextIOWrapper
 from pathlib import Path
+from typing import BinaryIO
 
 import chardet
 
@@ -17,7 +18,7 @@ from workbench.errors import WorkbenchError
 _CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
-def open_bytes(path: Path) -> BufferedIOBase:
+def open_bytes(path: Path) -> gzip.GzipFile | BinaryIO:
     return gzip.open(path) if is_gzip(path) else path.open("rb")
 
 
@@ -40,7 +41,7 @@ def encoding_of(path: Path, given: str | None) -> str:
 def open_text(path: Path, encoding: str) -> Iterator[TextIOWrapper]:
     with file_errors(path.name), open_bytes(path) as file:
         try:
-            yield TextIOWrapper(file, encoding, newline="")  # type: ignore[type-var]
+            yield TextIOWrapper(file, encoding, newline="")
         except UnicodeError as error:
             raise WorkbenchError(
                 f"{path.name} is not {encoding} throughout ({getattr(error, 'reason', error)}). "

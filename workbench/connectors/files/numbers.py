@@ -161,6 +161,9 @@ def _typed(evidence: Evidence, values: Sequence[str], mark: str, marked: bool) -
             checks.append(f"not regexp_matches({cell}, '[.,]')")
         value = f"case when {fits} then {value} else {typed} end"
         fits = f"case when {fits} then true else {' and '.join(checks)} end"
+    else:
+        value = f"coalesce({value}, try_cast({unpadded(pointed)} as {kind}))"
+        fits = f"case when {fits} then true else {matches(unpadded(cell), plain)} end"
     noun = {"BIGINT": "a whole number", "DECIMAL": "a number", "DOUBLE": "a number", None: "a number"}.get(
         declared, f"a number that fits {kind.lower()}"
     )

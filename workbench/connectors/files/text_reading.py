@@ -135,7 +135,7 @@ class TextReading(Reading):
         self._account = write_overflow(self.context, file.overflow, rejected, file.describe(), delimiter)
 
     def _line_by_line(self) -> str:
-        session, parts, spool = self.context.session, self._parts, Spool(self.context.session)
+        parts, spool = self._parts, Spool(self.context.session)
         feet = {}
         for part, grid in enumerate(parts.grids):
             if foot := suspect_foot(grid, spool.add(part, grid.all_records(), parts.reordering(part))):

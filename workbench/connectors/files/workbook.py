@@ -103,7 +103,8 @@ def sheet_lines(sheet: CalamineSheet, mark: str = ".") -> Iterator[tuple[int, li
     """Each row's number, its cells from column A on, and which of them hold fractions."""
     if sheet.start is None or sheet.end is None:
         return
-    for number, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, row in enumerate(rows, 1):
         margin = sheet.end[1] + 1 - len(row)
         fractions = [n for n, cell in enumerate(row, margin) if type(cell) is float and cell % 1]
         yield number, [""] * margin + [cell_text(cell, mark) for cell in row], fractions

@@ -5,7 +5,6 @@ import gzip
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from workbench.connectors.files.decoding import open_text
 from workbench.connectors.files.delimited import CsvGrid
@@ -93,8 +92,11 @@ class StagedText(StagedFile):
     def assemble(self) -> None:
         if self._rows == self.whole:
             return
-        opened = partial(gzip.open, compresslevel=4) if is_gzip(self.path) else open
-        with opened(self.whole, "wt", encoding=self._encoding, newline="") as whole:
+        with (
+            gzip.open(self.whole, "wt", compresslevel=4, encoding=self._encoding, newline="")
+            if is_gzip(self.path)
+            else self.whole.open("w", encoding=self._encoding, newline="")
+        ) as whole:
             if self._extends:
                 with open_text(self.path, self._encoding) as old:
                     last = "\n"
