@@ -20,7 +20,10 @@ SERVER_USER = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
 
 @contextmanager
 def server_folder():
-    with tempfile.TemporaryDirectory() as folder:
+    """In memory where there is room: a server's thousands of small files are slow to make and to delete."""
+    memory = Path("/dev/shm")
+    roomy = memory.is_dir() and shutil.disk_usage(memory).free > 8e9
+    with tempfile.TemporaryDirectory(dir=memory if roomy else None) as folder:
         if SERVER_USER:
             shutil.chown(folder, SERVER_USER)
         yield Path(folder)

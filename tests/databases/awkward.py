@@ -27,8 +27,35 @@ SCHEMA = pa.schema(
 )
 NUMBERS, PADDED = SCHEMA.names[:4], SCHEMA.names[5]
 ORDERED = SCHEMA.names[:9]
-_TEXTS = ["", " ", "London", "london", "London ", "école", "École", "ecole", "青松商事", "Ива", "😀", "\uffee"]
-_TEXTS += ["ß", "ss", "a,b", '"', "\\", "\\N", "\\.", "two\nlines\r", "\n\\.\n", "\ufeffmark", "NULL", "-", "1:a"]
+_TEXTS = [
+    "",
+    " ",
+    "London",
+    "london",
+    "London ",
+    "école",
+    "École",
+    "ecole",
+    "青松商事",
+    "Ива",
+    "😀",
+    "\uffee",
+]
+_TEXTS += [
+    "ß",
+    "ss",
+    "a,b",
+    '"',
+    "\\",
+    "\\N",
+    "\\.",
+    "two\nlines\r",
+    "\n\\.\n",
+    "\ufeffmark",
+    "NULL",
+    "-",
+    "1:a",
+]
 # Clocks go forward and back in Europe at these times.
 _SEAMS = [datetime(2026, 3, 29, 2, 30), datetime(2026, 10, 25, 0, 30), datetime(2026, 10, 25, 1, 30)]
 
@@ -48,7 +75,13 @@ def rows(seed, count=150):
         lambda: pick.choice([decimal(15, 4), decimal(3, 2), decimal(1, 4), Decimal(100), Decimal(0)]),
         lambda: pick.choice([decimal(34, 12), decimal(2, 12), Decimal(0), Decimal(1000)]),
         lambda: pick.choice(
-            [pick.uniform(-1, 1) * 10 ** pick.randrange(-30, 30), pick.random(), float(decimal(8, 2)), 1e16, -0.0]
+            [
+                pick.uniform(-1, 1) * 10 ** pick.randrange(-30, 30),
+                pick.random(),
+                float(decimal(8, 2)),
+                1e16,
+                -0.0,
+            ]
         ),
         lambda: pick.choice(_TEXTS),
         lambda: pick.choice(["K7", "k7", "", " K7", "ÄÖÜäö"]),
@@ -78,6 +111,10 @@ def labels(ws, data, names=SCHEMA.names, by=None):
 
 def values_of(run):
     return {
-        each.name: (each.value, type(each.value), [(name, figure.exact.value) for name, figure in each.groups])
+        each.name: (
+            each.value,
+            type(each.value),
+            [(name, figure.exact.value) for name, figure in each.groups],
+        )
         for each in run.measurements
     }

@@ -26,7 +26,9 @@ class Client(AbstractContextManager):
     def insert(self, table, rows):
         mark = "?" if self.kind == "sqlite" else "%s"
         with self.engine.connect() as connection:
-            connection.exec_driver_sql(f"insert into {table} values ({', '.join([mark] * len(rows[0]))})", rows)
+            connection.exec_driver_sql(
+                f"insert into {table} values ({', '.join([mark] * len(rows[0]))})", rows
+            )
 
     def tables(self):
         return set(sa.inspect(self.engine).get_table_names()) - {"workbench_receipts"}

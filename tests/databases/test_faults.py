@@ -49,7 +49,9 @@ def test_a_login_that_may_only_read_and_insert_can_append(ws, pg):
 
 @pytest.mark.parametrize("scheme", ["postgresql", "mysql"])
 def test_an_unreachable_server_is_named(ws, scheme):
-    with pytest.raises(wb.WorkbenchError, match=rf"^{scheme}\+\w+://ana@127.0.0.1:\d+/erp: .*refused") as caught:
+    with pytest.raises(
+        wb.WorkbenchError, match=rf"^{scheme}\+\w+://ana@127.0.0.1:\d+/erp: .*refused"
+    ) as caught:
         audited(ws, wb.Table(f"{scheme}://ana:secret@127.0.0.1:{free_port()}/erp", "t"))
     assert ("secret" in str(caught.value), caught.value.run.status) == (False, "Error")
 
@@ -68,7 +70,9 @@ def test_a_time_out_is_a_broken_run(ws, pg):
 
 
 def test_a_connection_lost_among_the_rows_loads_none_of_them(ws, pg, tmp_path):
-    dying = "select n from generate_series(1, 9000) as n where n < 9000 or pg_terminate_backend(pg_backend_pid())"
+    dying = (
+        "select n from generate_series(1, 9000) as n where n < 9000 or pg_terminate_backend(pg_backend_pid())"
+    )
     with pytest.raises(wb.WorkbenchError, match="connection"):
         ws.run(wb.Flow("f").source("IN", wb.Query(pg.url, dying)).target("OUT", tmp_path / "out.parquet"))
     assert not (tmp_path / "out.parquet").exists()

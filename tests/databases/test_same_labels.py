@@ -68,4 +68,6 @@ def test_a_table_that_a_flow_makes_loses_nothing(ws, db, mode):
     frame = awkward.frame(awkward.rows(4))
     flow = wb.Flow("load").source("IN", frame).target("OUT", db.table("New Table", mode=mode))
     assert ws.run(flow.same_rows("IN", "OUT")).status == "Passed"
-    assert ws.run(wb.Flow("check").source("IN", frame).source("OUT", db.table("new table")).same_rows("IN", "OUT"))
+    assert ws.run(
+        wb.Flow("check").source("IN", frame).source("OUT", db.table("new table")).same_rows("IN", "OUT")
+    )

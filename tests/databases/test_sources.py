@@ -20,11 +20,14 @@ def test_a_table_and_a_query_are_sources_and_the_report_says_how(ws, db):
     run = ws.run(wb.Flow.from_yaml(flow.audit(["ALL", "SOME"], wb.Sum("amount"), wb.Max("day")).to_yaml()))
     assert [run.labels["$Sum_ALL"], run.labels["$Sum_SOME"]] == [Decimal("0.30"), Decimal("0.10")]
     assert run.labels["$Max_SOME"] == date(2026, 1, 31)
-    assert report_of(run, "ALL").method == {
-        "postgresql": "computed in PostgreSQL",
-        "mariadb": "streamed from MariaDB, computed here",
-        "sqlite": "streamed from SQLite, computed here",
-    }[db.kind]
+    assert (
+        report_of(run, "ALL").method
+        == {
+            "postgresql": "computed in PostgreSQL",
+            "mariadb": "streamed from MariaDB, computed here",
+            "sqlite": "streamed from SQLite, computed here",
+        }[db.kind]
+    )
 
 
 def test_a_source_cannot_write(db):
@@ -71,7 +74,9 @@ def test_a_runs_sources_in_one_database_share_a_snapshot(ws, request, server):
         db.run("insert into b values (1)")
         return rows
 
-    flow = wb.Flow("f").source("A", db.table("a")).source("B", db.table("b")).python("STEP", meddle, inputs="A")
+    flow = (
+        wb.Flow("f").source("A", db.table("a")).source("B", db.table("b")).python("STEP", meddle, inputs="A")
+    )
     assert ws.run(flow.audit("B")).labels["$Count_B"] == 0
 
 

@@ -82,16 +82,25 @@ def test_with_no_overflow_file_the_first_refused_row_ends_the_run(ws, dw):
 
 @pytest.mark.parametrize("server", ["pg", "maria"])
 @pytest.mark.parametrize("mode", ["replace", "append"])
-def test_what_does_not_fit_is_refused_and_what_is_rounded_fails_the_audit(ws, request, tmp_path, server, mode):
+def test_what_does_not_fit_is_refused_and_what_is_rounded_fails_the_audit(
+    ws, request, tmp_path, server, mode
+):
     db = request.getfixturevalue(server)
     db.run(TABLE)
     rows = pd.DataFrame(
-        {"id": [1.0, 2.0, 3.0, 4.0], "amount": [1.005, 1e9, 1, float("inf")], "note": ["", "", "far too long", ""]}
+        {
+            "id": [1.0, 2.0, 3.0, 4.0],
+            "amount": [1.005, 1e9, 1, float("inf")],
+            "note": ["", "", "far too long", ""],
+        }
     )
     flow = loading(db.table("dw", mode=mode, overflow=tmp_path / "refused.csv"), rows)
     with pytest.raises(wb.AuditFailed) as caught:
         ws.run(flow.rule("$Sum_DW = 1.005"))
-    assert (caught.value.run.labels["$Sum_DW"], caught.value.run.labels["$CountError_DW"]) == (Decimal("1.01"), 3)
+    assert (caught.value.run.labels["$Sum_DW"], caught.value.run.labels["$CountError_DW"]) == (
+        Decimal("1.01"),
+        3,
+    )
 
 
 def test_an_unknown_column_is_named(ws, dw):
@@ -111,7 +120,12 @@ def test_a_child_table_sees_the_parent_rows_of_the_same_run(ws, dw, tmp_path):
 
 
 def test_replacing_keeps_indexes_grants_and_views(ws, pg):
-    pg.run(TABLE, "create index by_note on dw (note)", "grant select on dw to public", "create view v as table dw")
+    pg.run(
+        TABLE,
+        "create index by_note on dw (note)",
+        "grant select on dw to public",
+        "create view v as table dw",
+    )
     facts = "select oid, relacl::text, (select count(*) from pg_index where indrelid = oid) from pg_class where relname = 'dw'"
     before = pg.run(facts)
     run = ws.run(loading(pg.table("dw", mode="replace")))

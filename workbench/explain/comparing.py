@@ -13,6 +13,7 @@ from workbench.explain.keys import repaired
 from workbench.explain.lineage import Lineage
 from workbench.explain.pairing import Pairing
 from workbench.explain.parts import Part, facing, stacked, track_twins
+from workbench.explain.remote.stages import narrowed_ends
 from workbench.explain.routes import Route
 from workbench.explain.scene import Scene
 from workbench.explain.scenes import Scenes
@@ -32,13 +33,14 @@ class Comparison:
     def __init__(self, lineage: Lineage, route: Route, stage: Stage, notes: list[str]) -> None:
         self.lineage, self.route, self.stage, self.notes = lineage, route, stage, notes
         self.session = lineage.evidence.session
+        self.narrowed = narrowed_ends(lineage, stage, notes)
         self.old = stacked(self.session, [self._part(name) for name in stage.before])
         self.scenes = Scenes(lineage, stage, self.old.side, notes)
         self.summed = [at for at, track in enumerate(route.tracks) if track in route.summed]
 
     def found(self) -> Iterator[Traced]:
         """A step may be taken in two halves: which rows pass, and what is then made of them."""
-        stage, scene = self.stage, self.scenes.whole()
+        stage, scene = self.stage, replace(self.scenes.whole(), sees_all=not self.narrowed)
         outputs = [self._part(name) for name in stage.after]
         if not stage.is_step:
             outputs = [stacked(self.session, outputs)]
@@ -56,7 +58,8 @@ class Comparison:
                 yield from self._compared(rows, output, own, self._renames(output))
 
     def _part(self, name: str) -> Part:
-        return Part(name, self.lineage.side(name), [track[name] for track in self.stage.tracks])
+        side = self.narrowed.get(name) or self.lineage.side(name)
+        return Part(name, side, [track[name] for track in self.stage.tracks])
 
     def _keys(self, names: Sequence[str]) -> list[list[str]]:
         keys = {point.object: list(map(folded, point.key)) for point in self.lineage.evidence.flow.points}

@@ -7,13 +7,14 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Protocol
 
-from workbench.connectors.contract import Context, Reading
+from workbench.connectors.contract import Context
 from workbench.connectors.inputs import as_source
 from workbench.engine.session import Session
 from workbench.explain.causes import findings
 from workbench.explain.keys import repaired
 from workbench.explain.options import Choice, Options, Tolerance
 from workbench.explain.pairing import Pairing
+from workbench.explain.remote.readings import brought_here
 from workbench.explain.result import Diff
 from workbench.explain.scene import Scene
 from workbench.explain.sides import Side, Sides
@@ -50,19 +51,16 @@ def diff(
         session = on_error.enter_context(Session(memory_limit=settings.memory_limit))
         context = Context(session, datastores=settings.datastores, workspace=workspace and workspace.path)
         old, new = (opened.enter_context(closing(each.open(context))) for each in inputs)
-        relations, unseen = _loaded(
-            old,
-            new,
-            Choice(options, old.columns(), new.columns()) if old.types_known and new.types_known else None,
-        )
-        choice = Choice(options, old.columns(), new.columns())
+        here = brought_here(old, new, options)
+        relations, unseen = [here.old.relation, here.new.relation], here.unseen
+        choice = Choice(options, here.old.columns, here.new.columns)
         pairing = Pairing(_sides(session, relations, choice), with_repeats=bool(choice.key))
         scene = Scene(
             inputs[1].describe(), "", "the source", "the target", secrets=choice.secrets, sees_all=not unseen
         )
         better = repaired(pairing)
         causes = tuple(each.cause for each in findings(better, scene))
-        notes = [*_column_notes(choice), *_key_notes(pairing, better, choice)]
+        notes = [*here.notes, *_column_notes(choice), *_key_notes(pairing, better, choice)]
         for name, reading in (("source", old), ("target", new)):
             reading.verify()
             if rejected := reading.account().rejected:
@@ -71,11 +69,6 @@ def diff(
         result = Diff(pairing, choice, names, unseen, causes, tuple(notes))
         on_error.pop_all()
     return result
-
-
-def _loaded(old: Reading, new: Reading, choice: Choice | None) -> tuple[list[str], int]:
-    """Both sides as DuckDB relations, and how many equal rows of each were left where they live."""
-    return [old.load(), new.load()], 0
 
 
 def _sides(session: Session, relations: list[str], choice: Choice) -> Sides:

@@ -28,7 +28,7 @@ class PostgreSQL(Dialect):
         return f"{sql}::text"
 
     def digest(self, sql: str) -> str:
-        return f"('x' || encode(sha256(convert_to({sql}, 'UTF8')), 'hex'))::bit(60)::bigint"
+        return f"('x' || encode(substr(sha256(convert_to({sql}, 'UTF8')), 1, 8), 'hex'))::bit(60)::bigint"
 
     def byte_length(self, sql: str) -> str:
         return f"octet_length({sql})::text"

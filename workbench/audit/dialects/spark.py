@@ -75,16 +75,18 @@ def _scientific(x: str) -> str:
 
 
 def _float(x: str) -> str:
-    scientific = _scientific(f"abs({x})")
-    digits = f"trim(trailing '0' from replace(left({scientific}, 16), '.', ''))"
-    whole = f"(cast(substr({scientific}, 18) as int) + 1)"
+    digits = "trim(trailing '0' from replace(left(printed, 16), '.', ''))"
+    whole = "(cast(substr(printed, 18) as int) + 1)"
+    plain = f"""case
+        when {whole} <= 0 then '0.' || repeat('0', -{whole}) || {digits}
+        when {whole} >= length({digits}) then rpad({digits}, {whole}, '0')
+        else left({digits}, {whole}) || '.' || substr({digits}, {whole} + 1) end"""
+    # The lambda is the one way to name a value, which Spark would otherwise print at each use.
     return f"""case
         when {x} = 0 then '0'
-        when not abs({x}) < double('inf') then cast({x} as string)
-        else if({x} < 0, '-', '') || case
-            when {whole} <= 0 then '0.' || repeat('0', -{whole}) || {digits}
-            when {whole} >= length({digits}) then rpad({digits}, {whole}, '0')
-            else left({digits}, {whole}) || '.' || substr({digits}, {whole} + 1) end end"""
+        when abs({x}) < double('inf')
+        then if({x} < 0, '-', '') || transform(array({_scientific(f"abs({x})")}), printed -> {plain})[0]
+        else cast({x} as string) end"""
 
 
 def _moment(sql: str) -> str:

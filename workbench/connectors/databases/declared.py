@@ -9,11 +9,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from workbench.connectors.databases.decimals import MOST_DIGITS, decimal_type, digits_of
 from workbench.engine.types import Column, Kind
 from workbench.errors import WorkbenchError
 
 INSTANT = "TIMESTAMP WITH TIME ZONE"
-MOST_DIGITS = 38
 
 _READ_AS: Sequence[tuple[type | tuple[type, ...], str]] = (
     (sa.Boolean, "BOOLEAN"),
@@ -58,18 +58,6 @@ def declared_as(name: str, kind: sa.types.TypeEngine[Any]) -> Declared:
         return Declared(name, decimal_type(kind.precision, kind.scale))
     found = next((ours for theirs, ours in _READ_AS if isinstance(kind, theirs)), "")
     return Declared(name, found, isinstance(kind, sa.CHAR | sa.NCHAR))
-
-
-def decimal_type(precision: int | None, scale: int | None) -> str:
-    """Where DuckDB has no such type, the values settle the scale when they arrive."""
-    if precision and 0 <= (scale or 0) <= precision <= MOST_DIGITS:
-        return f"DECIMAL({precision},{scale or 0})"
-    return f"DECIMAL({MOST_DIGITS},0)"
-
-
-def digits_of(decimal: str) -> tuple[int, int]:
-    precision, scale = decimal.removeprefix("DECIMAL(").removesuffix(")").split(",")
-    return int(precision), int(scale)
 
 
 def made_as(column: Column) -> sa.types.TypeEngine[Any]:

@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from workbench.connectors.contract import Scan
+from workbench.connectors.databases.decimals import ANY_DECIMAL
 from workbench.connectors.databases.declared import Declared
 from workbench.connectors.databases.settling import from_text, settled
 from workbench.engine.quoting import identifier
@@ -24,8 +25,7 @@ class Landing:
         self._session, self._declared = session, declared
         self._table = session.fresh_name("fetched")
         self._seen: list[set[type]] = [set() for _ in declared]
-        # No database's decimals are sure to fit: they may be NaN, or have more than 38 digits.
-        self._sure = [trusted and each.column.kind != "decimal" for each in declared]
+        self._sure = [trusted and each.type != ANY_DECIMAL for each in declared]
         self._places = [f"c{place}" for place in range(len(declared))]
         self.rows = 0
         held = (

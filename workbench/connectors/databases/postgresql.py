@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from workbench.connectors.contract import Context, Scan
 from workbench.connectors.databases.catalogue import Place
 from workbench.connectors.databases.database import Database
-from workbench.connectors.databases.declared import INSTANT, Declared, decimal_type, made_as, require_distinct
+from workbench.connectors.databases.decimals import ANY_DECIMAL, decimal_type
+from workbench.connectors.databases.declared import INSTANT, Declared, made_as, require_distinct
 from workbench.connectors.databases.remote import RemoteReading
 from workbench.engine.quoting import identifier
 from workbench.engine.session import Session
@@ -26,7 +27,7 @@ _TYPES = {
     "int8": "BIGINT",
     "float4": "FLOAT",
     "float8": "DOUBLE",
-    "money": decimal_type(None, None),
+    "money": ANY_DECIMAL,
     "date": "DATE",
     "time": "TIME",
     "timestamp": "TIMESTAMP",
@@ -38,6 +39,8 @@ _SETTINGS = (
     "set local datestyle = 'ISO'; set local intervalstyle = 'postgres'; set local extra_float_digits = 3; "
     "set local standard_conforming_strings = on; set local synchronize_seqscans = off"
 )
+# The planner expects as many groups as keys, and would sort every row in one process.
+_FEW_GROUPS = "set local enable_sort = off; set local parallel_tuple_cost = 0; set local work_mem = '64MB'"
 _OLDEST_THAT_COMPUTES = 14
 _BATCH_BYTES = 16_000_000
 
@@ -131,8 +134,10 @@ class PostgresReading(RemoteReading):
         super().__init__(context, scan, database.computes)
         self._database, self._declared, self._open = database, declared, owns_connection
 
-    def ask(self, sql: str) -> list[tuple[Any, ...]]:
+    def ask(self, sql: str, few_groups: bool = False) -> list[tuple[Any, ...]]:
         with self._database.attempt():
+            if few_groups:
+                self._database.execute(_FEW_GROUPS)
             return self._database.driver.execute(sql.encode()).fetchall()
 
     def fetch(self, condition: str = "true") -> Scan:

@@ -10,6 +10,12 @@ from workbench.connectors.contract import Account, Context, Reading, Scan
 from workbench.engine.types import Column
 
 
+def remote_of(reading: Reading | None) -> RemoteReading | None:
+    """The reading, or a staged table's, if its rows are still in an engine that computes."""
+    inner = getattr(reading, "written", reading)
+    return inner if isinstance(inner, RemoteReading) and inner.is_remote else None
+
+
 class RemoteReading(Reading):
     title: str
     """The engine's name."""
@@ -22,8 +28,8 @@ class RemoteReading(Reading):
         self._computed_there = False
 
     @abstractmethod
-    def ask(self, sql: str) -> list[tuple[Any, ...]]:
-        """Run a query over `scan`, in its dialect."""
+    def ask(self, sql: str, few_groups: bool = False) -> list[tuple[Any, ...]]:
+        """Run a query over `scan`, in its dialect. `few_groups` is a hint for the planner."""
 
     @abstractmethod
     def fetch(self, condition: str = "true") -> Scan:

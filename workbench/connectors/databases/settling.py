@@ -8,7 +8,8 @@ from __future__ import annotations
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
-from workbench.connectors.databases.declared import INSTANT, MOST_DIGITS, Declared, digits_of
+from workbench.connectors.databases.decimals import ANY_DECIMAL, MOST_DIGITS, digits_of
+from workbench.connectors.databases.declared import INSTANT, Declared
 from workbench.engine.canonical import canonical_text
 from workbench.engine.quoting import identifier
 from workbench.engine.session import Session
@@ -32,7 +33,7 @@ _BY_VALUE: dict[type, str] = {
     datetime: "TIMESTAMP",
     int: "BIGINT",
     float: "DOUBLE",
-    Decimal: f"DECIMAL({MOST_DIGITS},0)",
+    Decimal: ANY_DECIMAL,
 }
 _NUMBERS = {int, float, Decimal}
 
@@ -72,7 +73,7 @@ def settled(session: Session, table: str, declared: Declared, seen: set[type]) -
 def _by_value(seen: set[type]) -> str:
     if len(seen) == 1:
         return _BY_VALUE.get(next(iter(seen)), "VARCHAR")
-    return _BY_VALUE[Decimal] if seen and seen <= _NUMBERS else "VARCHAR"
+    return ANY_DECIMAL if seen and seen <= _NUMBERS else "VARCHAR"
 
 
 def _exact(session: Session, table: str, wanted: Column, seen: set[type]) -> tuple[Column, str] | None:

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from workbench.connectors.databases.catalogue import Place
 from workbench.connectors.databases.database import CASCADES, Database
-from workbench.connectors.databases.declared import INSTANT, Declared, decimal_type, made_as
+from workbench.connectors.databases.decimals import decimal_type
+from workbench.connectors.databases.declared import INSTANT, Declared, made_as
 from workbench.engine.canonical import canonical_text
 from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import Session

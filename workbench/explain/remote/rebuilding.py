@@ -1,0 +1,52 @@
+"""A whole copy of a remote table: the ranges that were fetched, and its twin's rows for those that are equal.
+
+Causes can then be tested against every row, as if all had travelled.
+"""
+
+from collections.abc import Sequence
+
+from workbench.connectors.contract import Scan
+from workbench.connectors.databases.decimals import MOST_DIGITS, digits_of
+from workbench.engine.quoting import identifier
+from workbench.engine.session import Session
+from workbench.engine.types import Column
+from workbench.explain.remote.checksums import is_alike
+from workbench.explain.twins import Twin, Which
+
+
+def can_rebuild(remote: Scan, which: Which, compared: Sequence[Twin]) -> bool:
+    return {twin.column(which) for twin in compared if is_alike(twin)} == set(remote.columns)
+
+
+def rebuilt(
+    session: Session,
+    local: Scan,
+    local_part: Scan,
+    fetched: Scan,
+    which: Which,
+    key: Sequence[Twin],
+    compared: Sequence[Twin],
+) -> Scan:
+    """`which` is the remote side, and `local_part` holds the local rows of the ranges that were fetched."""
+    other: Which = "new" if which == "old" else "old"
+    twins = {twin.column(which).name: twin.column(other) for twin in compared if is_alike(twin)}
+    columns = [_wide_enough(column, twins[column.name]) for column in fetched.columns]
+    borrowed = ", ".join(
+        f"try_cast(whole.{identifier(twins[each.name].name)} as {each.type})" for each in columns
+    )
+    own = ", ".join(f"{identifier(each.name)}::{each.type} as {identifier(each.name)}" for each in columns)
+    names = [identifier(twin.column(other).name) for twin in key]
+    same_key = " and ".join(f"whole.{name} is not distinct from part.{name}" for name in names)
+    view = session.fresh_name("rebuilt")
+    session.execute(
+        f"create temp view {view} as select {own} from {fetched.relation} union all select {borrowed} "
+        f"from {local.relation} as whole anti join {local_part.relation} as part on {same_key}"
+    )
+    return Scan(view, columns)
+
+
+def _wide_enough(fetched: Column, twin: Column) -> Column:
+    """A NUMERIC with no declared scale has taken that of the fetched rows, and the others may need more."""
+    if fetched.kind == twin.kind == "decimal" and digits_of(twin.type)[1] > digits_of(fetched.type)[1]:
+        return Column(fetched.name, f"DECIMAL({MOST_DIGITS},{digits_of(twin.type)[1]})")
+    return fetched
