@@ -190,3 +190,9 @@ def test_rows_that_a_table_cannot_take_overflow(ws, tmp_path, folder):
     assert list(pd.read_csv(tmp_path / "bad.csv")["overflow_place"]) == [
         f"Row {n}" for n in (1, 2, 4, 5, 6, 7)
     ]
+
+
+def test_commas_appended_to_a_single_column_are_quoted(context, folder):
+    for _ in range(3):
+        write(context, wb.File(folder / "out.csv", mode="append"), "(select 'Smith, John' as name)")
+    assert values(folder / "out.csv") == {"name": ["Smith, John"] * 3}

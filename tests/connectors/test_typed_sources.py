@@ -1,5 +1,6 @@
 """Parquet, DuckDB files and frames, which bring their own types."""
 
+from datetime import date, datetime
 from decimal import Decimal as D
 
 import duckdb
@@ -70,3 +71,15 @@ def test_a_duckdb_file(tmp_path, ws):
     for table, words in [(None, "Add table="), ("seen", "No table seen")]:
         with pytest.raises(wb.WorkbenchError, match=words):
             wb.read(path, table=table)
+
+
+def test_a_frames_first_value_does_not_recast_the_others():
+    day, moment = date(2026, 9, 25), datetime(2026, 9, 25, 8)
+    frame = pd.DataFrame({"when": [day, moment], "odd": [day, 5], "flag": [2.5, True]}, dtype=object)
+    frame["month"] = pd.period_range("2026-09", periods=2, freq="M")
+    assert values(frame) == {
+        "when": [datetime(2026, 9, 25), moment],
+        "odd": ["2026-09-25", "5"],
+        "flag": ["2.5", "True"],
+        "month": ["2026-09", "2026-10"],
+    }

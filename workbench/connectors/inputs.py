@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from workbench.connectors.contract import Context, Source, Target
 from workbench.connectors.file import File
 from workbench.connectors.frame import Frame, library_of
-from workbench.engine.session import Session
+from workbench.engine.session import QueryError, Session
 from workbench.errors import WorkbenchError, unknown
 
 if TYPE_CHECKING:
@@ -54,6 +54,9 @@ def read(value: object, **file_options: Any) -> pd.DataFrame:
             raise unknown("option", name, options)
         source = replace(source, **file_options)
     with Session() as session, closing(source.open(Context(session))) as reading:
-        frame = session.frame(f"select * from {reading.load()}")
+        try:
+            frame = session.frame(f"select * from {reading.load()}")
+        except QueryError as error:
+            raise WorkbenchError(f"Cannot read {source.describe()}, which may be damaged: {error}") from error
         reading.verify()
         return frame

@@ -1,7 +1,9 @@
 """A frame as an Arrow table that later changes to the frame do not reach."""
 
+from contextlib import suppress
+from datetime import date, datetime, time
 from decimal import Decimal
-from numbers import Number
+from numbers import Integral, Number
 from typing import Any
 
 import pyarrow as pa
@@ -37,17 +39,24 @@ def _from_pandas(frame: Any, doubts: dict[str, str]) -> pa.Table:
     names = [
         "_".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name) for name in frame
     ]
-    arrays = []
-    for name, (_, series) in zip(names, frame.items(), strict=True):
-        try:
-            # Arrow shares NumPy's memory, which pandas changes in place.
-            arrays.append(pa.array(series.copy(), from_pandas=True))
-        except (pa.ArrowException, OverflowError, TypeError):
-            values = [
-                None if missing else value for value, missing in zip(series, series.isna(), strict=True)
-            ]
-            arrays.append(_mixed(name, values, doubts))
+    arrays = [_array(name, series, doubts) for name, (_, series) in zip(names, frame.items(), strict=True)]
     return pa.table(arrays, names=names)
+
+
+def _array(name: str, series: Any, doubts: dict[str, str]) -> pa.Array:
+    """Left to itself, Arrow gives every value the type of the first: 5 after a date is a day in 1970."""
+    kinds = set(map(type, series.dropna())) if series.dtype == object else set()
+    if str(series.dtype).startswith("period"):
+        series = series.astype("str")
+    elif date in kinds and len(kinds) > 1 and all(issubclass(kind, date) for kind in kinds):
+        series = series.map(lambda day: datetime.combine(day, time()) if type(day) is date else day)
+        kinds = {datetime}
+    if len(kinds) < 2 or all(issubclass(kind, datetime) for kind in kinds):
+        with suppress(pa.ArrowException, OverflowError, TypeError):
+            # Arrow shares NumPy's memory, which pandas changes in place.
+            return pa.array(series.copy(), from_pandas=True)
+    values = [None if missing else value for value, missing in zip(series, series.isna(), strict=True)]
+    return _mixed(name, values, doubts)
 
 
 def _mixed(name: str, values: list[Any], doubts: dict[str, str]) -> pa.Array:
@@ -59,6 +68,8 @@ def _mixed(name: str, values: list[Any], doubts: dict[str, str]) -> pa.Array:
         )
 
     strays = [row for row, value in enumerate(values) if value is not None and not is_number(value)]
+    if not strays and all(isinstance(value, Integral | None) and abs(value or 0) < 2**63 for value in values):
+        return pa.array(values, pa.int64())
     if not strays:
         shown = (f"{value:.15g}" if isinstance(value, float) else value for value in values)
         numbers = [None if value is None else Decimal(str(value)) for value in shown]

@@ -35,7 +35,8 @@ class StagedText(StagedFile):
         cells = {column.name: column for column in columns}
         if self._extends:
             grid = self._existing()
-            delimiter, ordered = grid.delimiter, self.ordered_as(rows, grid.names)
+            delimiter = grid.delimiter if len(grid.header) > 1 else delimiter
+            ordered = self.ordered_as(rows, grid.names)
             placed = dict(zip(grid.kept, ordered, strict=True))
             cells = {f"c{n}": placed.get(n, Column("", "VARCHAR")) for n in range(len(grid.header))}
         as_it_is = (
