@@ -71,6 +71,8 @@ class File:
             or (kind == "excel" and suffix_of(path) not in (".xlsx", ".xlsm"))
         ):
             raise WorkbenchError(f"Cannot write {path}. A target is one CSV, Parquet, .xlsx or DuckDB file.")
+        if self.overflow and Path(self.overflow) == path:
+            raise WorkbenchError(f"{path} cannot be its own overflow file. Give overflow= another name.")
         if kind == "duckdb" and self.table is None:
             raise WorkbenchError(f'Say which table to write: wb.File("{path}", table=..., mode=...).')
         if kind in ("excel", "duckdb") and self.mode is None:

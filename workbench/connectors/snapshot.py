@@ -68,7 +68,9 @@ def _mixed(name: str, values: list[Any], doubts: dict[str, str]) -> pa.Array:
         )
 
     strays = [row for row, value in enumerate(values) if value is not None and not is_number(value)]
-    if not strays and all(isinstance(value, Integral | None) and abs(value or 0) < 2**63 for value in values):
+    if not strays and all(
+        isinstance(value, Integral | None) and abs(int(value or 0)) < 2**63 for value in values
+    ):
         return pa.array(values, pa.int64())
     if not strays:
         shown = (f"{value:.15g}" if isinstance(value, float) else value for value in values)
