@@ -66,7 +66,7 @@ class Working:
             screen.show_list()
             return
         self._show(self._desk.next(screen.stage, screen.job_run_id, screen.team), from_queue=True)
-        if self.draft is None:
+        if self.draft is None or not screen.progress.left:
             screen.progress.count()
 
     def _shown(self) -> Draft:
@@ -229,6 +229,8 @@ class Working:
         self._shown().all_near_misses = True
 
     def do_list(self, _: Request) -> None:
+        if self.draft:
+            self._desk.release(self.draft.group)
         self._screen.show_list()
 
     def do_queue(self, _: Request) -> None:

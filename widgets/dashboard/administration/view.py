@@ -26,16 +26,16 @@ class Administration(ipywidgets.VBox):  # type: ignore[misc]
         super().__init__()
         self._visit, names = visit, visit.workspace.reviews.names()
         self._left: tuple[PageView, ...] = ()
-        self.header = _Header(visit, self.open)
+        self.header = _Header(visit, self._show)
         review = visit.parameters.get("review") or next(iter(names), "")
-        self.open(visit.parameters.get("tab") or ("work" if names else "new"), review)
+        self._show(visit.parameters.get("tab") or ("work" if names else "new"), review)
 
     @property
     def tab(self) -> PageView:
         tab: PageView = self.children[1]
         return tab
 
-    def open(self, tab: str, review: str, notice: str = "") -> None:
+    def _show(self, tab: str, review: str, notice: str = "") -> None:
         before, opened = self.children[1:], self._made(tab, review)
         if notice:
             opened.notice = notice
@@ -49,7 +49,7 @@ class Administration(ipywidgets.VBox):  # type: ignore[misc]
         self._left = before
 
     def _added(self, review: str) -> None:
-        self.open("work", review, f"{review} is set up. Collect now takes the job runs that are ready.")
+        self._show("work", review, f"{review} is set up. Collect now takes the job runs that are ready.")
 
     def _made(self, tab: str, name: str) -> PageView:
         visit = self._visit

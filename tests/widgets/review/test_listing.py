@@ -1,0 +1,71 @@
+"""The list of groups and its bulk actions."""
+
+import workbench as wb
+from tests.review.staged import codes, run
+from tests.widgets.review.steward import Steward
+
+THREE = "a b:94 | c d:88 | e f:82"
+
+
+def states(review):
+    return [line.state for line in review.list().lines]
+
+
+def test_search_and_filters_narrow_what_confirm_all_takes(review):
+    run(review, THREE, d="Müller")
+    ana = Steward(review, "ana").press("l")
+    assert "Confirm all 1" in ana.send("filter", state="waiting", search="MÜLLER").text
+    assert "No group fits" in ana.send("filter", search="nobody").text
+    assert "not a range" in ana.send("filter", low="90", high="85").notice
+    assert ana.send("filter", state="waiting", low="85").send("all").notice == "2 groups confirmed."
+    assert states(review) == ["proposed", "proposed", "waiting"] and "1 left to review" in ana.text
+
+
+def test_a_ticked_group_that_was_decided_meanwhile_is_reported(review):
+    run(review, THREE)
+    ana = Steward(review, "ana", filters={})
+    assert "Tick the groups first" in ana.press("a").notice
+    Steward(review, "cy", "review", group=2).press("n l")
+    ana.send("chosen", chosen=[str(review.open(number).id) for number in (1, 2)])
+    assert ana.notice.startswith("1 group confirmed. 1 not saved: Decided by cy")
+    assert review.open(2).decided_by == "cy"
+
+
+def test_all_means_those_that_were_counted_on_screen(review):
+    run(review, THREE)
+    ana = Steward(review, "ana").press("enter n")
+    ben = Steward(review, "ben", filters={})
+    assert "all different, changed" in ben.text and "Approve all 2" in ben.text
+    ana.press("enter")
+    ben.send("all")
+    assert codes(review) == "MSUUPP"
+
+    run(review, "g h:90")
+    ana.press("l")
+    run(review, "i j:90")
+    assert "More groups fit" in ana.send("all").notice
+    assert states(review)[-2:] == ["waiting", "waiting"]
+
+
+def test_a_group_opened_from_the_list_is_followed_by_the_rest_of_it(review):
+    run(review, THREE)
+    ana = Steward(review, "ana", filters={"order": "score"})
+    assert ana.send("open", str(review.open(2).id)).number == 2
+    assert (ana.press("enter").number, ana.press("z").number, ana.press("enter").number) == (1, 2, 1)
+    assert "Confirm all 1" in ana.press("enter").text
+
+
+def test_the_last_page_is_shown_when_the_list_has_become_shorter(review):
+    run(review, " | ".join(f"a{n} b{n}:90" for n in range(21)))
+    ana = Steward(review, "ana", filters={}).send("page", "1")
+    assert "21–21 of 21" in ana.text
+    assert "Confirm all 20" in ana.send("chosen", chosen=str(review.open(21).id)).text
+
+
+def test_another_teams_group_is_neither_listed_nor_opened(ws):
+    teams = [wb.Team("crm", ["ana"], sources=["crm"]), wb.Team("erp", ["cy"], sources=["erp"])]
+    review = ws.add_review("customers", teams=teams)
+    run(review, "a b:90 | erp/c erp/d:90", c="Secret")
+    ana = Steward(review, "ana", filters={"state": "any"})
+    assert "not with a team of ana" in ana.send("open", str(review.open(2).id)).notice
+    assert "Group 1" in ana.text and "Secret" not in ana.text + ana.send("filter", team="erp").text
