@@ -1,8 +1,11 @@
 // Builds a widget's frame in `el`. Draw into `body`; `send(action, value)` resolves once Python has acted.
 function frame(model, el) {
   el.classList.add("wb", "wb-widget", "mathjax_ignore");
-  // Keeps JupyterLab's own keys, such as "d d", from firing while the focus is in here.
-  el.dataset.lmSuppressShortcuts = "true";
+  // Keeps JupyterLab's own keys, such as "d d" and the arrows, from firing while the focus is in here.
+  el.addEventListener("keydown", (event) => {
+    const saving = (event.ctrlKey || event.metaKey) && event.key === "s";
+    if (!saving) event.stopPropagation();
+  });
   // JupyterLab cancels Enter's input anywhere in a cell, and a form would then never be sent.
   el.addEventListener("beforeinput", (event) => event.stopPropagation(), true);
   adopt(model.get("_css").split("/* own */")[1]);
@@ -87,7 +90,6 @@ function wire(body, send) {
       (pressed = items[items.indexOf(target) + step])?.focus();
     } else if (!["Enter", " "].includes(key) || !target.matches("[data-action]:not(button)")) return;
     event.preventDefault();
-    event.stopPropagation();
     pressed?.dispatchEvent(new MouseEvent("click", { bubbles: true }));
   });
 }

@@ -46,6 +46,7 @@ def _bar(
     right = max(begin, end, left + _THINNEST)
     return {
         "name": name,
+        "label": f"{name}: {amount}",
         "amount": amount,
         "left": left,
         "right": right,
@@ -85,6 +86,4 @@ def _waterfall() -> alt.LayerChart:
     amounts = rows.mark_text(align="left", dx=6, fontSize=12, cursor=cursor, aria=False).encode(
         x=alt.X("right:Q", axis=None), text="amount:N"
     )
-    return alt.LayerChart(
-        layer=[links, cuts, bars, amounts], data=alt.NamedData("rows"), width="container"
-    ).transform_calculate(label="datum.name + ': ' + datum.amount")
+    return alt.LayerChart(layer=[links, cuts, bars, amounts], width="container")
