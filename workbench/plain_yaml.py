@@ -1,6 +1,6 @@
 """YAML as plain data: no tags, no aliases, and no key that silently replaces its twin."""
 
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
@@ -32,7 +32,8 @@ def load_plain(content: str | bytes, deepest: int) -> Any:
     for event in yaml.parse(content, _Loader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None):
-            raise yaml.MarkedYAMLError(problem="aliases and tags are not read", problem_mark=event.start_mark)
+            place = cast("yaml.Mark", event.start_mark)
+            raise yaml.MarkedYAMLError(problem="aliases and tags are not read", problem_mark=place)
         if depth > deepest:
             raise yaml.YAMLError(f"nested more than {deepest} levels deep")
     return yaml.load(content, _Loader)
