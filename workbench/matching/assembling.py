@@ -13,13 +13,13 @@ from workbench.matching.earlier import Earlier
 from workbench.matching.fields.strings import lengths
 from workbench.matching.grouping import Groups, numbered
 from workbench.matching.judging import Rules, judged
-from workbench.matching.linkage import FORBIDDEN, FORCED, link
+from workbench.matching.linkage import FORBIDDEN, FORCED, Bar, link
 from workbench.matching.pairing import Scored
 from workbench.matching.scores import EVEN, SURE, score_of
 
-_STRONG, _MEAN_BESIDE_A_STRONG_PAIR = 0.95, 0.2
+_BAR = Bar(EVEN, 0.2, for_one_record=0.9, for_a_group=0.98)
 """Blanks make many pairs of one entity weak, so one strong pair lowers the mean that two groups need."""
-_OBJECTION = 0.3
+_OBJECTION = 0.5
 _BESIDE_A_NEAR_MISS = SURE - 1
 
 
@@ -53,8 +53,7 @@ def assemble(scored: Scored, rules: Rules, decisions: Decisions, earlier: Earlie
             np.full(len(forbidden), FORBIDDEN),
         ]
     )
-    least = np.where(strength >= _STRONG, _MEAN_BESIDE_A_STRONG_PAIR, EVEN)
-    tree = link(pairs, strength, least, start, active, limits)
+    tree = link(pairs, strength, _BAR, start, active, limits)
 
     # A copy goes where its original went, if its values are enough to say who it is.
     copies = np.flatnonzero(~active & ~earlier.settled)

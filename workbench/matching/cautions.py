@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.matching.arrays import Flags
-from workbench.matching.comparing import Compared
+from workbench.matching.comparing import NAME_ROLES, Compared
 from workbench.matching.fields.names import GivenName
 from workbench.matching.fields.phrases import Organisation
 from workbench.matching.fields.streets import Street
@@ -40,11 +40,13 @@ def cautions(scale: Scale, compared: Compared) -> Iterator[Caution]:
         return graded(role, *wanted) & ~graded(role, "same", "close")
 
     proven = graded("identifier", "same", "close")
-    personal = proven | graded("email", "same", "close") | graded("birth", "same") | graded("phone", "same")
+    own = proven | graded("email", "same", "close") | graded("birth", "same")
+    personal = own | graded("phone", "same")
     one_home = graded("street", "same", "close") | graded("phone", "same", "close")
     at_home = one_home | graded("locality", "same") | graded("email", "same")
     people = bool({"given", "surname"} & scale.places.keys())
     other_name = graded("given", "different", GivenName.LOOKALIKE)
+    other_name |= graded("given", GivenName.ALIKE) & ~graded("email", "same")
     other_birth = conflict("birth", "weak", "different") & people
     yield Caution("One is the senior and one the junior.", APART, conflict("generation", "different"))
     yield Caution(
@@ -69,6 +71,14 @@ def cautions(scale: Scale, compared: Compared) -> Iterator[Caution]:
         UNLIKELY,
         conflict("birth", "different") & conflict("identifier", "different") & people,
     )
+    for at in scale.places.get("identifier", []) if "title" not in scale.places else []:
+        field = scale.fields[at]
+        confirmed = field.repeated[field.codes[compared.left]] & field.repeated[field.codes[compared.right]]
+        yield Caution(
+            "Their identifiers differ, and other records confirm each of them.",
+            UNLIKELY,
+            confirmed & (compared.levels[at] == len(field.comparison.LEVELS) - 1) & ~own,
+        )
     yield Caution(
         "The given names differ: they may be twins or share a home.",
         WATCHED if _names_vary(scale) else REVIEW,
@@ -98,6 +108,15 @@ def cautions(scale: Scale, compared: Compared) -> Iterator[Caution]:
         REVIEW,
         conflict("organisation", Organisation.OTHER_NUMBER) & ~proven,
     )
+    if not people:
+        yield Caution(
+            "Their addresses differ: they may be branches of one organisation.",
+            REVIEW,
+            (graded("street", "different") | (graded("street", Street.OTHER_NUMBER) & ~personal)) & ~proven,
+        )
+    if others := [role for role in scale.places if role not in (*NAME_ROLES, "generation", "gender")]:
+        more = np.logical_or.reduce([graded(role, "same", "close", "weak") for role in others])
+        yield Caution("Only the names agree.", WATCHED, ~more & people)
 
 
 def _names_vary(scale: Scale) -> bool:

@@ -8,7 +8,7 @@ from workbench.matching.linkage import Tree
 from workbench.matching.pairing import Scored
 from workbench.matching.scores import EVEN, from_logit, logit
 
-_LISTED, _NEAR = 0.25, 0.4
+_LISTED, _NEAR = 0.25, 0.45
 """The mean probabilities from which a near miss is listed, and from which it sends the group to review."""
 _NO_PARTNER, _BEST_PARTNER = 0.05, 0.9995
 _SMALL = 3

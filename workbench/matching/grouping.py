@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from workbench.engine.types import find_column
 from workbench.errors import WorkbenchError
 from workbench.matching.arrays import Floats, Ints, firsts, packed, unpacked
-from workbench.matching.linkage import Limits, link
+from workbench.matching.linkage import Bar, Limits, link
 from workbench.matching.records import GROUP, RANK, SCORE, read_table
 
 if TYPE_CHECKING:
@@ -87,7 +87,9 @@ def group_pairs(
     edges = packed(*np.split(np.asarray(pc.index_in(both, ids)), 2))
     once = firsts(edges, -strength)
     (one, other), strength = unpacked(edges[once]), strength[once]
-    tree = link(edges[once], strength, np.full(len(once), threshold / top), everyone, np.ones(size), Limits())
+    tree = link(
+        edges[once], strength, Bar(threshold / top, threshold / top), everyone, np.ones(size), Limits()
+    )
     inside = strength * (tree.labels[one] == tree.labels[other]) * (one != other)
     chosen = firsts(tree.labels, -np.bincount(one, inside, size) - np.bincount(other, inside, size))
     master = chosen[np.searchsorted(tree.labels[chosen], tree.labels)]

@@ -4,6 +4,7 @@ All groups that are each other's best partner join in the same round, which give
 """
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -69,26 +70,28 @@ class Tree:
         return joins, newcomers
 
 
-def link(
-    pairs: Ints,
-    strength: Floats,
-    least: Floats,
-    start: Ints,
-    weight: Floats,
-    limits: Limits,
-) -> Tree:
-    """Strengths run up to 1, and a pair that is not given has 0. `start` names each record's first group.
+class Bar(NamedTuple):
+    """The mean strength at which two groups join."""
 
-    Each pair names the `least` mean at which it holds two groups together.
-    """
+    usual: float
+    lowered: float
+    """Holds instead where their strongest pair reaches one of the next two."""
+    for_one_record: float = np.inf
+    for_a_group: float = np.inf
+
+
+def link(pairs: Ints, strength: Floats, bar: Bar, start: Ints, weight: Floats, limits: Limits) -> Tree:
+    """Strengths run up to 1, and a pair that is not given has 0. `start` names each record's first group."""
     size = len(start)
     sizes, limits = np.bincount(start, weight, size), limits.copy()
     limits.absorb(start, np.arange(size))
     into, rounds, means, smaller = start.astype(np.int32), [], [], []
-    (left, right), lowest = unpacked(pairs), least.min(initial=1) - 1e-9
+    (left, right), peak, lowest = unpacked(pairs), strength, bar.lowered - 1e-9
     while True:
-        left, right, strength, least = _summed(into[left], into[right], strength, least)
+        left, right, strength, peak = _summed(into[left], into[right], strength, peak)
         mean = np.where(limits.allow(left, right), np.minimum(strength / (sizes[left] * sizes[right]), 1), -1)
+        alone = np.minimum(sizes[left], sizes[right]) == 1
+        least = np.where(peak >= np.where(alone, bar.for_one_record, bar.for_a_group), bar.lowered, bar.usual)
         strong = np.flatnonzero(mean >= least - 1e-9)
         if not len(strong):
             break
@@ -110,21 +113,21 @@ def link(
         sizes[kept] += sizes[gone]
         limits.absorb(kept, gone)
         still = np.flatnonzero(alive[left] & alive[right])
-        left, right, strength, least = left[still], right[still], strength[still], least[still]
+        left, right, strength, peak = left[still], right[still], strength[still], peak[still]
     while not np.array_equal(above := into[into], into):
         into = above
     return Tree(start, rounds, np.concatenate([*means, [1.0]]), np.concatenate([*smaller, [1.0]]), into)
 
 
-def _summed(left: Ints, right: Ints, strength: Floats, least: Floats) -> tuple[Ints, Ints, Floats, Floats]:
+def _summed(left: Ints, right: Ints, strength: Floats, peak: Floats) -> tuple[Ints, Ints, Floats, Floats]:
     between = np.flatnonzero(left != right)
     pairs = packed(left[between], right[between])
     if not len(pairs):
-        return *unpacked(pairs), strength[between], least[between]
+        return *unpacked(pairs), strength[between], peak[between]
     order = np.argsort(pairs, kind="stable")
     starts, rows = run_starts(pairs[order]), between[order]
     return (
         *unpacked(pairs[order[starts]]),
         np.add.reduceat(strength[rows], starts),
-        np.minimum.reduceat(least[rows], starts),
+        np.maximum.reduceat(peak[rows], starts),
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ from workbench.matching.records import GROUP, RESULT_COLUMNS
 from workbench.matching.sampling import Choice
 from workbench.matching.scores import GROUPED, SURE
 from workbench.matching.witness import PairEvidence, Witness
+from workbench.progress import Listener
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,9 +56,10 @@ class Matches(Displayed):
         model: MatchModel,
         notes: list[str],
         truth: str | None,
+        again: Callable[[Mapping[str, str], Listener | bool], Matches],
     ) -> None:
         self._witness, self._records, self._groups = witness, witness.records, witness.assembled.groups
-        self._choices = choices
+        self._choices, self._again = choices, again
         self.id, self.source, self.truth = self._records.id, self._records.source, truth
         self.size = self._records.size
         self.model = model
@@ -64,6 +67,10 @@ class Matches(Displayed):
         """Whatever was left out, blanked or compared only in part."""
         self.identifying = [column for column, choice in choices.items() if choice.kind != IGNORE]
         self.pairs_compared = witness.scored.compared
+
+    def again(self, *, kinds: Mapping[str, str], progress: Listener | bool = True) -> Matches:
+        """The same match, with these kinds over those given before, and the weights fitted anew."""
+        return self._again(kinds, progress)
 
     def to_arrow(self) -> pa.Table:
         table = self._records.table
@@ -84,7 +91,8 @@ class Matches(Displayed):
         """What each column was taken for, and why."""
         return _frame(
             pa.Table.from_pylist(
-                [{"column": name, **choice._asdict()} for name, choice in self._choices.items()]
+                [{"column": name, **choice._asdict()} for name, choice in self._choices.items()],
+                pa.schema(dict.fromkeys(["column", "kind", "reason"], pa.string())),
             )
         )
 

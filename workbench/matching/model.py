@@ -40,7 +40,7 @@ class MatchModel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def save(self, path: str | os.PathLike[str]) -> None:
         from workbench.plain_yaml import dump_plain
 
-        if _suffix(path) == ".json":
+        if checked_suffix(path) == ".json":
             content = msgspec.json.format(msgspec.json.encode(self))
         else:
             content = dump_plain(msgspec.to_builtins(self)).encode()
@@ -56,7 +56,7 @@ class MatchModel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         from workbench.plain_yaml import load_plain
 
         try:
-            if _suffix(path) == ".json":
+            if checked_suffix(path) == ".json":
                 return msgspec.json.decode(Path(path).read_bytes(), type=MatchModel)
             return msgspec.convert(load_plain(Path(path).read_bytes(), deepest=8), MatchModel)
         except OSError as error:
@@ -68,7 +68,7 @@ class MatchModel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             ) from error
 
 
-def _suffix(path: str | os.PathLike[str]) -> str:
+def checked_suffix(path: str | os.PathLike[str]) -> str:
     if (suffix := Path(path).suffix.lower()) not in _SUFFIXES:
         raise WorkbenchError(f"The name of a match model must end in .yaml or .json, and {path} does not.")
     return suffix

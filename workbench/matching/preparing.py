@@ -39,6 +39,8 @@ class Field:
     rarity: Floats = field(init=False)
     """For each value, one in how many strangers has it."""
     usual_rarity: float = field(init=False)
+    repeated: Flags = field(init=False)
+    """For each value, if two records that otherwise differ have it."""
 
     def __post_init__(self) -> None:
         self.role = self.kind.role
@@ -46,6 +48,7 @@ class Field:
     def count(self, distinct_records: Flags) -> None:
         codes = self.codes[distinct_records]
         counts = np.bincount(codes + 1, minlength=len(self.values) + 1)[1:]
+        self.repeated = counts > 1
         others, total = np.maximum(counts - 1, 1), max(counts.sum(), 1)
         unseen = 1 / self.comparison.LEVELS[0].by_chance
         chance = np.maximum(others / (total + unseen), (others - _OWN_RECORDS) / total)

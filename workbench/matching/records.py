@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import closing
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -19,24 +20,36 @@ from workbench.errors import WorkbenchError
 from workbench.matching.arrays import Ints
 from workbench.matching.fields import strings
 from workbench.matching.fields.strings import Texts
+from workbench.settings import Settings
 
 GROUP, RANK, SCORE = RESULT_COLUMNS = ("match_group_number", "match_group_rank", "match_score")
 _BETWEEN = "\x1f"
 
 
-def read_table(value: object, *more: object) -> tuple[pa.Table, list[Column], list[int]]:
+class Workspace(Protocol):
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def path(self) -> Path: ...
+
+
+def read_table(
+    *inputs: object, workspace: Workspace | None = None
+) -> tuple[pa.Table, list[Column], list[int]]:
     """The rows of all the inputs, one after the other, their columns, and how many rows each gave."""
-    sources = [as_source(item) for item in (value, *more)]
+    sources = [as_source(item) for item in inputs]
+    datastores = workspace.settings.datastores if workspace else {}
     with Session() as session:
-        tables = []
+        context, tables = Context(session, datastores=datastores, workspace=workspace and workspace.path), []
         for source in sources:
-            with closing(source.open(Context(session))) as reading:
+            with closing(source.open(context)) as reading:
                 tables.append(session.arrow(f"select * from {reading.load()}"))
                 reading.verify()
         for at, table in enumerate(tables):
             session.connection.register(f"part{at}", table)
         union = " union all by name ".join(f"select * from part{at}" for at in range(len(tables)))
-        whole = session.arrow(union) if more else tables[0]
+        whole = session.arrow(union) if len(tables) > 1 else tables[0]
         return whole, session.columns(f"({union})"), [table.num_rows for table in tables]
 
 

@@ -42,7 +42,7 @@ STORIES = (
     ),
     Story(
         "one household", False, 0.3,
-        {"street": 1, "locality": 1, "phone": 0.75, "surname": 0.75, "middle": 0.1, "email": 0.04, "given": 0.01,
+        {"street": 1, "locality": 1, "phone": 0.75, "surname": 0.75, "middle": 0.1, "email": 0.04, "given": 0.03,
          "birth": 0.01, "identifier": 0.001, "trait": 0.3, "organisation": 0.1},
         (PERSON, ("street", "locality", "phone", "email")),
     ),

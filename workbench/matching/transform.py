@@ -1,14 +1,16 @@
 """The match transform: one call from a table to match groups."""
 
+import dataclasses
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from workbench.errors import WorkbenchError, unknown
 from workbench.matching.assembling import assemble
 from workbench.matching.blocking import MOST_RECORDS
-from workbench.matching.decisions import read_decisions
+from workbench.matching.decisions import Decisions, read_decisions
 from workbench.matching.earlier import Earlier
 from workbench.matching.judging import Rules
 from workbench.matching.kinds import IGNORE, KINDS
@@ -17,7 +19,7 @@ from workbench.matching.model import MatchModel, Weights
 from workbench.matching.pairing import score_pairs
 from workbench.matching.preparing import Field, blank_crowded, fields_of
 from workbench.matching.profiling import choose_kinds
-from workbench.matching.records import RESULT_COLUMNS, Records, read_table
+from workbench.matching.records import RESULT_COLUMNS, Records, Workspace, read_table
 from workbench.matching.sampling import Choice
 from workbench.matching.witness import Witness
 from workbench.progress import Listener, Progress
@@ -40,6 +42,7 @@ def match(
     existing: object = None,
     truth: str | None = None,
     progress: Listener | bool = True,
+    workspace: Workspace | None = None,
 ) -> Matches:
     """Finds the records of `table` (a path, frame or table) that stand for one person, firm or thing.
 
@@ -54,6 +57,7 @@ def match(
     existing: an earlier result, whose groups the rows of `table` join.
     truth: a column of true entities, used only to measure the result.
     progress: True, False, or a function that is told each step.
+    workspace: brings the names of datastores.
     """
     if unique_in_source and not source:
         raise WorkbenchError(
@@ -64,38 +68,76 @@ def match(
     saved = (
         model if isinstance(model, MatchModel) else MatchModel() if model is None else MatchModel.load(model)
     )
-    whole, columns, sizes = read_table(table) if existing is None else read_table(existing, table)
-    if whole.num_rows > MOST_RECORDS:
-        raise WorkbenchError(f"Cannot match more than {MOST_RECORDS:,} records at once. Split the table.")
     with Progress(progress) as shown:
-        step = shown.say
-        step("Looking at the columns")
+        shown.say("Reading the records")
+        inputs = [table] if existing is None else [existing, table]
+        whole, columns, sizes = read_table(*inputs, workspace=workspace)
+        if whole.num_rows > MOST_RECORDS:
+            raise WorkbenchError(f"Cannot match more than {MOST_RECORDS:,} records at once. Split the table.")
         records = Records(whole, columns, id, source)
-        truth = truth and records.named(truth)
-        choices = _choices(records, saved, kinds or {}, truth)
-        settings = replace(
-            saved,
-            kinds={column: choice.kind for column, choice in choices.items()},
-            break_groups=_columns(records, saved.break_groups, break_groups),
-            decisive=_columns(records, saved.decisive, decisive),
-            veto=_columns(records, saved.veto, veto),
+        decided = read_decisions(decisions, records)
+        job = _Job(
+            records,
+            replace(
+                saved,
+                break_groups=_columns(records, saved.break_groups, break_groups),
+                decisive=_columns(records, saved.decisive, decisive),
+                veto=_columns(records, saved.veto, veto),
+            ),
+            _kinds(records, kinds or {}),
+            unique_in_source,
+            decided,
+            Earlier.nothing(records.size) if existing is None else Earlier.read(records, sizes[0], decided),
+            truth and records.named(truth),
         )
+        return job.run(shown.say)
+
+
+@dataclass(frozen=True)
+class _Job:
+    records: Records
+    model: MatchModel
+    kinds: dict[str, str]
+    unique_in_source: bool
+    decisions: Decisions
+    earlier: Earlier
+    truth: str | None
+
+    def run(self, step: Listener) -> Matches:
+        records, decisions, earlier = self.records, self.decisions, self.earlier
+        step("Looking at the columns")
+        choices = self._choices()
+        settings = replace(self.model, kinds={column: choice.kind for column, choice in choices.items()})
         step("Cleaning the values")
         fields = fields_of(records, settings.kinds)
         _check(fields, records, settings)
-        decided = read_decisions(decisions, records)
-        earlier = (
-            Earlier.nothing(records.size) if existing is None else Earlier.read(records, sizes[0], decided)
-        )
-        notes = [*blank_crowded(fields), *decided.notes]
-        rules = Rules.read(records, settings, fields, unique_in_source)
-        scored = score_pairs(fields, _usable(saved.weights, fields), rules, decided, earlier, step)
+        notes = [*blank_crowded(fields), *decisions.notes]
+        rules = Rules.read(records, settings, fields, self.unique_in_source)
+        scored = score_pairs(fields, _usable(settings.weights, fields), rules, decisions, earlier, step)
         step("Grouping")
-        assembled = assemble(scored, rules, decided, earlier)
-    witness = Witness(records, scored, rules, decided, assembled)
-    return Matches(
-        witness, choices, replace(settings, weights=scored.scale.weights), notes + scored.notes, truth
-    )
+        witness = Witness(records, scored, rules, decisions, assemble(scored, rules, decisions, earlier))
+        fitted = replace(settings, weights=scored.scale.weights)
+        return Matches(witness, choices, fitted, notes + scored.notes, self.truth, self.again)
+
+    def again(self, kinds: Mapping[str, str], progress: Listener | bool) -> Matches:
+        job = dataclasses.replace(
+            self, kinds=self.kinds | _kinds(self.records, kinds), model=replace(self.model, weights=None)
+        )
+        with Progress(progress) as shown:
+            return job.run(shown.say)
+
+    def _choices(self) -> dict[str, Choice]:
+        records, names = self.records, self.records.table.column_names
+        kept = {
+            column: kind for column, kind in self.model.kinds.items() if kind != IGNORE or column in names
+        }
+        given = _kinds(records, kept) | self.kinds
+        columns = [
+            name for name in names if name not in (records.id, records.source, self.truth, *RESULT_COLUMNS)
+        ]
+        if self.model.weights:
+            given = dict.fromkeys(columns, IGNORE) | given
+        return choose_kinds(records, columns, given)
 
 
 def _columns(records: Records, saved: list[str], given: Names) -> list[str]:
@@ -103,19 +145,14 @@ def _columns(records: Records, saved: list[str], given: Names) -> list[str]:
     return list(dict.fromkeys(map(records.named, saved + names)))
 
 
-def _choices(
-    records: Records, saved: MatchModel, kinds: Mapping[str, str], truth: str | None
-) -> dict[str, Choice]:
-    names = records.table.column_names
-    kept = {column: kind for column, kind in saved.kinds.items() if kind != IGNORE or column in names}
-    given = {records.named(column): kind.replace("_", " ") for column, kind in (kept | dict(kinds)).items()}
+def _kinds(records: Records, kinds: Mapping[str, str]) -> dict[str, str]:
+    if not isinstance(kinds, Mapping):
+        raise WorkbenchError("kinds= gives a kind for each column, as in kinds={'name2': 'surname'}.")
+    given = {records.named(column): str(kind).replace("_", " ") for column, kind in kinds.items()}
     for kind in given.values():
         if kind not in KINDS:
             raise unknown("kind of column", kind, KINDS)
-    columns = [name for name in names if name not in (records.id, records.source, truth, *RESULT_COLUMNS)]
-    if saved.weights:
-        given = dict.fromkeys(columns, IGNORE) | given
-    return choose_kinds(records, columns, given)
+    return given
 
 
 def _check(fields: list[Field], records: Records, settings: MatchModel) -> None:

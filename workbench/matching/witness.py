@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from workbench.display import Displayed
 from workbench.matching.arrays import Floats, Ints, among, distinct, joined, packed, unpacked
 from workbench.matching.assembling import Assembled
-from workbench.matching.cautions import REVIEW, cautions
+from workbench.matching.cautions import UNLIKELY, cautions
 from workbench.matching.comparing import NAME_ROLES, Compared, compare
 from workbench.matching.decisions import Decisions
 from workbench.matching.fields import strings
@@ -113,7 +113,7 @@ class Witness:
             score_of(probability).tolist(),
             (master[left] == master[right]).tolist(),
             reasons.tolist(),
-            ([found[at] for found in fields] for at in range(len(left))),
+            ([found[at] for found in fields if found[at].left or found[at].right] for at in range(len(left))),
             [round(float(np.log2(scale.prior)), 1)] * len(left),
             rival.tolist(),
             np.round(np.log2(np.maximum(odds, 2.0**-60)), 1).tolist(),
@@ -145,7 +145,7 @@ class Witness:
                 "Another record fits one of them as well or better."
             )
         for caution in reversed(list(cautions(scored.scale, compared))):
-            reasons[caution.pairs & (alone >= min(caution.ceiling, REVIEW))] = caution.words
+            reasons[caution.pairs & (alone >= min(caution.ceiling, UNLIKELY))] = caution.words
 
         def rule(where: Any, value: float, reason: str) -> None:
             probability[where], reasons[where] = value, reason
@@ -183,6 +183,8 @@ class Witness:
         ]
         if field.role in NAME_ROLES:
             verdicts[compared.swapped & (compared.levels[at] >= 0)] += ", with the names in another order"
+        if len(self.scored.scale.places[field.role]) > 1:
+            verdicts[(ratios == 1) & (compared.levels[at] == 0)] += ", but counted in a related field"
         rows = zip(
             self._shown(field, left),
             self._shown(field, right),

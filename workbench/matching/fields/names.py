@@ -149,7 +149,10 @@ class Name(Spelled):
         part = measured(one, other, Prefix.similarity) == shorter
         words = np.flatnonzero(self.compound[left] | self.compound[right])
         part[words] |= measured(one[words], other[words], LCSseq.similarity) == shorter[words]
-        alike = (measured(one, other, JaroWinkler.similarity) >= 0.87) | (edits <= longer // 3)
+        # A common start alone is not enough: siblings are often named so.
+        alike = ((measured(one, other, JaroWinkler.similarity) >= 0.87) & (edits <= 2)) | (
+            edits <= longer // 3
+        )
         tests = [(edits == 1) & (longer >= 3), part & (shorter >= 3), alike & (shorter >= 3)]
         return np.select(tests, [1, 2, 3], len(self.LEVELS) - 1)[np.searchsorted(pairs, asked)]
 

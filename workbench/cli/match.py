@@ -1,0 +1,138 @@
+"""workbench match"""
+
+from __future__ import annotations
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from workbench.cli._options import json_option, open_workspace, print_frame, print_json, workspace_option
+
+if TYPE_CHECKING:
+    from workbench.matching.matches import Matches
+
+_file = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("match")
+@click.argument("records")
+@click.option("--id", required=True, metavar="COLUMN", help="What names a record.")
+@click.option("--source", metavar="COLUMN", help="What names a record's system.")
+@click.option("--unique-in-source", is_flag=True, help="No source holds duplicates: link one to one.")
+@click.option("--table", metavar="NAME", help="RECORDS is then a datastore's name or URL.")
+@click.option("--kind", "kinds", metavar="COLUMN=KIND", multiple=True, help="Overrule what a column is.")
+@click.option("--break-group", "break_groups", metavar="COLUMN", multiple=True, help="Must be equal.")
+@click.option("--decisive", metavar="COLUMN", multiple=True, help="Its agreement alone makes a match.")
+@click.option("--veto", metavar="COLUMN", multiple=True, help="Its disagreement rules one out.")
+@click.option("--decisions", type=_file, help="A file of decisions on pairs.")
+@click.option("--model", type=_file, help="Saved settings and weights.")
+@click.option("--existing", type=_file, help="An earlier --output, whose groups the records join.")
+@click.option("--truth", metavar="COLUMN", help="Measure against these true entities.")
+@click.option("--review", metavar="NAME", help="Obey this review's decisions, and publish the groups to it.")
+@click.option("--output", type=_file, help="Write the records with their groups, as .csv or .parquet.")
+@click.option("--save-model", type=_file, help="Write the settings and weights, as .yaml or .json.")
+@click.option("--html", type=_file, help="Write the report as one HTML file.")
+@click.option(
+    "--explain", nargs=2, metavar="ID ID", help="Print the evidence on a pair; with --source, SOURCE/ID."
+)
+@json_option
+@workspace_option
+def command(
+    records: str,
+    table: str | None,
+    kinds: tuple[str, ...],
+    review: str | None,
+    output: Path | None,
+    save_model: Path | None,
+    html: Path | None,
+    explain: tuple[str, str] | None,
+    as_json: bool,
+    folder: Path,
+    **options: Any,
+) -> None:
+    """Find the duplicates in a file or a table."""
+    from workbench.connectors.inputs import as_target
+    from workbench.matching.model import checked_suffix
+    from workbench.matching.transform import match
+
+    if wrong := [given for given in kinds if "=" not in given]:
+        raise click.BadParameter(f"Write {wrong[0]} as COLUMN=KIND.", param_hint="--kind")
+    if review and options["decisions"]:
+        raise click.UsageError("--review brings its own decisions. Leave out --decisions.")
+    for written in filter(None, (output, save_model, html)):
+        if written.resolve() in [Path(read).resolve() for read in (records, options["decisions"]) if read]:
+            raise click.UsageError(f"{written} is being read. Write to another file.")
+    # A wrong name must not show only after a long match.
+    if output:
+        as_target(output)
+    if save_model:
+        checked_suffix(save_model)
+    workspace = open_workspace(folder) if review or folder.is_dir() else None
+    desk = workspace.review(review) if workspace and review else None
+    if desk:
+        options["decisions"] = desk.decisions()
+    source: object = records
+    if table:
+        from workbench.connectors.table import Table
+
+        source = Table(records, table)
+    matches = match(
+        source, kinds=dict(given.rsplit("=", 1) for given in kinds), workspace=workspace, **options
+    )
+    evidence = explain and matches.explain(*(_name(given, matches) for given in explain))
+    if output:
+        _write(matches, output)
+    if save_model:
+        matches.model.save(save_model)
+    if html:
+        (evidence or matches).save_html(html)
+    job_run = desk.publish(matches) if desk else None
+    if evidence:
+        print_json(evidence) if as_json else click.echo(evidence)
+    else:
+        _print(matches, job_run, as_json)
+
+
+def _name(given: str, matches: Matches) -> object:
+    return tuple(given.split("/", 1)) if matches.source and "/" in given else given
+
+
+def _write(matches: Matches, path: Path) -> None:
+    from workbench.connectors.contract import Context
+    from workbench.connectors.inputs import as_target
+    from workbench.engine.session import Session
+
+    with Session() as session:
+        session.connection.register("matched", matches.to_arrow())
+        with closing(as_target(path).stage(Context(session), "matched")) as staged:
+            staged.publish()
+
+
+def _print(matches: Matches, job_run: object, as_json: bool) -> None:
+    if as_json:
+        found = matches.outcomes()
+        print_json(
+            {
+                "records": matches.size,
+                "sure": found.accepted,
+                "to_review": found.reviewed,
+                "pairs_compared": matches.pairs_compared,
+                "kinds": matches.model.kinds,
+                "notes": matches.notes,
+                "quality": matches.quality().to_dict("records") if matches.truth else None,
+                "job_run_id": job_run,
+            }
+        )
+        return
+    click.echo(matches)
+    width = max(map(len, matches.model.kinds), default=0)
+    for column, kind in matches.model.kinds.items():
+        click.echo(f"  {column:<{width}}  {kind}")
+    for note in matches.notes:
+        click.echo(note)
+    if matches.truth:
+        print_frame(matches.quality().round(3), as_json=False)
+    if job_run is not None:
+        click.echo(f"Published as job run {job_run}.")
