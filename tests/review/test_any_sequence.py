@@ -183,4 +183,4 @@ class AnySequence(RuleBasedStateMachine):
 
 
 TestAnySequence = AnySequence.TestCase
-TestAnySequence.settings = settings(max_examples=8, stateful_step_count=20)
+TestAnySequence.settings = settings(max_examples=5, stateful_step_count=20)

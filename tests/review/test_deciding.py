@@ -171,9 +171,15 @@ def test_lists_and_bulk_actions(review):
     assert codes(review) == "PPMSMSPP"
 
 
-def test_a_screen_edits_a_draft(review):
-    run(review, "a b:90 c:85 d:70")
-    group = review.as_user("ana").next()
+def test_without_evidence_the_weakest_link_names_the_fields_of_that_pair(local):
+    local.publish(groups("a b:90 c:85", c="Name a").assign(city=["Oslo", "Oslo", "Rome"]))
+    local.collect()
+    assert local.open(1).weakest_link.reason == "Differs in city."
+
+
+def test_a_screen_edits_a_draft(local):
+    run(local, "a b:90 c:85 d:70")
+    group = local.as_user("ana").next()
     a, b, c, d = (("crm", name) for name in "abcd")
     draft = group.toggle(group.toggle(group.current, a), d)
     assert draft.parts == ((b, c, d), (a,))

@@ -74,9 +74,8 @@ class Access:
         if group.team not in self.teams[stage]:
             role = "a reviewer" if stage == "review" else "an approver"
             own = stage == "approve" and group.decided_by == self.user
-            raise WorkbenchError(
-                f"{self.user} is not {role} for group {group.number}.{' Nobody approves their own decision.' * own}"
-            )
+            why = " Nobody approves their own decision." * own
+            raise WorkbenchError(f"{self.user} is not {role} for group {group.number}.{why}")
         if group.version != version:
             raise transitions.conflict(group)
         if group.assignee not in (None, self.user):

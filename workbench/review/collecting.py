@@ -137,7 +137,8 @@ def _collect_run(
               where unit in (select number from asked) group by unit) using (number)""")
     roster = rosters.pack(
         session,
-        """select source, id, placed.number, rank, placed.score, unit, if(asked.number is null, fate, 'review') as fate
+        """select source, id, placed.number, rank, placed.score, unit,
+                  if(asked.number is null, fate, 'review') as fate
            from placed left join asked on asked.number = unit""",
     )
     malformed = intake.find_problems(session)
@@ -223,7 +224,8 @@ def _group_rows(session: Session, work: Work, run_id: int) -> Iterator[tuple[Any
     found = session.connection.execute(f"""
         select {run_id}, number, score, size, team, state, 1, reopened, twin_id, decision, part_numbers,
                if(state = 'done', {now}, null),
-               if(state = 'done' or (irregular and {work.setup.pending is not None}), {now}, null), evidence, records
+               if(state = 'done' or (irregular and {work.setup.pending is not None}), {now}, null),
+               evidence, records
         from kept order by number""")
     while rows := found.fetchmany(2048):
         yield from rows

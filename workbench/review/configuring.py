@@ -96,7 +96,7 @@ def _check_codes(setup: Setup, shape: Shape) -> None:
 
 def _results(setup: Setup) -> tuple[str, ...] | None:
     staging = setup.staging
-    return staging and (staging.datastore, staging.table, staging.match_review_result)
+    return (staging.datastore, staging.table, staging.match_review_result) if staging else None
 
 
 def _change(work: Work, setup: Setup, by: str | None) -> None:

@@ -159,7 +159,7 @@ class Desk:
     def override(
         self, group: Group, decision: Decision | None = None, *, reason: str = "", **changes: Any
     ) -> Group:
-        """Put another decision in place of the reviewer's. The changes are to the proposal, as in `decide`."""
+        """Replace the reviewer's decision. The changes are to the matcher's proposal, as in `decide`."""
         chosen = _chosen(group, decision, changes)
         return self._act(
             group,

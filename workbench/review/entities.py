@@ -44,7 +44,8 @@ class EntityBook:
         session.execute("""
             create or replace table fresh as
             select source, id, cluster, outcome, xref.entity_id as held
-            from (from final anti join assigned using (source, id, cluster)) left join xref using (source, id)""")
+            from (from final anti join assigned using (source, id, cluster))
+            left join xref using (source, id)""")
         if not session.value("select count(*) from fresh"):
             return
         self._choose()
@@ -56,10 +57,13 @@ class EntityBook:
 
     def _choose(self) -> None:
         self._session.execute(f"""
-            create or replace table standing as from assigned semi join final using (source, id, cluster);
+            create or replace table standing as
+            from assigned semi join final using (source, id, cluster);
             create or replace table barred as
-            select distinct f.cluster, x.entity_id as held from fresh f join {self._apart} a using (source, id)
-            join (from xref anti join fresh using (source, id)) x on x.source = other_source and x.id = other_id;
+            select distinct f.cluster, x.entity_id as held
+            from fresh f join {self._apart} a using (source, id)
+            join (from xref anti join fresh using (source, id)) x
+                on x.source = other_source and x.id = other_id;
 
             create or replace table votes as
             select cluster, held, count(*) as holders, bool_or(outcome = 'master') as has_master,
@@ -72,22 +76,26 @@ class EntityBook:
             create or replace table chosen as
             select cluster, min(held) as entity_id from won group by cluster;
             insert into chosen
-            select cluster, (select coalesce(max(last_id), 0) from counter) + row_number() over (order by first)
-            from (select cluster, min((source, id)) as first from fresh anti join chosen using (cluster) group by cluster);
+            select cluster, (select coalesce(max(last_id), 0) from counter)
+                            + row_number() over (order by first)
+            from (select cluster, min((source, id)) as first from fresh
+                  anti join chosen using (cluster) group by cluster);
             create or replace table counter as
             select max(last_id) as last_id from (from counter union all select max(entity_id) from chosen)""")
 
     def _record(self, run: Run) -> None:
         self._session.execute(f"""
             insert into events
-            select now(), {literal(run.job_run_id)}, if(won.held is null, 'split', 'merge'), entity_id, held
+            select now(), {literal(run.job_run_id)}, if(won.held is null, 'split', 'merge'),
+                   entity_id, held
             from votes join chosen using (cluster) left join won using (cluster, held)
             where held <> entity_id order by entity_id, held;
 
             create or replace table assigned as
-            from standing union all select source, id, cluster, entity_id from fresh join chosen using (cluster);
+            from standing
+            union all select source, id, cluster, entity_id from fresh join chosen using (cluster);
 
-            -- Absent holders of a merged id follow it, unless that would reunite records that were un-matched.
+            -- Absent holders of a merged id follow it, unless that would reunite un-matched records.
             create or replace table moved as
             select source, id, coalesce(chosen.entity_id, x.entity_id) as entity_id, x.entity_id as before
             from (from xref anti join fresh using (source, id)) x
@@ -95,6 +103,7 @@ class EntityBook:
             union all select source, id, entity_id, entity_id from fresh join chosen using (cluster);
             create or replace table xref as
             select source, id, if(clash, before, entity_id) as entity_id from moved left join (
-                select distinct m.source, m.id, true as clash from moved m join {self._apart} using (source, id)
+                select distinct m.source, m.id, true as clash
+                from moved m join {self._apart} using (source, id)
                 join moved o on o.source = other_source and o.id = other_id and o.entity_id = m.entity_id
             ) using (source, id)""")

@@ -55,19 +55,23 @@ def attach_evidence(session: Session, tables: StagingTables, job_run_id: int | s
 
         create table misses as
         select unit, position, max(score) as score, arg_max(reason, (reason <> '', score)) as reason from (
-            select l_unit as unit, r as position, score, reason from pairs where l_unit is distinct from r_unit
+            select l_unit as unit, r as position, score, reason from pairs
+            where l_unit is distinct from r_unit
             union all select r_unit, l, score, reason from pairs where l_unit is distinct from r_unit
             union all select number, position, score, '' from placed where unit is null and fate = 'alone')
         where unit in (select number from asked) group by unit, position
-        qualify row_number() over (partition by unit order by max(score) desc, position) <= {_MOST_NEAR_MISSES};
+        qualify row_number() over (partition by unit order by max(score) desc, position)
+                <= {_MOST_NEAR_MISSES};
 
         create table explained as
         select unit as number, '{{"pairs":[' || coalesce(pairs, '') || '],"near_misses":['
                || coalesce(misses, '') || ']}}' as evidence
-        from (select unit, string_agg(json_array(ls, li, rs, ri, score, reason, fields), ',' order by l, r) as pairs
+        from (select unit,
+                     string_agg(json_array(ls, li, rs, ri, score, reason, fields), ',' order by l, r) as pairs
               from (select *, unnest(list_distinct([l_unit, r_unit])) as unit from pairs)
               where unit in (select number from asked) group by unit)
-        full join (select m.unit, string_agg(json_array(line::json, m.score, if(reason = '', 'Below the range.', reason),
+        full join (select m.unit, string_agg(json_array(line::json, m.score,
+                          if(reason = '', 'Below the range.', reason),
                           fate = 'alone' and asked.number is null), ',') as misses
                    from misses m join placed using (position) join staged p on p.rowid = position
                    left join asked on asked.number = placed.unit

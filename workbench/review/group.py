@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -128,7 +128,14 @@ class Group(Standing):
 
     @property
     def differences(self) -> list[str]:
-        return [name for name in self.columns if len({comparable(r.values[name]) for r in self.members}) > 1]
+        return self._differing(self.members)
+
+    def _differing(self, records: Sequence[Record]) -> list[str]:
+        return [name for name in self.columns if len({comparable(r.values[name]) for r in records}) > 1]
+
+    def _contrast(self, one: Record, other: Record) -> str:
+        differing = self._differing([one, other])
+        return f"Differs in {', '.join(differing)}." if differing else "All fields agree."
 
     @property
     def note(self) -> str:
@@ -147,10 +154,11 @@ class Group(Standing):
         keys = {record.key for record in self.members}
         inside = [e for e in self.evidence if e.score is not None and {e.left, e.right} <= keys]
         if not inside:
-            reason = f"Differs in {', '.join(self.differences)}." if self.differences else "All fields agree."
-            master = self.members[0].key
+            master, *others = self.members
             inside = [
-                Evidence(master, r.key, r.score, reason) for r in self.members[1:] if r.score is not None
+                Evidence(master.key, other.key, other.score, self._contrast(master, other))
+                for other in others
+                if other.score is not None
             ]
         return min(inside, key=lambda evidence: evidence.score or 0, default=None)
 
@@ -193,19 +201,19 @@ class Group(Standing):
         partner = next((other for other in order if other != key), key)
         return self.checked(decision.split_off(sorted({partner, key}, key=order.index)))
 
-    def changed(self, decision: Decision | None = None) -> list[str]:
+    def changed(self, decision: Decision | None = None, name: Callable[[Key], str] = label) -> list[str]:
         decision, proposed = decision or self.current, self.proposal.codes
         words = []
         for key, code in decision.codes.items():
             if key not in proposed:
-                words.append(f"Pulled in {label(key)}")
+                words.append(f"Pulled in {name(key)}")
             elif (code == "U") != (proposed[key] == "U"):
-                words.append(f"{'Un-matched' if code == 'U' else 'Matched'} {label(key)}")
+                words.append(f"{'Un-matched' if code == 'U' else 'Matched'} {name(key)}")
         if len(decision.merged) > 1 and not decision.same_entities(self.proposal):
             words.append(f"Split into {len(decision.merged)} groups")
-        words += [f"Made {label(p[0])} master" for p in decision.merged if proposed.get(p[0]) != "M"]
+        words += [f"Made {name(p[0])} master" for p in decision.merged if proposed.get(p[0]) != "M"]
         new_picks = [pick for pick in decision.picks if pick not in self.proposal.picks]
-        return words + [f"Took {name} from {label(key)}" for name, key in new_picks]
+        return words + [f"Took {field} from {name(key)}" for field, key in new_picks]
 
     def decision_from(
         self,

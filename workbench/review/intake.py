@@ -96,7 +96,8 @@ def classify(session: Session, names: Staging, low: float, high: float) -> None:
                    when coded > 0 and (coded < size or coded_m <> (coded_s > 0)::int)
                        then 'already has some result codes' end) as problem,
                case when problem is not null then 'malformed' when coded > 0 then 'coded'
-                    when lowest is null then 'alone' when lowest > {high} then 'merged' else 'review' end as fate
+                    when lowest is null then 'alone' when lowest > {high} then 'merged'
+                    else 'review' end as fate
         from (select number, min(fault) as first_fault, count(*) filter (is_master) as masters,
                      count(*) filter (is_in) as size, min(score) filter (is_in and not is_master) as lowest,
                      count(*) filter (code in ({m}, {s}, {u})) as coded,
@@ -107,7 +108,8 @@ def classify(session: Session, names: Staging, low: float, high: float) -> None:
         select position, source, id, c.number, number_text, rank, c.score, is_master, fault,
                case when fault is not null or g.fate = 'malformed' then 'malformed'
                     when code = {m} then 'master' when code = {s} then 'merged'
-                    when code = {u} or c.number is null or not is_in or g.fate in ('alone', 'coded') then 'alone'
+                    when code = {u} or c.number is null or not is_in then 'alone'
+                    when g.fate in ('alone', 'coded') then 'alone'
                     when g.fate = 'review' then 'review'
                     when is_master then 'master' else 'merged' end as fate,
                case when is_in then c.number end as unit
@@ -116,7 +118,8 @@ def classify(session: Session, names: Staging, low: float, high: float) -> None:
 
 def preview(session: Session) -> Preview:
     counts = dict(session.rows("select fate, count(*) from grouped group by all"))
-    return Preview(*(counts.get(fate, 0) for fate in Preview._fields[:3]), len(find_problems(session)))
+    counts["malformed"] = len(find_problems(session))
+    return Preview(*(counts.get(fate, 0) for fate in Preview._fields))
 
 
 def find_problems(session: Session) -> list[tuple[str | None, str | None, str | None, str]]:

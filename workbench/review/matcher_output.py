@@ -78,26 +78,13 @@ def read_output(context: Context, names: Staging, matches: Any, naming: Naming, 
     source = _text(rows.find(naming.source, names.source_system, "source_system"))
     group = rows.need("group", naming.group, names.match_group_number, "match_group_number")
     rank = rows.find(naming.rank, names.match_group_rank, "match_group_rank")
-    score = f"try_cast({identifier(rows.need('score', naming.score, names.match_score, 'match_score').name)} as double)"
+    scores = rows.need("score", naming.score, names.match_score, "match_score")
+    score = f"try_cast({identifier(scores.name)} as double)"
     _check_keys(session, rows.name, source, record_id)
-    number, master, subordinate = (
-        identifier(group.name),
-        literal(names.master_rank),
-        literal(names.subordinate_rank),
-    )
-    if group.kind not in ("integer", "float", "decimal"):
-        number = f"if(nullif({number}::varchar, '') is null, null, dense_rank() over (order by {number}))"
-    elif session.value(f"select bool_or({number} <> round({number})) from {rows.name}"):
-        raise WorkbenchError(
-            f"{group.name} holds fractions, so it cannot be the group. Name that with group=."
-        )
-    if rank:
-        ranked = f"case {_text(rank)} when 'M' then {master} when 'S' then {subordinate} else nullif({_text(rank)}, '') end"
-    else:
-        first = f"row_number() over (partition by {identifier(group.name)} order by {score} desc nulls first, rowid) = 1"
-        ranked = f"if({identifier(group.name)} is null, null, if({first}, {master}, {subordinate}))"
     roles = session.arrow(f"""
-        select {record_id} as id, {source} as source, ({number})::bigint as number, ({ranked})::varchar as rank, {score} as score
+        select {record_id} as id, {source} as source,
+               ({_number(session, rows.name, group)})::bigint as number,
+               ({_rank(names, rank, group, score)})::varchar as rank, {score} as score
         from {rows.name} order by rowid""")
     reserved = {name.casefold() for role in ROLES for name in (role, getattr(names, role))}
     data = [
@@ -115,6 +102,27 @@ def read_output(context: Context, names: Staging, matches: Any, naming: Naming, 
     return Output(
         roles, session.arrow(f"select {', '.join(data)} from {rows.name} order by rowid"), pairs, identifying
     )
+
+
+def _number(session: Session, table: str, group: Column) -> str:
+    name = identifier(group.name)
+    if group.kind not in ("integer", "float", "decimal"):
+        return f"if(nullif({name}::varchar, '') is null, null, dense_rank() over (order by {name}))"
+    if session.value(f"select bool_or({name} <> round({name})) from {table}"):
+        raise WorkbenchError(
+            f"{group.name} holds fractions, so it cannot be the group. Name that with group=."
+        )
+    return name
+
+
+def _rank(names: Staging, rank: Column | None, group: Column, score: str) -> str:
+    master, subordinate = literal(str(names.master_rank)), literal(str(names.subordinate_rank))
+    if rank:
+        given = _text(rank)
+        return f"case {given} when 'M' then {master} when 'S' then {subordinate} else nullif({given}, '') end"
+    name = identifier(group.name)
+    first = f"row_number() over (partition by {name} order by {score} desc nulls first, rowid) = 1"
+    return f"if(nullif({name}::varchar, '') is null, null, if({first}, {master}, {subordinate}))"
 
 
 def check_scale(output: Output, names: Staging, scores: tuple[float, float]) -> None:

@@ -104,7 +104,8 @@ def _declared(tables: StagingTables, connection: sa.Connection) -> dict[str, tup
     query = "select name, lower(type) from pragma_table_info(:table)"
     if connection.dialect.name != "sqlite":
         query = """select column_name, case when udt_name like 'timestamp%' then udt_name else data_type end
-                   from information_schema.columns where table_name = :table and table_schema = current_schema"""
+                   from information_schema.columns
+                   where table_name = :table and table_schema = current_schema"""
     rows = connection.execute(sa.text(query), {"table": tables.names.table})
     return {name.casefold(): (name, kind) for name, kind in rows}
 

@@ -63,7 +63,8 @@ class Recall:
         known = self.session.rows(f"""
             select {node}, source, id, line from (
                 select position, unit, source, id from placed
-                semi join {spool(self.session, [list(self.memory.by_key)])} on source = cells[1] and id = cells[2]
+                semi join {spool(self.session, [list(self.memory.by_key)])}
+                    on source = cells[1] and id = cells[2]
                 where fate <> 'malformed')
             join (select rowid as position, line from staged) using (position) order by position""")
         entities, doubted = self.memory.entities(), self._doubted_un_matches(known)
@@ -117,10 +118,12 @@ class Recall:
                 moves += [(row[0], group[0]) for row in rows]
         self.session.execute(f"""
             create table moves as
-            select cells[1]::bigint as position, cells[2]::bigint as unit from {spool(self.session, [moves])};
+            select cells[1]::bigint as position, cells[2]::bigint as unit
+            from {spool(self.session, [moves])};
             delete from asked where number in (select unit from placed semi join moves using (position));
             update placed set unit = moves.unit from moves where moves.position = placed.position;
-            insert into asked select cells[1], cells[2], cells[3], cells[4], cells[5], cells[6], cells[7], true
+            insert into asked
+            select cells[1], cells[2], cells[3], cells[4], cells[5], cells[6], cells[7], true
             from {spool(self.session, [asked])}""")
 
     def _resolve(

@@ -81,7 +81,7 @@ def _final_records(work: Work, session: Session, run: Run) -> None:
     rosters.unpack(work, session, f"run {run.id}", "roster", _ROSTER)
     done = sa.select(groups.c.id, groups.c.version, groups.c.decision, groups.c.unwritten_since)
     rows = work.execute(done.where(groups.c.run_id == run.id, groups.c.state == "done")).all()
-    decided = ([*_decided(row)] for row in rows)
+    decided = ([*_decided(*row)] for row in rows)
     others = sa.select(groups.c.records).where(
         groups.c.run_id == run.id, groups.c.state != "done", groups.c.reopened == 1
     )
@@ -100,11 +100,11 @@ def _final_records(work: Work, session: Session, run: Run) -> None:
         where fate in ('master', 'merged', 'alone') and {marked or work.setup.pending is None}""")
 
 
-def _decided(row: sa.Row[Any]) -> Iterator[Row]:
-    for side, part in enumerate(read_decision(row.decision).parts):
+def _decided(group_id: int, version: int, decision: str, unwritten_since: object) -> Iterator[Row]:
+    for side, part in enumerate(read_decision(decision).parts):
         for place, key in enumerate(part):
             outcome = "alone" if len(part) == 1 else "merged" if place else "master"
-            yield *key, outcome, f"d{row.id}.{row.version}.{side}", row.unwritten_since is None
+            yield *key, outcome, f"d{group_id}.{version}.{side}", unwritten_since is None
 
 
 def _rows(tables: StagingTables, name: int | str | None) -> list[Row]:
@@ -130,12 +130,14 @@ def _with_outcomes(session: Session, tables: StagingTables, name: Any) -> pd.Dat
     )
     found = session.frame(f"""
         with live as (
-            select source, id, min(rowid) as position, count(*) as copies, min(number) as number, min(rank) as rank,
+            select source, id, min(rowid) as position, count(*) as copies,
+                   min(number) as number, min(rank) as rank,
                    min(score) as score, min(code) as code from staged group by all),
         judged as (
             select position, outcome, entity_id, cluster, coalesce(copies = 1 and if(by_decision,
                        code = case outcome {codes} end,
-                       (live.number, live.rank, live.score) is not distinct from (r.number, r.rank, r.score)), false) as intact
+                       (live.number, live.rank, live.score) is not distinct from (r.number, r.rank, r.score)),
+                   false) as intact
             from final join assigned using (source, id, cluster) left join live using (source, id)
             left join (from roster where fate <> 'malformed') r using (source, id)),
         whole as (from judged anti join (from judged where not intact) using (cluster))

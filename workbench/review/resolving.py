@@ -148,7 +148,7 @@ def resolve(
 
 
 def _rests_on(past: Past, changed: Key, entities: Entities, parts: Mapping[Key, list[Key]]) -> bool:
-    """Whether the changed record meets one that it was last decided with in `past`, or merges with its like."""
+    """Whether the changed record meets one that it was last decided with in `past`, even through a third."""
     root = entities.root(changed)
     mates = next(part for part in past.decision.parts if changed in part)
     present = {key for part in parts.values() for key in part}

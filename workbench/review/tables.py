@@ -38,7 +38,8 @@ class AsGiven(sa.types.UserDefinedType[Any]):
     cache_ok = True
 
     def literal_processor(self, dialect: sa.Dialect) -> Any:
-        as_text: Any = sa.String().literal_processor(dialect)
+        string: Any = sa.String()
+        as_text = string.literal_processor(dialect)
         return lambda value: as_text(value) if isinstance(value, str) else str(value)
 
 

@@ -19,7 +19,8 @@ class Conflict(WorkbenchError):
 
 def conflict(group: Group) -> Conflict:
     if group.approved_at:
-        what = f"{'Returned' if group.state == 'returned' else 'Approved'} by {group.approved_by} {ago(group.approved_at)}"
+        verb = "Returned" if group.state == "returned" else "Approved"
+        what = f"{verb} by {group.approved_by} {ago(group.approved_at)}"
         if group.state == "done" and group.decided_by and group.decided_at:
             what = f"Decided by {group.decided_by} {ago(group.decided_at)}. {what}"
     elif group.decided_at:
