@@ -1,6 +1,5 @@
-import multiprocessing
-import os
 import signal
+import subprocess
 import sys
 import uuid
 
@@ -11,13 +10,12 @@ import workbench as wb
 from tests.databases.clients import Client, audited, report_of
 from tests.servers import running_postgres
 from tests.support import free_port
-from workbench.connectors.databases.loading import Load
 
 ROWS = pd.DataFrame({"id": [2, 3]})
 
 
-def appending(url):
-    return wb.Flow("load").source("IN", ROWS).target("DW", wb.Table(url, "dw", mode="append")).audit("DW")
+def appending(url, rows=ROWS):
+    return wb.Flow("load").source("IN", rows).target("DW", wb.Table(url, "dw", mode="append")).audit("DW")
 
 
 def test_a_password_comes_from_the_environment_and_reaches_nothing(ws, pg, monkeypatch):
@@ -37,6 +35,15 @@ def test_a_password_comes_from_the_environment_and_reaches_nothing(ws, pg, monke
     assert caught.value.run.status == "Error"
     shown = f"{caught.value} {table!r} {wb.Flow('f').source('T', table).to_yaml()}".encode()
     assert b"wr0ng" not in shown + b"".join(path.read_bytes() for path in ws.path.glob("workbench.db*"))
+
+
+@pytest.mark.parametrize(
+    "url", ["postgresql:/ana:secret@db/erp", "host=db password=secret", "postgresql://ana:a@b/secret@db/erp"]
+)
+def test_a_mistyped_url_is_refused_without_being_shown(url):
+    with pytest.raises(wb.WorkbenchError, match="database URL") as caught:
+        wb.Table(url, "t")
+    assert "secret" not in str(caught.value)
 
 
 def test_a_login_that_may_only_read_and_insert_can_append(ws, pg):
@@ -94,24 +101,28 @@ def test_postgresql_stopped_halfway(ws):
         assert client.run("select * from dw order by id") == [(1,), (2,), (3,)]
 
 
-def killed_run(ws, flow, after_commit):
-    def die():
-        publish = Load.publish
-        Load.publish = lambda load: (after_commit and publish(load), os.kill(os.getpid(), signal.SIGKILL))
-        wb.Workspace(ws.path).run(flow)
+KILLED_RUN = """
+import os, signal, sys, workbench as wb
 
-    process = multiprocessing.get_context("fork").Process(target=die)
-    process.start()
-    process.join()
-    assert process.exitcode == -signal.SIGKILL
+def die(message):
+    if message == sys.argv[3]:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+wb.Workspace(sys.argv[1]).run(wb.Flow.load(sys.argv[2]), progress=die)
+"""
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("after_commit", [False, True])
-def test_after_a_kill_history_says_which_and_a_retry_appends_once(ws, db, after_commit):
+def test_after_a_kill_history_says_which_and_a_retry_appends_once(ws, db, tmp_path, after_commit):
     db.run("create table dw (id integer)", "create table latest (id integer)")
-    flow = appending(db.url).target("LATEST", db.table("latest", mode="replace"), "IN")
-    killed_run(ws, flow, after_commit)
+    ROWS.to_parquet(tmp_path / "rows.parquet")
+    flow = appending(db.url, tmp_path / "rows.parquet").target(
+        "LATEST", db.table("latest", mode="replace"), "IN"
+    )
+    flow.save(tmp_path / "flow.yaml")
+    moment = "Publishing LATEST" if after_commit else "Publishing DW"
+    killed = subprocess.run([sys.executable, "-c", KILLED_RUN, ws.path, tmp_path / "flow.yaml", moment])
+    assert killed.returncode == -signal.SIGKILL
     assert db.run("select count(*) from dw") == db.run("select count(*) from latest") == [(2 * after_commit,)]
     db.run("delete from latest")
     retry = ws.run(flow)

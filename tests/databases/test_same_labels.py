@@ -11,10 +11,10 @@ from tests.databases import awkward
 TYPES = {
     "postgresql": "bigint, numeric(15,4), numeric, float8, text collate blind, char(5), date, timestamp, "
     "timestamptz, boolean, bytea, time",
-    "mariadb": "bigint, decimal(15,4), decimal(50,12), double, varchar(20) collate utf8mb4_general_ci, char(5), "
-    "date, datetime(6), timestamp(6) null, boolean, varbinary(9), time(6)",
-    "sqlite": "integer, decimal(15,4), decimal_text(36,12), real, text collate nocase, char(5), date, datetime, "
-    "datetime, boolean, blob, time",
+    "mariadb": "bigint, decimal(15,4), decimal(50,12), double, varchar(20) collate utf8mb4_general_ci, "
+    "char(5), date, datetime(6), timestamp(6) null, boolean, varbinary(9), time(6)",
+    "sqlite": "integer, decimal(15,4), decimal_text(36,12), real, text collate nocase, char(5), date, "
+    "datetime, datetime, boolean, blob, time",
 }
 
 

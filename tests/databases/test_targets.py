@@ -6,9 +6,14 @@ import pytest
 
 import workbench as wb
 from tests.databases.clients import report_of
+from workbench.connectors.databases import loading as loading_module
+from workbench.connectors.databases import postgresql
 
 ORDERS = pd.DataFrame({"id": [2, 3], "amount": [Decimal("1.25"), Decimal("2.50")]})
-TABLE = "create table dw (id integer primary key, amount decimal(6,2) check (amount > 0), note varchar(9) default 'new')"
+TABLE = (
+    "create table dw "
+    "(id integer primary key, amount decimal(6,2) check (amount > 0), note varchar(9) default 'new')"
+)
 
 
 def loading(target, rows=ORDERS):
@@ -103,6 +108,28 @@ def test_what_does_not_fit_is_refused_and_what_is_rounded_fails_the_audit(
     )
 
 
+@pytest.mark.parametrize("mode", ["replace", "append"])
+def test_rows_keep_their_places_across_batches(ws, pg, tmp_path, monkeypatch, mode):
+    monkeypatch.setattr(loading_module, "_BATCH_ROWS", 4)
+    monkeypatch.setattr(postgresql, "_BATCH_BYTES", 4)
+    notes = ["\ufeffa", None, "", "\\.", "b", "nul\0", "\ufeffc", None, "\n\\.\n"]
+    flow = wb.Flow("f").source("IN", pd.DataFrame({"note": notes}))
+    run = ws.run(flow.target("DW", pg.table("dw", mode=mode, overflow=tmp_path / "refused.csv")))
+    assert [row.place for row in report_of(run, "DW").error_rows] == ["Row 6"]
+    fetched = wb.read(pg.table("dw"))["note"]
+    assert sorted(fetched.fillna("?")) == sorted(
+        "?" if note is None else note for note in notes[:5] + notes[6:]
+    )
+
+
+def test_two_targets_cannot_write_one_table(ws, pg):
+    flow = loading(pg.table("dw", mode="replace")).target(
+        "AGAIN", pg.table("public.DW", mode="replace"), "IN"
+    )
+    with pytest.raises(wb.WorkbenchError, match="Two targets write dw"):
+        ws.run(flow)
+
+
 def test_an_unknown_column_is_named(ws, dw):
     with pytest.raises(wb.WorkbenchError, match=r"No column notes in dw in .*Did you mean note\?"):
         ws.run(loading(dw.table("dw", mode="append"), ORDERS.assign(notes="x")))
@@ -126,7 +153,10 @@ def test_replacing_keeps_indexes_grants_and_views(ws, pg):
         "grant select on dw to public",
         "create view v as table dw",
     )
-    facts = "select oid, relacl::text, (select count(*) from pg_index where indrelid = oid) from pg_class where relname = 'dw'"
+    facts = (
+        "select oid, relacl::text, (select count(*) from pg_index where indrelid = oid) "
+        "from pg_class where relname = 'dw'"
+    )
     before = pg.run(facts)
     run = ws.run(loading(pg.table("dw", mode="replace")))
     assert (pg.run(facts), ids(pg, "v")) == (before, [2, 3])

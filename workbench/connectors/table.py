@@ -10,6 +10,7 @@ from pathlib import Path
 from workbench.connectors.contract import Context, Reading, Staged
 from workbench.errors import WorkbenchError, unknown
 from workbench.settings import Datastore
+from workbench.store.datastores import without_password
 
 MODES = ("replace", "append")
 
@@ -37,7 +38,7 @@ class Table:
         return f"<Table {self.describe()}>"
 
     def describe(self) -> str:
-        return f"{f'{self.schema}.' if self.schema else ''}{self.name} in {_shown(self.datastore)}"
+        return f"{f'{self.schema}.' if self.schema else ''}{self.name} in {without_password(self.datastore)}"
 
     def open(self, context: Context) -> Reading:
         from workbench.connectors.databases.opening import open_source
@@ -77,10 +78,10 @@ class Query:
         _check(self.datastore, self.sql, 'wb.Query("warehouse", "select * from orders")')
 
     def __repr__(self) -> str:
-        return f"<Query on {_shown(self.datastore)}>"
+        return f"<Query on {without_password(self.datastore)}>"
 
     def describe(self) -> str:
-        return f"a query on {_shown(self.datastore)}"
+        return f"a query on {without_password(self.datastore)}"
 
     def open(self, context: Context) -> Reading:
         from workbench.connectors.databases.opening import open_source
@@ -95,14 +96,7 @@ def list_tables(datastore: str, named: Mapping[str, str | Datastore], workspace:
     return table_names(datastore, named, workspace)
 
 
-def _check(datastore: object, what: object, example: str) -> None:
+def _check(datastore: str, what: str, example: str) -> None:
     if not all(isinstance(part, str) and part.strip() for part in (datastore, what)):
         raise WorkbenchError(f"Give a datastore's name or URL first, and both as text, as in {example}.")
-
-
-def _shown(datastore: str) -> str:
-    if "://" not in datastore:
-        return datastore
-    from workbench.store.datastores import without_password
-
-    return without_password(datastore)
+    without_password(datastore)  # A mistyped URL is refused now, before anything shows or stores it.

@@ -26,8 +26,13 @@ class DatabaseError(WorkbenchError):
     """A database refused a statement or could not be reached."""
 
 
+def is_url(name_or_url: str) -> bool:
+    """A mistyped URL counts too: taken for a name, it would be shown with its password."""
+    return any(mark in name_or_url for mark in ("://", "@", "="))
+
+
 def find_datastore(name_or_url: str, named: Mapping[str, str | Datastore]) -> Datastore:
-    if "://" in name_or_url:
+    if is_url(name_or_url):
         return Datastore(name_or_url)
     found = {name.casefold(): value for name, value in named.items()}.get(name_or_url.casefold())
     if found is None:
@@ -46,14 +51,14 @@ def parse_url(url: str) -> sa.URL:
         raise WorkbenchError(
             "That is not a database URL. Write it as dialect://user@host/database."
         ) from None
-    if "@" in (parsed.host or ""):
+    if "@" in (parsed.host or "") or (parsed.password and "@" in (parsed.database or "")):
         raise WorkbenchError("The database URL holds a second @. In a password, write it as %40.")
     return parsed
 
 
 def without_password(name_or_url: str) -> str:
     """Safe to store and to show."""
-    if "://" not in name_or_url:
+    if not is_url(name_or_url):
         return name_or_url
     url = parse_url(name_or_url)
     secret_keys = [key for key in url.query if any(word in key.lower() for word in ("pass", "pwd", "odbc_c"))]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
@@ -17,7 +17,7 @@ _SYSTEM_SCHEMAS = ("information_schema", "mysql", "performance_schema", "sys")
 class Place:
     name: str
     schema: str | None = None
-    exists: bool = True
+    exists: bool = field(default=True, compare=False)
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}" if self.schema else self.name
@@ -28,16 +28,16 @@ class Place:
 
 def locate(connection: sa.Connection, name: str, schema: str | None) -> Place:
     """The exact name wins, then the one name that differs only in its letters' case."""
-    inspector = sa.inspect(connection)
+    inspector, in_schema = sa.inspect(connection), schema is not None
     if schema is not None:
         schemas = inspector.get_schema_names()
         if not (spelt := _spelling(schema, schemas)):
             raise unknown("schema", schema, schemas)
-        schema = spelt
+        schema = None if spelt == inspector.default_schema_name else spelt
     if found := _spelling(name, _names(inspector, schema)):
         return Place(found, schema)
     first, dot, rest = name.partition(".")
-    if dot and schema is None:
+    if dot and not in_schema:
         return locate(connection, rest, first)
     return Place(name, schema, exists=False)
 

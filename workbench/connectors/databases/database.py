@@ -81,7 +81,7 @@ class Database:
     def made_as(self, session: Session, relation: str, column: Column) -> sa.types.TypeEngine[Any]:
         return made_as(column)
 
-    def outgoing(self, column: Column, into: Declared) -> str:
+    def outgoing(self, column: Column) -> str:
         """The DuckDB value that the driver is given."""
         name = identifier(column.name)
         match column.kind:
@@ -111,4 +111,5 @@ class Database:
         """Is the fault in a row, and not in the table, the grants or the connection?"""
         cause = getattr(error, "orig", error)
         state = getattr(cause, "sqlstate", None) or ""
-        return isinstance(error, sa.exc.IntegrityError | sa.exc.DataError) or state[:2] in _BAD_ROW_STATES
+        driver = self.engine.dialect.loaded_dbapi
+        return isinstance(cause, (driver.IntegrityError, driver.DataError)) or state[:2] in _BAD_ROW_STATES

@@ -41,9 +41,9 @@ class Inserter:
         """Not TRUNCATE, which some databases cannot undo, and which keeps readers out until the commit."""
         self.database.connection.execute(self.place.table().delete())
 
-    def values(self, outgoing: Sequence[str]) -> str:
+    def values(self, given: Sequence[Column]) -> str:
         """What to select from DuckDB for `insert`."""
-        return ", ".join(outgoing)
+        return ", ".join(map(self.database.outgoing, given))
 
     def insert(self, rows: Sequence[tuple[Any, ...]]) -> None:
         """Each row ends with its position, which is not inserted."""

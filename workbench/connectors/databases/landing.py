@@ -27,14 +27,14 @@ class Landing:
         self._seen: list[set[type]] = [set() for _ in declared]
         self._sure = [trusted and each.type != ANY_DECIMAL for each in declared]
         self._places = [f"c{place}" for place in range(len(declared))]
-        self.rows = 0
         held = (
             f"{identifier(each.name)} {each.type if sure else 'VARCHAR'}"
             for each, sure in zip(declared, self._sure, strict=True)
         )
         session.execute(f"create table {self._table} ({', '.join(held)})")
 
-    def add_texts(self, texts: Sequence[pa.Array | pa.ChunkedArray]) -> None:
+    def add_texts(self, texts: Sequence[pa.Array | pa.ChunkedArray]) -> int:
+        """Gives the number of rows."""
         batch = pa.table(texts, names=self._places)
         values = (
             from_text(place, each.column) if sure else f"rtrim({place}, ' ')" if each.padded else place
@@ -45,7 +45,7 @@ class Landing:
             f"insert into {self._table} select {', '.join(values)} from {self._table}_batch"
         )
         self._session.connection.unregister(f"{self._table}_batch")
-        self.rows += batch.num_rows
+        return int(batch.num_rows)
 
     def add_rows(self, rows: Sequence[Sequence[Any]]) -> None:
         """Rows as a driver gives them."""
@@ -59,7 +59,8 @@ class Landing:
             column, value = (each.column, "") if sure else settled(self._session, self._table, each, seen)
             if value:
                 self._session.execute(
-                    f"alter table {self._table} alter {identifier(each.name)} type {column.type} using {value}"
+                    f"alter table {self._table} alter {identifier(each.name)} "
+                    f"type {column.type} using {value}"
                 )
             columns.append(column)
         return Scan(self._table, columns)

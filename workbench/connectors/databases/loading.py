@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +13,11 @@ from workbench.connectors.contract import Account, Context, Reading, Scan, Stage
 from workbench.connectors.databases.catalogue import Place
 from workbench.connectors.databases.declared import Declared
 from workbench.connectors.databases.inserting import Inserter
+from workbench.connectors.databases.overlapping import ahead
 from workbench.connectors.databases.transaction import Transaction
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
 from workbench.engine.quoting import identifier
+from workbench.engine.session import translated_errors
 from workbench.engine.types import Column, find_column
 from workbench.errors import WorkbenchError
 from workbench.store.datastores import reason_of
@@ -45,11 +48,8 @@ class Load(Staged):
         self.place, self._target, self._transaction, self._inserter = place, target, transaction, inserter
         self._database, self._session = transaction.database, context.session
         self._given = self._session.columns(relation)
-        self._rows = self._session.fresh_name("outgoing")
-        self._session.execute(
-            f"create table {self._rows} as select row_number() over () as {_POSITION}, * from {relation}"
-        )
-        self._count = self._session.value(f"select count(*) from {self._rows}")
+        self._rows = self._session.keep(f"select row_number() over () as {_POSITION}, * from {relation}")
+        self._count = self._session.count(self._rows)
         self._errors: Account | None = None
         self._open = True
 
@@ -99,27 +99,23 @@ class Load(Staged):
         self.place.table(columns).create(self._database.connection)
 
     def write(self) -> None:
-        """If the transaction was undone since the audit, this runs again, with only the rows that were taken."""
+        """If the transaction was undone, this runs again, with only the rows that were taken."""
         self._database.check_target(self.place)
         into = self._matching_columns()
         inserter = self._inserter(self.context, self._database, self.place, into, self._target.appends)
         if not self._target.appends:
             if others := self._database.dependants(self.place):
                 raise WorkbenchError(
-                    f"Replacing {self.place} would delete or change rows of {', '.join(others)}, whose foreign "
-                    "key cascades. Append, or load another table and merge."
+                    f"Replacing {self.place} would delete or change rows of {', '.join(others)}, "
+                    "whose foreign key cascades. Append, or load another table and merge."
                 )
             inserter.clear()
-        values = inserter.values(
-            [self._database.outgoing(*pair) for pair in zip(self._given, into, strict=True)]
-        )
         refused: dict[int, str] = {}
-        for start in range(0, self._count, _BATCH_ROWS):
-            between = f"{_POSITION} between {start + 1} and {start + _BATCH_ROWS}"
-            batch = self._session.rows(f"select {values}, {_POSITION} from {self._rows} where {between}")
-            self._send(inserter, batch, refused)
-            if refused and (self._errors or not self._target.overflow):
-                break
+        with closing(self._batches(inserter.values(self._given))) as batches:
+            for batch in batches:
+                self._send(inserter, batch, refused)
+                if refused and (self._errors or not self._target.overflow):
+                    break
         if self._errors is None:
             self._errors = self._set_aside(refused) if refused else Account()
             self.written = inserter.written()
@@ -128,6 +124,17 @@ class Load(Staged):
                 f"{self._target.describe()} changed during the run, and now refuses a row: "
                 f"{next(iter(refused.values()))}. Run again."
             )
+
+    def _batches(self, values: str) -> Generator[list[tuple[Any, ...]]]:
+        def batch(start: int) -> list[tuple[Any, ...]]:
+            between = f"{_POSITION} between {start + 1} and {start + _BATCH_ROWS}"
+            with translated_errors():
+                return cursor.execute(
+                    f"select {values}, {_POSITION} from {self._rows} where {between}"
+                ).fetchall()
+
+        with self._session.connection.cursor() as cursor:
+            yield from ahead(batch, range(0, self._count, _BATCH_ROWS))
 
     def _matching_columns(self) -> list[Declared]:
         declared = {each.column: each for each in self._database.declared(self.place)}

@@ -55,7 +55,8 @@ class MySql(Database):
     def check_target(self, place: Place) -> None:
         lasting = sa.text(
             "select engine from information_schema.tables join information_schema.engines using (engine) "
-            "where table_schema = coalesce(:schema, database()) and table_name = :name and transactions <> 'YES'"
+            "where table_schema = coalesce(:schema, database()) and table_name = :name "
+            "and transactions <> 'YES'"
         )
         if engine := self.connection.scalar(lasting, {"schema": place.schema, "name": place.name}):
             raise WorkbenchError(

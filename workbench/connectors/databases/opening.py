@@ -19,7 +19,7 @@ from workbench.connectors.databases.postgresql_loading import PostgresInserter, 
 from workbench.connectors.databases.transaction import Transaction
 from workbench.engine.session import Session
 from workbench.settings import Datastore
-from workbench.store.datastores import find_datastore, open_engine, require_file
+from workbench.store.datastores import find_datastore, is_url, open_engine, require_file
 
 if TYPE_CHECKING:
     from workbench.connectors.table import Query, Table
@@ -84,7 +84,7 @@ def _transaction_kind(database: Database) -> type[Transaction]:
 
 def _engine(context: Context, where: Table | Query) -> sa.Engine:
     found = find_datastore(where.datastore, context.datastores)
-    folder = context.folder if "://" in where.datastore else context.workspace or context.folder
+    folder = context.folder if is_url(where.datastore) else context.workspace or context.folder
     return open_engine(replace(found, password_env=where.password_env or found.password_env), folder)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import sqlalchemy as sa
@@ -12,6 +12,7 @@ from workbench.connectors.databases.catalogue import Place
 from workbench.connectors.databases.database import Database
 from workbench.connectors.databases.decimals import ANY_DECIMAL, decimal_type
 from workbench.connectors.databases.declared import INSTANT, Declared, made_as, require_distinct
+from workbench.connectors.databases.overlapping import ahead
 from workbench.connectors.databases.remote import RemoteReading
 from workbench.engine.quoting import identifier
 from workbench.engine.session import Session
@@ -88,21 +89,6 @@ class Postgres(Database):
         """A NUMERIC with no scale never rounds a later load."""
         return sa.Numeric() if column.kind == "decimal" else made_as(column)
 
-    def outgoing(self, column: Column, into: Declared) -> str:
-        """As text that PostgreSQL reads as the same value."""
-        name = identifier(column.name)
-        if column.kind in ("decimal", "float") and into.column.kind == "integer":
-            return rf"regexp_replace({name}::varchar, '\.0*$', '')"
-        if column.kind == "decimal":
-            return rf"regexp_replace({name}::varchar, '^(-?)\.', '\10.')"
-        if column.kind == "binary":
-            return rf"'\x' || hex({name})"
-        if column.kind in ("date", "timestamp", "instant"):
-            # A time with no zone is in UTC, as in DuckDB, whatever zone the server is set to.
-            text = f"{name}::timestamptz::varchar" if into.type == INSTANT else f"{name}::varchar"
-            return f"if(contains({text}, '(BC)'), replace({text}, ' (BC)', '') || ' BC', {text})"
-        return f"({super().outgoing(column, into)})::varchar"
-
     def dependants(self, place: Place) -> list[str]:
         found = sa.text(
             "select conrelid::regclass::text from pg_constraint where confrelid = to_regclass(:name) "
@@ -126,7 +112,7 @@ class PostgresReading(RemoteReading):
         declared: Sequence[Declared],
         owns_connection: bool = True,
     ) -> None:
-        """`origin` may follow FROM. Types with no twin in DuckDB are read as text, which drops CHAR's padding."""
+        """`origin` may follow FROM. Other types than DuckDB's are read as text, which also unpads a CHAR."""
         casts = {"text": "::text", "decimal": "::numeric"}
         columns = [each.column for each in declared]
         values = (f"{identifier(c.name)}{casts.get(c.kind, '')} as {identifier(c.name)}" for c in columns)
@@ -151,16 +137,10 @@ class PostgresReading(RemoteReading):
         select = f"select {', '.join(values)} from {self.scan.relation} as rows where {condition}"
         statement = f"copy ({select}) to stdout (format csv, encoding 'UTF8')".encode()
         with self._database.attempt(), self._database.driver.cursor().copy(statement) as copy:
-            # Each piece is one whole row.
-            batch = bytearray()
-            for row in copy:
-                batch += row
-                if len(batch) > _BATCH_BYTES:
-                    landing.add_texts(_parsed(batch, len(self._declared)))
-                    batch = bytearray()
-            if batch:
-                landing.add_texts(_parsed(batch, len(self._declared)))
-        self.rows_fetched += landing.rows
+            landed = ahead(
+                lambda batch: landing.add_texts(_parsed(batch, len(self._declared))), _batches(copy)
+            )
+            self.rows_fetched += sum(landed)
         return landing.finish()
 
     def load(self) -> str:
@@ -175,15 +155,26 @@ class PostgresReading(RemoteReading):
             self._database.release()
 
 
+def _batches(rows: Iterable[bytes | memoryview | bytearray]) -> Iterator[bytearray]:
+    """COPY sends one whole row at a time. Each batch starts with a line to skip, or the CSV reader would
+    drop a byte order mark that begins the first value."""
+    batch = bytearray(b"-\n")
+    for row in rows:
+        batch += row
+        if len(batch) > _BATCH_BYTES:
+            yield batch
+            batch = bytearray(b"-\n")
+    yield batch
+
+
 def _parsed(rows: bytearray, width: int) -> list[Any]:
     import pyarrow as pa
     from pyarrow import csv
 
     names = list(map(str, range(width)))
-    # The reader would drop a byte order mark that begins the first value, so a line goes before it.
     table = csv.read_csv(
-        pa.py_buffer(b"-\n" + rows),
-        csv.ReadOptions(column_names=names, skip_rows=1, block_size=len(rows) + 2, use_threads=False),
+        pa.py_buffer(rows),
+        csv.ReadOptions(column_names=names, skip_rows=1, block_size=len(rows) + 1, use_threads=False),
         csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
         csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()),

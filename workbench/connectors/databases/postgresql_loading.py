@@ -7,18 +7,23 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, cast
 
+import sqlalchemy as sa
+
 from workbench.connectors.contract import Reading
 from workbench.connectors.databases.database import Database
+from workbench.connectors.databases.declared import INSTANT, Declared
 from workbench.connectors.databases.inserting import Inserter
 from workbench.connectors.databases.postgresql import Postgres, PostgresReading, relation_of
 from workbench.connectors.databases.transaction import Transaction
-from workbench.engine.quoting import identifiers
+from workbench.engine.canonical import canonical_text
+from workbench.engine.quoting import identifier, identifiers
+from workbench.engine.types import Column
 
 _PATIENCE_SECONDS = 10
 
 
 class PostgresInserter(Inserter):
-    """A replaced table is audited itself. COPY cannot say what it stored, so an append is one INSERT a batch."""
+    """A replaced table is audited itself. COPY cannot tell what it stored, so an append uses INSERT."""
 
     database: Postgres
 
@@ -37,14 +42,10 @@ class PostgresInserter(Inserter):
         self.database.execute(f"lock table {self._target} in share row exclusive mode")
         super().clear()
 
-    def values(self, outgoing: Sequence[str]) -> str:
+    def values(self, given: Sequence[Column]) -> str:
         """One line a row, in a form that is both CSV and the inside of a row literal."""
-        cells = (
-            rf"""coalesce('"' || replace(replace({text}, '\', '\\'), '"', '\"') || '"', '')"""
-            for text in outgoing
-        )
-        line = f"concat_ws(',', {', '.join(cells)})"
-        return f"'(' || {line} || ')'" if self.appends else f"{line} || chr(10)"
+        line = ", ',', ".join(_cell(*pair) for pair in zip(given, self.into, strict=True))
+        return f"concat('(', {line}, ')')" if self.appends else f"concat({line}, chr(10))"
 
     def insert(self, rows: Sequence[tuple[Any, ...]]) -> None:
         lines, cursor = [row[0] for row in rows], self.database.driver.cursor()
@@ -67,6 +68,22 @@ class PostgresInserter(Inserter):
         return PostgresReading(self.context, self.database, self._holder, self.into, owns_connection=False)
 
 
+def _cell(column: Column, into: Declared) -> str:
+    """DuckDB SQL for text that PostgreSQL reads as the same value."""
+    name = identifier(column.name)
+    if column.kind in ("decimal", "float") and into.column.kind == "integer":
+        return rf"regexp_replace({name}::varchar, '\.0*$', '')"
+    if column.kind in ("date", "timestamp", "instant"):
+        # A time with no zone is in UTC, as in DuckDB, whatever zone the server is set to.
+        text = f"{name}::timestamptz::varchar" if into.type == INSTANT else f"{name}::varchar"
+        return f"if({name} < '0001-01-01', replace({text}, ' (BC)', '') || ' BC', {text})"
+    if column.kind == "binary":
+        return rf"""'"\\x' || hex({name}) || '"'"""
+    if column.kind in ("text", "other"):
+        return rf"""'"' || replace(replace({canonical_text(name, column)}, '\', '\\'), '"', '\"') || '"'"""
+    return name
+
+
 class PostgresTransaction(Transaction):
     """The server remembers which transactions committed, so no table of receipts is needed."""
 
@@ -75,13 +92,18 @@ class PostgresTransaction(Transaction):
         number = str(self.database.execute("select txid_current()").scalar())
         # After a crash the server gives out again any number that it had not yet logged, and a stranger's
         # commit would pass for ours. A later transaction that writes gets the log past this number.
-        with self.database.engine.begin() as other:
-            other.exec_driver_sql("set local synchronous_commit = local")
-            other.exec_driver_sql("select lo_unlink(lo_create(0))")
+        try:
+            with self.database.engine.begin() as other:
+                other.exec_driver_sql("set local synchronous_commit = local")
+                other.exec_driver_sql("select lo_unlink(lo_create(0))")
+        except sa.exc.DBAPIError:
+            return ""
         return number
 
     @staticmethod
     def was_committed(database: Database, receipt: str) -> bool | None:
+        if not receipt:
+            return None
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:
             status = database.execute(f"select txid_status({int(receipt)})").scalar()

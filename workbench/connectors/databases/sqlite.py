@@ -72,7 +72,7 @@ class Sqlite(Database):
             self.begin_reading()
 
     def made_as(self, session: Session, relation: str, column: Column) -> sa.types.TypeEngine[Any]:
-        """A DECIMAL is kept as a float, so one that needs more digits than that gets a type with TEXT in it."""
+        """A DECIMAL is kept as a float, so one that needs more digits gets a type with TEXT in it."""
         usual = made_as(column)
         if column.kind == "instant":
             return _Spelt("TIMESTAMPTZ")
@@ -84,7 +84,7 @@ class Sqlite(Database):
                 return _Spelt(f"DECIMAL_TEXT({usual.precision}, {usual.scale})")
         return usual
 
-    def outgoing(self, column: Column, into: Declared) -> str:
+    def outgoing(self, column: Column) -> str:
         name = identifier(column.name)
         if column.kind == "instant":
             return f"{name}::timestamp::varchar || '+00:00'"
@@ -92,13 +92,15 @@ class Sqlite(Database):
             return f"{name}::varchar"
         if isinstance(made_as(column), sa.Numeric) and column.kind != "float":
             return canonical_text(name, column)
-        return super().outgoing(column, into)
+        return super().outgoing(column)
 
     def dependants(self, place: Place) -> list[str]:
         name = literal(place.name)
         found = self.execute(
-            "select distinct tables.name from sqlite_master as tables, pragma_foreign_key_list(tables.name) as keys "
-            f'where keys."table" = {name} collate nocase and tables.name <> {name} and on_delete in {CASCADES}'
+            "select distinct tables.name "
+            "from sqlite_master as tables, pragma_foreign_key_list(tables.name) as keys "
+            f'where keys."table" = {name} collate nocase '
+            f"and tables.name <> {name} and on_delete in {CASCADES}"
         )
         return list(found.scalars())
 

@@ -1,4 +1,4 @@
-"""A run's loads into one database share a transaction: a child's keys see its parent's, and all commit at once."""
+"""One transaction for a run's loads into one database, so that a child table sees its parent's new rows."""
 
 from __future__ import annotations
 

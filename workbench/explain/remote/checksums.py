@@ -67,7 +67,7 @@ class Checksums:
         return f"{self._range} in ({', '.join(map(str, ranges))})" if ranges else "false"
 
     def _row_text(self, compared: Sequence[Twin]) -> str:
-        """Which values are NULL, the lengths of the texts, and the values: cheaper than an audit's framing."""
+        """Which values are NULL, the texts' lengths, and the values: cheaper than an audit's framing."""
         dialect = self._dialect
         names = [dialect.name(twin.column(self._which)) for twin in compared]
         marks = _joined(["'#'", *(f"case when {name} is null then 1 else 0 end" for name in names)])

@@ -1,0 +1,128 @@
+"""Audits, diffs and loads on a PostgreSQL that this starts on loopback, and streaming from SQLite."""
+
+import itertools
+import re
+
+import duckdb
+import psycopg
+from pyarrow.parquet import read_metadata
+
+import workbench as wb
+from benchmarks.harness import WORKBENCH, Cost, _seconds, lineitem, process, timed
+from tests.servers import running_postgres
+
+KEY = ["l_orderkey", "l_linenumber"]
+SUMS = (wb.Count(), wb.Sum("l_quantity"), wb.Sum("l_extendedprice"), wb.Avg("l_discount"))
+SUMS_BY_HAND = "count(*), sum(l_quantity), sum(l_extendedprice), avg(l_discount)"
+CHECKSUM_BY_HAND = (
+    "sum(('x' || left(encode(sha256(convert_to(l_comment, 'UTF8')), 'hex'), 15))::bit(60)::bigint)"
+)
+
+
+def run(bench):
+    ws = wb.Workspace(bench.scratch / "workspace")
+    with running_postgres() as server:
+        for scale in (0.001, 0.1 if bench.small else 1):
+            url, parquet = server.new_database(), lineitem(scale=scale)
+            with psycopg.connect(url.replace("+psycopg", ""), autocommit=True) as connection:
+                rows = read_metadata(parquet).num_rows
+                _load(bench, ws, connection, url, parquet, rows)
+                _audit(bench, ws, connection, url, rows)
+                _diff(bench, connection, url, parquet, rows)
+        _other_ways(bench, ws, server.new_database(), lineitem(scale=0.01 if bench.small else 0.03))
+
+
+def _once(work):
+    return Cost(_seconds(work))
+
+
+def _load(bench, ws, connection, url, parquet, rows):
+    described = duckdb.sql(f"describe from '{parquet}'").fetchall()
+    columns = ", ".join(f"{name} {kind}" for name, kind, *_ in described)
+    connection.execute(f"create table lineitem ({columns}); create table by_hand (like lineitem)")
+
+    def by_hand():
+        text = bench.scratch / "load.csv"
+        duckdb.execute(f"copy (from '{parquet}') to '{text}' (header false)")
+        with (
+            text.open("rb") as file,
+            connection.cursor().copy("copy by_hand from stdin (format csv)") as copy,
+        ):
+            while block := file.read(2**20):
+                copy.write(block)
+
+    against = _once(by_hand)
+    connection.execute("drop table by_hand")
+    flow = wb.Flow("load").source("FILE", parquet).target("DW", wb.Table(url, "lineitem", mode="replace"))
+    flow = flow.audit(["FILE", "DW"], *SUMS).rule("$Count_FILE = $Count_DW")
+    bench.report(
+        f"Audited load into PostgreSQL, {rows:,} rows", _once(lambda: ws.run(flow)), against, "bare COPY"
+    )
+    connection.execute("vacuum analyze lineitem")
+
+
+def _audit(bench, ws, connection, url, rows):
+    sums = wb.Flow("sums").source("DW", wb.Table(url, "lineitem")).audit("DW", *SUMS)
+    for what, flow, by_hand in (
+        ("Count and sums", sums, SUMS_BY_HAND),
+        (
+            "With a checksum",
+            sums.audit("DW", wb.Checksum("l_comment")),
+            f"{SUMS_BY_HAND}, {CHECKSUM_BY_HAND}",
+        ),
+    ):
+        ours = timed(lambda flow=flow: ws.run(flow))
+        theirs = timed(lambda sql=by_hand: connection.execute(f"select {sql} from lineitem").fetchall())
+        bench.report(f"{what}, in PostgreSQL, {rows:,} rows", ours, theirs, "the hand-written query")
+    sums.save(bench.scratch / "sums.yaml")
+    command = process(WORKBENCH, "run", bench.scratch / "sums.yaml", "--workspace", ws.path)
+    bench.report(f"workbench run, count and sums, {rows:,} rows", command)
+
+
+def _diff(bench, connection, url, parquet, rows):
+    """The differences are spread evenly, so that no two share a range."""
+    chosen = duckdb.sql(f"select {', '.join(KEY)} from '{parquet}'").fetchnumpy()
+    keys = [f"({a}, {b})" for a, b in zip(*(chosen[name][:: rows // 100][:100] for name in KEY), strict=True)]
+    among = f"where ({', '.join(KEY)}) in (values {{}})"
+    connection.execute(f"update lineitem set l_tax = l_tax + 1 {among.format(', '.join(keys[::2]))}")
+    connection.execute(f"delete from lineitem {among.format(', '.join(keys[1::2]))}")
+    found = []
+
+    def copy_and_compare():
+        text = bench.scratch / "copy.csv"
+        with (
+            text.open("wb") as file,
+            connection.cursor().copy("copy lineitem to stdout (format csv)") as copy,
+        ):
+            file.writelines(copy)
+        types = {name: kind for name, kind, *_ in duckdb.sql(f"describe from '{parquet}'").fetchall()}
+        copied = f"read_csv('{text}', header = false, columns = {types})"
+        duckdb.sql(
+            f"select count(*) from '{parquet}' as a full join {copied} as b using ({', '.join(KEY)}) "
+            f"where hash(a.{', a.'.join(types)}) <> hash(b.{', b.'.join(types)})"
+        ).fetchall()
+
+    ours = _once(lambda: found.append(wb.diff(parquet, wb.Table(url, "lineitem"), key=KEY)))
+    assert (found[0].counts["changed"], found[0].counts["missing"]) == (50, 50)
+    fetched = int(re.search(r"([\d,]+) of", found[0].notes[0])[1].replace(",", ""))
+    bench.report(
+        f"Diff of Parquet and PostgreSQL, {rows:,} rows, 100 differ",
+        ours,
+        _once(copy_and_compare),
+        "COPY out and a hand-written join",
+        f"fetched {fetched / rows:.2%} of the rows",
+    )
+    out = wb.Flow("out").source("DW", wb.Table(url, "lineitem")).target("FILE", bench.scratch / "out.parquet")
+    ws = wb.Workspace(bench.scratch / "workspace")
+    bench.report(f"PostgreSQL to Parquet, {rows:,} rows", _once(lambda: ws.run(out)))
+
+
+def _other_ways(bench, ws, postgres, parquet):
+    rows = read_metadata(parquet).num_rows
+    urls = {"PostgreSQL": postgres, "SQLite": f"sqlite:///{bench.scratch}/data.db"}
+    for (name, url), mode in itertools.product(urls.items(), ("replace", "append")):
+        flow = wb.Flow("load").source("FILE", parquet).target("DW", wb.Table(url, mode, mode=mode))
+        cost = _once(lambda flow=flow: ws.run(flow.audit(["FILE", "DW"], *SUMS)))
+        bench.report(f"Audited {mode} in {name}, {rows:,} rows", cost)
+    flow = wb.Flow("streamed").source("DW", wb.Table(urls["SQLite"], "replace")).audit("DW", *SUMS)
+    bench.report(f"Count and sums, streamed from SQLite, {rows:,} rows", _once(lambda: ws.run(flow)))
