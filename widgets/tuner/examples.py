@@ -2,12 +2,13 @@
 
 import json
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from workbench.matching.matches import Matches
-from workbench.reports.marking import marked
+from workbench.reports.marking import differing_parts
 from workbench.reports.tables import cell_text
 
 _MOST_COLUMNS, _LONGEST_VALUE = 12, 120
@@ -20,7 +21,8 @@ class Example:
     score: float
     names: list[str]
     """Of the master and of the subordinate that gives the group its score."""
-    rows: list[tuple[str, Markup, Markup]]
+    rows: list[tuple[str, Markup, Markup | None]]
+    """A column and its two values; only one if they are the same."""
     pair: str
     """As the evidence form would send it, in JSON."""
 
@@ -44,11 +46,26 @@ def example(matches: Matches, number: int, low: float) -> Example:
         len(records),
         other["match_score"],
         [f"{form[f'{side}_source']} {form[side]}".strip() for side in ("left", "right")],
-        [(column, _shown(first, second), _shown(second, first)) for column, first, second in values],
+        [
+            (
+                column,
+                _shown(first, second),
+                None if first.lower() == second.lower() else _shown(second, first),
+            )
+            for column, first, second in values
+            if first or second
+        ],
         json.dumps(form),
     )
 
 
 def _shown(text: str, other: str) -> Markup:
-    """A blank disagrees with nothing."""
-    return marked(text, other or text) if text else Markup()
+    """Letter case is no difference to a match, and a blank disagrees with nothing."""
+    if not text or not other:
+        return escape(text) or Markup('<span class="wb-null">blank</span>')
+    lower = "".join(each.lower()[0] for each in text)
+    letters = iter(text)
+    return Markup("").join(
+        Markup("<mark>{}</mark>" if differs else "{}").format("".join(islice(letters, len(part))))
+        for part, differs in differing_parts(lower, other.lower())
+    )

@@ -45,12 +45,13 @@ class Sending:
         review.collect()
 
     def as_python(self, scores: tuple[float, float]) -> list[str]:
-        name, wanted = literal(self.name or "duplicates"), f"scores=({scores[0]:g}, {scores[1]:g})"
+        called = self.name or "duplicates"
+        name, wanted = literal(called), f"scores=({scores[0]:g}, {scores[1]:g})"
         # Adding a review again would replace all of its settings.
-        if self.existing:
+        if self.ws and called in self.ws.reviews.names():
             start = [f"review = ws.review({name})", f"review.configure({wanted})"]
         else:
-            start = [f'review = ws.add_review({name}, {wanted}, reviewers=["your name"])']
+            start = [f'review = ws.add_review({name}, {wanted}, reviewers=["ana"])']
         return [*start, "review.publish(matches)", "review.collect()"]
 
 

@@ -6,6 +6,8 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from markupsafe import Markup
+
 from widgets.base import stylesheet
 from widgets.editor import Editor, editor_script
 from widgets.saving import Saving
@@ -111,9 +113,9 @@ class MatchTuner(Editor):
         return {"columns": in_view, "page": page, "kinds": KINDS, "unapplied": self._unapplied}
 
     def _evidence_values(self, _: object) -> dict[str, Any]:
-        from workbench.reports.matches import pair_report
+        from workbench.reports.matches import pair_html
 
-        return {"pair": self._pair, "report": self._evidence and pair_report(self._evidence)}
+        return {"pair": self._pair, "report": self._evidence and Markup(pair_html(self._evidence))}
 
     def _send_values(self, _: object) -> dict[str, Any]:
         return {"sending": self._sending, "unapplied": self._unapplied}
