@@ -7,6 +7,7 @@ from workbench.explain.changes import Change, fitting_changes, operands
 from workbench.explain.finding import Finding, sample
 from workbench.explain.pairing import Pairing
 from workbench.explain.scene import Scene
+from workbench.explain.sides import HEADINGS
 from workbench.explain.twins import BOTH, Twin
 from workbench.explain.words import Words, shown
 
@@ -44,9 +45,12 @@ def _finding(
     pairing: Pairing, scene: Scene, twin: Twin, rows: str, count: int, lead: str, change: Change | None
 ) -> Finding:
     secrets, names = scene.secrets, (twin.old.name, twin.new.name)
-    cells = [(key.name, secrets.cell(key.stored("old"), key.old, key.new.name)) for key in pairing.sides.key]
+    cells = [
+        (HEADINGS.get(key.name, key.name), secrets.cell(key.stored("old"), key.old))
+        for key in pairing.sides.key
+    ]
     cells += [
-        (f"{twin.name} {when}", secrets.cell(twin.stored(which), twin.column(which), *names))
+        (f"{twin.name} {when}", secrets.cell(twin.stored(which), twin.column(which)))
         for which, when in zip(BOTH, ("before", "after"), strict=True)
     ]
     some = sample(pairing.session, rows, cells)

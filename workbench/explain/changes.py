@@ -25,7 +25,7 @@ class Change(NamedTuple):
 
 
 def operands(twin: Twin) -> str:
-    """For each side, its value as text, as a number, and as microseconds since 1970; NULL where it is none."""
+    """Each side's value as text, as a number, and as microseconds since 1970; NULL where it is none."""
     cells = []
     for which in BOTH:
         sql, column = twin.stored(which), twin.column(which)
@@ -37,7 +37,7 @@ def operands(twin: Twin) -> str:
 
 
 def fitting_changes(session: Session, twin: Twin, rows: str) -> list[Change]:
-    """Those that describe the changed `rows`, the most fitting first. A pair belongs to the first that fits."""
+    """Those that describe the changed `rows`, the best first. A pair belongs to the first that fits it."""
     tried = session.keep(f"select {operands(twin)} from {rows} limit {_ROWS_TRIED}")
     changes = list(_candidates(session, twin, tried))
     tests = ", ".join(f"try({change.test}) is true" for change in changes)
@@ -101,7 +101,8 @@ def _of_text(session: Session, tried: str) -> Iterator[Change]:
     for length, _ in _commonest(
         session, "if(starts_with(old_text, new_text), length(new_text), null)", tried
     ):
-        cut = f"length(old_text) > {length} and new_text in (left(old_text, {length}), rtrim(left(old_text, {length})))"
+        start = f"left(old_text, {length})"
+        cut = f"length(old_text) > {length} and new_text in ({start}, rtrim({start}))"
         yield Change("cut", cut, f"cut to {counted(int(length), 'character')}")
 
 
@@ -151,6 +152,6 @@ def _of_moments(session: Session, tried: str) -> Iterator[Change]:
     for gap, count in _commonest(session, "new_time - old_time", tried):
         hours = Decimal(gap) / (3_600 * 10**6)
         if gap and hours % Decimal("0.25") == 0 and (count > 1 or abs(hours) <= 24):
-            size, unit = (abs(hours) / 24, "day") if hours % 24 == 0 else (abs(hours), "hour")
-            words = f"shifted {'later' if gap > 0 else 'earlier'} by {size:,f} {unit}{'s' * (size != 1)}"
+            span, unit = (abs(hours) / 24, "day") if hours % 24 == 0 else (abs(hours), "hour")
+            words = f"shifted {'later' if gap > 0 else 'earlier'} by {span:,f} {unit}{'s' * (span != 1)}"
             yield Change("shifted", f"new_time - old_time = {gap}", words)

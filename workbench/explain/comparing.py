@@ -9,7 +9,7 @@ from workbench.engine.session import QueryError
 from workbench.explain.causes import findings
 from workbench.explain.finding import Finding
 from workbench.explain.groups import Groups, groups_in_data, groups_of_sql
-from workbench.explain.keys import repaired
+from workbench.explain.keys import by_position, repaired
 from workbench.explain.lineage import Lineage
 from workbench.explain.pairing import Pairing
 from workbench.explain.parts import Part, facing, stacked, track_twins
@@ -54,7 +54,7 @@ class Comparison:
             own = replace(own, conditions=(), links=(), drops=None, having=self.scenes.having(output.name))
             if groups:
                 yield from self._grouped(rows, groups, output, own)
-            elif rows is not output:
+            elif rows is not output and (any(rows.tracked) or rows.side.count != output.side.count):
                 yield from self._compared(rows, output, own, self._renames(output))
 
     def _part(self, name: str) -> Part:
@@ -106,16 +106,19 @@ class Comparison:
         if not sides.shared:
             if old.side.count != new.side.count:
                 self.notes.append(
-                    f"{scene.before} has {counted(old.side.count, 'row')} and {scene.after} {new.side.count:,}. "
-                    "They share no column, so their rows cannot be paired."
+                    f"{scene.before} has {counted(old.side.count, 'row')} and {scene.after} has "
+                    f"{new.side.count:,}. They share no column, so their rows cannot be paired."
                 )
             return
         pairing = repaired(Pairing(sides))
+        if pairing.sides.key == sides.shared and scene.sees_all:
+            pairing = by_position(pairing)
         if pairing.sides.key == sides.shared and pairing.counts["lost"] and pairing.counts["added"]:
             self.notes.append(
-                f"Whole rows were compared at {scene.after}, so a changed row counts as one lost and one added. "
-                "Give the audit point a key= to tell them apart."
+                f"Whole rows were compared at {scene.after}, so a changed row counts as one lost and one "
+                "added. Give the audit point a key= to tell them apart."
             )
+        scene = replace(scene, secrets=scene.secrets.on_both_sides(sides.shared))
         yield from (Traced(each, track_twins(old, new)) for each in findings(pairing, scene))
 
     def _grouped(self, rows: Part, groups: Groups, output: Part, scene: Scene) -> Iterator[Traced]:
@@ -124,8 +127,8 @@ class Comparison:
         if counts_rows and rows.side.count != output.side.count:
             by = f" by {listed([output.columns[name].name for name in groups.by])}" if groups.by else ""
             text = (
-                f"{scene.title or scene.after} sums {counted(rows.side.count, 'row')} into {output.side.count:,}{by}, "
-                "so the counts are not meant to be equal. Compare a Sum across it."
+                f"{scene.title or scene.after} groups {counted(rows.side.count, 'row')} into "
+                f"{output.side.count:,}{by}, so the counts are not meant to be equal. Compare a Sum instead."
             )
             yield Traced(Finding(Cause(scene.step, "grouped", rows.side.count, text, text, "grouped")), ())
         key = [Twin(expected.columns[name], output.columns[name]) for name in groups.by]

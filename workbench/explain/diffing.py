@@ -21,6 +21,7 @@ from workbench.explain.sides import Side, Sides
 from workbench.explain.twins import BOTH
 from workbench.explain.words import counted, listed
 from workbench.flows.checking import Names, as_names
+from workbench.progress import Progress
 from workbench.settings import Settings
 
 
@@ -47,9 +48,12 @@ def diff(
     options = Options(as_names(key), columns or {}, as_names(ignore), tolerance, as_names(sensitive))
     inputs = as_source(source), as_source(target)
     settings = workspace.settings if workspace else Settings()
-    with ExitStack() as on_error, ExitStack() as opened:
+    with Progress() as progress, ExitStack() as on_error, ExitStack() as opened:
+        progress.say("Comparing")
         session = on_error.enter_context(Session(memory_limit=settings.memory_limit))
-        context = Context(session, datastores=settings.datastores, workspace=workspace and workspace.path)
+        context = Context(
+            session, datastores=settings.datastores, workspace=workspace.path if workspace else None
+        )
         old, new = (opened.enter_context(closing(each.open(context))) for each in inputs)
         here = brought_here(old, new, options)
         relations, unseen = [here.old.relation, here.new.relation], here.unseen
@@ -84,8 +88,9 @@ def _sides(session: Session, relations: list[str], choice: Choice) -> Sides:
 
 
 def _column_notes(choice: Choice) -> list[str]:
-    return [
-        f"Only the {side} has {listed(names)}, so {'it was' if len(names) == 1 else 'they were'} not compared."
+    unlike = [twin for twin in choice.compared if len(twin.kinds) > 1 and not choice.secrets.hides(twin.name)]
+    return [column.doubt for twin in unlike for column in (twin.old, twin.new) if column.doubt] + [
+        f"Not compared, since only the {side} has {'it' if len(names) == 1 else 'them'}: {listed(names)}."
         for side, names in (("source", choice.only_in_source), ("target", choice.only_in_target))
         if names
     ]

@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from workbench.audit.findings import Bridge, Cause, Explanation
 from workbench.audit.verdicts import Verdict
 from workbench.engine.session import QueryError
@@ -23,7 +25,7 @@ def explain(evidence: Evidence, verdicts: Sequence[Verdict]) -> Explanation:
     lineage = Lineage(evidence)
     routes, notes = Routes(lineage, verdicts), list[str]()
     traced = [(route, _traced(lineage, route, notes)) for route in routes]
-    found = [each.finding.cause for route, of_route in traced for each in of_route]
+    found = [_judged(route, each.finding.cause) for route, of_route in traced for each in of_route]
     found += [cause for route in routes for cause in _unlike_columns(lineage, route)]
     read = {name for route in routes for name in (*route.upstream, *route.downstream)}
     found += _rejections(lineage, routes.counting_errors, read, found)
@@ -31,7 +33,7 @@ def explain(evidence: Evidence, verdicts: Sequence[Verdict]) -> Explanation:
         {(cause.step, cause.text): cause for cause in found}.values(),
         key=lambda cause: (cause.expected, lineage.place[cause.step]),
     )
-    summary, bridges = [], []
+    summary, bridges = list[str](), list[Bridge]()
     for route, of_route in traced:
         before, after = (sum(map(evidence.count, end)) for end in (route.upstream, route.downstream))
         if before == after:
@@ -43,6 +45,11 @@ def explain(evidence: Evidence, verdicts: Sequence[Verdict]) -> Explanation:
     return Explanation(
         tuple(causes), tuple(bridges), tuple(dict.fromkeys(notes)), tuple(dict.fromkeys(summary))
     )
+
+
+def _judged(route: Route, cause: Cause) -> Cause:
+    allowed = cause.kind == "rejected" and cause.step in route.allowing_errors
+    return replace(cause, expected=True) if allowed else cause
 
 
 def _traced(lineage: Lineage, route: Route, notes: list[str]) -> list[Traced]:
@@ -59,7 +66,7 @@ def _traced(lineage: Lineage, route: Route, notes: list[str]) -> list[Traced]:
     if route.wanted:
         return [each for each in traced if route.wanted(each.finding.cause.kind, each.finding.cause.reason)]
     ordered = any(each.names[-1].endswith("_ordered") for ends in route.balances for each in ends[0])
-    if ordered and not traced:
+    if ordered and not traced and not notes:
         notes.append(
             f"{listed(route.upstream)} and {listed(route.downstream)} hold the same values in another order."
         )

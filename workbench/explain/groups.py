@@ -9,7 +9,7 @@ from workbench.engine.types import NUMERIC, Column
 from workbench.explain.parts import Part
 from workbench.explain.shapes import Shape
 from workbench.explain.sides import BRANCH, Side
-from workbench.explain.twins import as_decimal, folded, hash_of, namesakes
+from workbench.explain.twins import BOTH, Twin, as_decimal, count_distinct, folded, namesakes
 
 
 @dataclass(frozen=True)
@@ -70,19 +70,14 @@ def groups_in_data(session: Session, old: Part, new: Part, summed: Sequence[int]
         for twin in twins
         if folded(twin.new.name) not in totals and not twin.kinds & {"decimal", "float"}
     ]
-    known = [
-        f"bool_and(hash({twin.hashed('new')}) in (select hash({twin.hashed('old')}) from {old.side.relation}))"
-        if twin.kinds & NUMERIC
-        else "true"
+    twins = [
+        twin
         for twin in twins
+        if twin.name != BRANCH and (not twin.kinds & NUMERIC or _is_drawn_from(session, old, new, twin))
     ]
-    (passed,) = session.rows(f"select {', '.join([*known, 'count(*)'])} from {new.side.relation}")
-    twins = [twin for twin, is_known in zip(twins, passed, strict=False) if is_known and twin.name != BRANCH]
     before, after = (
-        session.value(
-            f"select count(distinct {hash_of(twin.hashed(which) for twin in twins)}) from {part.side.relation}"
-        )
-        for which, part in (("old", old), ("new", new))
+        session.value(f"select {count_distinct(twins, which)} from {part.side.relation}")
+        for which, part in zip(BOTH, (old, new), strict=True)
     )
     if after != new.side.count or before > 2 * after or 1.5 * before > old.side.count:
         return None
@@ -92,3 +87,12 @@ def groups_in_data(session: Session, old: Part, new: Part, summed: Sequence[int]
     ]
     query = f"select {', '.join(cells) or 'count(*)'} from {old.side.relation} as summed group by all"
     return _groups(session, query, new, [folded(twin.new.name) for twin in twins], list(totals))
+
+
+def _is_drawn_from(session: Session, old: Part, new: Part, twin: Twin) -> bool:
+    """Whole numbers may name groups or be totals. Totals are seldom all among the old values."""
+    strangers = (
+        f"(select {twin.comparable('new')} from {new.side.relation} "
+        f"except select {twin.comparable('old')} from {old.side.relation})"
+    )
+    return not session.count(strangers)

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from workbench.engine.quoting import identifier
+from workbench.explain.changed_values import changes_by_column
 from workbench.explain.pairing import KIND, Pairing
-from workbench.explain.twins import Twin, hash_of
+from workbench.explain.sides import POSITION, Side
+from workbench.explain.twins import Twin, count_distinct
 
 _ROWS_TRIED = 2_000
 _MOST_TRIED = 20
@@ -26,6 +28,26 @@ def repaired(pairing: Pairing) -> Pairing:
         return pairing
     again = Pairing(replace(pairing.sides, key=key))
     return again if again.counts["lost"] < pairing.counts["lost"] else pairing
+
+
+def by_position(pairing: Pairing) -> Pairing:
+    """The last resort, for sides of equal length: the same pairing, unless the rows are in the same order."""
+    sides, lost = pairing.sides, pairing.counts["lost"]
+    if not (lost and pairing.counts["added"]) or sides.old.count != sides.new.count:
+        return pairing
+    old, new = (
+        Side(
+            f"(select row_number() over () as {POSITION.name}, * from {side.relation})",
+            [POSITION, *side.columns],
+            side.count,
+        )
+        for side in (sides.old, sides.new)
+    )
+    key = [Twin(POSITION, POSITION)]
+    numbered = replace(sides, old=old, new=new, key=key, shared=[*key, *sides.shared])
+    trial = Pairing(replace(numbered, watched=sides.shared))
+    in_step = len(changes_by_column(trial)) < max(len(sides.shared), 2)
+    return Pairing(numbered) if in_step and _NEARLY_ALL * trial.counts["changed"] <= lost else pairing
 
 
 def _lost_and_added(pairing: Pairing) -> tuple[str, str]:
@@ -49,9 +71,7 @@ def _best(pairing: Pairing, keys: list[list[Twin]], alone: bool) -> Sequence[Twi
     """A column alone must be unique; several need only tell rows apart about as well as whole rows do."""
     sides = pairing.sides
     keys = [key for key in keys if key and key != list(sides.key)]
-    distinct = ", ".join(
-        f"count(distinct {hash_of(twin.hashed('old') for twin in key)})" for key in [sides.shared, *keys]
-    )
+    distinct = ", ".join(count_distinct(key, "old") for key in [sides.shared, *keys])
     ((whole, *counts),) = sides.session.rows(
         f"select {distinct} from (from {sides.old.relation} limit {10 * _ROWS_TRIED})"
     )

@@ -19,15 +19,17 @@ def traits(pairing: Pairing, scene: Scene, kind: str, contrast: Contrast) -> lis
     by_link = {"lost": links.unmatched, "doubled": links.matched_twice, "added": links.brought_in}[kind]
     joins = [by_link(contrast, link) for link in (scene.feeds if kind == "added" else scene.links)]
     conditions = [_failing(scene, contrast, each) for each in scene.conditions if lost]
-    conditions += _of_branches(scene, contrast, lost) if kind != "added" else []
+    conditions += _of_branches(scene, lost) if kind != "added" else []
     leads = [*joins, *conditions]
     clashes = contrast.matches(contrast.others, [trait.test for trait in leads])
     refuted = [trait for trait, clash in zip(leads, clashes, strict=True) if clash]
     found = traits_in_data(contrast) if contrast.other_count else list(_everything(scene, kind))
     suspected = [trait for trait in found if contrast.suspects_column(trait.column)]
-    late = _of_clauses(pairing, scene) if lost else ()
+    clauses, last = (_of_clauses(pairing, scene), _same_key(pairing)) if lost else ((), ())
     return [
-        each for each in (*certain, *joins, *suspected, *conditions, *late, *found) if each not in refuted
+        each
+        for each in (*certain, *joins, *suspected, *conditions, *clauses, *found, *last)
+        if each not in refuted
     ]
 
 
@@ -58,21 +60,20 @@ def _failing(scene: Scene, contrast: Contrast, condition: Condition) -> Trait:
     return Trait("condition", test, lambda count, _: contrast.having(what, count, "fails", "fail"))
 
 
-def _of_branches(scene: Scene, contrast: Contrast, lost: bool) -> list[Trait]:
+def _of_branches(scene: Scene, lost: bool) -> list[Trait]:
     if not scene.branches or not all(branch.conditions for branch in scene.branches):
         return []
     whole = [Condition.all_of(branch.conditions) for branch in scene.branches]
     met = " + ".join(f"(({each.sql}) is true)::int" for each in whole)
     quoted = [_quoted(scene, each) for each in whole]
     each_one = Words(*("; ".join(forms) for forms in zip(*quoted, strict=True)))
-    what = Words.of(f"{'none' if lost else 'more than one'} of their conditions (", each_one, ")")
+    what = Words.of(f" {'none' if lost else 'more than one'} of the branches' conditions: ", each_one, ".")
     test = f"{met} {'= 0' if lost else '> 1'}"
-    return [Trait("condition", test, lambda count, _: contrast.having(what, count, "meets", "meet"))]
+    return [Trait("condition", test, lambda count, _: Words.of(they(count, "meets", "meet"), what))]
 
 
 def _of_clauses(pairing: Pairing, scene: Scene) -> Iterator[Trait]:
-    sides = pairing.sides
-    if scene.limit == sides.new.count:
+    if scene.limit == pairing.sides.new.count:
         yield _saying("limit", f"The step has LIMIT {scene.limit}.")
     if scene.having:
         yield _saying(
@@ -81,6 +82,10 @@ def _of_clauses(pairing: Pairing, scene: Scene) -> Iterator[Trait]:
             _quoted(scene, scene.having),
             ".",
         )
+
+
+def _same_key(pairing: Pairing) -> Iterator[Trait]:
+    sides = pairing.sides
     if len(sides.key) < len(sides.shared):
         what = f" the same {listed([twin.name for twin in sides.key])} as a row that was kept."
         yield Trait("same key", REPEATED, lambda count, _: Words.of(they(count, "has", "have"), what))

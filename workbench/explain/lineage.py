@@ -42,25 +42,28 @@ class Lineage:
         feeds = [feed for feed in self.objects[name].inputs if self.ancestry[feed].intersection(origins)]
         if len(feeds) < 2:
             return tuple(feeds)
+        wanted = {column for each in origins for column in self.columns(each)}
+        likeness = {folded(feed): len(wanted.intersection(self.columns(feed))) for feed in feeds}
         if shape := self.shape(name):
-            named = {folded(feed): feed for feed in feeds}
-            return tuple(named[each] for each in shape.carriers(named.__contains__))
-        return tuple(feed for feed in feeds if self.columns(feed).keys() == self.columns(feeds[0]).keys())
+            return tuple(feed for feed in feeds if folded(feed) in shape.carriers(likeness))
+        likest = max(feeds, key=lambda feed: likeness[folded(feed)])
+        return tuple(feed for feed in feeds if self.columns(feed).keys() == self.columns(likest).keys())
 
     def origin(self, name: str, column: str, feed: str, hoped: Collection[str]) -> str | None:
         """The column of `feed` that this one is made from. `hoped` are the names at the far end."""
         shape, there = self.shape(name), self.columns(feed)
-        made_from = shape.origins(column) if shape else list(hoped)
-        possible = [each for each in (folded(column), *made_from) if each in there]
+        possible = [each for each in (column, *(shape.origins(column) if shape else ())) if each in there]
+        if not (shape and possible):
+            possible += [each for each in hoped if each in there]
         if sure := [each for each in possible if each in hoped]:
             return sure[0]
-        return possible[0] if len(possible) == 1 or folded(column) in possible else None
+        return possible[0] if len(possible) == 1 or column in possible else None
 
     @cached_property
     def secrets(self) -> Secrets:
-        """Also a sensitive column's earlier names, and what is made from it. Python may make any new column so."""
+        """With their earlier names, and what is made from them: in Python, that may be any new column."""
         names = set(map(folded, self.evidence.flow.sensitive_columns))
-        for name in reversed(self.objects) if names else ():
+        for name in reversed(list(self.objects)) if names else ():
             if shape := self.shape(name):
                 names |= {earlier for later, earlier in shape.renames.items() if later in names}
         for name, each in self.objects.items():

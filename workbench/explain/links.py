@@ -82,8 +82,7 @@ def matched_twice(contrast: Contrast, link: Link) -> Trait:
 
 
 def brought_in(contrast: Contrast, link: Link) -> Trait:
-    on = listed([twin.name for twin in link.on])
-    what = f"a row of {link.name} in {on}"
-    return Trait(
-        "other input", f"{link.matches()} > 0", lambda n, _: contrast.having(what, n, "matches", "match")
-    )
+    where = f" also in {link.name}, and no other row is."
+    is_whole = 2 * len(link.on) > len(contrast.columns)
+    test = f"{link.matches()} > 0" if is_whole else "false"
+    return Trait("other input", test, lambda count, _: Words.of(they(count, "is", "are"), where))

@@ -8,7 +8,7 @@ from workbench.explain import leads
 from workbench.explain.finding import Finding, sample
 from workbench.explain.pairing import KEY, KIND, Pairing
 from workbench.explain.scene import Scene
-from workbench.explain.sides import BRANCH
+from workbench.explain.sides import BRANCH, HEADINGS
 from workbench.explain.traits import ROWS, Contrast, Trait
 from workbench.explain.twins import Which
 from workbench.explain.words import Words, listed, shown
@@ -33,6 +33,8 @@ class MovedRows:
             # It is judged by the row that it repeats, and so by the columns that the step was given.
             meant, scope = f"{KEY} in (select {KEY} from {self.rows})", "true"
             self.judged, self.subjects = "old", pairing.rows("old", f"{meant} and {KIND} <> 'doubled'")
+        if scene.branches:
+            scope = "true"
         self.others, self._is_scoped = _where(pairing.others(self.judged, meant), scope), scope != "true"
 
     def findings(self) -> Iterator[Finding]:
@@ -65,13 +67,13 @@ class MovedRows:
         scene, kind, rows, count = self.scene, self.kind, subjects, covered
         if kind == "doubled":
             rows = _where(self.rows, f"{KEY} in (select {KEY} from {subjects})")
-            count = self.session.count(rows)
+            count = covered if scene.branches else self.session.count(rows)
         if scene.branches:
             kind = _OF_A_SPLIT[kind]
         elif kind == "lost" and scene.title and scene.rejected == self.pairing.counts["lost"]:
             kind = "rejected"
         cells = [
-            ("from" if each.name == BRANCH else each.name, scene.secrets.cell(identifier(each.name), each))
+            (HEADINGS.get(each.name, each.name), scene.secrets.cell(identifier(each.name), each))
             for each in self.pairing.sides.side(self.which).columns
         ]
         some, reason = sample(self.session, rows, cells), trait.reason if trait else ""

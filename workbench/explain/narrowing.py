@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from workbench.engine.quoting import identifier
+from workbench.engine.session import translated_errors
 from workbench.explain.sides import Sides
 from workbench.explain.twins import BOTH, Which, stored
 
@@ -74,7 +75,8 @@ def _unequal_buckets(sides: Sides, with_repeats: bool) -> set[int]:
 
 def _key_hashes(sides: Sides) -> Any:
     query = f"select {sides.key_hash('old')} as key from {sides.old.relation}"
-    return sides.session.connection.execute(query).fetchnumpy()["key"]
+    with translated_errors():
+        return sides.session.connection.execute(query).fetchnumpy()["key"]
 
 
 def _repeating_buckets(hashes: Any) -> set[int]:

@@ -27,6 +27,10 @@ class Choice:
     """Options may name a column as either side does."""
 
     def __init__(self, options: Options, old: Sequence[Column], new: Sequence[Column]) -> None:
+        if not isinstance(options.columns, Mapping):
+            raise WorkbenchError(
+                'columns= takes the target\'s names by the source\'s, as in {"amount": "net"}.'
+            )
         self._options, self._columns = options, [*old, *new]
         mapped = [
             Twin(find_column(old, ours, "the source"), find_column(new, theirs, "the target"))
@@ -42,7 +46,7 @@ class Choice:
         self.compared = self.key + [
             twin
             for twin in self._twins
-            if twin not in self.key and not Secrets(ignored).hides(twin.name, twin.new.name)
+            if twin not in self.key and ignored.isdisjoint([folded(twin.name), folded(twin.new.name)])
         ]
         if not self.compared:
             raise WorkbenchError(
@@ -53,11 +57,7 @@ class Choice:
             tuple(each.name for each in columns if each not in paired and folded(each.name) not in ignored)
             for columns, paired in ((old, [twin.old for twin in twins]), (new, [twin.new for twin in twins]))
         )
-        secrets = Secrets(self._names(options.sensitive))
-        both = [(twin.name, twin.new.name) for twin in twins]
-        self.secrets = Secrets(
-            {*secrets.names, *(folded(x) for names in both if secrets.hides(*names) for x in names)}
-        )
+        self.secrets = Secrets(self._names(options.sensitive)).on_both_sides(twins)
 
     def _names(self, given: Sequence[str]) -> set[str]:
         return {folded(find_column(self._columns, name, "the source or the target").name) for name in given}
@@ -72,7 +72,7 @@ class Choice:
         raise unknown("column", name, [twin.name for twin in self._twins], "the source or the target")
 
     def _tolerant(self, twins: list[Twin]) -> list[Twin]:
-        """One tolerance for all is for the decimals and floats, or else the times: never for codes and counts."""
+        """One tolerance for all is for decimals and floats, or for times: never for codes and counts."""
         tolerance = self._options.tolerance
         if tolerance is None:
             return twins
@@ -89,7 +89,8 @@ class Choice:
         for twin, allowed in named.items():
             if twin in self.key or not _suits(twin, allowed):
                 raise WorkbenchError(
-                    f"{twin.name} cannot take that tolerance. Numbers take a number, times a timedelta, a key none."
+                    f"{twin.name} cannot take that tolerance. "
+                    "Numbers take a number, times take a timedelta, and a key takes none."
                 )
         return [replace(twin, tolerance=named.get(twin)) for twin in twins]
 

@@ -73,8 +73,9 @@ class Pairing:
                 for twins in (sides.values, unwatched)
             )
             return (
-                f"select {which == 'new'} as is_new, rowid as place, row({', '.join(self._key(which))}) as key, "
-                f"{watched} as watched, {rest} as rest from {tables[which]} where {KEY_HASH} in ({repeating})"
+                f"select {which == 'new'} as is_new, rowid as place, {watched} as watched, {rest} as rest, "
+                f"row({', '.join(self._key(which))}) as key "
+                f"from {tables[which]} where {KEY_HASH} in ({repeating})"
             )
 
         return f"""

@@ -7,7 +7,7 @@ from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import Session
 from workbench.engine.types import Column
 from workbench.explain.sides import BRANCH, Side, Sides
-from workbench.explain.twins import Twin, folded, hash_of, namesakes
+from workbench.explain.twins import Twin, count_distinct, folded, namesakes
 
 _ROWS_TRIED = 20_000
 
@@ -84,9 +84,7 @@ def facing(
 
 def _identifies(session: Session, side: Side, key: Sequence[Twin], shared: Sequence[Twin]) -> bool:
     """A key declared for totals by region does not identify the orders that went into them."""
-    by_key, whole = (
-        f"count(distinct {hash_of(twin.hashed('old') for twin in each)})" for each in (key, shared)
-    )
+    by_key, whole = count_distinct(key, "old"), count_distinct(shared, "old")
     return bool(
         session.value(f"select 3 * {by_key} >= {whole} from (from {side.relation} limit {_ROWS_TRIED})")
     )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import threading
 import weakref
-from bisect import bisect_right
-from itertools import accumulate, compress
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from workbench.audit.findings import MASK, Cause
@@ -16,6 +17,7 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.explain.causes import cancelling
 from workbench.explain.changed_values import changes_by_column
 from workbench.explain.options import Choice
+from workbench.explain.paging import Pager
 from workbench.explain.pairing import KEY, KIND, REPEATED, Pairing
 from workbench.explain.twins import BOTH, Twin, Which, folded
 from workbench.explain.words import counted, listed
@@ -23,7 +25,7 @@ from workbench.explain.words import counted, listed
 if TYPE_CHECKING:
     import pandas as pd
 
-_CHUNK = 2**16
+
 _HAS: dict[Which, str] = {"old": f"{KIND} not in ('added', 'doubled')", "new": f"{KIND} <> 'lost'"}
 _SIDES = {"old": "source", "new": "target"}
 _KEYED = {
@@ -54,7 +56,7 @@ class Page(NamedTuple):
 
 
 class Diff(Displayed):
-    """In `counts`, a key that both sides have and one has twice counts once, as duplicated. The rest are rows."""
+    """`counts` are of rows, but "duplicated" counts keys: those that both sides have and one repeats."""
 
     def __init__(
         self,
@@ -67,7 +69,7 @@ class Diff(Displayed):
     ) -> None:
         self._pairing, self._choice, self._lock = pairing, choice, threading.Lock()
         self._tests = _KEYED if choice.key else _WHOLE
-        self._chunks: dict[str, list[tuple[int, int]]] = {}
+        self._pager = Pager(pairing.session, pairing.table)
         self.close = weakref.finalize(self, pairing.session.close)
         (self.source, self.target), self.causes = names, causes
         self.source_rows, self.target_rows = (pairing.sides.side(which).count + unseen for which in BOTH)
@@ -75,11 +77,11 @@ class Diff(Displayed):
         self.columns = tuple(twin.name for twin in choice.compared)
         self.only_in_source, self.only_in_target = choice.only_in_source, choice.only_in_target
         self.by_column = {twin.name: n for twin, n in changes_by_column(pairing, f"not {REPEATED}").items()}
-        tests = self._tests
+        counts = {kind: f"count(*) filter ({test})" for kind, test in self._tests.items()}
+        counts["duplicated"] = f"count(distinct {KEY}) filter ({self._tests['duplicated']})"
+        counts["of source"] = f"count(*) filter ({self._tests['duplicated']} and {_HAS['old']})"
         ((changed, missing, extra, keys, of_source),) = pairing.session.rows(
-            f"select {', '.join(f'count(*) filter ({tests[kind]})' for kind in ('changed', 'missing', 'extra'))}, "
-            f"count(distinct {KEY}) filter ({tests['duplicated']}), "
-            f"count(*) filter ({tests['duplicated']} and {_HAS['old']}) from {pairing.table}"
+            f"select {', '.join(counts.values())} from {pairing.table}"
         )
         same = self.source_rows - changed - missing - of_source
         self.counts = {
@@ -154,40 +156,21 @@ class Diff(Displayed):
     def page(
         self, kind: str | None = None, column: str | None = None, offset: int = 0, limit: int = 50
     ) -> Page:
-        """Some of `rows`, as text. Counts by chunk let a late page cost no more than the first."""
-        condition, pairing, offset = self._condition(kind, column), self._pairing, max(offset, 0)
-        twins, secrets = self._choice.compared, self._choice.secrets
-        old, new = (
-            f"if({_HAS[which]}, [{', '.join(secrets.cell(each.stored(which), each.column(which)) for each in twins)}], null)"
-            for which in BOTH
-        )
-        flags = ", ".join(
-            pairing.changed(twin) if twin in pairing.sides.values else "false" for twin in twins
-        )
-        with self._lock:
-            self._check_open()
-            if condition not in self._chunks:
-                self._chunks[condition] = pairing.session.rows(
-                    f"select rowid // {_CHUNK}, count(*) from {pairing.table} where {condition} group by 1 order by 1"
-                )
-            chunks = self._chunks[condition]
-            starts = [0, *accumulate(count for _, count in chunks)]
-            first, last = (min(bisect_right(starts, at), len(chunks)) - 1 for at in (offset, offset + limit))
-            if offset >= starts[-1] or limit < 1:
-                return Page(starts[-1], self.columns, ())
-            places = pairing.session.rows(
-                f"select rowid from {pairing.table} where {condition} and rowid >= {chunks[first][0] * _CHUNK} "
-                f"and rowid < {(chunks[last][0] + 1) * _CHUNK} order by 1 limit {limit} offset {offset - starts[first]}"
-            )
-            found = pairing.session.rows(
-                f"select {self._kind}, {old}, {new}, [{flags}] from {pairing.table} "
-                f"where rowid between {places[0][0]} and {places[-1][0]} and {condition} order by rowid"
-            )
+        """Some of `rows`, as text."""
+        condition, pairing = self._condition(kind, column), self._pairing
+        flags = (pairing.changed(x) if x in pairing.sides.values else "false" for x in self._choice.compared)
+        cells = f"{self._kind}, {self._texts('old')}, {self._texts('new')}, [{', '.join(flags)}]"
+        with self._open():
+            total, found = self._pager.page(cells, condition, max(offset, 0), limit)
         rows = (
             Row(kind, old and tuple(old), new and tuple(new), frozenset(compress(self.columns, changed)))
             for kind, old, new, changed in found
         )
-        return Page(starts[-1], self.columns, tuple(rows))
+        return Page(total, self.columns, tuple(rows))
+
+    def _texts(self, which: Which) -> str:
+        cells = (self._choice.secrets.cell(x.stored(which), x.column(which)) for x in self._choice.compared)
+        return f"if({_HAS[which]}, [{', '.join(cells)}], null)"
 
     @property
     def _kind(self) -> str:
@@ -229,12 +212,14 @@ class Diff(Displayed):
         return cells
 
     def _frame(self, cells: list[str], condition: str) -> pd.DataFrame:
-        with self._lock:
-            self._check_open()
-            return self._pairing.session.frame(
-                f"select {', '.join(cells)} from {self._pairing.table} where {condition}"
-            )
+        query = f"select {', '.join(cells)} from {self._pairing.table} where {condition}"
+        with self._open():
+            return self._pairing.session.frame(query)
 
-    def _check_open(self) -> None:
+    @contextmanager
+    def _open(self) -> Iterator[None]:
+        """A DuckDB connection serves one thread at a time."""
         if not self.close.alive:
             raise WorkbenchError("This diff was closed, so its rows are gone. Run wb.diff again.")
+        with self._lock:
+            yield

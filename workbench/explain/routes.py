@@ -27,6 +27,8 @@ class Route:
     downstream: tuple[str, ...]
     tracks: list[Track] = field(default_factory=list)
     balances: list[Ends] = field(default_factory=list)
+    allowing_errors: set[str] = field(default_factory=set)
+    """The objects whose error rows the rules allow for."""
     wanted: Callable[[str, str], bool] | None = None
     """For a rule on one point: which kinds and reasons of cause bear on it."""
 
@@ -81,7 +83,7 @@ class Routes:
         balances = [ends for each in signed_terms(expression) if (ends := self._ends(each))]
         unequal = [ends for ends in balances if verdict.groups_failed or not _holds(ends)]
         for ends in unequal:
-            self._follow(ends, by_group=bool(verdict.groups_failed))
+            self._follow(ends, by_group=bool(verdict.groups_failed)).allowing_errors |= errors
         return bool(unequal or self._look_upstream(labels) or errors)
 
     def _ends(self, balance: Balance) -> Ends | None:
@@ -100,7 +102,7 @@ class Routes:
         earliest = min(objects, key=self._lineage.place.__getitem__)
         return (first, second) if objects.index(earliest) < len(first) else (second, first)
 
-    def _follow(self, ends: Ends, by_group: bool) -> None:
+    def _follow(self, ends: Ends, by_group: bool) -> Route:
         upstream, downstream = (self._lineage.in_order(each.object for each in end) for end in ends)
         route = self._routes.setdefault((upstream, downstream), Route(upstream, downstream))
         if ends not in route.balances:
@@ -115,6 +117,7 @@ class Routes:
                     route.follow({each.object: column for each in labels})
         for place in range(min(len(each.by) for each in labels) if by_group else 0):
             route.follow({each.object: self._grouping(each, place) for each in labels})
+        return route
 
     def _grouping(self, label: Measurement, place: int) -> str:
         written = folded(label.by[place])

@@ -33,8 +33,8 @@ def shape_of(sql: str) -> "Shape | None":
 class Shape:
     tree: exp.Expr
 
-    def carriers(self, wanted: Callable[[str], bool]) -> list[str]:
-        """The inputs whose rows go on: of each arm of a union, the first wanted one that it selects from."""
+    def carriers(self, likeness: Mapping[str, int]) -> list[str]:
+        """The inputs whose rows go on: of each arm of a union, the most like of those that it joins."""
         named = {folded(each.alias): each.this for each in self.tree.find_all(exp.CTE)}
 
         def within(node: exp.Expr, entered: frozenset[str]) -> list[str]:
@@ -43,11 +43,12 @@ class Shape:
             if isinstance(node, exp.SetOperation | exp.Subquery):
                 return within(node.this, entered)
             if isinstance(node, exp.Select):
-                return next(filter(None, (within(each, entered) for each in _sources(node))), [])
+                joined = filter(None, (within(each, entered) for each in _sources(node)))
+                return max(joined, key=lambda names: likeness[names[0]], default=[])
             name = folded(node.name)
             if name in named and name not in entered:
                 return within(named[name], entered | {name})
-            return [name] if isinstance(node, exp.Table) and wanted(name) else []
+            return [name] if isinstance(node, exp.Table) and name in likeness else []
 
         return list(dict.fromkeys(within(self.tree, frozenset())))
 

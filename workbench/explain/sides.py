@@ -11,6 +11,10 @@ BRANCH = "_workbench_branch"
 """Where several objects make up a side, this column names the one that a row is from."""
 
 
+POSITION = Column("_workbench_row", "BIGINT")
+HEADINGS = {BRANCH: "from", POSITION.name: "row"}
+
+
 @dataclass(frozen=True)
 class Side:
     relation: str

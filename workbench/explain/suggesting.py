@@ -24,6 +24,7 @@ from workbench.flows.evidence import Evidence
 from workbench.flows.flow import Flow
 
 Objects = tuple[str, ...]
+_MOST_BRANCHES_MIXED = 8
 _NO_AMOUNT = re.compile(r"(?i:(^|[\W_])(id|no|nr|num|year|month|day|zip)|key|code|number)$|[a-z]I[Dd]$")
 
 
@@ -59,12 +60,9 @@ class _Search:
                 yield (first,), (second,)
         for name, each in objects.items():
             later = [other for other in objects if name in lineage.ancestry[other] and other != name]
-            for branches in (
-                [x for x in later if name in objects[x].inputs],
-                [x for x in later if x in last],
-            ):
-                if len(branches) > 1:
-                    yield (name,), tuple(branches)
+            for ends in ([x for x in later if name in objects[x].inputs], [x for x in later if x in last]):
+                sizes = range(2, len(ends) + 1) if len(ends) <= _MOST_BRANCHES_MIXED else [len(ends)]
+                yield from (((name,), branches) for size in sizes for branches in combinations(ends, size))
             stacked = lineage.in_order(lineage.carriers(name, each.inputs))
             for parts in (stacked, lineage.in_order(lineage.ancestry[name].intersection(sources))):
                 if len(parts) > 1:
@@ -97,12 +95,8 @@ class _Search:
             if amount == other:
                 sums: list[Statistic] = [Sum(earlier if name in upstream else later) for name in both]
                 hidden = self.lineage.secrets.hides(earlier, later)
-                found.append(
-                    (
-                        sums,
-                        f"{verb} {'the same total' if hidden else f'{amount:,f}'} in {listed(list(dict.fromkeys([earlier, later])))}.",
-                    )
-                )
+                where = listed(list(dict.fromkeys([earlier, later])))
+                found.append((sums, f"{verb} {'the same total' if hidden else f'{amount:,f}'} in {where}."))
         for statistics, reason in found:
             if stretch := self._stretch(upstream, downstream, statistics):
                 terms = [Term(*each) for each in zip(both, statistics, strict=True)]

@@ -167,24 +167,25 @@ def _of_column(
             yield trait("value", test, f"{name} {listed([shown(x, column) for x in texts], 'or')}", plain), 0
     if not profile.is_ordered or low is None:
         return
-    dated = column.kind in MOMENTS
-    for operator, edge, word in ((">", high, ("above", "after")), ("<", low, ("below", "before"))):
-        text, plain = (
-            f"{name} {word[dated]} {edge}",
-            f"{name} {word[dated]} a certain {'date' if dated else 'value'}",
-        )
-        found = trait(
-            "cut-off" if dated else "range",
-            f"{profile.name} {operator} {profile.constant(edge)}",
-            text,
-            plain,
-        )
-        if dated and contrast.others_name == "kept row":
-            missing = Words.of(
-                "Everything with ", contrast.secrets.words([name], text, plain), " is missing."
-            )
-            found = replace(found, words=lambda *_, said=missing: said)  # type: ignore[misc]
-        yield found, 1
+    for edge, later in ((high, True), (low, False)):
+        yield _beyond(contrast, profile, edge, later), 1
     if not between and profile.low != profile.high:
         span = f"{name} from {profile.low} to {profile.high}"
         yield trait("range", tests[1], span, f"{name} in one unbroken range"), total
+
+
+def _beyond(contrast: Contrast, profile: _Profile, edge: str, later: bool) -> Trait:
+    """`edge` is the highest or the lowest value of the other rows."""
+    name, dated = profile.column.name, profile.column.kind in MOMENTS
+    side = f"{name} {(('below', 'above'), ('before', 'after'))[dated][later]}"
+    what = contrast.secrets.words(
+        [name], f"{side} {edge}", f"{side} a certain {'date' if dated else 'value'}"
+    )
+
+    def words(count: int, _: str) -> Words:
+        if dated and contrast.others_name == "kept row":
+            return Words.of("Everything with ", what, " is missing.")
+        return contrast.having(what, count)
+
+    test = f"{profile.name} {'>' if later else '<'} {profile.constant(edge)}"
+    return Trait("cut-off" if dated else "range", test, words, name)

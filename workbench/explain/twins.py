@@ -67,7 +67,7 @@ class Twin:
         return canonical_text(sql, column)
 
     def hashed(self, which: Which, sql: str = "") -> str:
-        """Arguments for hash(). Alone, it confuses a wide 0 with -1, and texts that differ in every 8th byte."""
+        """Arguments for hash(), which alone confuses a wide 0 with -1, and texts unlike in each 8th byte."""
         value, kinds = self.comparable(which, sql), self.kinds
         if kinds <= _EXACT and (common := self._common_decimal()):
             narrow = self.old.type == self.new.type == "BIGINT" or _digits(Column("", common))[0] <= 18
@@ -136,6 +136,10 @@ def _moment_text(sql: str, column: Column) -> str:
 
 def hash_of(arguments: Iterable[str]) -> str:
     return f"hash({', '.join(arguments) or 1})"
+
+
+def count_distinct(twins: Iterable[Twin], which: Which) -> str:
+    return f"count(distinct {hash_of(twin.hashed(which) for twin in twins)})"
 
 
 def folded(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from workbench.audit.findings import MASK
 from workbench.engine.canonical import canonical_text
 from workbench.engine.types import Column
-from workbench.explain.twins import folded
+from workbench.explain.twins import Twin, folded
 
 _LONGEST_VALUE = 60
 _MOST_LISTED = 3
@@ -33,12 +33,16 @@ class Secrets:
     def hides(self, *columns: str) -> bool:
         return any(folded(column) in self.names for column in columns)
 
+    def on_both_sides(self, twins: Iterable[Twin]) -> "Secrets":
+        pairs = ((twin.old.name, twin.new.name) for twin in twins)
+        return Secrets({*self.names, *(folded(name) for pair in pairs if self.hides(*pair) for name in pair)})
+
     def words(self, columns: Iterable[str], text: str, plain: str) -> Words:
         """`text` holds values of these columns."""
         return Words(plain if self.hides(*columns) else text, plain)
 
-    def cell(self, sql: str, column: Column, *other_names: str) -> str:
-        return f"'{MASK}'" if self.hides(column.name, *other_names) else as_text(sql, column)
+    def cell(self, sql: str, column: Column) -> str:
+        return f"'{MASK}'" if self.hides(column.name) else as_text(sql, column)
 
 
 def as_text(sql: str, column: Column) -> str:

@@ -1,0 +1,113 @@
+"""Row diffs beside pointblank, the cost of an explanation, and the 200 planted faults."""
+
+import time
+
+import duckdb
+
+import workbench as wb
+from benchmarks.harness import (
+    ROOT,
+    SHARED,
+    WORKBENCH,
+    Cost,
+    cached,
+    isolated,
+    lineitem,
+    peer_python,
+    process,
+    self_timed,
+    timed,
+)
+from tests.explain.planted import scored
+
+KEY = ["l_orderkey", "l_linenumber"]
+SEEDS = 200
+
+
+def run(bench):
+    ws = wb.Workspace(bench.scratch / "workspace")
+    small = [ROOT / "sample_data" / name for name in ("orders.csv", "orders_loaded.csv")]
+    bench.report("wb.diff, 498 rows of CSV", timed(lambda: wb.diff(*small, key="order_id")))
+    command = process(WORKBENCH, "diff", *small, "--key", "order_id", repeat=3, exits=(1,))
+    bench.report("workbench diff, the same", command)
+    scale = 0.05 if bench.small else 1
+    source = lineitem(scale=scale)
+    target = cached(f"lineitem-{scale}-faulty.parquet", lambda path: _with_faults(source, path, scale))
+    rows = f"{duckdb.read_parquet(str(source)).shape[0]:,} rows"
+    _diffs(bench, source, target, rows)
+    _paging(bench, source, rows)
+    _explanation(bench, ws, source, rows)
+    _planted(bench, ws, 10 if bench.small else SEEDS)
+
+
+def _with_faults(source, path, scale):
+    """About a hundred rows each lost, changed and doubled, all over the file."""
+
+    def picked(fault):
+        return f"hash(l_orderkey, l_linenumber, {fault}) % {int(60_000 * scale)} = 0"
+
+    price = f"if({picked(1)}, round(l_extendedprice), l_extendedprice)::decimal(15, 2) as l_extendedprice"
+    duckdb.execute(
+        f"copy (select * replace ({price}) from '{source}' where not {picked(2)} "
+        f"union all from '{source}' where {picked(3)}) to '{path}' (format parquet)"
+    )
+
+
+def _diffs(bench, source, target, rows):
+    # pointblank's script also imports its libraries before it starts its clock.
+    setup = "import pandas, workbench as wb; wb.diff"
+    paths = f"{str(source)!r}, {str(target)!r}"
+    details = "found.changed, found.missing, found.extra, found.duplicated, found.causes"
+    ours = isolated(setup, f"found = wb.diff({paths}, key={KEY}); {details}", repeat=3)
+    script, rival = SHARED / "peers" / "pointblank_audit.py", None
+    if script.exists():
+        python = peer_python("pointblank", "pointblank", "polars", "pyarrow", "importlib_resources")
+        rival = self_timed(python, script, "diff", "polars", source, target, repeat=3)
+    bench.report(f"wb.diff by key, {rows}, with rows and causes", ours, rival, "pointblank")
+    bench.report(f"wb.diff of whole rows, {rows}", isolated(setup, f"wb.diff({paths})"))
+    keys = [word for name in KEY for word in ("--key", name)]
+    bench.report(
+        f"workbench diff by key, {rows}", process(WORKBENCH, "diff", source, target, *keys, exits=(1,))
+    )
+
+
+def _paging(bench, source, rows):
+    columns = f"{', '.join(KEY)}, l_shipdate, l_shipmode"
+    old, new = (
+        duckdb.sql(f"select {columns}, {price} as price from '{source}'").to_arrow_table()
+        for price in ("l_extendedprice", "-l_extendedprice")
+    )
+    start = time.perf_counter()
+    with wb.diff(old, new, key=KEY) as found:
+        bench.report(f"wb.diff, five columns, all {rows} changed", Cost(time.perf_counter() - start))
+        start = time.perf_counter()
+        found.page("changed", "price", offset=len(old) - 50)
+        bench.report("  its last page, under a new filter", Cost(time.perf_counter() - start))
+
+
+def _explanation(bench, ws, source, rows):
+    flow = (
+        wb.Flow("lines")
+        .source("LINES", source)
+        .sql("TIDY", "select * replace (lower(l_shipmode) as l_shipmode) from LINES")
+        .sql("RECENT", "from TIDY where l_shipdate <= '1998-11-20'")
+        .audit(["LINES", "RECENT"], wb.Count(), wb.Sum("l_extendedprice"), key=KEY)
+        .rule("$Count_LINES = $Count_RECENT AND $Sum_LINES = $Sum_RECENT")
+        .on_failure(raise_exception=False)
+    )
+    with_it, without = (timed(lambda on=on: ws.run(flow, explain=on), repeat=1) for on in (True, False))
+    bench.report(f"A failed run of two steps, {rows}, explained", with_it, without, "explain=False")
+
+
+def _planted(bench, ws, seeds):
+    start = time.perf_counter()
+    scores = [scored(ws, seed, bench.scratch) for seed in range(seeds)]
+    note = (
+        f"right step {sum(each.right_step for each in scores)}, "
+        f"right cause {sum(each.right_cause for each in scores)}, "
+        f"bridges closed {sum(each.bridges_closed for each in scores)}, "
+        f"false statements {sum(len(each.false) for each in scores)}"
+    )
+    bench.report(
+        f"{seeds} flows with planted faults, run and checked", Cost(time.perf_counter() - start), note=note
+    )
