@@ -73,3 +73,17 @@ def eventually(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "It did not happen"
         time.sleep(0.05)
+
+
+def settled(page):
+    """Until the review screen has answered every key, and has been up long enough to be decided on."""
+    page.wait_for_selector(".rv[data-seen]:not([aria-busy=true])")
+    return page
+
+
+def press(page, keys):
+    """As fast as they can be typed."""
+    settled(page)
+    for key in keys.split():
+        page.keyboard.press(key)
+    return settled(page)

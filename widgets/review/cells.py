@@ -16,6 +16,8 @@ from workbench.reports.marking import differing_parts
 _LONGEST_VALUE = 2000
 _MOST_WORDS_SEARCHED = 30
 _STOP = re.compile(r"(?<=\w)[.,](?= |$)")
+_MARK, _SHORTER = Markup("<mark>{}</mark>"), Markup('<u title="Shorter than the other value">{}</u>')
+_PHONE = re.compile(r"\+?[\d(][\d ()./-]{6,}")
 _WORD = re.compile(r"(\w+)")
 
 
@@ -41,8 +43,21 @@ def cell(value: str, other: str) -> Cell:
         return Cell(escape(shown), "agrees" if other else "")
     other = _folded(other[:_LONGEST_VALUE])
     # In a code, an amount, a date or an email address, every character counts.
-    is_one_word = " " not in shown and " " not in other
-    return Cell(_by_character(shown, other) if is_one_word else _by_word(shown, other), "differs")
+    if " " not in shown + other:
+        return Cell(_by_character(shown, other), "differs")
+    is_phone = _PHONE.fullmatch(shown) and _PHONE.fullmatch(other)
+    return Cell(_by_digit(shown, other) if is_phone else _by_word(shown, other), "differs")
+
+
+def _by_digit(text: str, other: str) -> Markup:
+    ours, theirs = (re.sub(r"\D", "", each) for each in (text, other))
+    marks = [differs for piece, differs in differing_parts(ours, theirs) for _ in piece]
+    if ours != theirs and not any(marks):
+        return _SHORTER.format(text)
+    coming = iter(marks)
+    return _joined(
+        [_MARK.format(each) if each.isdecimal() and next(coming) else escape(each) for each in text]
+    )
 
 
 def _by_word(text: str, other: str) -> Markup:
@@ -57,18 +72,22 @@ def _by_word(text: str, other: str) -> Markup:
             shortened = [each for each in spare if each.startswith(word) or word.startswith(each)]
             near = get_close_matches(word, spare, n=1, cutoff=0.65) or shortened
             html[2 * place + 1] = _by_character(pieces[2 * place + 1], near[0] if near else "")
-    # Marked words in a row read better as one mark.
+    return _joined(html)
+
+
+def _joined(html: list[Markup]) -> Markup:
+    """Marks in a row read better as one."""
     return Markup(re.sub(r"</mark>([ .,/-]*)<mark>", r"\1", "".join(html)))
 
 
 def _by_character(text: str, other: str) -> Markup:
     parts = differing_parts(_folded(text), other) if other else [(text, True)]
     if not any(differs for _, differs in parts):
-        return Markup('<u title="Shorter than the other value">{}</u>').format(text)
+        return _SHORTER.format(text)
     html, done = [], 0
     for piece, differs in parts:
         original, done = text[done : done + len(piece)], done + len(piece)
-        html.append(Markup("<mark>{}</mark>").format(original) if differs else original)
+        html.append(_MARK.format(original) if differs else original)
     return Markup("").join(html)
 
 

@@ -1,10 +1,19 @@
 """A decision in a steward's words."""
 
+import msgspec
+
 from widgets.links import link
 from workbench.reports.marking import marked
 from workbench.review.decision import Decision
 from workbench.review.record import label
 from workbench.review.words import ago, counted
+
+_AGREEMENTS = {"same": "Same", "close": "Close", "weak": "A little alike", "different": "Different"}
+
+
+class _Judged(msgspec.Struct):
+    field: str
+    agreement: str
 
 
 def outcome(decision: Decision) -> str:
@@ -17,5 +26,25 @@ def outcome(decision: Decision) -> str:
     return merged + f", {apart} kept apart" * bool(apart)
 
 
-WORDS = {"outcome": outcome, "ago": ago, "label": label, "marked": marked, "link": link}
+def agreements(fields: object) -> str:
+    """Such as "Same: surname, phone. Different: birth date.", where the matcher judged each field."""
+    try:
+        judged = msgspec.convert(fields, list[_Judged])
+    except msgspec.ValidationError:
+        return ""
+    named = {
+        words: [each.field for each in judged if each.agreement == kind]
+        for kind, words in _AGREEMENTS.items()
+    }
+    return " ".join(f"{words}: {', '.join(names)}." for words, names in named.items() if names)
+
+
+WORDS = {
+    "agreements": agreements,
+    "outcome": outcome,
+    "ago": ago,
+    "label": label,
+    "marked": marked,
+    "link": link,
+}
 """The functions that the templates call."""

@@ -18,6 +18,7 @@ from widgets.review.cells import cell
         ("Elm Street", "Elm St", "Elm St<mark>reet</mark>", "differs"),
         ("-15.25", "15.25", "<mark>-</mark>15.25", "differs"),
         ("Flat 1-2", "Flat 12", "Flat 1-2", "differs"),
+        ("020 7946 0327", "+442079460327", "<mark>0</mark>20 7946 0327", "differs"),
         ("", "Elm", "—", "empty"),
         ("Elm", "", "Elm", ""),
     ],

@@ -139,13 +139,15 @@ def test_where_overriding_is_forbidden_and_on_ones_own_decision(review):
 def test_reasons_and_near_misses_are_shown_and_one_can_be_pulled_in(review):
     pairs = [("b", 90, 0, "Same phone."), *((name, 70, 1, f"Like {name}.") for name in "xyz")]
     evidence = pd.DataFrame(pairs, columns=["right_id", "score", "near_miss", "reason"])
+    evidence["fields"] = '[{"field": "name", "agreement": "close"}]'
     review.publish(
         groups("a b:90 | x | y | z"),
         evidence=evidence.assign(left_id="a", left_source="crm", right_source="crm"),
     )
     review.collect()
     ana = Steward(review, "ana")
-    assert "Same phone." in ana.text and ana.standings() == ["Master", "Match", "Near miss", "Near miss"]
+    assert "Same phone. Close: name." in ana.text
+    assert ana.standings() == ["Master", "Match", "Near miss", "Near miss"]
     ana.press("+ 5 enter")
     Steward(review, "ben").press("a")
     assert column(review)["z"] == "S"
@@ -185,7 +187,7 @@ def test_whatever_is_typed_what_is_stored_is_what_was_on_screen(review):
     run(review, " | ".join(f"a{n} b{n}:93 c{n}:92 d{n}:91" for n in range(40)))
     ana, chance, stored = Steward(review, "ana"), random.Random(1), 0
     words = {"M": "Master", "S": "Match", "U": "Different"}
-    keys = ["1", "2", "3", "4", "m", "x", "z", "t", "p", "space", "escape", "enter", "arrowdown", "arrowright", "shift+arrowright"]
+    keys = [*"1234mxztp", "space", "escape", "enter", "arrowdown", "arrowright", "shift+arrowright"]
     for key in chance.choices(keys, k=500):
         shown, before = ana.standings(), ana.widget.group
         assert "did not work" not in ana.press(key).notice

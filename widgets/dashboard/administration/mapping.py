@@ -17,7 +17,7 @@ COLUMNS = dict(
         strict=True,
     )
 )
-JOB_COLUMNS = {"job_table_run_id": "Its job run", "status": "Its status"}
+JOB_COLUMNS = {"job_table_run_id": "Job run, in the job table", "status": "Status, in the job table"}
 CODES = {
     "ready": "Status when ready",
     "reviewed": "Status when reviewed",
@@ -81,5 +81,5 @@ class TableMapping:
 
     def staging(self) -> Staging:
         if missing := [title for name, title in _TITLES.items() if not self.chosen[name]]:
-            raise WorkbenchError(f"Still to choose: {', '.join(missing)}.")
+            raise WorkbenchError(f"Still to choose: {'; '.join(missing)}.")
         return Staging(**self.chosen)

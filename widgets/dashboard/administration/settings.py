@@ -117,6 +117,8 @@ class SettingsTab(PageView):
         if self._review:
             self._review.configure(**self._options())
             self.notice = "Saved. Job runs that are already collected keep their range and due time."
+        elif not name:
+            raise WorkbenchError("Give the review a name.")
         elif name in self._reviews.names():
             raise WorkbenchError(f"There is already a review {name}. Choose another name.")
         else:
