@@ -12,7 +12,7 @@ from workbench.errors import WorkbenchError
 _MOST_TITLE_ROWS = 30
 _YEAR = re.compile("(19|20)[0-9]{2}")
 _UNIT = re.compile(
-    r"[(\[][^0-9]{1,20}[)\]]|(?:in )?(?:[$€£¥%]|EUR|USD|GBP|CHF|°[CF]|[kcm]?[gml][²³]?|pcs|days|h|t)"
+    r"[(\[][^0-9]{1,20}[)\]]|(?:in )?(?:[-$€£¥%]|EUR|USD|GBP|CHF|°[CF]|[kcm]?[gml][²³]?|pcs|days|h|t)"
 )
 Cells = Sequence[str]
 
@@ -68,10 +68,8 @@ def looks_like_data(header: Cells, body: Sequence[Cells]) -> bool:
 
 def gives_units(cells: Cells, below: Sequence[Cells]) -> bool:
     """As in a row of "kg" and "€" between the header and the numbers."""
-    if not any(map(_UNIT.fullmatch, filled(cells))):
-        return False
     return all(
-        (_UNIT.fullmatch(cell.strip()) or cell.strip() == "-")
+        _UNIT.fullmatch(cell.strip())
         and {_sort(text) for row in below for text in filled(row[n : n + 1])} in ({"number"}, {"date"})
         for n, cell in enumerate(cells)
         if cell.strip()
