@@ -37,7 +37,9 @@ def read_decisions(given: object, records: Records) -> Decisions:
         raise WorkbenchError(f"A decision is 'match' or 'unmatch', not {odd[0].as_py()!r}.")
     left, right = (records.find(column(f"{side}_source"), column(f"{side}_id")) for side in ("left", "right"))
     found = (left >= 0) & (right >= 0)
-    notes = [f"{(~found).sum():,} decisions name a record that is not in this table."] * (not found.all())
+    notes = [f"{(~found).sum():,} of the decisions name a record that is not in this table."] * (
+        not found.all()
+    )
     rows = np.flatnonzero(found & (left != right))[::-1]
     latest = rows[np.sort(np.unique(packed(left[rows], right[rows]), return_index=True)[1])]
     left, right = unpacked(packed(left[latest], right[latest]))

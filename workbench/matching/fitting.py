@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workbench.matching.arrays import Floats, Ints, firsts
+from workbench.matching.arrays import Floats, Ints, among, firsts, packed
 from workbench.matching.comparing import Compared, compare
 from workbench.matching.model import FieldWeights, Weights
 from workbench.matching.preparing import Field
@@ -70,7 +70,9 @@ def fitted(
     if titled and sources is not None:
         weights = Weights(weights.fields, weights.odds, _even_similarity(start, compared, sources))
     step = 1 if sources is not None and titled else -(-len(compared.left) // _MOST_PAIRS_FITTED) or 1
-    sample = Compared.joined([compared.take(np.arange(0, len(compared.left), step)), taught])
+    chosen = np.arange(0, len(compared.left), step)
+    decided = among(packed(compared.left[chosen], compared.right[chosen]), packed(taught.left, taught.right))
+    sample = Compared.joined([compared.take(chosen[~decided]), taught])
     unlabelled = len(sample.left) - len(answers)
     counts = np.concatenate([np.full(unlabelled, float(step)), np.full(len(answers), _DECISION_WEIGHT)])
     limits = _limits(start, sample, counts, answers)
@@ -83,14 +85,17 @@ def fitted(
         shares = odds * (counts / (1 + odds.sum(axis=0)))
         weights = Weights(
             _learnt_fields(scale, sample, shares, limits),
-            weights.odds if titled else _learnt_odds(scale, shares, size),
+            weights.odds if titled else _learnt_odds(scale, shares, unlabelled, size),
             weights.even_similarity,
         )
     return weights
 
 
-def _learnt_odds(scale: Scale, shares: Floats, size: int) -> dict[str, float]:
+def _learnt_odds(scale: Scale, shares: Floats, unlabelled: int, size: int) -> dict[str, float]:
     pairs = shares.sum(axis=1)
+    for at, story in enumerate(scale.stories):
+        if story.taught:
+            pairs[at] = shares[at, unlabelled:].sum() + story.usual * pairs[0]
     # Organisations that moved look just like branches, which are far more common.
     if not scale.places.keys() & PERSON:
         pairs[1:] = np.where(scale.matching[1:], np.minimum(pairs[1:], _MOST_MOVED * pairs[0]), pairs[1:])

@@ -153,6 +153,12 @@ class Matches(Displayed):
             raise WorkbenchError(f"No single record {name!r} in the table that was matched. {remedy}")
         return found
 
+    def near_misses(self, limit: int = 10) -> list[PairEvidence]:
+        """The pairs that came nearest to a match and are apart, the nearest first."""
+        scored, pairs = self._witness.scored, self._witness.assembled.near_misses
+        order = np.argsort(-scored.probability[np.searchsorted(scored.pairs, pairs)], kind="stable")
+        return self._witness.testify(*unpacked(pairs[order[:limit]])) if len(pairs) else []
+
     def evidence(self) -> pd.DataFrame:
         """A row for each pair within a group and each near miss; `fields` is JSON.
 

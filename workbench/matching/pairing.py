@@ -98,7 +98,7 @@ def _originals(
     """Records with the same values are compared once, unless something else may set them apart."""
     values = [field.codes for field in fields]
     everyone = np.arange(len(earlier.settled))
-    original = first_copies(values)
+    original = first_copies(values, len(everyone))
     for field in fields:
         field.count(original == everyone)
     pins = (
@@ -107,7 +107,7 @@ def _originals(
     pins[decisions.left], pins[decisions.right] = decisions.left + len(pins), decisions.right + len(pins)
     named = [*rules.break_groups.values(), *rules.veto.values(), *rules.decisive.values()]
     if named or (pins >= 0).any():
-        original = first_copies([original, pins, *named])
+        original = first_copies([original, pins, *named], len(everyone))
     return original, original == everyone
 
 

@@ -156,9 +156,9 @@ def _unfit_as_title(text: Field) -> tuple[bool, ...]:
     )
 
 
-def first_copies(columns: list[Ints]) -> Ints:
+def first_copies(columns: list[Ints], size: int) -> Ints:
     """For each record, the first that has the same numbers in all the columns."""
-    hashes = np.zeros(len(columns[0]), np.uint64)
+    hashes = np.zeros(size, np.uint64)
     for codes in columns:
         hashes = scrambled(hashes + codes.astype(np.uint64))
     kinds = np.asarray(pc.dictionary_encode(pa.array(hashes)).indices)

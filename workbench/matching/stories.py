@@ -24,6 +24,8 @@ class Story(NamedTuple):
     """The table must have one role of each tuple."""
     siblings: bool = False
     """Their shared values are alike rather than equal."""
+    taught: bool = False
+    """They look just like duplicates with one wrong field, so only decisions can say how common they are."""
 
     @property
     def about(self) -> tuple[Role, ...]:
@@ -32,6 +34,11 @@ class Story(NamedTuple):
     def share(self, role: Role) -> float:
         return self.shares.get(role, float(self.matches))
 
+
+_CONTACT: tuple[Role, ...] = ("street", "locality", "phone", "email")
+_HOME: dict[Role, float] = {
+    "street": 1, "locality": 1, "phone": 0.75, "email": 0.04, "identifier": 0.001, "trait": 0.3, "organisation": 0.1,
+}  # fmt: skip
 
 STORIES = (
     Story("duplicates", True, 1, {}),
@@ -42,9 +49,18 @@ STORIES = (
     ),
     Story(
         "one household", False, 0.3,
-        {"street": 1, "locality": 1, "phone": 0.75, "surname": 0.75, "middle": 0.1, "email": 0.04, "given": 0.03,
-         "birth": 0.01, "identifier": 0.001, "trait": 0.3, "organisation": 0.1},
-        (PERSON, ("street", "locality", "phone", "email")),
+        {**_HOME, "surname": 0.75, "middle": 0.1},
+        (PERSON, _CONTACT),
+    ),
+    Story(
+        "parent and child of one name", False, 0.006,
+        {**_HOME, "given": 1, "surname": 1, "gender": 1, "middle": 0.5},
+        (PERSON, _CONTACT), taught=True,
+    ),
+    Story(
+        "twins", False, 0.002,
+        {**_HOME, "birth": 1, "surname": 1},
+        (PERSON, _CONTACT, ("birth",)), taught=True,
     ),
     Story(
         "namesakes", False, 0.03,
