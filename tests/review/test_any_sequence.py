@@ -38,6 +38,7 @@ class AnySequence(RuleBasedStateMachine):
 
     def teardown(self):
         if hasattr(self, "folder"):
+            self.finish_and_match_everything()
             self.check_release()
             self.ws.store.close()
             self.folder.cleanup()
@@ -51,6 +52,19 @@ class AnySequence(RuleBasedStateMachine):
         self.runs[job_run_id] = dict(self.names)
         assert self.review.collect().notices == []
         self.check_remembered(job_run_id)
+
+    def finish_and_match_everything(self):
+        """The hardest test of what is remembered: no group waits, and the matcher is sure of every pair."""
+        self.the_log_only_grows()
+        while group := self.one(0, ["waiting", "returned", "proposed"], or_any=False):
+            ana, ben = self.review.as_user("ana"), self.review.as_user("ben")
+            if group.state == "proposed":
+                ben.reject(group, "Again")
+            else:
+                assert self.attempt(lambda g, ana=ana: ana.decide(g, g.proposal.all_different()), group)
+                if self.approval:
+                    assert self.attempt(ben.approve, self.review.get(group.id))
+        self.collect("e a:99 b:99 c:99 d:99")
 
     def groups(self, **filters):
         return [self.review.get(line.id) for line in self.review.list(**filters).lines]
@@ -72,8 +86,8 @@ class AnySequence(RuleBasedStateMachine):
             self.finals.append((after.id, after.decision, self.runs[after.job_run_id]))
         return after
 
-    def one(self, pick, state):
-        found = self.groups(state=state) or self.groups()
+    def one(self, pick, state, or_any=True):
+        found = self.groups(state=state) or (or_any and self.groups())
         return found[pick % len(found)] if found else None
 
     def arranged(self, group, sides):
@@ -163,6 +177,8 @@ class AnySequence(RuleBasedStateMachine):
             rows = self.review.released(job_run_id)
             entity = dict(zip(rows.source_record_id, rows.entity_id, strict=True))
             assert not [(a, b) for a, b in apart if a in entity and entity[a] == entity.get(b)]
+            for part in (part for g in self.groups(job_run_id=job_run_id) for part in g.current.merged):
+                assert not [pair for pair in apart if set(pair) <= {key[1] for key in part}]
 
     def check_release(self):
         rows = self.review.outcomes().sort_values(["job_run_id", "entity_id", "outcome"])

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from workbench.cli._options import print_frame, print_json
+from workbench.cli._writing import write_rows
 from workbench.cli.review.shared import print_result, review_command, run_option
 
 if TYPE_CHECKING:
@@ -29,21 +29,8 @@ def _hand_over(frame: pd.DataFrame, output: Path | None, as_json: bool, for_peop
         return
     from workbench.connectors.export import export
 
-    (export if for_people else _write)(frame, output)
+    (export if for_people else write_rows)(frame, output)
     print_result(f"Rows written to {output}: {len(frame):,}.", {"rows": len(frame)}, as_json)
-
-
-def _write(frame: pd.DataFrame, path: Path) -> None:
-    from workbench.connectors.contract import Context
-    from workbench.connectors.inputs import as_source, as_target
-    from workbench.engine.session import Session
-
-    with (
-        Session() as session,
-        closing(as_source(frame).open(Context(session))) as rows,
-        closing(as_target(path).stage(Context(session), rows.load())) as staged,
-    ):
-        staged.publish()
 
 
 @review_command(commands, "released")
