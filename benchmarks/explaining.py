@@ -22,6 +22,8 @@ from tests.explain.planted import scored
 
 KEY = ["l_orderkey", "l_linenumber"]
 SEEDS = 200
+# pointblank's script also imports its library before it starts its clock.
+SETUP = "import pandas, workbench as wb; wb.diff"
 
 
 def run(bench):
@@ -32,39 +34,43 @@ def run(bench):
     bench.report("workbench diff, the same", command)
     scale = 0.05 if bench.small else 1
     source = lineitem(scale=scale)
-    target = cached(f"lineitem-{scale}-faulty.parquet", lambda path: _with_faults(source, path, scale))
     rows = f"{duckdb.read_parquet(str(source)).shape[0]:,} rows"
-    _diffs(bench, source, target, rows)
+    # pointblank takes a slower path when a key repeats, so it is met on both.
+    for faults in ("lost, changed", "lost, changed, doubled"):
+        target = _with_faults(source, scale, "doubled" in faults)
+        _keyed_diff(bench, source, target, f"wb.diff by key, {rows}; {faults}")
+    _other_diffs(bench, source, target, rows)
     _paging(bench, source, rows)
     _explanation(bench, ws, source, rows)
     _planted(bench, ws, 10 if bench.small else SEEDS)
 
 
-def _with_faults(source, path, scale):
-    """About a hundred rows each lost, changed and doubled, all over the file."""
+def _with_faults(source, scale, doubled):
+    """About 150 rows with each fault, all over the file."""
 
     def picked(fault):
-        return f"hash(l_orderkey, l_linenumber, {fault}) % {int(60_000 * scale)} = 0"
+        return f"hash(l_orderkey, l_linenumber, {fault}) % {int(40_000 * scale)} = 0"
 
     price = f"if({picked(1)}, round(l_extendedprice), l_extendedprice)::decimal(15, 2) as l_extendedprice"
-    duckdb.execute(
-        f"copy (select * replace ({price}) from '{source}' where not {picked(2)} "
-        f"union all from '{source}' where {picked(3)}) to '{path}' (format parquet)"
-    )
+    query = f"select * replace ({price}) from '{source}' where not {picked(2)}"
+    query += f" union all from '{source}' where {picked(3)}" * doubled
+    name = f"lineitem-{scale}-faults-{2 + doubled}.parquet"
+    return cached(name, lambda path: duckdb.execute(f"copy ({query}) to '{path}' (format parquet)"))
 
 
-def _diffs(bench, source, target, rows):
-    # pointblank's script also imports its libraries before it starts its clock.
-    setup = "import pandas, workbench as wb; wb.diff"
-    paths = f"{str(source)!r}, {str(target)!r}"
-    details = "found.changed, found.missing, found.extra, found.duplicated, found.causes"
-    ours = isolated(setup, f"found = wb.diff({paths}, key={KEY}); {details}", repeat=3)
+def _keyed_diff(bench, source, target, what):
+    """With the causes, and the rows as DataFrames."""
+    details = "found.changed, found.missing, found.extra, found.duplicated"
+    ours = isolated(SETUP, f"found = wb.diff('{source}', '{target}', key={KEY}); {details}", repeat=3)
     script, rival = SHARED / "peers" / "pointblank_audit.py", None
     if script.exists():
         python = peer_python("pointblank", "pointblank", "polars", "pyarrow", "importlib_resources")
-        rival = self_timed(python, script, "diff", "polars", source, target, repeat=3)
-    bench.report(f"wb.diff by key, {rows}, with rows and causes", ours, rival, "pointblank")
-    bench.report(f"wb.diff of whole rows, {rows}", isolated(setup, f"wb.diff({paths})"))
+        rival = self_timed(python, script, "diff", "polars", source, target)
+    bench.report(what, ours, rival, "pointblank")
+
+
+def _other_diffs(bench, source, target, rows):
+    bench.report(f"wb.diff of whole rows, {rows}", isolated(SETUP, f"wb.diff('{source}', '{target}')"))
     keys = [word for name in KEY for word in ("--key", name)]
     bench.report(
         f"workbench diff by key, {rows}", process(WORKBENCH, "diff", source, target, *keys, exits=(1,))

@@ -85,10 +85,8 @@ class Plan:
     def reshape(self, name, _):
         """It changes and renames columns, as it is meant to."""
         source, old, self.amount = self.last, self.amount, f"net_{name.lower()}"
-        self.add(
-            name,
-            f"select * exclude ({old}) replace (upper(channel) as channel), {old} as {self.amount} from {source}",
-        )
+        tidied = f"* exclude ({old}) replace (upper(channel) as channel)"
+        self.add(name, f"select {tidied}, {old} as {self.amount} from {source}")
 
     def join(self, name, count):
         products = list(range(1, 21))

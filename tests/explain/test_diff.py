@@ -184,15 +184,17 @@ def test_a_key_that_changed_is_found_out():
     assert [(cause.reason, cause.rows) for cause in found.causes] == [("leading zeros", 99)]
 
 
-def test_large_inputs_take_the_same_result_by_buckets(monkeypatch):
-    twice = "from orders union all from orders where order_id = 9"
+@pytest.mark.parametrize("key", ["order_id", "code"])
+def test_large_inputs_get_the_same_result_by_buckets(monkeypatch, key):
+    coded = "select *, 'K' || order_id as code from orders"
+    twice = f"{coded} union all {coded} where order_id = 300"
     old = table(twice)
     new = table(
-        f"select * replace (amount + (order_id = 5)::int as amount) from ({twice}) where order_id < 498"
+        f"select * replace (amount + (order_id = 5)::int as amount) from ({twice}) where order_id not in (6, 7)"
     )
-    expected = wb.diff(old, new, key="order_id").counts
+    expected = wb.diff(old, new, key=key).counts
     monkeypatch.setattr(narrowing, "MANY_ROWS", 0)
-    assert wb.diff(old, new, key="order_id").counts == expected == counts(496, 1, 2, 0, 1)
+    assert wb.diff(old, new, key=key).counts == expected == counts(496, 1, 2, 0, 1)
     assert wb.diff(old, old).equal
 
 

@@ -13,7 +13,7 @@ from workbench.explain.words import Secrets, Words, listed, shown, they
 
 ROWS = "_rows"
 """The alias under which a trait's test sees the rows."""
-_ROWS_SCREENED = 20_000
+_ROWS_SCREENED = 5_000
 _CHANCE = 0.002
 """A trait is left unsaid if rows picked at random would have one like it more often than this."""
 _MOST_VALUES = 3
@@ -28,6 +28,8 @@ class Trait:
     column: str | None = None
     decisive: bool = False
     """It accounts for its rows even if a wider trait covers them too."""
+    refuted_by: str = "false"
+    """One other row that meets this rules out any trait of its sort, so that a large scan can stop early."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,11 @@ def traits_in_data(contrast: Contrast) -> list[Trait]:
     columns = [column for column in contrast.columns if column.kind not in ("other", "binary")]
     if contrast.other_count > _ROWS_SCREENED:
         few = contrast.session.keep(f"from {contrast.others} limit {_ROWS_SCREENED}")
-        promising = {trait.column for trait in _traits(replace(contrast, others=few), columns)}
+        promising = {
+            trait.column
+            for trait in _traits(replace(contrast, others=few), columns)
+            if not contrast.session.rows(f"select 1 from {contrast.others} where {trait.refuted_by} limit 1")
+        }
         columns = [column for column in columns if column.name in promising]
     order = ("null", "branch", "cut-off", "value", "range")
     return sorted(
@@ -164,14 +170,18 @@ def _of_column(
             yield Trait("branch", test, lambda n, _: contrast.having(origin, n, "comes", "come"), name), 1
         else:
             plain = f"one particular {name}" if len(own) == 1 else f"one of {len(own)} values of {name}"
-            yield trait("value", test, f"{name} {listed([shown(x, column) for x in texts], 'or')}", plain), 0
+            found = trait("value", test, f"{name} {listed([shown(x, column) for x in texts], 'or')}", plain)
+            yield replace(found, refuted_by=test if len(own) == 1 else "false"), 0
     if not profile.is_ordered or low is None:
         return
     for edge, later in ((high, True), (low, False)):
         yield _beyond(contrast, profile, edge, later), 1
     if not between and profile.low != profile.high:
         span = f"{name} from {profile.low} to {profile.high}"
-        yield trait("range", tests[1], span, f"{name} in one unbroken range"), total
+        yield (
+            replace(trait("range", tests[1], span, f"{name} in one unbroken range"), refuted_by=tests[1]),
+            total,
+        )
 
 
 def _beyond(contrast: Contrast, profile: _Profile, edge: str, later: bool) -> Trait:
@@ -188,4 +198,7 @@ def _beyond(contrast: Contrast, profile: _Profile, edge: str, later: bool) -> Tr
         return contrast.having(what, count)
 
     test = f"{profile.name} {'>' if later else '<'} {profile.constant(edge)}"
-    return Trait("cut-off" if dated else "range", test, words, name)
+    outermost = (
+        f"{profile.name} {'>=' if later else '<='} {profile.constant(profile.high if later else profile.low)}"
+    )
+    return Trait("cut-off" if dated else "range", test, words, name, refuted_by=outermost)
