@@ -96,6 +96,15 @@ def test_people_of_one_home_never_merge_unseen(pair, crowd):
     assert len(sure(matches)) == min(crowd, 80)
 
 
+@pytest.mark.parametrize("number", ["771-20-4482", "771-20-4491"])
+def test_twins_with_neighbouring_numbers_never_merge_unseen(number):
+    twins = (
+        ["Nora", "Tolv", "1990-05-06", *HOME, "771-20-4481"],
+        ["Edda", "Tolv", "1990-05-06", *HOME, number],
+    )
+    assert sure(matched([*PERSON, "ssn"], *twins)) == []
+
+
 def test_a_record_between_twins_does_not_merge_them_unseen():
     names = ["Nora", "Nora", "Norra", "N.", "Nils", "Nills"]
     matches = matched(PERSON, *([name, "Tolv", "1990-05-06", *HOME] for name in names))

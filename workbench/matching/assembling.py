@@ -17,9 +17,9 @@ from workbench.matching.linkage import FORBIDDEN, FORCED, Bar, link
 from workbench.matching.pairing import Scored
 from workbench.matching.scores import EVEN, SURE, score_of
 
-_BAR = Bar(EVEN, 0.2, for_one_record=0.9, for_a_group=0.98)
+_BAR = Bar(EVEN, 0.2, for_one_record=0.9, for_a_group=0.97)
 """Blanks make many pairs of one entity weak, so one strong pair lowers the mean that two groups need."""
-_OBJECTION = 0.5
+_OBJECTION = 0.3
 _BESIDE_A_NEAR_MISS = SURE - 1
 
 

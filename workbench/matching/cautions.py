@@ -82,10 +82,12 @@ def cautions(scale: Scale, compared: Compared) -> Iterator[Caution]:
     yield Caution(
         "The given names differ: they may be twins or share a home.",
         WATCHED if _names_vary(scale) else REVIEW,
-        other_name & ~proven,
+        other_name & ~graded("identifier", "same"),
     )
     yield Caution(
-        "The birth dates differ: they may be parent and child.", REVIEW, other_birth & one_home & ~proven
+        "The birth dates differ: they may be parent and child.",
+        REVIEW,
+        other_birth & one_home & ~graded("identifier", "same"),
     )
     yield Caution(
         "The given names are only alike and the emails differ: they may be twins.",

@@ -12,7 +12,9 @@ _LISTED, _NEAR = 0.25, 0.45
 """The mean probabilities from which a near miss is listed, and from which it sends the group to review."""
 _NO_PARTNER, _BEST_PARTNER = 0.05, 0.9995
 _SMALL = 3
-"""So few records cannot vouch for each other, and cannot make a long chain."""
+"""So few records cannot vouch for each other."""
+_CHAINED = 5
+"""So many records that mostly do not match the group they join are a chain."""
 
 
 def confidence(tree: Tree, scored: Scored, forced: Ints) -> Floats:
@@ -31,7 +33,7 @@ def confidence(tree: Tree, scored: Scored, forced: Ints) -> Floats:
     gains = logit(np.clip(best, _NO_PARTNER, _BEST_PARTNER)) - floor
     sure = from_logit(np.bincount(joins[order[starts]], gains, len(tree.means)) / tree.smaller + floor)
 
-    doubted = (tree.means < EVEN) & (tree.smaller > _SMALL)
+    doubted = (tree.means < EVEN) & (tree.smaller >= _CHAINED)
     ceiling, small = scored.ceiling[inside], np.bincount(tree.labels)[tree.labels[left[inside]]] <= _SMALL
     doubted[joins[np.where(small, ceiling < 1, np.isin(ceiling, (REVIEW, APART)))]] = True
     sure = np.clip(sure, EVEN, np.where(doubted, REVIEW, 1))

@@ -23,8 +23,8 @@ class Identifier(Spelled):
     LEAST_OVERLAP = 0.55
     LEVELS: ClassVar[tuple[Level, ...]] = (
         Level("the same", "same", 0.92, 1e-7),
-        Level("one character apart", "close", 0.05, 2e-5),
-        Level("two characters apart", "weak", 0.01, 5e-4),
+        Level("one character apart", "close", 0.04, 2e-5),
+        Level("two characters apart, or next in a series", "weak", 0.02, 5e-4),
         Level("different", "different", 0.02, 1),
     )
 
@@ -33,7 +33,10 @@ class Identifier(Spelled):
         return pc.ascii_ltrim(_without_fillers(strings.squeezed(plain_words(values))), "0")
 
     def grade_near(self, left: Ints, right: Ints) -> Ints:
-        return np.minimum(measured(objects(self.values, left), objects(self.values, right), OSA.distance), 3)
+        one, other = objects(self.values, left), objects(self.values, right)
+        # Those who enrol together, such as twins, get numbers that differ only at the end.
+        serial = measured(one, other, Prefix.distance) == 1
+        return np.clip(measured(one, other, OSA.distance), 1 + serial, 3)
 
 
 class Phone(Spelled):

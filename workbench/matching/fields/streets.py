@@ -9,6 +9,8 @@ from workbench.matching.fields import knowledge, strings
 from workbench.matching.fields.comparison import Comparison, Level, plain_words
 from workbench.matching.fields.strings import Texts, Words, flags, measured, objects
 
+_ALIKE, _PARTLY = 80, 55
+
 
 class Street(Comparison):
     LEVELS = (
@@ -35,6 +37,7 @@ class Street(Comparison):
             words, numeric, strings.encoded(strings.digits(words.vocabulary))[0][words.codes]
         )
         self.roads, self.road_names = strings.encoded(words.joined(~numeric))
+        self.sizes = strings.lengths(self.road_names)
         self.prints = strings.fingerprints(self.road_names)
 
     @staticmethod
@@ -65,8 +68,14 @@ class Street(Comparison):
         numbered, shared = (a != 0) & (b != 0), a & b
         fits = (a == b) | (numbered & ((shared == a) | (shared == b)))
         building = np.bitwise_count(self.bare_numbers[left] & self.bare_numbers[right]) >= 3
-        alike = likeness >= 80
-        tests = [alike & fits, alike & ~numbered, alike & building, alike, fits & numbered & (likeness >= 55)]
+        alike = likeness >= _ALIKE
+        tests = [
+            alike & fits,
+            alike & ~numbered,
+            alike & building,
+            alike,
+            fits & numbered & (likeness >= _PARTLY),
+        ]
         levels[near] = np.select(tests, [1, 2, 3, 4, 5], 6)
         return levels
 
@@ -75,8 +84,14 @@ class Street(Comparison):
         unequal = np.flatnonzero(left != right)
         one, other = objects(self.road_names, left[unequal]), objects(self.road_names, right[unequal])
         ratio = measured(one, other, fuzz.ratio)
-        rest = np.flatnonzero(ratio < 80)
+        rest = np.flatnonzero(ratio < _ALIKE)
         ratio[rest] = np.maximum(ratio[rest], measured(one[rest], other[rest], fuzz.token_set_ratio))
+        # One may add the name of a building.
+        rest = rest[
+            (ratio[rest] < _PARTLY)
+            & (np.minimum(*(self.sizes[side[unequal[rest]]] for side in (left, right))) > 5)
+        ]
+        ratio[rest[measured(one[rest], other[rest], fuzz.partial_ratio) >= 85]] = _PARTLY
         likeness[unequal] = ratio
         return likeness
 
