@@ -1,32 +1,19 @@
 """Reports, and clicks in the run explorer, the history and the diff viewer, timed in a real browser."""
 
-import statistics
 from datetime import timedelta
 
 import duckdb
 from msgspec.structs import replace
 
 import workbench as wb
-from benchmarks.harness import ROOT, WORKBENCH, Cost, isolated, lineitem, process, timed
+from benchmarks.answers import report_answers
+from benchmarks.harness import ROOT, WORKBENCH, isolated, lineitem, process, timed
 from tests.browser.chromium import running_chromium, watched_page
 from tests.browser.lab import running_lab
 from tests.reports.runs import faulty_flow, recorded
 from workbench.audit.exact import Exact
 from workbench.audit.points import Figure
 from workbench.reports.email import as_email
-
-# From the click until the answer, and every chart in it, is painted.
-_ANSWER = """async (control) => {
-  const root = control.closest(".wb-widget"), start = performance.now();
-  if (control.matches("select")) {
-    control.selectedIndex = (control.selectedIndex + 1) % control.length;
-    control.dispatchEvent(new Event("change", {bubbles: true}));
-  } else control.dispatchEvent(new MouseEvent("click", {bubbles: true}));
-  do await new Promise(requestAnimationFrame); while (root.ariaBusy === "true");
-  await Promise.all([...root.querySelectorAll("[data-chart]")].map((slot) => slot.drawing));
-  await new Promise(requestAnimationFrame);
-  return (performance.now() - start) / 1000;
-}"""
 
 
 def run(bench):
@@ -46,17 +33,11 @@ def run(bench):
             for slot in output.locator("[data-chart]").all():
                 slot.locator("svg").wait_for()
             for what, selectors in controls.items():
-                times = [
-                    output.locator(each).first.evaluate(_ANSWER) for each in selectors * (6 // len(selectors))
-                ]
-                assert not output.get_by_role("alert").count(), output.get_by_role("alert").inner_text()
-                bench.report(
-                    f"{title}: {what}", Cost(statistics.median(times)), note=f"slowest {max(times):.3f} s"
-                )
+                report_answers(bench, f"{title}: {what}", output, selectors * (6 // len(selectors)))
 
         notebook.run(f"import widgets, workbench as wb; ws = wb.Workspace({str(ws.path)!r})")
         tabs = [f"[role=tab][data-value={name}]" for name in ("rules", "labels", "causes")]
-        pages = ["[aria-label='Next page']"]
+        pages = [f"[aria-label='{way} page']" for way in ("Next", "Previous")]
         clicks(
             "explorer, 30 objects, 200 columns",
             f"widgets.RunExplorer(ws.history.run({wide.id}))",
@@ -68,7 +49,7 @@ def run(bench):
             {
                 "older": ["[data-action=skip]"],
                 "label": ["[data-action=label]"],
-                "open a run": [f".wb-runs td:nth-child({at}) button" for at in (5, 9, 20)],
+                "open a run": [f".wb-runs td:nth-child({at}) button" for at in (5, 2, 12)],
             },
         )
         kinds = [f"[data-action=kind][data-value={kind}]" for kind in ("missing", "changed")]

@@ -12,17 +12,19 @@ function vegaLibrary(model) {
 }
 
 // Draws a Vega-Lite specification in `el`, and resolves to its Vega view. The width "container" follows `el`.
-async function drawChart(model, el, spec) {
-  const embed = await vegaLibrary(model);
+function drawChart(model, el, spec) {
   const previous = el.drawing;
   return (el.drawing = (async () => {
+    const embed = await vegaLibrary(model);
     await previous?.catch(() => {});
     el.stopChart?.();
     const inner = Object.assign(document.createElement("div"), { style: "display: block; width: 100%" });
     el.replaceChildren(inner);
     const { view, finalize } = await embed(inner, structuredClone(spec), { actions: false, renderer: "svg" });
+    let width = el.clientWidth;
     const resizing = new ResizeObserver(() => {
-      if (spec.width === "container" && el.clientWidth) view.width(el.clientWidth).resize().runAsync();
+      if (spec.width !== "container" || [0, width].includes(el.clientWidth)) return;
+      view.width((width = el.clientWidth)).resize().runAsync();
     });
     resizing.observe(el);
     el.stopChart = () => (resizing.disconnect(), finalize());

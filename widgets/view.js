@@ -1,3 +1,10 @@
+// New rows for the same design cost a fraction of a new chart.
+async function refill(drawing, datasets) {
+  const view = await drawing;
+  for (const [name, rows] of Object.entries(datasets)) view.data(name, structuredClone(rows));
+  return view.resize().runAsync();
+}
+
 function render({ model, el }) {
   const { body, send } = frame(model, el);
   wire(body, send);
@@ -5,9 +12,14 @@ function render({ model, el }) {
 
   async function chart(slot) {
     const spec = model.get("charts")[slot.dataset.chart];
-    const text = JSON.stringify(spec);
-    if (!spec || slot.shown === text) return;
-    slot.shown = text;
+    if (!spec) return;
+    const [design, rows] = [{ ...spec, datasets: null }, spec.datasets].map((part) => JSON.stringify(part));
+    const before = slot.shown;
+    slot.shown = { design, rows };
+    if (design === before?.design) {
+      if (rows !== before.rows) slot.drawing = refill(slot.drawing, spec.datasets);
+      return;
+    }
     const view = await drawChart(model, slot, spec);
     const { pick, watch } = slot.dataset;
     if (pick) view.addEventListener("click", (_, item) => item?.datum && send(pick, item.datum.datum ?? item.datum));

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import widgets
@@ -99,3 +100,14 @@ def test_what_a_failed_script_said_counts_as_row_values(ws, tmp_path):
     explorer = widgets.RunExplorer(run, user="ben")
     assert texts(explorer.html, ".wb-banner")[0].endswith("quote failed.")
     assert SECRET not in everything_shown(explorer)
+
+
+def test_wide_rows_show_the_column_to_blame_and_the_rest_on_request(ws):
+    frame = pd.DataFrame({"id": range(30), **{f"c{n}": 1 for n in range(45)}, "last": [None, "a", "b"] * 10})
+    flow = wb.Flow("wide").source("A", frame).sql("B", "select * from A where last <> 'x'")
+    explorer = widgets.RunExplorer(recorded(ws, flow.audit(["A", "B"], key="id").rule("$Count_A = $Count_B")))
+    headers = texts(explorer.html, ".wb-data th")
+    assert "last" in headers
+    assert len(headers) < 47
+    explorer.act("all_columns")
+    assert len(texts(explorer.html, ".wb-data th")) == 47

@@ -30,18 +30,13 @@ class DiffViewer(View):
             raise WorkbenchError("Give the result of wb.diff(source, target) to the viewer.")
         super().__init__()
         self.diff = diff
-        self._filter(None, None)
+        self._load(None, None)
         self.refresh()
 
     def rows(self) -> pd.DataFrame:
         return self.diff.rows(self.kind, self.column)
 
     def draw(self) -> str:
-        found = self.diff.page(self.kind, self.column, self._page.start, _ROWS)
-        self._page = Page(found.total, self._page.number, _ROWS)
-        opened = (
-            found.rows[self._row] if self._row in range(len(found.rows)) and self._row is not None else None
-        )
         return render(
             _HERE.with_suffix(".html"),
             diff=self.diff,
@@ -49,21 +44,21 @@ class DiffViewer(View):
             kind=self.kind,
             column=self.column,
             page=self._page,
-            table=side_by_side(self.diff, found.rows, self.column, "row", self._row),
-            row=opened,
+            table=side_by_side(self.diff, self._rows, self.column, "row", self._row),
+            row=None if self._row is None else self._rows[self._row],
         )
 
     def do_kind(self, kind: str) -> None:
-        self._filter(kind or None, None)
+        self._load(kind or None, None)
 
     def do_column(self, column: str) -> None:
-        self._filter("changed" if column else self.kind, column or None)
+        self._load("changed" if column else self.kind, column or None)
 
     def do_page(self, number: str) -> None:
-        self._page, self._row = Page(self._page.total, int(number), _ROWS), None
+        self._load(self.kind, self.column, Page(self._page.total, int(number), _ROWS).number)
 
     def do_row(self, index: str) -> None:
-        self._row = int(index) if index else None
+        self._row = int(index) if index and int(index) in range(len(self._rows)) else None
 
     def do_download(self, kind: str) -> None:
         from workbench.connectors.export import export_bytes
@@ -76,7 +71,8 @@ class DiffViewer(View):
         self.busy = "Writing the file…"
         self.download(f"{self.kind or 'differing'}-rows.{kind}", export_bytes(self.rows(), kind))
 
-    def _filter(self, kind: str | None, column: str | None) -> None:
+    def _load(self, kind: str | None, column: str | None, page: int = 0) -> None:
+        found = self.diff.page(kind, column, page * _ROWS, _ROWS)
         self.kind, self.column = kind, column
-        self._page = Page(0, 0, _ROWS)
+        self._page, self._rows = Page(found.total, page, _ROWS), found.rows
         self._row: int | None = None

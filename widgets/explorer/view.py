@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from workbench.reports.waterfall import waterfall
 from workbench.server.visit import current_visit, is_served
 
 _HERE = Path(__file__)
-_LINES = 25
+_LINES, _COLUMNS = 25, 40
 
 
 class RunExplorer(View):
@@ -69,6 +70,9 @@ class RunExplorer(View):
         self.do_cause(found[0]) if found else self.do_tab("objects")
         self._object = name
 
+    def do_all_columns(self, _: object) -> None:
+        self._all_columns = True
+
     def do_errors(self, name: str) -> None:
         self._tab, self._page, self._object = "errors", 0, name
 
@@ -95,7 +99,7 @@ class RunExplorer(View):
         self.run = run.without_rows() if run and self._private else run
         self._cause = 0 if run and run.explain().causes else None
         self._tab = next(iter(self._tabs()))[0] if run else ""
-        self._page, self._chosen = 0, False
+        self._page, self._chosen, self._all_columns = 0, False, False
         self._object: str | None = None
 
     def _tabs(self) -> list[tuple[str, str, int | None]]:
@@ -134,7 +138,10 @@ class RunExplorer(View):
             "rules": sorted(self.run.verdicts, key=lambda each: (not each.fails, each.result == "Passed")),
             "labels": self.run.measurements,
         }
-        items = listed.get(self._tab, rows)
+        # A browser takes long over hundreds of columns, so the rest wait until they are asked for.
+        blamed = self.cause.column if self.cause else None
+        shown = [self._all_columns or at < _COLUMNS or name == blamed for at, name in enumerate(columns)]
+        items = listed.get(self._tab, [list(compress(row, shown)) for row in rows])
         page = Page(len(items), self._page, _LINES) if self._tab in listed else Page(len(items), self._page)
         selected = self.cause.step if self._tab == "causes" and self._chosen and self.cause else self._object
         return render(
@@ -145,7 +152,8 @@ class RunExplorer(View):
             tab=self._tab,
             page=page,
             items=items[page.start : page.stop],
-            columns=columns,
+            columns=list(compress(columns, shown)),
+            hidden=shown.count(False),
             total=total,
             cause=self.cause,
             cause_at=self._cause,
