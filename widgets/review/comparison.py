@@ -90,7 +90,13 @@ class _Layout:
         if key == master:
             rivals = self.parts[part] if part else self._decision.keys
             return _against_all(texts[key], [texts[other] for other in rivals if other != key])
-        cells = _against(texts[key], texts[master])
+        peers = [texts[other] for other in self._decision.parts[part or 0] if other != key]
+        # Where the master has no value, the others must still be told from each other.
+        standard = [
+            value or next((peer[at] for peer in peers if peer[at]), "")
+            for at, value in enumerate(texts[master])
+        ]
+        cells = _against(texts[key], standard)
         if part is None:
             return cells
         taken = (self._chosen[part][name].origin == key for name in self._fields)

@@ -1,7 +1,7 @@
 // The keyboard of the review screen. Beside data-action and data-value, an element may have:
 //   data-keys     the keys that press it
 //   data-ask      a question whose answer is sent along; data-confirm needs only a yes
-//   data-saves    it stores something, so silence means "Not saved"
+//   data-saves    it stores something, so silence means "Not saved", unless it does so "slowly"
 //   data-decides  it is ignored until the group has been up long enough to be seen
 
 // Nobody can judge a group in less than this, so a key that comes sooner was meant for the one before.
@@ -67,7 +67,8 @@ function render({ model, el }) {
     if (!("saves" in dataset)) return;
     unsaved += 1;
     const silence = setTimeout(() => {
-      if (!lost) alarm.textContent = "✕ Not saved yet: no answer has come. If none does, reload to go on.";
+      if (lost || dataset.saves === "slowly") return;
+      alarm.textContent = "✕ Not saved yet: no answer has come. If none does, reload to go on.";
     }, SILENT_MS);
     await answered;
     clearTimeout(silence);

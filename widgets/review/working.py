@@ -57,7 +57,7 @@ class Working:
         self._screen.new_turn()
 
     def _move_on(self) -> None:
-        screen, self.draft = self._screen, None
+        screen, self.draft, self.may = self._screen, None, set()
         while self._ahead:
             self._show(self._desk.get(self._ahead.pop(0)), from_queue=False)
             if self.may - {"undo"}:

@@ -91,6 +91,18 @@ def test_a_conflict_names_who_decided_even_after_a_comment(review):
     assert (decided(review), ana.number) == ("U a; U b", 2)
 
 
+def test_a_decision_is_called_saved_even_if_the_next_group_cannot_be_fetched(review, monkeypatch):
+    def down(*_):
+        raise wb.WorkbenchError("The store is down.")
+
+    run(review, "a b:90 | d e:90")
+    ana = Steward(review, "ana")
+    with monkeypatch.context() as patch:
+        patch.setattr(ana.widget.desk, "next", down)
+        assert ana.press("enter").notice == "Group 1 saved: 2 records merged. The store is down."
+    assert "No group is open" in ana.text and ana.press("enter").number == 2
+
+
 def test_the_role_is_checked_at_each_key(ws, review):
     run(review, "a b:90")
     ws.accounts.add("ana", roles=["reviewer"])
@@ -161,6 +173,11 @@ def test_a_reopened_group_shows_the_earlier_decision_and_the_change(review):
     text = Steward(review, "ana").text
     assert "in group 1 of job run 1: kept apart record 1; kept apart record 2." in text
     assert "name of record 2 went from “Name b” to “Name a”" in text
+
+
+def test_values_that_the_master_lacks_are_held_against_each_other(review):
+    run(review, "a b:90 c:85", a="", b="60612", c="60624")
+    assert Steward(review, "ana").html.count("<bdi>606<mark>") == 2
 
 
 def test_markup_in_data_and_comments_stays_text(review):
