@@ -24,6 +24,7 @@ class DiffViewer(View):
     """`kind` and `column` are the filters that are set, and `rows()` is what they let through."""
 
     _css = stylesheet(_HERE.with_suffix(".css"))
+    _row: int | None
 
     def __init__(self, diff: Diff) -> None:
         if not isinstance(diff, Diff):
@@ -75,4 +76,4 @@ class DiffViewer(View):
         found = self.diff.page(kind, column, page * _ROWS, _ROWS)
         self.kind, self.column = kind, column
         self._page, self._rows = Page(found.total, page, _ROWS), found.rows
-        self._row: int | None = None
+        self._row = None

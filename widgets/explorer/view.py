@@ -29,6 +29,8 @@ class RunExplorer(View):
     """With `user`, by default a dashboard's visitor, row values show only if the flow names that person."""
 
     _css = stylesheet(_HERE.with_suffix(".css"))
+    _cause: int | None
+    _object: str | None
 
     def __init__(self, run: Run | None = None, *, user: str | None = None) -> None:
         super().__init__()
@@ -100,7 +102,7 @@ class RunExplorer(View):
         self._cause = 0 if run and run.explain().causes else None
         self._tab = next(iter(self._tabs()))[0] if run else ""
         self._page, self._chosen, self._all_columns = 0, False, False
-        self._object: str | None = None
+        self._object = None
 
     def _tabs(self) -> list[tuple[str, str, int | None]]:
         run = self.run

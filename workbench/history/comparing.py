@@ -59,7 +59,8 @@ def compare_runs(first: Run, second: Run) -> RunComparison:
     both = (first, second)
     labels = {each.names[-1]: each for run in both for each in run.measurements}
     values = [{each.names[-1]: each.value for each in run.measurements} for run in both]
-    lines = list(unified_diff(*(dump_plain(run.definition).splitlines() for run in both), lineterm="", n=2))
+    before, after = (dump_plain(run.definition).splitlines() for run in both)
+    lines = list(unified_diff(before, after, lineterm="", n=2))
     return RunComparison(
         first,
         second,

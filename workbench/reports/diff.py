@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
@@ -11,7 +11,7 @@ from workbench.reports.markup import render
 from workbench.reports.tables import holds_numbers
 
 if TYPE_CHECKING:
-    from workbench.explain.result import Diff
+    from workbench.explain.result import Diff, Row
 
 TONES = {"same": "good", "changed": "warn", "missing": "bad", "extra": "info", "duplicated": "odd"}
 _ROWS_OF_A_KIND = 5
@@ -29,7 +29,7 @@ def diff_report(diff: Diff) -> Markup:
 
 
 def side_by_side(
-    diff: Diff, rows: Sequence[Any], first: str | None = None, action: str = "", selected: int | None = None
+    diff: Diff, rows: Sequence[Row], first: str | None = None, action: str = "", selected: int | None = None
 ) -> Markup:
     """The key, the columns that changed in these rows (`first` before the others), and a few more."""
     changed = {name for row in rows for name in row.changed}

@@ -28,8 +28,8 @@ def rules_sentence(run: Run) -> str:
     """Such as "2 of 5 rules failed, 1 could not be checked."."""
     if not run.verdicts:
         return _WITHOUT_RULES.get(run.status, "")
-    results, total = Counter(verdict.result for verdict in run.verdicts), len(run.verdicts)
-    found = [(count, words) for result, words in _OUTCOMES.items() if (count := results.get(result))]  # type: ignore[call-overload]
+    results, total = Counter[str](verdict.result for verdict in run.verdicts), len(run.verdicts)
+    found = [(count, words) for result, words in _OUTCOMES.items() if (count := results[result])]
     if not found:
         return "The rule passed." if total == 1 else f"All {total:,} rules passed."
     (count, words), *others = found
