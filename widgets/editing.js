@@ -54,6 +54,14 @@ function editable(model, el, afterDraw = () => {}) {
     afterDraw(body);
   }
   model.on("change:html", () => draw(true));
+  // A refused change leaves the HTML as it was, while its box or field still shows the change.
+  model.on("change:error", () => {
+    if (!model.get("error")) return;
+    draw(false);
+    for (const field of body.querySelectorAll("input[data-action]")) {
+      if (field.type === "text") field.value = field.defaultValue;
+    }
+  });
   draw(false);
   return { body, send, sendNewest };
 }

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.served import add_user, publish, serving, sign_in
 from tests.widgets.designing import MARKUP
 from workbench.bundle import bundled
 
@@ -31,9 +32,10 @@ class Shown:
         self.output.get_by_label(label).select_option(value)
         self.settle()
 
-    def type(self, text):
+    def type(self, text, *keys):
         self.page.keyboard.type(text)
         self.settle()
+        self.press(*keys)
 
     def press(self, *keys):
         for key in keys:
@@ -82,6 +84,11 @@ def test_designing_and_running_an_audit_by_mouse(notebook, show):
     designer.click("Labels", "tab")
     for box in ("Count of rows", "Sum of amount", "id is a key"):
         designer.click(box, "checkbox")
+    designer.click("amount is sensitive", "checkbox")
+    designer.click("Max of amount", "checkbox")
+    designer.shows("amount is sensitive, and")
+    expect(designer.field("Max of amount")).not_to_be_checked()
+    designer.click("amount is sensitive", "checkbox")
     designer.choose("Take the same at", "IN")
 
     designer.click("Rules", "tab")
@@ -204,11 +211,35 @@ def test_tuning_a_match_by_keyboard(notebook, show, matches):
     tuner.tab_to("[role=tab][data-value=evidence]")
     tuner.press("Enter")
     tuner.tab_to("[name=left]")
-    tuner.type("C1001\tC1002\n")
+    tuner.type("C1001", "Tab")
+    tuner.type("C1002", "Enter")
     tuner.shows("are apart")
     tuner.tab_to("[role=tab][data-value=send]", "Shift+Tab")
     tuner.press("Enter")
     tuner.tab_to("[name=name]")
-    tuner.type("keyed\tana\n")
+    tuner.type("keyed", "Tab")
+    tuner.type("ana", "Enter")
     tuner.shows("Sent to keyed")
     assert notebook.value("keyed.review.setup.scores") == (81, 94.4)
+
+
+def test_on_a_dashboard_both_can_be_looked_at_and_not_changed(ws, new_page):
+    add_user(ws, "ana")
+    samples = bundled("sample_data")
+    publish(
+        ws,
+        "audit",
+        "import widgets, workbench as wb",
+        f"flow = wb.Flow('f').source('SALES', {str(samples / 'sales.csv')!r}).audit('SALES', wb.Sum('amount'))",
+        f"widgets.AuditDesigner(wb.Workspace({str(ws.path)!r}), flow.visible_to('ana'))",
+        f"widgets.MatchTuner(wb.match({str(samples / 'customers.csv')!r}, id='record_id', progress=False))",
+    )
+    with serving(ws) as server:
+        page = sign_in(new_page(), server, "ana", "audit")
+        expect(page.get_by_text("Beacon Dental")).to_be_visible()
+        page.get_by_role("tab", name="Labels").click()
+        expect(page.get_by_text("666.50")).to_be_visible()
+        expect(page.get_by_label("Sum of amount", exact=True)).to_be_disabled()
+        page.get_by_label("Lowest score to review").fill("90")
+        expect(page.get_by_text("from 90 to 95")).to_be_visible()
+        expect(page.locator("[data-action=run], [data-action=add], [data-value=send]")).to_have_count(0)

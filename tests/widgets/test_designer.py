@@ -90,6 +90,13 @@ def test_suggestions_are_accepted_one_by_one_or_all(designing, north):
     assert len(driver.widget.flow.rules) > 1
 
 
+def test_a_large_flow_is_searched_for_rules_only_when_asked(designing):
+    flow = wb.Flow("large").source("NONE", "sales.csv").sql("MANY", "select 1 as n from range(6000000)")
+    driver = designing(flow.sql("COPY", "from MANY")).do("tab", "rules")
+    assert "This flow is large" in driver.text
+    assert "$Count_MANY = $Count_COPY" in driver.do("suggest").text
+
+
 def test_a_preview_has_no_effects_and_a_run_has_them_all(designing, north, ws, mailbox):
     (ws.path / "log.db").touch()
     ws.configure(smtp=mailbox.settings, datastores={"log": "sqlite:///log.db"})

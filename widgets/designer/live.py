@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from workbench.runner.preview import Preview
 
 T = TypeVar("T")
+_CELLS_SEARCHED_UNASKED, _COLUMNS_SEARCHED_UNASKED = 5_000_000, 200
 _WITHHELD = "This flow's data is shown only to the people whom it names in visible_to."
 
 
@@ -29,6 +30,7 @@ class Live:
         self._variables: Mapping[str, object] = {}
         # An answer is filed under one of these tokens, and lapses when that is replaced.
         self._reading, self._objects, self._plan = object(), object(), object()
+        self._sought_for: object = None
         self._values: dict[Hashable, Measurement] = {}
         self._open: tuple[object, Preview] | None = None
 
@@ -104,8 +106,26 @@ class Live:
         answers = found.value or [Answer(error=found.error, pending=found.pending)] * len(rules)
         return list(zip(rules, answers, strict=True))
 
-    def balances(self) -> Answer[Suggestions]:
-        """All that hold, also those that a rule checks already, so that accepting one needs no new search."""
+    @property
+    def sought(self) -> bool:
+        return self._sought_for is self._objects
+
+    def seek_balances(self) -> None:
+        self._sought_for = self._objects
+
+    def balances(self) -> Answer[Suggestions] | None:
+        """All that hold, also those that a rule checks already, so that accepting one needs no new search.
+
+        Other previews wait for the search, so a long one is made only after `seek_balances`.
+        """
+        if not self.sought:
+            sizes = [(self.count(name), self.columns(name)) for name in self._flow.plain_objects]
+            if any(answer.pending for size in sizes for answer in size):
+                return Answer(pending=True)
+            columns = [len(found.value or ()) for _, found in sizes]
+            cells = sum((count.value or 0) * width for (count, _), width in zip(sizes, columns, strict=True))
+            if cells > _CELLS_SEARCHED_UNASKED or sum(columns) > _COLUMNS_SEARCHED_UNASKED:
+                return None
 
         def work(preview: Preview) -> Suggestions:
             preview.follow(replace(preview.flow, rules=()))

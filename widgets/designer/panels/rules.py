@@ -1,5 +1,6 @@
 """The flow's rules with their live verdicts, the rule being written, and suggested ones."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from widgets.designer.design import Design, Panel
@@ -14,6 +15,10 @@ from workbench.rules import FUNCTIONS, format_value
 _MOST_SUGGESTED = 10
 _KEYWORDS = ("and", "or", "not", "is", "null", "between", "in", "like", "true", "false")
 _RAISES = {"": None, "stop": True, "report": False}
+
+
+def _numbered(balances: Any) -> Iterable[tuple[int, Any]]:
+    return enumerate((balances and balances.value) or ())
 
 
 class RulesPanel(Panel):
@@ -37,14 +42,15 @@ class RulesPanel(Panel):
             "words": self._words(),
             "grouped": any(point.by for point in flow.flattened.points),
             **(self._suggested() if self.design.editable else {}),
+            "sought": live.sought,
             "may_read": live.may_read,
         }
 
     def _suggested(self) -> dict[str, Any]:
         flow, balances = self.design.flow, self.design.live.balances()
         # Wording them takes too long to do at every keystroke.
-        if self._worded[0] is not flow or self._worded[1].get("balances") is not balances:
-            new = [(at, each) for at, each in enumerate(balances.value or ()) if not each.is_in(flow)]
+        if self._worded[0] is not flow or self._worded[1].get("balances") != balances:
+            new = [(at, each) for at, each in _numbered(balances) if not each.is_in(flow)]
             shown = [(at, each.written_for(flow)) for at, each in new[:_MOST_SUGGESTED]]
             self._worded = flow, {"balances": balances, "suggestions": shown, "suggested": len(new)}
         return self._worded[1]
@@ -104,10 +110,13 @@ class RulesPanel(Panel):
     def do_remove_rule(self, place: str) -> None:
         self.design.change(self.design.flow.remove_rule(int(place)))
 
+    def do_suggest(self, _: None) -> None:
+        self.design.live.seek_balances()
+
     def do_accept(self, place: str | None) -> None:
         """One suggestion by its place among the balances, or all."""
         flow = self.design.flow
-        for at, suggestion in enumerate(self.design.live.balances().value or ()):
+        for at, suggestion in _numbered(self.design.live.balances()):
             if place in (None, str(at)):
                 flow = suggestion.apply(flow)
         self.design.change(flow)
