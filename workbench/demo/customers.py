@@ -81,8 +81,11 @@ class _Person:
 _Cast = list[list[_Person]]
 
 
-def make_customers(seed: int | str, size: int = 300, hard_cases: int = 6) -> Customers:
-    """`size` ordinary people, a third with several records, and `hard_cases` of each other story."""
+def make_customers(seed: int | str, size: int = 300, hard_cases: int = 6, triples: int = 0) -> Customers:
+    """`size` ordinary people, a third with several records, and `hard_cases` of each other story.
+
+    In `triples` of the pairs of twins, one twin has two records.
+    """
     if size not in _SIZES or not 0 <= hard_cases <= 100:
         raise WorkbenchError(f"Ask for {_SIZES[0]} to {_SIZES[-1]:,} people and 0 to 100 hard cases.")
     random = Random(f"{seed}/customers")
@@ -91,8 +94,8 @@ def make_customers(seed: int | str, size: int = 300, hard_cases: int = 6) -> Cus
     drafts = [
         (record, entity, story)
         for story, amount in amounts.items()
-        for _ in range(amount)
-        for states, entity in zip(town.cast(story), entities, strict=False)
+        for case in range(amount)
+        for states, entity in zip(town.cast(story, triple=case < triples), entities, strict=False)
         for record in _records(states, story, random)
     ]
     # Neither the order nor the ids may give the truth away.
@@ -116,7 +119,7 @@ class _Town:
         self._names: set[tuple[str, str]] = set()
         self._emails: set[str] = set()
 
-    def cast(self, story: str) -> _Cast:
+    def cast(self, story: str, triple: bool) -> _Cast:
         random = self._random
         pool = {"father_and_son": names.MEN, "name_change": names.WOMEN}.get(story)
         one = self._person(pool or random.choice([names.WOMEN, names.MEN]))
@@ -130,7 +133,7 @@ class _Town:
                 return [[one, replace(one, home=self._home(), phone=next(self._phones))]]
             case "twins":
                 twin = self._person(names.MEN + names.WOMEN, last=one.last)
-                return [[one], [replace(twin, born=one.born, home=one.home, phone=one.phone)]]
+                return [[one] * (1 + triple), [replace(twin, born=one.born, home=one.home, phone=one.phone)]]
             case "father_and_son":
                 father = replace(one, born=self._birthday(1945, 1965))
                 born = self._birthday(father.born.year + 24, father.born.year + 36)

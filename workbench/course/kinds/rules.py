@@ -1,0 +1,55 @@
+"""The learner's rules are run against good loads and hidden faulty ones."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from workbench.audit.verdicts import Verdict
+from workbench.course.exercise import Finding, Mark, Place
+from workbench.course.loads import FlowExercise, Load
+from workbench.flows.flow import Flow
+from workbench.reports.markup import counted
+
+Loads = Annotated[dict[str, Load], Meta(min_length=1)]
+"""By name, which is also the topic of the hints for that load."""
+
+
+class Rules(FlowExercise, frozen=True, kw_only=True, tag="rules"):
+    good: Loads
+    faulty: Loads
+
+    def mark(self, place: Place, answer: object) -> Mark:
+        flow, start = self.given_flow(answer), self.begin(place)
+        if flow.rules == start.rules:
+            return Mark.untouched("You have not added a rule yet.")
+        good = {name: self._alarm(place, flow, name, load) for name, load in self.good.items()}
+        faulty = {name: self._alarm(place, flow, name, load) for name, load in self.faulty.items()}
+        false_alarms = [name for name, alarm in good.items() if alarm]
+        missed = [name for name, alarm in faulty.items() if not alarm]
+        findings = [
+            Finding(not alarm, ("Good", self.good[name].told(), _said("False alarm", alarm) or "No alarm"))
+            for name, alarm in good.items()
+        ] + [
+            Finding(True, ("Faulty", self.faulty[name].told(), _said("Caught", alarm)))
+            if alarm
+            else Finding(False, ("Faulty", "Hidden until you catch it.", "Missed"))
+            for name, alarm in faulty.items()
+        ]
+        caught = len(faulty) - len(missed)
+        raised = counted(len(false_alarms), "false alarm") if false_alarms else "no false alarm"
+        return Mark.judged(
+            f"Your rules caught {caught} of {counted(len(faulty), 'fault')} and raised {raised}.",
+            # A product, so that a rule which always fails earns nothing.
+            caught / len(faulty) * (1 - len(false_alarms) / len(good)),
+            [name if name in self.hints else "false_alarm" for name in false_alarms] + missed,
+            ("Load", "What happened", "Your audit"),
+            findings,
+        )
+
+    def _alarm(self, place: Place, flow: Flow, name: str, load: Load) -> Verdict | None:
+        with self.trying(place, flow, name, load) as preview:
+            return next(iter(preview.run(explain=False).failures), None)
+
+
+def _said(word: str, alarm: Verdict | None) -> str:
+    return f"{word} by {alarm.title}: {alarm.detail}" if alarm else ""
