@@ -49,3 +49,8 @@ def test_objects_become_buttons_whose_names_stay_text():
         ("B", "true"),
     ]
     assert texts(html, ".wb-flow-count") == ["1,200"]
+
+
+def test_a_source_sits_next_to_what_it_is_joined_to():
+    layout = lay_out({"A": [], "RATES": [], "N": ["A"], "S": ["A"], "PRICED": ["N", "RATES"]})
+    assert [layout.height[name, 1] for name in ("N", "RATES", "S")] == [0, 1, 2]

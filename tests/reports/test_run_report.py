@@ -108,7 +108,7 @@ def test_a_rule_by_group_lists_its_groups_and_when_it_began_to_fail(ws):
     run = recorded(ws, flow, explain=False)
     rule, *groups = cells(run._repr_html_(), ".wb-rules")
     assert "Fails in 7 of 8 groups." in rule[1]
-    assert "Failing since run 1" in rule[1]
+    assert rule[0] == "✕ Failed since run 1"
     assert groups[0] == ["", "region b", "1", "0", "1"]
     assert groups[-1] == ["", "and 2 more groups"]
     assert "region b" not in run.without_rows()._repr_html_()

@@ -36,10 +36,15 @@ def lay_out(inputs: Mapping[str, Sequence[str]]) -> Layout:
     for at in sorted(set(column.values())):
         slots = [slot for slot in before if slot[1] == at]
         wished = {slot: mean(height[each] for each in before[slot]) for slot in slots if before[slot]}
-        height |= _spread(wished)
-        lowest = max((height[slot] for slot in wished), default=-1)
-        sources = [slot for slot in slots if slot not in wished]
-        height |= {slot: lowest + place for place, slot in enumerate(sources, 1)}
+        placed = _spread(wished)
+        for source in (slot for slot in slots if slot not in wished):
+            # Just below what it is joined to, so that its arrow crosses no other.
+            joined = [
+                placed[each] for feeds in before.values() if source in feeds for each in feeds & placed.keys()
+            ]
+            above = max(joined or placed.values(), default=-1)
+            placed = {slot: rows + (rows > above) for slot, rows in placed.items()} | {source: above + 1}
+        height |= placed
     top = min(height.values(), default=0)
     return Layout(column, {slot: rows - top for slot, rows in height.items()})
 

@@ -47,6 +47,11 @@ def signed(number: object) -> str:
     return text.replace("-", "−") if text.startswith("-") else f"+{text}" if number else text
 
 
+def fate(kind: str) -> str:
+    """A cause's kind, in words that can follow a number of rows."""
+    return {"in none": "in no branch", "in both": "in two branches"}.get(kind, kind)
+
+
 def moment(time: datetime) -> str:
     """In the time zone of this machine, which is named."""
     return f"{time.astimezone():%Y-%m-%d %H:%M %Z}"
@@ -59,6 +64,7 @@ _FILTERS: dict[str, Callable[..., Any]] = {
     "moment": moment,
     "pill": pill,
     "look": look,
+    "fate": fate,
     "error_rows": error_rows,
 }
 

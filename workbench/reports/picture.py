@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from workbench.reports.layout import lay_out
-from workbench.reports.markup import counted, render
+from workbench.reports.markup import counted, fate, render
 
 if TYPE_CHECKING:
     from workbench.flows.flow import Flow
@@ -76,7 +76,7 @@ def _fault(kind: str, rows: list[int]) -> str:
     # One row can be changed in several columns, so those counts do not add up.
     if kind == "changed" and len(rows) > 1:
         return "values changed"
-    return "columns differ" if kind == "columns" else f"{sum(rows):,} {kind}"
+    return "columns differ" if kind == "columns" else f"{sum(rows):,} {fate(kind)}"
 
 
 def picture(nodes: Sequence[Node], *, action: str = "", selected: str | None = None) -> Markup:
