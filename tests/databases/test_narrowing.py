@@ -11,7 +11,7 @@ import workbench as wb
 from tests.databases import awkward
 from tests.databases.clients import report_of
 from tests.databases.test_same_labels import create
-from workbench.explain.remote import readings, stages
+from workbench.explain.remote import ranges, readings, stages
 
 ORDERS = (
     "select n as id, 'K' || n as code, (n / 8.0)::numeric(9, 3) as amount, trim_scale(n / 4.0) as loose, "
@@ -53,9 +53,8 @@ def test_a_narrowed_diff_counts_as_a_whole_one(orders, key, local):
 def test_every_type_has_one_checksum_in_both_engines(pg):
     rows = awkward.rows(6, 600)
     create(pg, rows)
-    same = wb.diff(pg.table("awkward"), awkward.frame(rows), key=["group", "Größe"])
-    assert fetched(same.notes) == 0
-    assert same.counts == wb.diff(awkward.frame(rows), awkward.frame(rows), key=["group", "Größe"]).counts
+    same = wb.diff(pg.table("awkward"), awkward.frame(rows))
+    assert (fetched(same.notes), same.counts["same"]) == (0, 600)
 
 
 def test_no_change_hides_in_a_checksum(pg, monkeypatch):
@@ -72,6 +71,22 @@ def test_no_change_hides_in_a_checksum(pg, monkeypatch):
     assert (
         result.counts["changed"] == fetched(result.notes) == sum(a != b for a, b in zip(*made, strict=True))
     )
+
+
+def test_rows_that_swap_amounts_and_extreme_values_are_told_apart(pg, monkeypatch):
+    monkeypatch.setattr(readings, "_FEWEST_ROWS", 0)
+    monkeypatch.setattr(ranges, "range_count", lambda rows: 1)
+    wide = ", ".join(f"9223372036854775807 as big{n}, repeat('é', {n} * id) as text{n}" for n in range(70))
+
+    def query(amount, day="infinity"):
+        given = f"({amount})::numeric(18, 2) as amount, date '{day}' as day"
+        return wb.Query(pg.url, f"select id, {given}, {wide} from generate_series(0, 3) as id")
+
+    stored = query("9999999999999990 + id")
+    here = wb.read(query("9999999999999990 + id", "2026-01-01"))
+    assert fetched(wb.diff(stored, here, key="id", ignore="day").notes) == 0
+    assert wb.diff(stored, query("9999999999999993 - id"), key="id").counts["changed"] == 4
+    assert wb.diff(stored, query("9999999999999990 + id", "-infinity"), key="id").counts["changed"] == 4
 
 
 def test_where_most_ranges_differ_everything_is_fetched(orders):

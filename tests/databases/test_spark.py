@@ -25,9 +25,7 @@ def test_labels_are_those_of_duckdb(ws, spark):
     assert awkward.labels(ws, spark.classic.table("awkward"), NAMES) == expected
     spark.connect.conf.set("spark.sql.ansi.enabled", False)
     assert awkward.labels(ws, spark.connect.table("awkward"), NAMES) == expected
-    assert (
-        " 0 of 500 rows were fetched" in wb.diff(frame, spark.connect.table("awkward"), key="group").notes[0]
-    )
+    assert " 0 of 500 rows were fetched" in wb.diff(frame, spark.connect.table("awkward")).notes[0]
     assert wb.read(spark.connect.table("awkward")).astype(object).equals(wb.read(frame).astype(object))
 
 
@@ -70,5 +68,5 @@ def test_two_frames_are_compared_without_collecting_either(spark):
     result = wb.diff(source, target.union(source.where("id = 11")), key="id")
     assert result.counts == {"same": 19_997, "changed": 1, "missing": 1, "extra": 0, "duplicated": 1}
     assert result.notes == (
-        "Checksums of key ranges were compared in Spark; 120 of 40,000 rows were fetched.",
+        "Checksums of key ranges were compared in Spark; 42 of 40,000 rows were fetched.",
     )

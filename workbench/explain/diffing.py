@@ -14,6 +14,7 @@ from workbench.explain.causes import findings
 from workbench.explain.keys import repaired
 from workbench.explain.options import Choice, Options, Tolerance
 from workbench.explain.pairing import Pairing
+from workbench.explain.remote.ranges import Narrowed
 from workbench.explain.remote.readings import brought_here
 from workbench.explain.result import Diff
 from workbench.explain.scene import Scene
@@ -56,9 +57,9 @@ def diff(
         )
         old, new = (opened.enter_context(closing(each.open(context))) for each in inputs)
         here = brought_here(old, new, options)
-        relations, unseen = [here.old.relation, here.new.relation], here.unseen
+        unseen = here.unseen
         choice = Choice(options, here.old.columns, here.new.columns)
-        pairing = Pairing(_sides(session, relations, choice), with_repeats=bool(choice.key))
+        pairing = Pairing(_sides(session, here, choice), with_repeats=bool(choice.key))
         scene = Scene(
             inputs[1].describe(), "", "the source", "the target", secrets=choice.secrets, sees_all=not unseen
         )
@@ -75,14 +76,15 @@ def diff(
     return result
 
 
-def _sides(session: Session, relations: list[str], choice: Choice) -> Sides:
+def _sides(session: Session, here: Narrowed, choice: Choice) -> Sides:
     old, new = (
         Side(
-            relation,
+            scan.relation,
             [twin.column(which) for twin in choice.compared],
-            session.count(relation),
+            here.counts.get(which) or session.count(scan.relation),
+            here.suspects.get(which, ""),
         )
-        for which, relation in zip(BOTH, relations, strict=True)
+        for which, scan in zip(BOTH, (here.old, here.new), strict=True)
     )
     return Sides(session, old, new, choice.compared, choice.key or choice.compared, choice.compared)
 
@@ -100,8 +102,9 @@ def _key_notes(pairing: Pairing, better: Pairing, choice: Choice) -> list[str]:
     if better is pairing:
         return []
     paired = counted(pairing.counts["lost"] - better.counts["lost"], "missing row")
-    names = listed([twin.name for twin in better.sides.key])
-    advice = "" if choice.key else " Give that as the key to count them as changed."
+    key, rest = ([twin.name for twin in twins] for twins in (better.sides.key, better.sides.values))
+    names = listed(key) if len(key) <= len(rest) else f"every column but {listed(rest)}"
+    advice = "" if choice.key else " Give a key to have them counted so."
     return [
         f"{paired} can be found among the extra rows by {names}. The causes take them as changed.{advice}"
     ]

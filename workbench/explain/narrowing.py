@@ -14,8 +14,9 @@ def narrowed(sides: Sides, with_repeats: bool) -> dict[Which, str]:
     """A table for each side. `with_repeats` adds the keys that repeat, even if they do so alike on both."""
     session = sides.session
     is_large = min(sides.old.count, sides.new.count) > MANY_ROWS
-    working = suspect_rows(sides, with_repeats) if is_large else {}
-    relations = working or {which: sides.side(which).relation for which in BOTH}
+    known = {which: sides.side(which).suspects for which in BOTH} if sides.old.suspects else {}
+    working = suspect_rows(sides, with_repeats) if is_large and not known else {}
+    relations = known or working or {which: sides.side(which).relation for which in BOTH}
     hashes = " union all ".join(
         f"select {sides.key_hash(which)} as key, {sides.row_hash(which)}::hugeint as hash, {sign} as sign "
         f"from {relations[which]}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from workbench.engine.session import Session
 from workbench.engine.types import Column
@@ -20,6 +21,8 @@ class Side:
     relation: str
     columns: Sequence[Column]
     count: int
+    suspects: str = ""
+    """If checksums have shown the other rows to be equal: a table of those that may differ or repeat."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,11 @@ class Sides:
     def side(self, which: Which) -> Side:
         return self.old if which == "old" else self.new
 
-    @property
-    def values(self) -> list[Twin]:
-        return [twin for twin in self.watched if twin not in self.key]
+    @cached_property
+    def values(self) -> dict[Twin, int]:
+        """The watched columns outside the key, numbered."""
+        key = set(self.key)
+        return {twin: at for at, twin in enumerate(twin for twin in self.watched if twin not in key)}
 
     def key_hash(self, which: Which) -> str:
         return hash_of(twin.hashed(which) for twin in self.key)

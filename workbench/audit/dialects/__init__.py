@@ -26,11 +26,15 @@ class Dialect(ABC):
 
     @abstractmethod
     def byte_length(self, sql: str) -> str:
-        """The text's length in UTF-8, as text."""
+        """The text's length in UTF-8."""
 
     @abstractmethod
     def exact_sum(self, column: Column) -> Measure:
         """An int for integers, else a Decimal. A float counts as its first 15 significant digits."""
+
+    def days(self, sql: str) -> str:
+        """A date as the days since 1970; infinity is 2^31 - 1."""
+        return f"{sql} - date '1970-01-01'"
 
     def framed(self, sql: str) -> str:
         """Text that no neighbour can run into: its length, a colon and itself, or - for NULL."""

@@ -20,7 +20,7 @@ class DuckDB(Dialect):
         return f"('0x' || left(sha256({sql}), 15))::bigint"
 
     def byte_length(self, sql: str) -> str:
-        return f"strlen({sql})::varchar"
+        return f"strlen({sql})"
 
     def exact_sum(self, column: Column) -> Measure:
         name = self.name(column)

@@ -31,7 +31,11 @@ class PostgreSQL(Dialect):
         return f"('x' || encode(substr(sha256(convert_to({sql}, 'UTF8')), 1, 8), 'hex'))::bit(60)::bigint"
 
     def byte_length(self, sql: str) -> str:
-        return f"octet_length({sql})::text"
+        return f"octet_length({sql})"
+
+    def days(self, sql: str) -> str:
+        endless = "when 'infinity' then 2147483647 when '-infinity' then -2147483647"
+        return f"case {sql} {endless} else {super().days(sql)} end"
 
     def concat(self, parts: Sequence[str]) -> str:
         """A function takes no more than 100 arguments."""

@@ -35,7 +35,10 @@ class Spark(Dialect):
         return f"cast(conv(left(sha2({sql}, 256), 15), 16, 10) as decimal(28, 0))"
 
     def byte_length(self, sql: str) -> str:
-        return f"cast(octet_length({sql}) as string)"
+        return f"octet_length({sql})"
+
+    def days(self, sql: str) -> str:
+        return f"unix_date({sql})"
 
     def exact_sum(self, column: Column) -> Measure:
         name = self.name(column)

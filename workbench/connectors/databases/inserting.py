@@ -13,17 +13,17 @@ from workbench.engine.types import Column
 
 
 class Inserter:
-    """It lasts for one writing of one load."""
+    """It lasts for one writing of one load. `captures`: the new rows must be told from the table's others."""
 
     def __init__(
-        self, context: Context, database: Database, place: Place, into: Sequence[Declared], appends: bool
+        self, context: Context, database: Database, place: Place, into: Sequence[Declared], captures: bool
     ) -> None:
-        self.context, self.database, self.place, self.into, self.appends = (
+        self.context, self.database, self.place, self.into, self.captures = (
             context,
             database,
             place,
             into,
-            appends,
+            captures,
         )
         self.prepare()
 
@@ -32,10 +32,10 @@ class Inserter:
         from workbench.connectors.databases.streaming import untyped
 
         self._table = untyped(self.place, self.into)
-        returns = self.appends and self.database.engine.dialect.insert_executemany_returning
+        returns = self.captures and self.database.engine.dialect.insert_executemany_returning
         self._returned = Landing(self.context.session, self.into) if returns else None
         # With no RETURNING, as in MySQL, the appended rows are those that were not there before.
-        self._before = self._read() if self.appends and not returns else None
+        self._before = self._read() if self.captures and not returns else None
 
     def clear(self) -> None:
         """Not TRUNCATE, which some databases cannot undo, and which keeps readers out until the commit."""
@@ -47,6 +47,11 @@ class Inserter:
 
     def insert(self, rows: Sequence[tuple[Any, ...]]) -> None:
         """Each row ends with its position, which is not inserted."""
+        plain = self._table.insert().compile(self.database.connection)
+        if plain.positional and not self._returned:
+            # Twice as fast as naming every value.
+            self.database.connection.exec_driver_sql(str(plain), [row[:-1] for row in rows])
+            return
         keys = self._table.columns.keys()
         named = [dict(zip(keys, row, strict=False)) for row in rows]
         if self._returned:

@@ -102,7 +102,8 @@ class Load(Staged):
         """If the transaction was undone, this runs again, with only the rows that were taken."""
         self._database.check_target(self.place)
         into = self._matching_columns()
-        inserter = self._inserter(self.context, self._database, self.place, into, self._target.appends)
+        captures = self._target.appends and self._errors is None
+        inserter = self._inserter(self.context, self._database, self.place, into, captures)
         if not self._target.appends:
             if others := self._database.dependants(self.place):
                 raise WorkbenchError(

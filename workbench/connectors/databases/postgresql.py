@@ -41,7 +41,10 @@ _SETTINGS = (
     "set local standard_conforming_strings = on; set local synchronize_seqscans = off"
 )
 # The planner expects as many groups as keys, and would sort every row in one process.
-_FEW_GROUPS = "set local enable_sort = off; set local parallel_tuple_cost = 0; set local work_mem = '64MB'"
+_FEW_GROUPS = (
+    "set local enable_sort = off; set local parallel_tuple_cost = 0; "
+    "set local work_mem = '64MB'; set local jit = off"
+)
 _OLDEST_THAT_COMPUTES = 14
 _BATCH_BYTES = 16_000_000
 

@@ -30,7 +30,7 @@ class PostgresInserter(Inserter):
     def prepare(self) -> None:
         self._target = self._holder = relation_of(self.place)
         self._names = identifiers(each.name for each in self.into)
-        if self.appends:
+        if self.captures:
             self._holder = f"pg_temp.{self.context.session.fresh_name('workbench_written')}"
             self.database.execute(
                 f"create temp table {self._holder} on commit drop "
@@ -45,11 +45,11 @@ class PostgresInserter(Inserter):
     def values(self, given: Sequence[Column]) -> str:
         """One line a row, in a form that is both CSV and the inside of a row literal."""
         line = ", ',', ".join(_cell(*pair) for pair in zip(given, self.into, strict=True))
-        return f"concat('(', {line}, ')')" if self.appends else f"concat({line}, chr(10))"
+        return f"concat('(', {line}, ')')" if self.captures else f"concat({line}, chr(10))"
 
     def insert(self, rows: Sequence[tuple[Any, ...]]) -> None:
         lines, cursor = [row[0] for row in rows], self.database.driver.cursor()
-        if self.appends:
+        if self.captures:
             target, names = self._target.replace("%", "%%"), self._names.replace("%", "%%")
             statement = (
                 f"with stored as (insert into {target} ({names}) overriding system value "

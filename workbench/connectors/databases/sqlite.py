@@ -59,7 +59,7 @@ class Sqlite(Database):
         columns = self.execute(
             f"select name, type from pragma_table_xinfo({literal(place.name)}) where hidden <> 1"
         )
-        return [_declared(name, spelling.upper()) for name, spelling in columns]
+        return [_declared(each.name, each.type.upper()) for each in columns]
 
     def declared_in_query(self, sql: str) -> Sequence[Declared]:
         """Only a view tells the declared types of a query's columns."""

@@ -1,8 +1,8 @@
-"""Two readings, with only the key ranges that differ fetched."""
+"""Two sets of rows, with only the key ranges that differ fetched."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.connectors.contract import Scan
@@ -14,6 +14,8 @@ from workbench.explain.twins import BOTH, Twin, Which
 
 Place = RemoteReading | Scan
 """Rows in another engine, or rows that are here."""
+Totals = dict[int, tuple[int, ...]]
+"""For each range, its count of rows and then its checksums."""
 
 
 @dataclass(frozen=True)
@@ -23,91 +25,95 @@ class Narrowed:
     unseen: int = 0
     """The equal rows that each side leaves out."""
     notes: Sequence[str] = ()
+    suspects: Mapping[Which, str] = field(default_factory=dict)
+    """Where no row is left out: tables of those that may differ."""
+    counts: Mapping[Which, int] = field(default_factory=dict)
 
 
-def narrow(
-    session: Session, old: Place, new: Place, key: Sequence[Twin], compared: Sequence[Twin], fewest: int
-) -> Narrowed | None:
-    """None where it is better to fetch everything: under `fewest` rows, or if most ranges differ."""
-    places: dict[Which, Place] = {"old": old, "new": new}
-    there = {which: place for which, place in places.items() if isinstance(place, RemoteReading)}
-    here = {which: place for which, place in places.items() if isinstance(place, Scan)}
-    if not there or not compared or not can_checksum(key or compared, compared):
-        return None
-    scans = {**here, **{which: reading.scan for which, reading in there.items()}}
+class Ranges:
+    def __init__(
+        self, session: Session, old: Place, new: Place, key: Sequence[Twin], compared: Sequence[Twin]
+    ):
+        self._session, self._keyed, self._key, self._compared = session, bool(key), key or compared, compared
+        places: dict[Which, Place] = {"old": old, "new": new}
+        self._there = {which: place for which, place in places.items() if isinstance(place, RemoteReading)}
+        self._here = {which: place for which, place in places.items() if isinstance(place, Scan)}
+        self._scans = {**self._here, **{which: reading.scan for which, reading in self._there.items()}}
+        self._nearest = next(iter(self._scans))
 
-    def ask(which: Which, sql: str) -> list[tuple[Any, ...]]:
-        return there[which].ask(sql, few_groups=True) if which in there else session.rows(sql)
-
-    nearest = next(iter(scans))
-    ((rows,),) = ask(nearest, f"select count(*) from {scans[nearest].relation} as side")
-    if rows < fewest:
-        return None
-    sums = {which: Checksums(scans[which], which, key or compared, range_count(rows)) for which in BOTH}
-    remote = next(iter(there))
-    whole = bool(here) and can_rebuild(scans[remote], remote, compared)
-
-    def totals(which: Which) -> dict[int, tuple[int, int]]:
-        return {
-            int(at): (count, int(total)) for at, count, total in ask(which, sums[which].of_ranges(compared))
-        }
-
-    found = _side_by_side(session, totals, here, there)
-    every = found["old"].keys() | found["new"].keys()
-    unequal = {at for at in every if found["old"].get(at) != found["new"].get(at)}
-    if key and not whole:
-        # A key that repeats alike on both sides is still a finding.
-        unequal |= {int(at) for (at,) in ask(nearest, sums[nearest].ranges_with_repeats())}
-    if len(unequal) > max(len(every) // 2, 100):
-        return None
-
-    parts: dict[Which, Scan] = {}
-    for which in BOTH:
-        within = sums[which].within(sorted(unequal))
-        parts[which] = (
-            there[which].fetch(within)
-            if which in there
-            else Scan(
-                session.keep(f"select * from {here[which].relation} where {within}"), here[which].columns
-            )
-        )
-        # Spark has no snapshot, and a query may give other rows each time.
-        if session.count(parts[which].relation) != sum(found[which].get(at, (0, 0))[0] for at in unequal):
+    def narrowed(self, fewest: int) -> Narrowed | None:
+        """None where it is better to fetch everything: under `fewest` rows, or if most ranges differ."""
+        if not self._there or not self._compared or not can_checksum(self._key, self._compared):
             return None
-    note = _note(
-        there, [session.count(parts[which].relation) for which in there], [found[which] for which in there]
-    )
-    if whole:
-        copy = rebuilt(
-            session, here[nearest], parts[nearest], parts[remote], remote, key or compared, compared
+        ((rows,),) = self._ask(
+            self._nearest, f"select count(*) from {self._scans[self._nearest].relation} as side"
         )
-        there[remote].loaded = scans[remote] = copy
-        return Narrowed(scans["old"], scans["new"], 0, [note])
-    return Narrowed(parts["old"], parts["new"], sum(found["old"][at][0] for at in every - unequal), [note])
+        if rows < fewest:
+            return None
+        native = all(scan.dialect != "spark" for scan in self._scans.values())
+        if native and self._here:
+            from workbench.explain.remote.text_hash import add_text_hash
 
+            add_text_hash(self._session)
+        sums = {w: Checksums(self._scans[w], w, self._key, range_count(rows), native) for w in BOTH}
+        totals, unequal = self._compare(sums)
+        every = totals["old"].keys() | totals["new"].keys()
+        unequal |= {at for at in every if totals["old"].get(at) != totals["new"].get(at)}
+        if len(unequal) > max(len(every) // 2, 100):
+            return None
+        parts = {which: self._fetch(which, sums[which].within(sorted(unequal))) for which in BOTH}
+        held = {which: sum(each[0] for each in totals[which].values()) for which in BOTH}
+        equal = sum(totals["old"][at][0] for at in every - unequal)
+        # Spark has no snapshot, and a query may give other rows each time.
+        if any(self._session.count(parts[which].relation) != held[which] - equal for which in BOTH):
+            return None
+        return self._result(parts, held, equal)
 
-Totals = dict[int, tuple[int, int]]
+    def _ask(self, which: Which, sql: str) -> list[tuple[Any, ...]]:
+        if which in self._there:
+            return self._there[which].ask(sql, few_groups=True)
+        return self._session.rows(sql)
 
+    def _compare(self, sums: Mapping[Which, Checksums]) -> tuple[dict[Which, Totals], set[int]]:
+        """Both sides' totals, and the ranges where a key repeats, which is a finding even if both agree."""
+        repeating: set[int] = set()
 
-def _side_by_side(
-    session: Session,
-    totals: Callable[[Which], Totals],
-    here: dict[Which, Scan],
-    there: dict[Which, RemoteReading],
-) -> dict[Which, Totals]:
-    """DuckDB works while the other engine does."""
-    with ThreadPoolExecutor(1) as beside:
-        local = {which: beside.submit(totals, which) for which in here}
-        try:
-            return {which: totals(which) for which in there} | {w: each.result() for w, each in local.items()}
-        except BaseException:
-            session.connection.interrupt()
-            raise
+        def totals(which: Which) -> Totals:
+            if self._keyed and which == self._nearest:
+                repeating.update(at for (at,) in self._ask(which, sums[which].ranges_with_repeats()))
+            return {row[0]: row[1:] for row in self._ask(which, sums[which].of_ranges(self._compared))}
 
+        # DuckDB works while the other engine does.
+        with ThreadPoolExecutor(1) as beside:
+            local = {which: beside.submit(totals, which) for which in self._here}
+            try:
+                found = {which: totals(which) for which in self._there}
+                return found | {which: each.result() for which, each in local.items()}, repeating
+            except BaseException:
+                self._session.connection.interrupt()
+                raise
 
-def _note(there: dict[Which, RemoteReading], fetched: Sequence[int], found: Sequence[Totals]) -> str:
-    engines = " and ".join(dict.fromkeys(reading.title for reading in there.values()))
-    held = sum(count for totals in found for count, _ in totals.values())
-    return (
-        f"Checksums of key ranges were compared in {engines}; {sum(fetched):,} of {held:,} rows were fetched."
-    )
+    def _fetch(self, which: Which, condition: str) -> Scan:
+        if which in self._there:
+            return self._there[which].fetch(condition)
+        scan = self._here[which]
+        return Scan(self._session.keep(f"select * from {scan.relation} where {condition}"), scan.columns)
+
+    def _result(self, parts: Mapping[Which, Scan], held: Mapping[Which, int], equal: int) -> Narrowed:
+        engines = " and ".join(dict.fromkeys(reading.title for reading in self._there.values()))
+        rows = sum(held[which] for which in self._there)
+        fetched = rows - equal * len(self._there)
+        notes = [
+            f"Checksums of key ranges were compared in {engines}; {fetched:,} of {rows:,} rows were fetched."
+        ]
+        local, remote = self._nearest, next(iter(self._there))
+        if not self._here or not can_rebuild(self._scans[remote], remote, self._compared):
+            return Narrowed(parts["old"], parts["new"], equal, notes)
+        whole = {local: self._here[local]}
+        whole[remote], part = rebuilt(
+            self._session, whole[local], parts[local], parts[remote], remote, self._key, self._compared
+        )
+        self._there[remote].loaded = whole[remote]
+        return Narrowed(
+            whole["old"], whole["new"], 0, notes, {local: parts[local].relation, remote: part}, held
+        )

@@ -3,7 +3,7 @@
 from workbench.connectors.contract import Reading, Scan
 from workbench.connectors.databases.remote import remote_of
 from workbench.explain.options import Choice, Options
-from workbench.explain.remote.ranges import Narrowed, Place, narrow
+from workbench.explain.remote.ranges import Narrowed, Place, Ranges
 
 _FEWEST_ROWS = 500
 
@@ -13,7 +13,9 @@ def brought_here(old: Reading, new: Reading, options: Options) -> Narrowed:
         Choice(options, old.columns(), new.columns())  # A wrong name is refused before any row is read.
     places: list[Place] = [remote_of(reading) or _loaded(reading) for reading in (old, new)]
     choice = Choice(options, old.columns(), new.columns())
-    found = narrow(old.context.session, places[0], places[1], choice.key, choice.compared, _FEWEST_ROWS)
+    found = Ranges(old.context.session, places[0], places[1], choice.key, choice.compared).narrowed(
+        _FEWEST_ROWS
+    )
     return found or Narrowed(_loaded(old), _loaded(new))
 
 

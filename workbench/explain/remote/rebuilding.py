@@ -26,8 +26,11 @@ def rebuilt(
     which: Which,
     key: Sequence[Twin],
     compared: Sequence[Twin],
-) -> Scan:
-    """`which` is the remote side, and `local_part` holds the local rows of the ranges that were fetched."""
+) -> tuple[Scan, str]:
+    """The whole, and the fetched rows in its types.
+
+    `which` is the remote side, and `local_part` holds the local rows of the ranges that were fetched.
+    """
     other: Which = "new" if which == "old" else "old"
     twins = {twin.column(which).name: twin.column(other) for twin in compared if is_alike(twin)}
     columns = [_wide_enough(column, twins[column.name]) for column in fetched.columns]
@@ -42,7 +45,7 @@ def rebuilt(
         f"create temp view {view} as select {own} from {fetched.relation} union all select {borrowed} "
         f"from {local.relation} as whole anti join {local_part.relation} as part on {same_key}"
     )
-    return Scan(view, columns)
+    return Scan(view, columns), f"(select {own} from {fetched.relation})"
 
 
 def _wide_enough(fetched: Column, twin: Column) -> Column:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from workbench.connectors.contract import Scan
 from workbench.connectors.databases.remote import remote_of
 from workbench.explain.lineage import Lineage
-from workbench.explain.remote.ranges import Place, narrow
+from workbench.explain.remote.ranges import Place, Ranges
 from workbench.explain.sides import Side
 from workbench.explain.twins import Twin, folded, namesakes
 from workbench.explain.walking import Stage
@@ -38,7 +38,7 @@ def narrowed_ends(lineage: Lineage, stage: Stage, notes: list[str]) -> dict[str,
     key = paired(first or last, last if len(last) == len(first) else first or last)
     tracked = paired(*([track[name] for track in stage.tracks] for name in names))
     compared = list(dict.fromkeys([*key, *tracked, *namesakes([*old.values()], [*new.values()])]))
-    found = narrow(evidence.session, places[0], places[1], key, compared, _FEWEST_ROWS)
+    found = Ranges(evidence.session, places[0], places[1], key, compared).narrowed(_FEWEST_ROWS)
     if not found:
         return {}
     notes += found.notes
