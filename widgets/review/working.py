@@ -53,7 +53,7 @@ class Working:
 
     def _show(self, group: Group | None, *, from_queue: bool) -> None:
         self.may = self._desk.actions(group) & _ACTIONS[self._screen.stage] if group else set()
-        self.draft, self.from_queue = group and Draft(group, self._turned), from_queue
+        self.draft, self.from_queue = Draft(group, self._turned) if group else None, from_queue
         self._screen.new_turn()
 
     def _move_on(self) -> None:
@@ -154,7 +154,7 @@ class Working:
                 "An approval or a return cannot be taken back. An administrator can reopen a group."
             )
         else:
-            self._take_back(draft and draft.group)
+            self._take_back(draft.group if draft else None)
 
     def _take_back(self, seen: Group | None) -> None:
         group = self._desk.undo(seen)

@@ -21,7 +21,7 @@ class FiguresTab(ReviewTab):
 
     def values(self) -> dict[str, Any]:
         figures = self.review.figures()
-        charts = {}
+        charts: dict[str, alt.Chart] = {}
         if figures.oldest_waiting:
             charts |= {"backlog": _backlog(figures.backlog), "ages": _ages(figures.ages)}
         if figures.throughput:

@@ -19,6 +19,8 @@ _OTHERS = {"new": "New review", "users": "Users"}
 
 
 class Administration(ipywidgets.VBox):  # type: ignore[misc]
+    children: tuple[PageView, ...]
+
     def __init__(self, visit: Visit) -> None:
         account = visit.workspace.accounts.find(visit.user)
         if account is None or "administrator" not in account.roles:
@@ -32,15 +34,14 @@ class Administration(ipywidgets.VBox):  # type: ignore[misc]
 
     @property
     def tab(self) -> PageView:
-        tab: PageView = self.children[1]
-        return tab
+        return self.children[1]
 
     def _show(self, tab: str, review: str, notice: str = "") -> None:
         before, opened = self.children[1:], self._made(tab, review)
         if notice:
             opened.notice = notice
             opened.refresh()
-        self.children = [self.header, opened]
+        self.children = (self.header, opened)
         self.header.tab, self.header.review = tab, review
         self.header.refresh()
         # The tab that asked for this has yet to send its answer, so only the one before it is closed.
