@@ -27,9 +27,11 @@ class Driver:
     def text(self):
         return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", self.widget.html)).split())
 
-    def value_of(self, action):
-        """What the first control with this action would send."""
-        return html.unescape(re.search(rf'data-action="{action}" data-value="([^"]*)"', self.widget.html)[1])
+    def value_of(self, action, place=0):
+        """What a control with this action would send."""
+        return html.unescape(
+            re.findall(rf'data-action="{action}" data-value="([^"]*)"', self.widget.html)[place]
+        )
 
 
 def be_served(monkeypatch, ws, user):

@@ -194,6 +194,16 @@ def test_markup_stays_text_and_sensitive_values_are_masked(designing):
         assert "hidden value" not in driver.widget.html
 
 
+def test_a_sensitive_value_does_not_show_in_a_problem(designing):
+    Path("pay.csv").write_text("id,pay\n" + "".join(f"{n},{n}.50\n" for n in range(100)) + "100,9l7.25\n")
+    flow = wb.Flow("pay").source("PAY", "pay.csv").sql("CAST", "select pay::double as pay from PAY")
+    driver = designing(flow.audit("PAY", wb.Sum("pay")))
+    assert "9l7.25" in driver.text
+    driver.tick("sensitive", "PAY", "pay")
+    for step in [("tab", "data"), ("select", "CAST"), ("select", "PAY"), ("tab", "labels")]:
+        assert "9l7.25" not in driver.do(*step).widget.html
+
+
 @pytest.mark.parametrize(("user", "sees_data"), [("ana", True), ("ben", False)])
 def test_on_a_dashboard_every_change_is_refused(designing, north, ws, monkeypatch, user, sees_data):
     be_served(monkeypatch, ws, user)

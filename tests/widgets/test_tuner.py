@@ -49,13 +49,14 @@ def test_a_senseless_range_is_refused(driver, written):
 
 
 def test_an_example_leads_to_its_evidence(driver, matches):
+    assert f"Best left apart {matches.near_misses(1)[0].score:g}" in driver.text
     first, second = matches.outcomes().examples["lowest reviewed"][:2]
     assert f"Group {first}" in driver.text
     assert f"Group {second}" in driver.do("next_example", "lowest reviewed").text
     group = matches.group(second)
     master, weakest = ((row.source, row.record_id) for row in (group.iloc[0], group.iloc[-1]))
     evidence = matches.explain(master, weakest)
-    assert evidence.fields[0].verdict in driver.do("why", driver.value_of("why")).text
+    assert evidence.fields[0].verdict in driver.do("why", driver.value_of("why", 1)).text
     assert evidence.reason in driver.text
     unknown = {"left": "nobody", "left_source": "crm", "right": "C1001", "right_source": "crm"}
     assert "No single record" in driver.refusal("explain", unknown)

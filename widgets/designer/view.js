@@ -2,7 +2,13 @@
 const CHUNK_BYTES = 2_000_000;
 
 function render({ model, el }) {
-  const { body, send } = editable(model, el, alignUnderline);
+  let selected;
+  const { body, send } = editable(model, el, (drawn) => {
+    alignUnderline(drawn);
+    const box = drawn.querySelector(".ds-picture [aria-pressed=true]");
+    if (box && box.dataset.object !== selected) reveal(box);
+    selected = box?.dataset.object;
+  });
   completion(el, body);
 
   async function upload(files) {
@@ -37,6 +43,14 @@ function render({ model, el }) {
     event.preventDefault();
     event.stopPropagation();
   });
+}
+
+// Unlike scrollIntoView, this leaves the notebook where it is.
+function reveal(box) {
+  const picture = box.closest(".wb-scroll");
+  const [inner, outer] = [box, picture].map((each) => each.getBoundingClientRect());
+  const beyond = (start, end) => Math.min(0, inner[start] - outer[start]) + Math.max(0, inner[end] + 8 - outer[end]);
+  picture.scrollBy(beyond("left", "right"), beyond("top", "bottom"));
 }
 
 // The underline lies behind the text that Python checked, so it is hidden while the field holds another.

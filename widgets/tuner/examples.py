@@ -1,13 +1,14 @@
-"""A group at an edge of the review range, made ready to show."""
+"""Two records at an edge of the review range, made ready to show."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from markupsafe import Markup, escape
 
 from workbench.matching.matches import Matches
+from workbench.matching.witness import PairEvidence
 from workbench.reports.marking import differing_parts
 from workbench.reports.tables import cell_text
 
@@ -16,47 +17,51 @@ _MOST_COLUMNS, _LONGEST_VALUE = 12, 120
 
 @dataclass(frozen=True)
 class Example:
-    number: int
-    size: int
+    caption: str
     score: float
-    names: list[str]
-    """Of the master and of the subordinate that gives the group its score."""
-    rows: list[tuple[str, Markup, Markup | None]]
-    """A column and its two values; only one if they are the same."""
-    pair: str
-    """As the evidence form would send it, in JSON."""
+    records: Sequence[tuple[str, str]]
+    """The source, or '', and the id of each of two."""
+    values: Sequence[tuple[str, str, str]]
+    """A column, and its text in each record."""
+
+    @property
+    def rows(self) -> list[tuple[str, Markup, Markup | None]]:
+        """A value that both have is given once."""
+        cut = ((column, a[:_LONGEST_VALUE], b[:_LONGEST_VALUE]) for column, a, b in self.values if a or b)
+        return [
+            (column, _shown(a, b), None if a.lower() == b.lower() else _shown(b, a))
+            for column, a, b in islice(cut, _MOST_COLUMNS)
+        ]
+
+    @property
+    def pair(self) -> str:
+        """As the evidence form would send it, in JSON."""
+        (left_source, left), (right_source, right) = self.records
+        return json.dumps(
+            {"left_source": left_source, "left": left, "right_source": right_source, "right": right}
+        )
 
 
-def example(matches: Matches, number: int, low: float) -> Example:
-    """The weakest subordinate that the range keeps or, where it keeps none, the strongest."""
+def of_group(matches: Matches, number: int, low: float) -> Example:
+    """The master, and the weakest subordinate that the range keeps or, where it keeps none, the strongest."""
     group = matches.group(number)
-    records: list[Any] = [each for _, each in group.astype(object).where(group.notna(), None).iterrows()]
-    kept = [each for each in records[1:] if each["match_score"] >= low]
-    master, other = records[0], kept[-1] if kept else records[1]
-    form = {}
-    for side, record in (("left", master), ("right", other)):
-        form[side] = cell_text(record[matches.id]) or ""
-        form[f"{side}_source"] = (matches.source and cell_text(record[matches.source])) or ""
-    values = (
-        (column, *((cell_text(record[column]) or "")[:_LONGEST_VALUE] for record in (master, other)))
-        for column in matches.identifying[:_MOST_COLUMNS]
-    )
+    pair = group.iloc[[0, max(1, int((group["match_score"] >= low).sum()))]]
+    master, other = pair.astype(object).where(pair.notna(), None).to_dict("records")
+
+    def texts(column: str | None) -> tuple[str, str]:
+        return cell_text(master.get(column)) or "", cell_text(other.get(column)) or ""
+
     return Example(
-        number,
-        len(records),
+        f"Group {number}" + f", {len(group):,} records" * (len(group) > 2),
         other["match_score"],
-        [f"{form[f'{side}_source']} {form[side]}".strip() for side in ("left", "right")],
-        [
-            (
-                column,
-                _shown(first, second),
-                None if first.lower() == second.lower() else _shown(second, first),
-            )
-            for column, first, second in values
-            if first or second
-        ],
-        json.dumps(form),
+        list(zip(texts(matches.source), texts(matches.id), strict=True)),
+        [(column, *texts(column)) for column in matches.identifying],
     )
+
+
+def of_near_miss(pair: PairEvidence) -> Example:
+    values = [(each.field, each.left, each.right) for each in pair.fields]
+    return Example("Never grouped", pair.score, [pair.left, pair.right], values)
 
 
 def _shown(text: str, other: str) -> Markup:

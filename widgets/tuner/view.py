@@ -6,20 +6,19 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from markupsafe import Markup
-
 from widgets.base import stylesheet
 from widgets.editor import Editor, editor_script
 from widgets.saving import Saving
-from widgets.tuner.examples import example
+from widgets.tuner.examples import of_group, of_near_miss
 from widgets.tuner.histogram import Histogram
 from widgets.tuner.sending import Sending
 from workbench.errors import WorkbenchError, unknown
 from workbench.flows.python_text import literal
 from workbench.matching.kinds import KINDS
-from workbench.matching.matches import Matches
+from workbench.matching.matches import Matches, Outcomes
 from workbench.matching.scores import GROUPED, SURE
 from workbench.reports.markup import render
+from workbench.reports.matches import pair_html
 from workbench.reports.tables import Page
 
 if TYPE_CHECKING:
@@ -77,6 +76,7 @@ class MatchTuner(Editor):
 
     def _start(self) -> None:
         self._histogram = Histogram.of(self.matches, self._scores[0])
+        self._near_misses = self.matches.near_misses(3)
         self._turned: dict[str, int] = {}
         self._evidence: PairEvidence | None = None
         self._unapplied.clear()
@@ -98,12 +98,17 @@ class MatchTuner(Editor):
             can_undo=len(self._tried) > 1,
         )
 
-    def _examples_values(self, outcomes: Any) -> dict[str, Any]:
-        shown = {
-            edge: example(self.matches, numbers[self._turned.get(edge, 0) % len(numbers)], self._scores[0])
-            for edge, numbers in outcomes.examples.items()
-            if numbers
-        }
+    def _examples_values(self, outcomes: Outcomes) -> dict[str, Any]:
+        shown = {}
+        for edge, numbers in outcomes.examples.items():
+            turn = self._turned.get(edge, 0)
+            if numbers:
+                shown[edge] = (
+                    of_group(self.matches, numbers[turn % len(numbers)], self._scores[0]),
+                    len(numbers),
+                )
+            elif edge == "highest apart" and (missed := self._near_misses):
+                shown[edge] = of_near_miss(missed[turn % len(missed)]), len(missed)
         return {"shown": shown}
 
     def _columns_values(self, _: object) -> dict[str, Any]:
@@ -113,9 +118,7 @@ class MatchTuner(Editor):
         return {"columns": in_view, "page": page, "kinds": KINDS, "unapplied": self._unapplied}
 
     def _evidence_values(self, _: object) -> dict[str, Any]:
-        from workbench.reports.matches import pair_html
-
-        return {"pair": self._pair, "report": self._evidence and Markup(pair_html(self._evidence))}
+        return {"pair": self._pair, "report": self._evidence and pair_html(self._evidence)}
 
     def _send_values(self, _: object) -> dict[str, Any]:
         return {"sending": self._sending, "unapplied": self._unapplied}

@@ -24,6 +24,7 @@ from workbench.flows.parts import Rule
 from workbench.history.run import Run
 from workbench.progress import Progress
 from workbench.runner.execution import Execution
+from workbench.runner.failure import without_values
 from workbench.runner.judging import Rulebook, status_of
 from workbench.runner.reporting import explained, object_reports
 from workbench.runner.site import Site
@@ -140,7 +141,8 @@ class Preview:
                     for statistic in statistics:
                         take(statistic)
                     return
-                found = [invalid_label(label, str(error)) for label in part.labels()]
+                reason = without_values(error) if self.flow.flattened.sensitive_columns else str(error)
+                found = [invalid_label(label, reason) for label in part.labels()]
             self._measured |= zip(map(key, part.labels()), found, strict=True)
 
         labels = list(point.labels())
