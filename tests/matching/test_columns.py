@@ -53,6 +53,13 @@ def test_amounts_load_dates_and_serial_numbers_are_left_out():
     assert matches.columns["reason"].iloc[-4] == "an amount"
 
 
+def test_a_wide_table_is_matched_by_the_columns_that_matter():
+    rng = random.Random(2)
+    noise = pd.DataFrame({f"x{at}": rng.choices(["red", "green", "blue"], k=310) for at in range(130)})
+    matches = wb.match(with_duplicates(300, 10).join(noise), id="id")
+    assert groups(matches) == [[at, 300 + at] for at in range(1, 11)]
+
+
 def test_a_date_in_three_columns_is_one_field():
     rows = [[*row[:2], *(str(int(part)) for part in row[2].split("-")[::-1])] for row in strangers(50)]
     matches = matched(["first", "last", "d", "m", "y"], *rows, rows[0])

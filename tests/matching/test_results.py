@@ -117,6 +117,12 @@ def test_new_rows_join_the_old_groups_which_stay_as_they_were():
     assert both.pairs_compared < old.pairs_compared / 20
 
 
+def test_a_changed_record_is_taken_out_and_matched_again():
+    old = wb.match(with_duplicates(20, 1), id="id").records
+    changed = table(PERSON, strangers(1, seed=9)[0])
+    assert groups(wb.match(changed, id="id", existing=old[old["id"] != 1])) == []
+
+
 def _one_join_at_a_time(scores, threshold):
     found = [{at} for at in range(7)]
 

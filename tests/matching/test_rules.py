@@ -70,6 +70,13 @@ def test_two_equal_candidates_for_one_partner_are_never_sure():
     assert sure(wb.match(frame, id="id", source="system", unique_in_source=True)) == []
 
 
+def test_links_among_many_copies_are_never_sure():
+    frame = table(PERSON, *[MIRA] * 1000).assign(system=["a", "b"] * 500)
+    matches = wb.match(frame, id="id", source="system", unique_in_source=True)
+    assert sure(matches) == []
+    assert "have a copy in their own source" in matches.notes[-1]
+
+
 def test_an_unmatch_holds_through_a_third_record():
     matches = matched(PERSON, MIRA, MIRA, MIRA, decisions=decisions((2, 1, "unmatch")))
     assert groups(matches) in ([[1, 3]], [[2, 3]])

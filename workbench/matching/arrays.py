@@ -26,7 +26,7 @@ def in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> lis
 
 def scrambled(numbers: Ints, salt: int = 0) -> Ints:
     """A fixed 64-bit hash of each number."""
-    mixed = (numbers.astype(np.uint64) + np.uint64(salt * 0x3779B97F4A7C15 + 1)) * np.uint64(
+    mixed = (numbers.astype(np.uint64) + np.uint64((salt * 0x3779B97F4A7C15 + 1) % 2**64)) * np.uint64(
         0x9E3779B97F4A7C15
     )
     mixed ^= mixed >> np.uint64(32)

@@ -42,8 +42,9 @@ class Groups:
 def numbered(master: Ints, scores: Floats, kept: Ints, highest: int) -> Groups:
     """A group keeps the number that its master has in `kept`; the others follow on from the `highest`."""
     size = len(master)
-    new = (np.bincount(master, minlength=size) > 1) & (kept == 0)
-    numbers = np.where(new, np.cumsum(new) + highest, kept)
+    leading = np.bincount(master, minlength=size) > 1
+    new = leading & (kept == 0)
+    numbers = np.where(new, np.cumsum(new) + highest, kept * leading)
     return Groups(numbers[master], master, np.where(master == np.arange(size), np.nan, scores))
 
 

@@ -16,10 +16,11 @@ _HINTS = {
         signup registered joined login last_seen last_order last_contact last_visit last_purchase valid_from
         valid_to expiry expires erdat aedat angelegt erstellt geaendert geandert creation modification creado
         actualizado alta salutation anrede prefix password true_entity cluster row index unnamed source src
-        system origin quelle origen fuente dataset file filename""",
+        system origin quelle origen fuente dataset file filename manager agent salesperson sales_rep assigned
+        betreuer""",
     AMOUNT: """amount price total balance revenue salary income cost qty quantity sum spend score count
         betrag preis umsatz saldo montant prix importe precio importo prezzo valor bedrag kwota summa latitude
-        longitude lat lon lng weight discount limit""",
+        longitude lat lon lng weight discount limit points""",
     AGE: "age alter edad idade eta leeftijd alder wiek vozrast 年齢 年龄 나이",
     "email": "email mail e_mail courriel correo epost pochta smtp メール 邮箱",
     "phone": """phone tel telephone telefon telefono telefone telefoon mobile mobil cell fax handy movil celular

@@ -18,6 +18,7 @@ from workbench.matching.arrays import (
     unpacked,
 )
 from workbench.matching.blocking import candidates, largest_affordable, pairs_in_blocks
+from workbench.matching.cautions import REVIEW
 from workbench.matching.comparing import compare
 from workbench.matching.decisions import Decisions
 from workbench.matching.earlier import Earlier
@@ -80,13 +81,20 @@ def score_pairs(
     more = judged(scale, compared_in_parts(fields, missed))
     pairs = joined([pairs, missed])
     probability, ceiling = np.concatenate([probability, more[0]]), np.concatenate([ceiling, more[1]])
+    twinned = _twinned(fields, rules)
+    if twinned.any():
+        ceiling = np.where(
+            np.logical_or(*(twinned[side] for side in unpacked(pairs))), np.minimum(ceiling, REVIEW), ceiling
+        )
+        probability = np.minimum(probability, ceiling)
     kept = np.flatnonzero((probability > _NEGLIGIBLE) | among(pairs, chained))
     kept = kept[np.argsort(pairs[kept], kind="stable")]
-    notes = [
-        f"{crowded:,} records share all their values with very many others, and were compared with only a few of them."
-    ] * bool(crowded) + [
-        f"{unfinished:,} records form chains too long to compare in full, and may be split over several groups."
-    ] * bool(unfinished)
+    counts = {
+        "share all their values with very many others, and were compared with only a few of them": crowded,
+        "form chains too long to compare in full, and may be split over several groups": unfinished,
+        "have a copy in their own source, so their links go to review": twinned.sum(),
+    }
+    notes = [f"{count:,} of the records {words}." for words, count in counts.items() if count]
     return Scored(
         scale, pairs[kept], probability[kept], ceiling[kept], original, len(tried) + len(missed), notes
     )
@@ -109,6 +117,14 @@ def _originals(
     if named or (pins >= 0).any():
         original = first_copies([original, pins, *named], len(everyone))
     return original, original == everyone
+
+
+def _twinned(fields: list[Field], rules: Rules) -> Flags:
+    """The records that have a copy in their own source, though it should hold none: their links are a guess."""
+    if rules.sources is None:
+        return np.zeros(0, bool)
+    first = first_copies([rules.sources, *(field.codes for field in fields)], len(rules.sources))
+    return np.asarray(np.bincount(first)[first] > 1)
 
 
 def _chained(pairs: Ints, probability: Floats, active: Flags, earlier: Earlier) -> tuple[Ints, int]:

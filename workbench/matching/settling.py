@@ -106,7 +106,9 @@ class Settling:
             parts = {self.choices[column].kind for column in self._having("given name", "surname")}
             if len(parts) == 1 and sample.mean_words < 1.9:
                 self._settle(sample, "surname" if "given name" in parts else "given name")
-        if (words := self._open(WORD)) and not self._having("given name"):
+        if (words := [one for one in self._open(WORD) if one.mean_words < 1.7]) and not self._having(
+            "given name"
+        ):
             best = max(words, key=lambda sample: sample.given_names * sample.size)
             if best.given_names > 0.3 or (
                 len(words) > 1 and not self._having("full name", "organisation", "long text")

@@ -16,6 +16,7 @@ from workbench.matching.stories import FIRM, PERSON, stories_for
 _SWAPS = 0.05
 """How often a name's parts change places."""
 _TITLE_SLOPE = 20
+_MOST_TRAITS_AGAINST = 2
 
 
 @dataclass
@@ -47,6 +48,10 @@ class Scale:
         for places in self.places.values():
             if len(places) > 1:
                 _keep_best(ratios, places)
+        if len(traits := self.places.get("trait", [])) > _MOST_TRAITS_AGAINST:
+            # Many categories describe the record rather than the person, and must not outvote the name.
+            worst = np.argsort(ratios[traits], axis=0, kind="stable").argsort(axis=0) < _MOST_TRAITS_AGAINST
+            ratios[traits] = np.where(worst, ratios[traits], np.maximum(ratios[traits], 1))
         if "street" in self.places and "locality" in self.places:
             # Sharing a street but not a house says little more than sharing a postcode.
             street = self.places["street"][0]

@@ -13,7 +13,7 @@ from workbench.matching.fields import knowledge, strings
 from workbench.matching.fields.comparison import Comparison, Level, plain_words
 from workbench.matching.fields.strings import Texts, Words, flags
 
-LONGEST_COMPARED = 400
+LONGEST_COMPARED = 200
 _FEATURE_BITS = 20
 _SIZE = r"^\d+(x\d+)?[a-z]{1,4}$|^\d+[a-z]{5,}$|^(19|20)\d\d(19|20)?\d\d$"
 """Such as 500gb, 8port or 20042005."""
