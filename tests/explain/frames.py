@@ -2,6 +2,8 @@
 
 import duckdb
 
+import workbench as wb
+
 ORDERS = """
     select i as order_id, date '2026-03-01' + (i * 7 % 30)::int as day,
         if(i % 71 = 3, null, ['North', 'South', 'East'][1 + i * i % 7 % 3]) as region,
@@ -24,3 +26,15 @@ def column(*values):
 
 def counts(same=0, changed=0, missing=0, extra=0, duplicated=0):
     return {"same": same, "changed": changed, "missing": missing, "extra": extra, "duplicated": duplicated}
+
+
+def orders(**others):
+    flow = wb.Flow("sales").source("ORDERS", table("from orders")).on_failure(raise_exception=False)
+    for name, sql in others.items():
+        flow = flow.source(name, table(sql))
+    return flow
+
+
+def balanced(flow, last, key="order_id", column="amount"):
+    flow = flow.audit("ORDERS", wb.Count(), wb.Sum("amount"), key=key).audit(last, wb.Count(), wb.Sum(column))
+    return flow.rule(f"$Count_ORDERS = $Count_{last}").rule(f"$Sum_ORDERS = $Sum_{last}")

@@ -189,9 +189,8 @@ def test_large_inputs_get_the_same_result_by_buckets(monkeypatch, key):
     coded = "select *, 'K' || order_id as code from orders"
     twice = f"{coded} union all {coded} where order_id = 300"
     old = table(twice)
-    new = table(
-        f"select * replace (amount + (order_id = 5)::int as amount) from ({twice}) where order_id not in (6, 7)"
-    )
+    raised = "amount + (order_id = 5)::int as amount"
+    new = table(f"select * replace ({raised}) from ({twice}) where order_id not in (6, 7)")
     expected = wb.diff(old, new, key=key).counts
     monkeypatch.setattr(narrowing, "MANY_ROWS", 0)
     assert wb.diff(old, new, key=key).counts == expected == counts(496, 1, 2, 0, 1)

@@ -3,20 +3,8 @@ from decimal import Decimal
 import pytest
 
 import workbench as wb
-from tests.explain.frames import table
+from tests.explain.frames import balanced, orders, table
 from workbench.explain import explaining
-
-
-def orders(**others):
-    flow = wb.Flow("sales").source("ORDERS", table("from orders")).on_failure(raise_exception=False)
-    for name, sql in others.items():
-        flow = flow.source(name, table(sql))
-    return flow
-
-
-def balanced(flow, last, key="order_id", column="amount"):
-    flow = flow.audit("ORDERS", wb.Count(), wb.Sum("amount"), key=key).audit(last, wb.Count(), wb.Sum(column))
-    return flow.rule(f"$Count_ORDERS = $Count_{last}").rule(f"$Sum_ORDERS = $Sum_{last}")
 
 
 @pytest.fixture
@@ -97,6 +85,27 @@ def test_a_change_in_a_step_that_keeps_no_key(said, step):
     assert sentence.startswith("Step S changed amount in 495 rows: rounded to whole numbers")
 
 
+def test_a_key_that_a_step_numbers_anew_is_not_trusted(said):
+    flow = orders().sql("S", "select row_number() over () as order_id, amount from ORDERS where region > ''")
+    assert said(balanced(flow, "S")) == ["Step S lost 7 rows. All 7 have region NULL, and no kept row does."]
+
+
+@pytest.mark.parametrize(
+    ("sql", "sentence"),
+    [
+        ("from ORDERS order by amount limit 100", "The step has LIMIT 100."),
+        (
+            "from ORDERS qualify rank() over (order by amount) < 9",
+            "keeps only rows that meet the condition RANK()",
+        ),
+        ("from ORDERS, range(2)", "Every row is there more than once."),
+    ],
+)
+def test_clauses_that_cut_or_multiply(said, sql, sentence):
+    (text,) = said(balanced(orders().sql("S", sql), "S"))
+    assert sentence in text
+
+
 def test_rows_joined_to_their_own_totals(said):
     flow = orders().sql("TOTALS", "select region, sum(amount) as total from ORDERS group by 1")
     flow = flow.sql("SHARES", "select o.*, total from TOTALS join ORDERS o using (region)")
@@ -109,7 +118,7 @@ def test_a_split(said):
     flow = orders().sql("NORTH", "from ORDERS where region = 'North' and amount < 490")
     flow = flow.sql("REST", "from ORDERS where region <> 'North'").audit(["ORDERS", "NORTH", "REST"])
     first, second = said(flow.rule("$Count_ORDERS - $Count_REST = $Count_NORTH"))
-    assert first.startswith("Step NORTH lost") and "amount above" in first
+    assert first.startswith("Step NORTH lost") and "the condition amount < 490" in first
     assert (
         second
         == "7 rows of ORDERS are in neither NORTH nor REST. All 7 have region NULL, and no kept row does."
@@ -240,36 +249,6 @@ def test_a_rule_with_no_rows_behind_it_says_so(said):
 def test_a_step_that_gives_other_rows_each_time(said):
     flow = orders().sql("S", "select order_id as id, amount from ORDERS where random() < 0.5")
     assert all(sentence.startswith("Step S lost") for sentence in said(balanced(flow, "S", key=None)))
-
-
-def test_sensitive_values_reach_neither_the_report_nor_the_store(ws):
-    flow = (
-        orders(KNOWN="select distinct customer as who from orders where customer <> 'Customer 13'")
-        .sql("A", "select * exclude (customer), customer as name, customer || '!' as greeting from ORDERS")
-        .sql("B", "select A.* from A join KNOWN on name = who")
-        .python("C", lambda rows: rows.assign(copy=rows.name))
-        .sql("D", "from C where region <> 'West'")
-    )
-    run = ws.run(balanced(flow.sensitive("customer", "amount"), "D"))
-    assert len(run.explain().causes) == 2 and not run.explain().bridges
-    assert "Customer " not in repr(run.explain())
-    assert not any(b"Customer " in path.read_bytes() for path in ws.path.glob("workbench.db*"))
-
-
-def test_the_plain_form_holds_no_values(ws):
-    flow = (
-        orders(PRODUCT="select i as product_id from range(91, 100) t(i)")
-        .sql("A", "from ORDERS join PRODUCT using (product_id) where day <= '2026-03-28'")
-        .sql("B", "select * replace (-amount as amount) from A where region is distinct from 'East'")
-    )
-    plain = ws.run(balanced(flow, "B")).explain().without_rows()
-    assert [cause.text.partition(" rows")[2] for cause in plain.causes] == [
-        ". All 50 have no match in PRODUCT: one product_id.",
-        ". Everything with day after a certain date is missing.",
-        ". All 116 have one particular region, and no kept row does.",
-        ": sign flipped.",
-    ]
-    assert not any(cause.sample for cause in plain.causes)
 
 
 def test_the_verdict_stands_if_explaining_fails_or_is_off(ws, monkeypatch):

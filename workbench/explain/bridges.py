@@ -18,15 +18,11 @@ def bridge(ends: Ends, amounts: Sequence[tuple[int, Decimal]], causes: Sequence[
         return None
     moves = [(place, amount) for place, amount in amounts if amount]
     names = [_name(causes[place]) for place, _ in moves]
-    apart = {
-        name
-        for name in names
-        if len({causes[place].step for place, _ in moves if _name(causes[place]) == name}) > 1
-    }
-    steps = [
-        BridgeStep(f"{name} at {causes[place].step}" if name in apart else name, amount, place)
-        for name, (place, amount) in zip(names, moves, strict=True)
-    ]
+    for detail in (_place, _trait):
+        details = [detail(causes[place]) for place, _ in moves]
+        pairs = list(zip(names, details, strict=True))
+        names = [name + own * any(x == name and y != own for x, y in pairs) for name, own in pairs]
+    steps = [BridgeStep(name, amount, place) for name, (place, amount) in zip(names, moves, strict=True)]
     if rest := EXACT.subtract(end, reduce(EXACT.add, (step.amount for step in steps), start)):
         steps.append(BridgeStep("not traced", rest))
     figures = [start, end, *(trimmed(step.amount) for step in steps)]
@@ -42,3 +38,13 @@ def _name(cause: Cause) -> str:
     if cause.kind == "changed":
         return cause.reason or "changed"
     return {"in none": "in no branch", "in both": "in two branches"}.get(cause.kind, cause.kind)
+
+
+def _place(cause: Cause) -> str:
+    return f" at {cause.step}"
+
+
+def _trait(cause: Cause) -> str:
+    if cause.reason == "null":
+        return f" ({cause.column} NULL)"
+    return f" (by {cause.column})" if cause.reason in ("value", "range") else f" ({cause.reason or 'other'})"

@@ -55,7 +55,8 @@ def _bucketing(sides: Sides) -> dict[Which, str]:
 
 def _key_hashes(sides: Sides, bucket: str) -> Any:
     """Each ends in its bucket."""
-    query = f"select ({sides.key_hash('old')} & ~{_BUCKETS - 1}::ubigint) | {bucket} as key from {sides.old.relation}"
+    start = f"{sides.key_hash('old')} & ~{_BUCKETS - 1}::ubigint"
+    query = f"select ({start}) | {bucket} as key from {sides.old.relation}"
     with translated_errors():
         return sides.session.connection.execute(query).fetchnumpy()["key"]
 

@@ -115,14 +115,17 @@ def _of_numbers(session: Session, twin: Twin, tried: str) -> Iterator[Change]:
     for places in range(7):
         to = counted(places, "decimal") if places else "whole numbers"
         yield Change("truncated", f"new_number = trunc(old_number, {places})", f"cut down to {to}")
+    # A factor seen once is believed only if it is short beside the number, and so no accident.
+    longest = session.value(f"select coalesce(max(length(old_text)), 0) from {tried}")
     for factor, count in _commonest(
         session, "printf('%.9g', new_number::double / old_number::double)", tried
     ):
         ratio = Decimal(factor)
+        digits = ratio.normalize().as_tuple().digits
         if (
             ratio.is_finite()
             and ratio not in (0, 1)
-            and (count > 2 or ratio.normalize().as_tuple().digits == (1,))
+            and (count > 2 or digits == (1,) or (len(digits) <= 3 and longest > 6))
         ):
             test = f"abs(new_number::double / old_number::double / {factor} - 1) < 1e-11"
             inverse = (1 / ratio).normalize()

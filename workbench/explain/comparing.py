@@ -18,7 +18,7 @@ from workbench.explain.routes import Route
 from workbench.explain.scene import Scene
 from workbench.explain.scenes import Scenes
 from workbench.explain.sides import Side, Sides
-from workbench.explain.twins import Twin, folded
+from workbench.explain.twins import BOTH, Twin, folded, hash_of
 from workbench.explain.walking import Stage
 from workbench.explain.words import counted, listed
 
@@ -44,6 +44,8 @@ class Comparison:
         outputs = [self._part(name) for name in stage.after]
         if not stage.is_step:
             outputs = [stacked(self.session, outputs)]
+        if self._is_faultless(stacked(self.session, outputs)):
+            return
         halves = [self._halved(part) for part in outputs]
         passing = [rows for rows, _ in halves]
         if passing != [self.old]:
@@ -51,11 +53,26 @@ class Comparison:
             yield from self._compared(self.old, stacked(self.session, passing), scene, renames)
         for output, (rows, groups) in zip(outputs, halves, strict=True):
             own = self.scenes.of_step(output.name) if stage.is_step else scene
-            own = replace(own, conditions=(), links=(), drops=None, having=self.scenes.having(output.name))
+            own = replace(own, conditions=(), links=(), drops=None, sieve=self.scenes.sieve(output.name))
             if groups:
                 yield from self._grouped(rows, groups, output, own)
             elif rows is not output and (any(rows.tracked) or rows.side.count != output.side.count):
                 yield from self._compared(rows, output, own, self._renames(output))
+
+    def _is_faultless(self, new: Part) -> bool:
+        """The quick look that settles most stages: the same keys with the same measured values."""
+        old = self.old
+        if old.side.count != new.side.count or list(map(bool, old.tracked)) != list(map(bool, new.tracked)):
+            return False
+        keyed = (
+            {name for key in self._declared_keys for name in key} & old.columns.keys() & new.columns.keys()
+        )
+        twins = [*filter(None, track_twins(old, new)), *(Twin(old.columns[x], new.columns[x]) for x in keyed)]
+        sums = (
+            f"(select sum({hash_of(twin.quickly_hashed(which) for twin in twins)}) from {part.side.relation})"
+            for which, part in zip(BOTH, (old, new), strict=True)
+        )
+        return bool(self.session.value(f"select {' is not distinct from '.join(sums)}"))
 
     def _part(self, name: str) -> Part:
         side = self.narrowed.get(name) or self.lineage.side(name)
@@ -69,10 +86,10 @@ class Comparison:
     def _declared_keys(self) -> list[list[str]]:
         return self._keys([*self.stage.before, *self.stage.after, *self.stage.tracks[0]])
 
-    def _renames(self, new: Part) -> Mapping[str, str]:
+    def _renames(self, new: Part) -> Mapping[str, str | None]:
         if self.stage.is_step:
             shape = self.lineage.shape(new.name)
-            return shape.renames if shape else {}
+            return {**dict.fromkeys(shape.made_anew), **shape.renames} if shape else {}
         ends = self._keys([self.old.name, new.name])
         return dict(zip(ends[1], ends[0], strict=True)) if len({*map(len, ends)}) == 1 < len(ends) else {}
 
@@ -80,13 +97,11 @@ class Comparison:
         """The rows that pass, which are the output itself where a key leads through the step."""
         old, name = self.old, output.name
         shape = self.lineage.shape(name) if self.stage.is_step and name not in self.stage.before else None
-        keyed = any(
-            old.columns.keys() & output.columns.keys() >= set(key)
-            for key in self._keys(self.stage.before + self.route.upstream)
-        )
+        carried = (old.columns.keys() & output.columns.keys()) - (shape.made_anew if shape else set())
+        keyed = any(carried >= set(key) for key in self._keys(self.stage.before + self.route.upstream))
         query = shape.passing(folded(old.name)) if shape and len(self.stage.before) == 1 else None
         reshapes = old.columns.keys() - output.columns.keys() or (shape and shape.definitions)
-        if shape and query and (shape.aggregates or (reshapes and not keyed)):
+        if shape and query and (shape.aggregates or shape.sieve or (reshapes and not keyed)):
             try:
                 table = self.session.keep(query)
                 groups = groups_of_sql(self.session, shape, old, output, self.summed)
@@ -101,7 +116,9 @@ class Comparison:
             return (old if groups else output), groups
         return output, None
 
-    def _compared(self, old: Part, new: Part, scene: Scene, renames: Mapping[str, str]) -> Iterator[Traced]:
+    def _compared(
+        self, old: Part, new: Part, scene: Scene, renames: Mapping[str, str | None]
+    ) -> Iterator[Traced]:
         sides = facing(self.session, old, new, renames, self._declared_keys)
         if not sides.shared:
             if old.side.count != new.side.count:

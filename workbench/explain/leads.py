@@ -23,8 +23,10 @@ def traits(pairing: Pairing, scene: Scene, kind: str, contrast: Contrast) -> lis
     leads = [*joins, *conditions]
     clashes = contrast.matches(contrast.others, [trait.test for trait in leads])
     refuted = [trait for trait, clash in zip(leads, clashes, strict=True) if clash]
-    found = traits_in_data(contrast) if contrast.other_count else list(_everything(scene, kind))
-    suspected = [trait for trait in found if contrast.suspects_column(trait.column)]
+    found = traits_in_data(contrast) if contrast.other_count else list(_everything(pairing, scene, kind))
+    suspected = [
+        trait for trait in found if contrast.suspects_column(trait.column) and trait.reason != "range"
+    ]
     clauses, last = (_of_clauses(pairing, scene), _same_key(pairing)) if lost else ((), ())
     return [
         each
@@ -75,11 +77,11 @@ def _of_branches(scene: Scene, lost: bool) -> list[Trait]:
 def _of_clauses(pairing: Pairing, scene: Scene) -> Iterator[Trait]:
     if scene.limit == pairing.sides.new.count:
         yield _saying("limit", f"The step has LIMIT {scene.limit}.")
-    if scene.having:
+    if scene.sieve:
         yield _saying(
             "condition",
-            "The step keeps only groups that meet the condition ",
-            _quoted(scene, scene.having),
+            f"The step keeps only {scene.noun}s that meet the condition ",
+            _quoted(scene, scene.sieve),
             ".",
         )
 
@@ -91,8 +93,10 @@ def _same_key(pairing: Pairing) -> Iterator[Trait]:
         yield Trait("same key", REPEATED, lambda count, _: Words.of(they(count, "has", "have"), what))
 
 
-def _everything(scene: Scene, kind: str) -> Iterator[Trait]:
+def _everything(pairing: Pairing, scene: Scene, kind: str) -> Iterator[Trait]:
     if kind == "lost" and not scene.branches:
         yield _saying("all", f"Not one {scene.noun} is left.")
+    if kind == "added" and not pairing.sides.old.count:
+        yield _saying("all", f"There is no {scene.noun} in {scene.before}.")
     if kind == "doubled":
         yield _saying("all", f"Every {scene.noun} is there more than once.")

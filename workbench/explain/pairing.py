@@ -32,7 +32,7 @@ class Pairing:
 
     def changed(self, twin: Twin) -> str:
         """The column of `table` that says whether this one changed."""
-        return f"_changed_{self.sides.values.index(twin)}"
+        return f"_changed_{self.sides.values[twin]}"
 
     def rows(self, which: Which, condition: str = "true") -> str:
         """One side of the pairs, under its own names."""

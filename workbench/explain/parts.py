@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import Session
@@ -19,7 +20,7 @@ class Part:
     tracked: Sequence[str | None]
     """The folded name of each track's column."""
 
-    @property
+    @cached_property
     def columns(self) -> Mapping[str, Column]:
         return {folded(column.name): column for column in self.side.columns}
 
@@ -62,20 +63,27 @@ def track_twins(old: Part, new: Part) -> list[Twin | None]:
 
 
 def facing(
-    session: Session, old: Part, new: Part, renames: Mapping[str, str], keys: Sequence[Sequence[str]]
+    session: Session, old: Part, new: Part, renames: Mapping[str, str | None], keys: Sequence[Sequence[str]]
 ) -> Sides:
-    """`renames` gives old names by new ones. The key is the first of `keys` that both have, or whole rows."""
+    """The key is the first of `keys` that both have, or else whole rows.
+
+    `renames` gives old names by new ones, and None for a column that only shares its name with an old one.
+    """
     watched = list(dict.fromkeys(filter(None, track_twins(old, new))))
     renamed = [
         Twin(old.columns[earlier], new.columns[later])
         for later, earlier in renames.items()
-        if later in new.columns and earlier in old.columns
+        if earlier and later in new.columns and earlier in old.columns
     ]
-    shared = list(watched)
-    for twin in (*renamed, *namesakes(old.side.columns, new.side.columns)):
-        if twin.name != BRANCH and not any(twin.old == each.old or twin.new == each.new for each in shared):
-            shared.append(twin)
-    shared.sort(key=lambda twin: old.side.columns.index(twin.old))
+    by_old, taken = {twin.old: twin for twin in watched}, {twin.new for twin in watched}
+    alike = namesakes(
+        old.side.columns, [column for name, column in new.columns.items() if renames.get(name, name)]
+    )
+    for twin in (*renamed, *alike):
+        if twin.name != BRANCH and twin.old not in by_old and twin.new not in taken:
+            by_old[twin.old] = twin
+            taken.add(twin.new)
+    shared = list(dict.fromkeys([*(by_old[each] for each in old.side.columns if each in by_old), *watched]))
     named = {folded(twin.column(which).name): twin for which in ("new", "old") for twin in shared}
     usable = ([named[name] for name in key] for key in keys if key and named.keys() >= set(key))
     key = next((key for key in usable if _identifies(session, old.side, key, shared)), shared)

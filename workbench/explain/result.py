@@ -77,9 +77,10 @@ class Diff(Displayed):
         self.columns = tuple(twin.name for twin in choice.compared)
         self.only_in_source, self.only_in_target = choice.only_in_source, choice.only_in_target
         self.by_column = {twin.name: n for twin, n in changes_by_column(pairing, f"not {REPEATED}").items()}
+        repeated = self._tests["duplicated"]
         counts = {kind: f"count(*) filter ({test})" for kind, test in self._tests.items()}
-        counts["duplicated"] = f"count(distinct {KEY}) filter ({self._tests['duplicated']})"
-        counts["of source"] = f"count(*) filter ({self._tests['duplicated']} and {_HAS['old']})"
+        counts["duplicated"] = f"(select count(distinct {KEY}) from {pairing.table} where {repeated})"
+        counts["of source"] = f"count(*) filter ({repeated} and {_HAS['old']})"
         ((changed, missing, extra, keys, of_source),) = pairing.session.rows(
             f"select {', '.join(counts.values())} from {pairing.table}"
         )

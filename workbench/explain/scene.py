@@ -42,7 +42,7 @@ class Scene:
     drops: Condition | None = None
     rejected: int = 0
     limit: int | None = None
-    having: Condition | None = None
+    sieve: Condition | None = None
     branches: Sequence["Scene"] = ()
     """Of a split."""
     sees_all: bool = True

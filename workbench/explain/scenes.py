@@ -54,9 +54,9 @@ class Scenes:
             limit=shape.limit if shape else None,
         )
 
-    def having(self, name: str) -> Condition | None:
+    def sieve(self, name: str) -> Condition | None:
         shape = self._lineage.shape(name) if self._stage.is_step else None
-        return shape.having if shape else None
+        return shape.sieve if shape else None
 
     def _binds(self, test: Condition) -> bool:
         try:

@@ -81,13 +81,27 @@ class Shape:
         return int(limit.expression.name) if limit and limit.expression and limit.expression.is_int else None
 
     @property
-    def having(self) -> Condition | None:
-        """If nothing else in it can remove a group."""
-        having = self.tree.args.get("having")
-        if not having or any(self.tree.args.get(part) for part in ("qualify", "limit", "offset", "distinct")):
+    def made_anew(self) -> set[str]:
+        """Columns that owe nothing to an input's column of the same name, such as a new row number."""
+        selects = self.tree.selects if isinstance(self.tree, exp.Select) else ()
+        names = {folded(each.alias): each for each in selects if each.alias}
+        return {
+            name
+            for name, each in names.items()
+            if each.find(exp.Window) or all(folded(used.name) != name for used in each.find_all(exp.Column))
+        }
+
+    @property
+    def sieve(self) -> Condition | None:
+        """Its HAVING or QUALIFY, if nothing else removes rows that have passed the joins and the WHERE."""
+        parts = [
+            part for part in ("having", "qualify", "limit", "offset", "distinct") if self.tree.args.get(part)
+        ]
+        if parts not in (["having"], ["qualify"]):
             return None
-        columns = dict.fromkeys(folded(column.name) for column in having.find_all(exp.Column))
-        return Condition("", _sql(having.this), tuple(columns))
+        test = self.tree.args[parts[0]].this
+        columns = dict.fromkeys(folded(column.name) for column in test.find_all(exp.Column))
+        return Condition("", _sql(test), tuple(columns))
 
     @property
     def aggregates(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 from workbench.engine.quoting import identifier, literal
@@ -48,7 +49,7 @@ class Contrast:
     """The folded names of the columns that the step tests."""
 
     def matches(self, relation: str, tests: Sequence[str]) -> list[int]:
-        counts = ", ".join(f"count(*) filter ({test})" for test in tests)
+        counts = ", ".join(f"count(case when {test} then 1 end)" for test in tests)
         return list(self.session.rows(f"select {counts} from {relation} as {ROWS}")[0]) if tests else []
 
     def suspects_column(self, name: str | None) -> bool:
@@ -102,7 +103,7 @@ class _Profile:
         return [f"{self.name} is null", between if self.is_ordered else "false", *values]
 
     def summary(self) -> str:
-        counts = ", ".join(f"count(*) filter ({test})" for test in self.tests())
+        counts = ", ".join(f"count(case when {test} then 1 end)" for test in self.tests())
         ends = [f"{end}({self.name})::varchar" if self.is_ordered else "null" for end in ("min", "max")]
         return f"row([{counts}], {', '.join(ends)})"
 
@@ -148,7 +149,7 @@ def _of_column(
     contrast: Contrast, profile: _Profile, ours: list[int], others: tuple[Any, ...]
 ) -> Iterator[tuple[Trait, float]]:
     (null, between, *values), low, high = others
-    column, name, tests = profile.column, profile.column.name, profile.tests()
+    name, tests = profile.column.name, profile.tests()
     total = contrast.count + contrast.other_count
 
     def trait(reason: str, test: str, text: str, plain: str) -> Trait:
@@ -164,14 +165,7 @@ def _of_column(
         if not values[at] and (name == BRANCH or _is_telling(contrast, name, count, total / count))
     ]
     if own:
-        test, texts = " or ".join(tests[2 + at] for at in own), [profile.commonest[at] for at in own]
-        if name == BRANCH:
-            origin = f"from {listed(texts, 'or')}"
-            yield Trait("branch", test, lambda n, _: contrast.having(origin, n, "comes", "come"), name), 1
-        else:
-            plain = f"one particular {name}" if len(own) == 1 else f"one of {len(own)} values of {name}"
-            found = trait("value", test, f"{name} {listed([shown(x, column) for x in texts], 'or')}", plain)
-            yield replace(found, refuted_by=test if len(own) == 1 else "false"), 0
+        yield _among(contrast, profile, [profile.commonest[at] for at in own]), 0
     if not profile.is_ordered or low is None:
         return
     for edge, later in ((high, True), (low, False)):
@@ -182,6 +176,23 @@ def _of_column(
             replace(trait("range", tests[1], span, f"{name} in one unbroken range"), refuted_by=tests[1]),
             total,
         )
+
+
+def _among(contrast: Contrast, profile: _Profile, values: list[str]) -> Trait:
+    name, tests = profile.column.name, [f"{profile.name} = {profile.constant(value)}" for value in values]
+
+    def words(count: int, rows: str) -> Words:
+        held = list(compress(values, contrast.matches(rows, tests)))
+        if name == BRANCH:
+            return contrast.having(f"from {listed(held, 'or')}", count, "comes", "come")
+        text = f"{name} {listed([shown(value, profile.column) for value in held], 'or')}"
+        plain = f"one particular {name}" if len(held) == 1 else f"one of {len(held)} values of {name}"
+        return contrast.having(contrast.secrets.words([name], text, plain), count)
+
+    refuted_by = tests[0] if len(tests) == 1 else "false"
+    return Trait(
+        "branch" if name == BRANCH else "value", " or ".join(tests), words, name, refuted_by=refuted_by
+    )
 
 
 def _beyond(contrast: Contrast, profile: _Profile, edge: str, later: bool) -> Trait:
