@@ -89,6 +89,13 @@ def test_rows_that_swap_amounts_and_extreme_values_are_told_apart(pg, monkeypatc
     assert wb.diff(stored, query("9999999999999990 + id", "-infinity"), key="id").counts["changed"] == 4
 
 
+def test_a_row_and_its_reversal_do_not_cancel(pg, monkeypatch):
+    monkeypatch.setattr(readings, "_FEWEST_ROWS", 0)
+    monkeypatch.setattr(ranges, "range_count", lambda rows: 1)
+    stored = wb.Query(pg.url, "select * from (values (5, 10), (-5, -10)) as entries (id, amount)")
+    assert wb.diff(stored, pd.DataFrame({"id": [5, -5], "amount": [7, -7]}), key="id").counts["changed"] == 2
+
+
 def test_where_most_ranges_differ_everything_is_fetched(orders):
     result = wb.diff(orders.table("source"), wb.read(orders.table("source")).assign(region="?"), key="id")
     assert (result.counts["changed"], "fetched" in str(result.notes)) == (3999, False)

@@ -7,6 +7,9 @@ import pytest
 
 import workbench as wb
 from tests.databases import awkward
+from tests.databases.clients import report_of
+from workbench.connectors.databases import opening
+from workbench.connectors.databases.database import Database
 
 TYPES = {
     "postgresql": "bigint, numeric(15,4), numeric, float8, text collate blind, char(5), date, timestamp, "
@@ -50,6 +53,19 @@ def test_labels_are_those_of_duckdb(ws, db, seed):
     by = [None, ["Größe", "month(moment)"]][seed % 2]
     expected = awkward.labels(ws, awkward.frame(rows), by=by)
     assert awkward.labels(ws, db.table("awkward"), by=by) == expected
+
+
+def test_a_dialect_with_no_class_of_its_own_streams_and_loads(ws, pg, monkeypatch):
+    monkeypatch.setattr(opening, "_connect", Database)
+    rows = awkward.rows(8)
+    create(pg, rows)
+    pg.run(f"alter database {pg.engine.url.database} reset all")
+    flow = wb.Flow("f").source("FRAME", awkward.frame(rows)).source("TABLE", pg.table("awkward"))
+    flow = flow.source("QUERY", wb.Query(pg.url, "select * from awkward where '5%' like '5%'"))
+    flow = flow.target("NEW", pg.table("new", mode="append"), "FRAME").same_rows("FRAME", "TABLE")
+    run = ws.run(flow.same_rows("FRAME", "NEW").audit("QUERY"))
+    assert report_of(run, "TABLE").method == "streamed from postgresql, computed here"
+    assert pg.run("select count(*) from new") == [(run.labels["$Count_QUERY"],)] == [(len(rows),)]
 
 
 def test_fetched_rows_are_those_that_were_stored(db):

@@ -80,6 +80,20 @@ def test_a_runs_sources_in_one_database_share_a_snapshot(ws, request, server):
     assert ws.run(flow.audit("B")).labels["$Count_B"] == 0
 
 
+def test_a_preview_that_stays_open_holds_no_lock(ws, db):
+    db.run("create table t (id integer)", "insert into t values (1)")
+    flow = wb.Flow("f").source("A", db.table("t")).source("B", db.table("t")).source("C", db.table("t"))
+    patience = {"postgresql": "set lock_timeout = '20s'", "mariadb": "set lock_wait_timeout = 20"}
+    with ws.preview(flow) as preview:
+        preview.evidence.reading("C")
+        assert preview.evidence.count("A") == 1
+        preview.evidence.relation("B")
+        db.run(
+            patience.get(db.kind, "select 1"), "alter table t add note text", "insert into t (id) values (2)"
+        )
+        assert preview.evidence.count("C") == 2
+
+
 def test_schemas_views_and_postgresqls_own_types(ws, pg):
     pg.run(
         "create schema sales",

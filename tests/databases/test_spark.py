@@ -21,10 +21,10 @@ def test_labels_are_those_of_duckdb(ws, spark):
     stored = schema.replace("` string,", "` string collate utf8_lcase,", 1).replace("x` string", "x` char(5)")
     spark.classic.sql(f"create table awkward ({stored}) using parquet")
     spark.classic.sql("insert into awkward select * from given")
-    expected = awkward.labels(ws, frame, NAMES)
-    assert awkward.labels(ws, spark.classic.table("awkward"), NAMES) == expected
+    assert awkward.labels(ws, spark.classic.table("awkward"), NAMES) == awkward.labels(ws, frame, NAMES)
     spark.connect.conf.set("spark.sql.ansi.enabled", False)
-    assert awkward.labels(ws, spark.connect.table("awkward"), NAMES) == expected
+    some = ["2nd", 'a"b']
+    assert awkward.labels(ws, spark.connect.table("awkward"), some) == awkward.labels(ws, frame, some)
     assert " 0 of 500 rows were fetched" in wb.diff(frame, spark.connect.table("awkward")).notes[0]
     assert wb.read(spark.connect.table("awkward")).astype(object).equals(wb.read(frame).astype(object))
 

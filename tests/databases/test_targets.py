@@ -61,6 +61,14 @@ def test_a_rule_reads_the_old_rows_and_logs_to_the_targets_database(ws, dw):
     assert (ids(dw), ids(dw, "log")) == ([2, 3], [2])
 
 
+def test_a_rule_that_writes_to_the_target_does_not_wait_for_ever(ws, pg, monkeypatch):
+    monkeypatch.setattr("workbench.runner.rule_sql._LONGEST_LOCK_WAIT", "50ms")
+    pg.run(TABLE)
+    ws.configure(datastores={"dw": pg.url})
+    with pytest.raises(wb.AuditFailed, match="lock timeout"):
+        ws.run(loading(pg.table("dw", mode="replace")).rule("sql('dw', 'delete from dw') is null"))
+
+
 def test_a_table_can_be_replaced_from_itself(ws, dw):
     flow = wb.Flow("f").source("OLD", dw.table("dw")).sql("NEXT", "select id + 1 as id from OLD")
     ws.run(flow.target("DW", dw.table("dw", mode="replace")).audit(["OLD", "DW"]))

@@ -10,6 +10,8 @@ from workbench.rules import Parameter, Statement
 from workbench.settings import Datastore
 from workbench.store.datastores import database_errors, find_datastore, open_engine
 
+_LONGEST_LOCK_WAIT = "60s"
+
 
 class RuleSql:
     """Each distinct call runs once a run, in a transaction of its own, and its failure is remembered too."""
@@ -49,6 +51,9 @@ class RuleSql:
         ]
         try:
             with database_errors(engine), engine.begin() as connection:
+                if engine.dialect.name == "postgresql":
+                    # A table that this run is loading stays locked until the verdict, which waits for this.
+                    connection.exec_driver_sql(f"set local lock_timeout = '{_LONGEST_LOCK_WAIT}'")
                 result = connection.execute(sa.text(sql).bindparams(*values))
                 return result.scalar() if result.returns_rows else None
         finally:

@@ -32,6 +32,7 @@ class Database:
     def __init__(self, engine: sa.Engine) -> None:
         self.engine, self.where = engine, without_password(str(engine.url))
         self.users = 0
+        self._resting = False
         with self.errors():
             self.connection = engine.connect()
 
@@ -47,10 +48,27 @@ class Database:
         options = {"no_parameters": True, "stream_results": stream}
         return self.connection.exec_driver_sql(sql, execution_options=options)
 
+    def rest(self) -> None:
+        """Hold no snapshot between reads. A preview may stay open for hours, and would block a TRUNCATE."""
+        self.connection.rollback()
+        self._resting = True
+
+    @contextmanager
+    def awake(self) -> Iterator[None]:
+        with self.errors():
+            resting, self._resting = self._resting, False
+            try:
+                if resting:
+                    self.begin_reading()
+                yield
+            finally:
+                if resting:
+                    self.rest()
+
     @contextmanager
     def attempt(self) -> Iterator[None]:
         """What fails in here is undone, and the transaction goes on."""
-        with self.errors(), self.connection.begin_nested():
+        with self.awake(), self.connection.begin_nested():
             yield
 
     def release(self) -> None:

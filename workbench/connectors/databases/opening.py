@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
-from weakref import WeakKeyDictionary
+from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 from msgspec.structs import replace
@@ -24,8 +24,8 @@ from workbench.store.datastores import find_datastore, is_url, open_engine, requ
 if TYPE_CHECKING:
     from workbench.connectors.table import Query, Table
 
-_CONNECTIONS: WeakKeyDictionary[Session, dict[tuple[sa.URL, str], Database]] = WeakKeyDictionary()
-_TRANSACTIONS: WeakKeyDictionary[Session, dict[Database, Transaction]] = WeakKeyDictionary()
+_CONNECTIONS: WeakValueDictionary[tuple[Session, sa.URL, str], Database] = WeakValueDictionary()
+_TRANSACTIONS: WeakValueDictionary[Database, Transaction] = WeakValueDictionary()
 
 
 def open_source(context: Context, source: Table | Query) -> Reading:
@@ -53,10 +53,8 @@ def stage_target(context: Context, target: Table, relation: str) -> Staged:
 
     target.check_target()
     with _shared(context, target, "write") as database:
-        transactions = _TRANSACTIONS.setdefault(context.session, {})
-        if database not in transactions:
-            transactions[database] = _transaction_kind(database)(database)
-        transaction = transactions[database]
+        transaction = _TRANSACTIONS.get(database) or _transaction_kind(database)(database)
+        _TRANSACTIONS[database] = transaction
         inserter = PostgresInserter if isinstance(database, Postgres) else Inserter
         place = catalogue.locate(database.connection, target.name, target.schema)
         load = Load(context, target, relation, transaction, place, inserter)
@@ -119,15 +117,16 @@ def _shared(context: Context, where: Table | Query, purpose: Literal["read", "wr
     engine = _engine(context, where)
     if purpose == "read":
         require_file(engine.url)
-    opened = _CONNECTIONS.setdefault(context.session, {})
-    database = opened.get((engine.url, purpose))
+    key = context.session, engine.url, purpose
+    database = _CONNECTIONS.get(key)
     if database is None or not database.users:
-        database = opened[engine.url, purpose] = _connect(engine)
+        database = _CONNECTIONS[key] = _connect(engine)
     database.users += 1
     try:
-        with database.errors():
-            if database.users == 1 and purpose == "read":
-                database.begin_reading()
+        if database.users == 1 and purpose == "read":
+            with database.errors():
+                (database.rest if context.preview else database.begin_reading)()
+        with database.awake():
             yield database
     except BaseException:
         database.release()

@@ -58,7 +58,7 @@ class StreamedReading(Reading):
 
     def _load(self) -> Scan:
         if not self._loaded:
-            with self._database.errors():
+            with self._database.awake():
                 self._loaded = stream(self.context.session, self._database, self._origin, self._declared)
             self.close()
         return self._loaded

@@ -45,7 +45,8 @@ class RowNumbers:
                 values.append(f"cast(case when {name} is not null then 0 end as bigint)")
         weights = random.Random(0).sample(range(2**25, 2**26), len(values))
         terms = [f"coalesce({value}, {_NULL}) * {by}" for value, by in zip(values, weights, strict=True)]
-        terms += [f"{self._hash(texts, lengths)} % {_SUM_LIMIT}"] if texts else []
+        # With no constant, a row and its reversal would cancel out.
+        terms.append(f"{self._hash(texts, lengths)} % {_SUM_LIMIT}" if texts else str(_SUM_LIMIT // 3))
         return _folded(terms, lambda some: f"(({' + '.join(some)}) % {_SUM_LIMIT})")
 
     def _whole_number(self, twin: Twin, name: str) -> str:
