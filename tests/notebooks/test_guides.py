@@ -15,7 +15,7 @@ PROMISED = {
     "1": ["Passed", '.rule("$Sum_ORDERS = $Sum_DW")'],
     "2": ["Failed", "Passed"],
     "3": ["Failed", "'changed': 5", "'missing': 3", "'duplicated': 2"],
-    "4": ["JOINED", "CHECKED", "Passed"],
+    "4": ["product_id 11 occurs twice", "CHECKED lost 11 rows", "Passed"],
     "5": ["merged", "match groups"],
     "6": ["3 rejected", "The script was told: $CountError_SOUTH", "Not Audited"],
 }

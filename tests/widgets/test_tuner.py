@@ -21,15 +21,16 @@ def driver(matches, ws):
 
 
 def test_the_counts_shown_are_what_the_review_gets(driver, matches, ws):
-    expected = matches.outcomes(94, 99)
-    assert expected.apart
-    driver.do("range", "94 99")
+    low = round(matches.groups.score.min() + 0.1, 1)
+    expected = matches.outcomes(low, 99)
+    assert expected.released_alone
+    driver.do("range", f"{low} 99")
     assert f"{expected.accepted} ✓ accepted" in driver.text
     assert f"{expected.reviewed} ? to review" in driver.text
     assert f"{expected.apart} – left apart" in driver.text
     driver.do("tab", "send").do("send", {"name": "people", "reviewers": "ana, cy", "approvers": ""})
     review = driver.widget.review
-    assert (review.setup.scores, list(review.setup.reviewers)) == ((94, 99), ["ana", "cy"])
+    assert (review.setup.scores, list(review.setup.reviewers)) == ((low, 99), ["ana", "cy"])
     assert review.list(state="waiting").total == expected.reviewed
     assert "already, as job run 1" in driver.refusal("send", {"name": "people"})
 
