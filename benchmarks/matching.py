@@ -58,7 +58,8 @@ def quality(name):
     reviewed = wrong_pairs(records[records["match_group_number"].isin(doubtful["match_group_number"])])
     print(
         f"{name:<18} precision {found.precision:.4f}  recall {found.recall:.4f}  F1 {found.f1:.4f}  "
-        f"{len(doubtful) / len(matches.groups):5.1%} of groups to review, with {reviewed:,} of {wrong:,} wrong pairs",
+        f"{len(doubtful) / len(matches.groups):5.1%} of groups to review, "
+        f"with {reviewed:,} of {wrong:,} wrong pairs",
         flush=True,
     )
 

@@ -99,7 +99,7 @@ def test_a_saved_model_gives_the_same_scores(name, tmp_path):
 
 def test_a_damaged_model_is_refused(tmp_path):
     (tmp_path / "model.yaml").write_text("kind: {}")
-    with pytest.raises(wb.WorkbenchError, match="is not a match model: .*unknown field `kind`"):
+    with pytest.raises(wb.WorkbenchError, match=r"is not a match model: .*unknown field `kind`"):
         wb.match(CUSTOMERS, id="record_id", model=tmp_path / "model.yaml")
 
 

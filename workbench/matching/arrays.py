@@ -31,7 +31,7 @@ def scrambled(numbers: Ints, salt: int = 0) -> Ints:
     )
     mixed ^= mixed >> np.uint64(32)
     mixed *= np.uint64(0xD6E8FEB86659FD93)
-    return mixed ^ (mixed >> np.uint64(29))
+    return np.asarray(mixed ^ (mixed >> np.uint64(29)))
 
 
 def run_starts(ordered: Ints) -> Ints:
@@ -49,7 +49,7 @@ def distinct(numbers: Ints) -> Ints:
 
 def packed(left: Ints, right: Ints) -> Ints:
     """Each unordered pair as one sortable number."""
-    return np.minimum(left, right).astype(np.int64) << 32 | np.maximum(left, right)
+    return np.asarray(np.minimum(left, right).astype(np.int64) << 32 | np.maximum(left, right))
 
 
 def unpacked(pairs: Ints) -> Pairs:

@@ -79,13 +79,13 @@ def assemble(scored: Scored, rules: Rules, decisions: Decisions, earlier: Earlie
 
 
 def _objections(scored: Scored) -> Floats:
-    """A pair that is weak for want of values is silent, whereas one that contradicts itself speaks against a join."""
+    """A pair that is weak for want of values is silent, but a contradiction speaks against a join."""
     contradicted = (scored.ceiling <= REVIEW) & (scored.probability < EVEN)
     return np.where(scored.ceiling <= APART, 1, contradicted * _OBJECTION)
 
 
 def _chain(codes: Ints, active: Flags) -> Ints:
-    """Links the records of each value to their nearest few, so that a veto on one does not cut the rest apart."""
+    """Links each record to the next few of its value, so that a veto on one does not part the rest."""
     rows = np.flatnonzero((codes >= 0) & active)
     rows = rows[np.argsort(codes[rows], kind="stable")]
     return joined(

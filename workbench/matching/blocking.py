@@ -1,7 +1,7 @@
 """Chooses the pairs worth comparing. Pairs are counted before they are made, so their number stays linear.
 
-Records that share a value form a block. A block that is too large for its key's allowance is split by a second
-field, and then by a third.
+Records that share a value form a block. A block that is too large for its key's allowance is split by a
+second field, and then by a third.
 """
 
 from collections.abc import Iterator
@@ -60,9 +60,9 @@ def largest_affordable(sizes: Ints, allowance: float) -> int:
 def candidates(
     fields: list[Field], active: Flags, fresh: Flags, apart: Ints | None, breaks: list[Ints]
 ) -> tuple[Ints, int]:
-    """The pairs of active records with a fresh one among them, and how many records were compared only in part.
+    """The pairs of active records that hold a fresh one, and how many records were compared only in part.
 
-    Records that have the same number in `apart` cannot match each other, nor can those that differ in `breaks`.
+    Records of one number in `apart` cannot match each other, nor can those that differ in `breaks`.
     """
     rows = np.flatnonzero(active)
     if len(rows) <= _ALL_PAIRS_UP_TO:
@@ -152,7 +152,7 @@ class _Blocker:
         return pairs, rest
 
     def _sorted_neighbours(self) -> Ints:
-        """Records that no key could split are compared with those next to them in the order of their values."""
+        """Records that no key could split meet those next to them in the order of their values."""
         rows = np.flatnonzero(self.crowded & ~self.covered)
         if not len(rows):
             return joined([])

@@ -20,8 +20,8 @@ _CHAINED = 5
 def confidence(tree: Tree, scored: Scored, forced: Ints) -> Floats:
     """For each join, the probability that it is right.
 
-    Records of one group need not all look alike, since their blanks differ. But each record of the smaller side
-    needs a good partner on the other, and a warning of relatives on any pair holds for the whole join.
+    Records of one group need not all look alike, since their blanks differ. But each record of the smaller
+    side needs a good partner on the other, and a warning of relatives on any pair holds for the whole join.
     """
     left, right = unpacked(scored.pairs)
     inside = np.flatnonzero(tree.labels[left] == tree.labels[right])
@@ -45,7 +45,7 @@ def confidence(tree: Tree, scored: Scored, forced: Ints) -> Floats:
 def near_misses(scored: Scored, labels: Ints, forbidden: Ints, active: Flags) -> tuple[Ints, Ints]:
     """The best pair between each record and each group that it nearly joined, and the records left in doubt.
 
-    A record is in doubt if its group nearly joined another, or if it fits another group about as well as its own.
+    A record is in doubt if its group nearly joined another, or it fits another about as well as its own.
     """
     left, right = unpacked(scored.pairs)
     sizes, inside = np.bincount(labels, active, len(labels)), labels[left] == labels[right]

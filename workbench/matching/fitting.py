@@ -110,8 +110,8 @@ def _learnt_odds(scale: Scale, shares: Floats, unlabelled: int, size: int) -> di
 def _limits(scale: Scale, sample: Compared, counts: Floats, answers: Floats) -> list[Floats]:
     """For each field and level, the highest share that duplicates may have.
 
-    Left alone, the fit can take households or branches for duplicates and conclude that given names or streets
-    hardly matter. So how often a field differs is bounded by the pairs that the other fields prove without it.
+    Left alone, the fit can take households or branches for duplicates and conclude that given names or
+    streets hardly matter. So how often a field differs is bounded by the pairs that the other fields prove.
     """
     ratios, limits = scale.ratios(sample), {}
     for at in scale.places.get("title", []):
@@ -150,9 +150,10 @@ def _learnt_fields(
 
 
 def _even_similarity(scale: Scale, compared: Compared, sources: Ints) -> float:
-    """The more of the smaller source has a clear partner, the less alike a partner need be."""
+    """A partner need be less alike the more records have a clear one, and the less alike those are."""
     similarity = compared.rarities[scale.places["title"][0]]
-    best = np.intersect1d(*(firsts(side, -similarity) for side in (compared.left, compared.right)))
-    counts = np.bincount(sources)
-    partnered = (similarity[best] > 0.4).sum() / max(counts.sum() - counts.max(), 1)
-    return round(float(np.interp(partnered, [0.2, 0.75], [0.65, 0.2])), 3)
+    best = np.intersect1d(firsts(compared.left, -similarity), firsts(compared.right, -similarity))
+    clear, counts = similarity[best][similarity[best] > 0.4], np.bincount(sources)
+    by_number = np.interp(len(clear) / max(counts.sum() - counts.max(), 1), [0.2, 0.75], [0.65, 0.2])
+    by_likeness = np.quantile(clear, 0.25) - 0.5 if len(clear) else 0
+    return round(float(max(by_number, by_likeness)), 3)

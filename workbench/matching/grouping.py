@@ -58,8 +58,8 @@ def group_pairs(
 ) -> pd.DataFrame:
     """Groups by average linkage: the mean score over two groups' cross pairs must reach `threshold`.
 
-    Scores run from 0 to 100, or from 0 to 1 if the threshold does. A pair that is not listed counts as 0, so give
-    the weak pairs too. The result has a row for each id, with scores from 0 to 100.
+    Scores run from 0 to 100, or from 0 to 1 if the threshold does. A pair that is not listed counts as
+    0, so give the weak pairs too. The result has a row for each id, with scores from 0 to 100.
     """
     from workbench.engine.frames import exact_frame
 

@@ -11,51 +11,59 @@ AGE, BIRTH, PERSONAL_ID, TITLE = "age", "birth", "personal id", "title"
 
 # The first entry that fits wins. A word of six letters or more also fits inside a longer one.
 _HINTS = {
-    BOOKKEEPING: """created updated modified loaded load inserted imported changed timestamp etl batch status
-        type typ flag active note notes comment comments remark remarks bemerkung segment tier version since
-        signup registered joined login last_seen last_order last_contact last_visit last_purchase valid_from
-        valid_to expiry expires erdat aedat angelegt erstellt geaendert geandert creation modification creado
-        actualizado alta salutation anrede prefix password true_entity cluster row index unnamed source src
-        system origin quelle origen fuente dataset file filename manager agent salesperson sales_rep assigned
-        betreuer""",
-    AMOUNT: """amount price total balance revenue salary income cost qty quantity sum spend score count
-        betrag preis umsatz saldo montant prix importe precio importo prezzo valor bedrag kwota summa latitude
-        longitude lat lon lng weight discount limit points""",
+    BOOKKEEPING: """created updated modified loaded load inserted imported changed timestamp etl batch
+        status type typ flag active note notes comment comments remark remarks bemerkung segment tier
+        version since signup registered joined login last_seen last_order last_contact last_visit
+        last_purchase valid_from valid_to expiry expires erdat aedat angelegt erstellt geaendert
+        geandert creation modification creado actualizado alta salutation anrede prefix password
+        true_entity cluster row index unnamed source src system origin quelle origen fuente dataset
+        file filename manager agent salesperson sales_rep assigned betreuer""",
+    AMOUNT: """amount price total balance revenue salary income cost qty quantity sum spend score
+        count betrag preis umsatz saldo montant prix importe precio importo prezzo valor bedrag kwota
+        summa latitude longitude lat lon lng weight discount limit points length duration""",
     AGE: "age alter edad idade eta leeftijd alder wiek vozrast 年齢 年龄 나이",
     "email": "email mail e_mail courriel correo epost pochta smtp メール 邮箱",
-    "phone": """phone tel telephone telefon telefono telefone telefoon mobile mobil cell fax handy movil celular
-        portable cellulare puhelin telf tlf msisdn tfno gsm tilefono 電話 携帯 电话 手机 전화 휴대폰 هاتف""",
-    "postcode": """zip zipcode postcode postal postalcode plz postleitzahl pstlz cp cap cep pincode post_code
-        postnummer postnr pocztowy psc indeks posta_kodu irsz iranyitoszam postinumero 郵便番号 邮编 우편번호""",
+    "phone": """phone tel telephone telefon telefono telefone telefoon mobile mobil cell fax handy
+        movil celular portable cellulare puhelin telf tlf msisdn tfno gsm tilefono 電話 携帯 电话 手机 전화 휴대폰
+        هاتف""",
+    "postcode": """zip zipcode postcode postal postalcode plz postleitzahl pstlz cp cap cep pincode
+        post_code postnummer postnr pocztowy psc indeks posta_kodu irsz iranyitoszam postinumero 郵便番号
+        邮编 우편번호""",
     "region": """state province county country region land pays pais paese bundesland provincia estado
         departement kraj strana oblast nationality 都道府県 省""",
-    "city": """city town suburb locality municipality place birthplace ort wohnort stadt geburtsort ville commune
-        lieu ciudad localidad municipio poblacion lugar citta comune luogo cidade plaats woonplaats stad postort
-        miasto miejscowosc mesto gorod sehir kaupunki varos telepules oras poli kota 市区町村 城市""",
-    BIRTH: """dob birth birthday birthdate born geburt geburtsdatum geb naissance nacimiento nascita nascimento
-        geboorte fodelse fodselsdato urodzenia narozeni rozhdeniya dogum yob gebdat nasc nac naiss szul
-        szuletesi syntymaaika lahir 生年月日 出生日期 生日 생년월일 الميلاد""",
-    "street": """street address addr adresse strasse stras str hausnummer hausnr rue voie calle direccion
-        domicilio indirizzo via endereco rua morada logradouro straat adres adress huisnummer gata ulica ulitsa
-        osoite huisnr cim utca alamat house apartment apt flat suite road 住所 地址 주소""",
+    "city": """city town suburb locality municipality place birthplace ort wohnort stadt geburtsort
+        ville commune lieu ciudad localidad municipio poblacion lugar citta comune luogo cidade plaats
+        woonplaats stad postort miasto miejscowosc mesto gorod sehir kaupunki varos telepules oras
+        poli kota 市区町村 城市""",
+    BIRTH: """dob birth birthday birthdate born geburt geburtsdatum geb naissance nacimiento nascita
+        nascimento geboorte fodelse fodselsdato urodzenia narozeni rozhdeniya dogum yob gebdat nasc
+        nac naiss szul szuletesi syntymaaika lahir 生年月日 出生日期 生日 생년월일 الميلاد""",
+    "street": """street address addr adresse strasse stras str hausnummer hausnr rue voie calle
+        direccion domicilio indirizzo via endereco rua morada logradouro straat adres adress
+        huisnummer gata ulica ulitsa osoite huisnr cim utca alamat house apartment apt flat suite road
+        住所 地址 주소""",
     "gender": "gender sex geschlecht sexe sexo sesso genero geslacht plec pol cinsiyet 性別 性别",
-    PERSONAL_ID: """ssn soc_sec social passport licence license national tax vat tin ein nino nhs dni nif nie cif
-        cpf cnpj piva bsn pesel inn siren siret fiscale personnummer steuer ustid lei duns iban isbn ean gtin upc doi""",
-    "organisation": """company organisation organization org firm firma business employer vendor supplier site
-        institution unternehmen lieferant societe entreprise raison empresa razon azienda ragione denominazione bedrijf
-        foretag kompaniya organizatsiya sirket restaurant 会社 取引先 公司 회사""",
-    "full name": """full_name fullname name_full first_and nom_complet nombre_completo nome_completo fio 氏名 姓名 성명""",
+    PERSONAL_ID: """ssn soc_sec social passport licence license national tax vat tin ein nino nhs dni
+        nif nie cif cpf cnpj piva bsn pesel inn siren siret fiscale personnummer steuer ustid lei duns
+        iban isbn ean gtin upc doi""",
+    "organisation": """company organisation organization org firm firma business employer vendor
+        supplier site institution unternehmen lieferant societe entreprise raison empresa razon
+        azienda ragione denominazione bedrijf foretag kompaniya organizatsiya sirket restaurant 会社 取引先
+        公司 회사""",
+    "full name": """full_name fullname name_full first_and nom_complet nombre_completo nome_completo
+        fio 氏名 姓名 성명""",
     "middle name": "middle middlename mname midl mi patronymic otchestvo",
-    "given name": """first firstname given forename fname vorname prenom voornaam fornamn fornavn etunimi imie
-        imya jmeno keresztnev roepnaam 名""",
-    "surname": """last lastname surname family lname maiden nachname familienname famille apellido apellidos
-        cognome sobrenome apelido achternaam efternamn etternavn efternavn sukunimi nazwisko familiya prijmeni
-        soyad soyadi vezeteknev eponymo 姓""",
-    "long text": """description desc authors author autor auteur editor artist album booktitle beschreibung
-        descripcion descricao descrizione omschrijving""",
-    TITLE: """title product item article titel titre titulo titolo tytul bezeichnung produkt produit producto
-        prodotto produto libelle artikel song track 商品 品名""",
-    "category": "category occupation profession job beruf brand manufacturer venue language year colour color",
+    "given name": """first firstname given forename fname vorname prenom voornaam fornamn fornavn
+        etunimi imie imya jmeno keresztnev roepnaam 名""",
+    "surname": """last lastname surname family lname maiden nachname familienname famille apellido
+        apellidos cognome sobrenome apelido achternaam efternamn etternavn efternavn sukunimi nazwisko
+        familiya prijmeni soyad soyadi vezeteknev eponymo 姓""",
+    "long text": """description desc authors author autor auteur editor artist album booktitle
+        beschreibung descripcion descricao descrizione omschrijving""",
+    TITLE: """title product item article titel titre titulo titolo tytul bezeichnung produkt produit
+        producto prodotto produto libelle artikel song track 商品 品名""",
+    "category": """category occupation profession job beruf brand manufacturer venue language year
+        colour color""",
     NAME: """name names nom nombre nome naam namn navn nazwa nazvanie ad adi isim nev onoma nimi nama nume
         customer contact kunde 名前 이름""",
     "identifier": "id no nr number num code key ref account sku modelno mpn nummer numero",

@@ -1,6 +1,6 @@
 """Average linkage: two groups join only while the mean over all their cross pairs holds.
 
-All groups that are each other's best partner join in the same round, which gives what joining them one by one would.
+All groups that are each other's best partner join in one round, with the same result as one by one.
 """
 
 from dataclasses import dataclass, field

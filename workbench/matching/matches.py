@@ -131,7 +131,7 @@ class Matches(Displayed):
         reviewed, accepted = np.split(numbers[order], [int((scores <= high).sum())])
         below = np.flatnonzero(self._groups.scores < low)
         below = self._groups.numbers[below[np.argsort(-self._groups.scores[below], kind="stable")]]
-        apart = list(dict.fromkeys(below[~np.isin(below, numbers)].tolist()))
+        apart = np.array(list(dict.fromkeys(below[~np.isin(below, numbers)].tolist())), int)
         edges = {
             "lowest accepted": accepted,
             "highest reviewed": reviewed[::-1],

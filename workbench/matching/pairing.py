@@ -120,7 +120,7 @@ def _originals(
 
 
 def _twinned(fields: list[Field], rules: Rules) -> Flags:
-    """The records that have a copy in their own source, though it should hold none: their links are a guess."""
+    """The records with a copy in their own source, which should hold none. Their links are a guess."""
     if rules.sources is None:
         return np.zeros(0, bool)
     first = first_copies([rules.sources, *(field.codes for field in fields)], len(rules.sources))
@@ -130,7 +130,7 @@ def _twinned(fields: list[Field], rules: Rules) -> Flags:
 def _chained(pairs: Ints, probability: Floats, active: Flags, earlier: Earlier) -> tuple[Ints, int]:
     """All pairs within each chain of likely matches, since the grouping averages over them.
 
-    A chain too long for that is cut at its weaker links. Also gives how many records are in chains that still are.
+    A chain too long for that is cut at its weaker links. Also counts the records of those still too long.
     """
     size, found = len(active), []
     old = np.flatnonzero((earlier.numbers > 0) & active)

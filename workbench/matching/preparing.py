@@ -52,6 +52,9 @@ class Field:
         others, total = np.maximum(counts - 1, 1), max(counts.sum(), 1)
         unseen = 1 / self.comparison.LEVELS[0].by_chance
         chance = np.maximum(others / (total + unseen), (others - _OWN_RECORDS) / total)
+        if self.role == "identifier":
+            # A short code is shared by chance.
+            chance = np.maximum(chance, 0.1 ** strings.lengths(self.values))
         self.rarity = (1 / chance).astype(np.float32)
         self.usual_rarity = float(np.exp(-(counts * np.log(chance)).sum() / total))
 
@@ -88,7 +91,7 @@ def _numbered(values: Texts) -> tuple[Ints, Texts]:
 
 
 def _built(fields: list[Field]) -> list[Field]:
-    """The fields that hold anything, each with its comparison. They have the same values, and may share one."""
+    """The fields that hold anything, with their comparisons. They have the same values, and may share one."""
     fields = [found for found in fields if (found.codes >= 0).any()]
     made = {kind: kind(fields[0].values) for kind in {found.kind.comparison for found in fields}}
     for found in fields:
@@ -119,7 +122,7 @@ def _street_field(records: Records, columns: list[str]) -> list[Field]:
 def _date_field(records: Records, columns: list[str]) -> list[Field]:
     if len(columns) != 3:
         raise WorkbenchError(
-            f"A date in parts needs three columns, for year, month and day, and not only {', '.join(columns)}."
+            f"A date in parts needs three columns, for year, month and day. It has: {', '.join(columns)}."
         )
     dates, kind = from_parts([records.text(column) for column in columns]), FIELD_KINDS["date part"]
     return _built([Field(" + ".join(columns), columns, kind, *cleaned(dates, kind.comparison))])
@@ -195,7 +198,7 @@ def blank_crowded(fields: list[Field]) -> list[str]:
             found.codes = np.where(shared, -1, found.codes)
             example = found.values[crowded[counts[crowded + 1].argmax()]]
             notes.append(
-                f"{found.name}: values that many different names share, such as {example}, count as no evidence "
-                f"in {shared.sum():,} records."
+                f"{found.name}: values that many different names share, such as {example}, "
+                f"count as no evidence in {shared.sum():,} records."
             )
     return notes

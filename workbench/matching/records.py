@@ -39,9 +39,9 @@ def read_table(
 ) -> tuple[pa.Table, list[Column], list[int]]:
     """The rows of all the inputs, one after the other, their columns, and how many rows each gave."""
     sources = [as_source(item) for item in inputs]
-    datastores = workspace.settings.datastores if workspace else {}
+    datastores, folder = (workspace.settings.datastores, workspace.path) if workspace else ({}, None)
     with Session() as session:
-        context, tables = Context(session, datastores=datastores, workspace=workspace and workspace.path), []
+        context, tables = Context(session, datastores=datastores, workspace=folder), []
         for source in sources:
             with closing(source.open(context)) as reading:
                 tables.append(session.arrow(f"select * from {reading.load()}"))

@@ -54,7 +54,7 @@ class Settling:
         """In a table of books, songs or products, names and places only describe the thing."""
         titled = any(one.hint == headers.TITLE and not one.much_repeated for one in self._open("long text"))
         reachable = self._open("email", "phone", "postcode", "street", "gender", "date")
-        named = [one for one in self._open(WORD, "organisation", *NAME_KINDS) if one.hint]
+        named = [one for one in self._open(WORD, "organisation", *NAME_KINDS) if one.hint != "long text"]
         if titled and not any(
             one.size > 0.5 * len(one.rows) and (one.hint or self.choices[one.column].kind == "email")
             for one in reachable + named

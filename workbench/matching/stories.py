@@ -1,7 +1,7 @@
 """The reasons why two records can look alike.
 
-A model that knows only "the same" and "strangers" counts a household's surname, street, town and phone as four
-proofs. Here the household is a rival explanation of all four, and only what tells people apart decides.
+A model that knows only "the same" and "strangers" counts a household's surname, street, town and phone as
+four proofs. Here the household is a rival explanation of all four, and only what tells people apart decides.
 """
 
 from collections.abc import Collection
@@ -37,7 +37,8 @@ class Story(NamedTuple):
 
 _CONTACT: tuple[Role, ...] = ("street", "locality", "phone", "email")
 _HOME: dict[Role, float] = {
-    "street": 1, "locality": 1, "phone": 0.75, "email": 0.04, "identifier": 0.001, "trait": 0.3, "organisation": 0.1,
+    "street": 1, "locality": 1, "phone": 0.75, "email": 0.04, "identifier": 0.001, "trait": 0.3,
+    "organisation": 0.1,
 }  # fmt: skip
 
 STORIES = (

@@ -58,8 +58,8 @@ class Scale:
             loose = np.flatnonzero(np.isin(compared.levels[street], (Street.NO_NUMBER, Street.OTHER_NUMBER)))
             nearby = np.maximum(ratios[self.places["locality"]][:, loose].max(axis=0), 1)
             _discount(ratios, street, loose, nearby, 1)
-        names = np.array([at for role in NAME_ROLES for at in self.places.get(role, [])], int)
-        for at in self.places.get("email", []) if len(names) else []:
+        names = np.flatnonzero([field.role in NAME_ROLES for field in self.fields])
+        for at in self.places.get("email", []) if names.size else []:
             # Addresses made from one name look alike, which says little that the name has not.
             echoes = np.flatnonzero(np.isin(compared.levels[at], Email.ECHOES_OF_THE_NAME))
             _discount(ratios, at, echoes, np.maximum(ratios[:, echoes][names], 1).prod(axis=0), 4)

@@ -104,7 +104,7 @@ class Year(Comparison):
         return strings.blanked(values, strings.is_in(values, {"0", "999", "1900", "9999"}))
 
     def grade(self, left: Ints, right: Ints) -> Ints:
-        return np.digitize(np.abs(self.numbers[left] - self.numbers[right]), [0, 3, 10])
+        return np.asarray(np.digitize(np.abs(self.numbers[left] - self.numbers[right]), [0, 3, 10]))
 
 
 def from_parts(parts: list[Texts]) -> Texts:

@@ -31,9 +31,9 @@ PLACEHOLDER_NUMBERS = words("12345 123456 1234567 12345678 123456789 1234567890 
 PLACEHOLDER_DATES = words("00010101 17530101 18000101 18991230 18991231 19000101 19010101 11111111")
 
 TITLES = words("""
-    mr mrs ms miss mx dr prof professor sir dame rev herr frau mme mlle monsieur madame sra srta senor senora
-    sig dott ing dipl mag dhr mevr phd esq md dds reverend hon honourable rt lord lady captain capt colonel col
-    lieutenant lt sergeant sgt general gen admiral dra mgr
+    mr mrs ms miss mx dr prof professor sir dame rev herr frau mme mlle monsieur madame sra srta senor
+    senora sig dott ing dipl mag dhr mevr phd esq md dds reverend hon honourable rt lord lady captain capt
+    colonel col lieutenant lt sergeant sgt general gen admiral dra mgr
 """)
 PARTICLES = words("van von vom der den de del della di da do dos das du la le ter ten zu af bin bint the of")
 GENERATIONS = spellings("jr=jr,jnr,junior,ii,filho sr=sr,snr,senior iii=iii iv=iv")
@@ -46,9 +46,9 @@ STREET_SPELLINGS = spellings("""
     n=north s=south e=east w=west ne=northeast nw=northwest se=southeast sw=southwest mt=mount ft=fort
 """)
 STREET_TYPES = words("""
-    street st saint str road rd avenue ave av avda avenida boulevard blvd bd lane ln drive dr court ct place pl
-    square sq terrace ter tce crescent cres close cl circuit cct circle cir highway hwy parkway pkwy way wy
-    gardens gdns grove gr parade pde plaza trail strasse platz weg allee gasse rue chemin ch impasse imp
+    street st saint str road rd avenue ave av avda avenida boulevard blvd bd lane ln drive dr court ct place
+    pl square sq terrace ter tce crescent cres close cl circuit cct circle cir highway hwy parkway pkwy way
+    wy gardens gdns grove gr parade pde plaza trail strasse platz weg allee gasse rue chemin ch impasse imp
     route rte calle c carrer paseo rua r travessa via viale piazza corso straat laan plein ul ulica ulitsa
     aleja al prospekt gatan vagen vej gade sokak sk cadde cd
 """)
@@ -57,10 +57,10 @@ STREET_ENDINGS = "(strasse|str|straat|gatan|vagen|gasse|weg|laan|platz|allee|vej
 
 FIRM_WORDS = words("""
     group holding holdings bank school academy college university institute center centre hospital clinic
-    church society association foundation services service systems solutions industries international trading
-    partners associates consulting technologies logistics restaurant cafe hotel bar grill shop store market
-    pharmacy bakery sons brothers club inc llc ltd limited plc corp corporation company gmbh ag kg sarl sas
-    srl spa bv nv oy ab ooo ltda sa sl
+    church society association foundation services service systems solutions industries international
+    trading partners associates consulting technologies logistics restaurant cafe hotel bar grill shop store
+    market pharmacy bakery sons brothers club inc llc ltd limited plc corp corporation company gmbh ag kg
+    sarl sas srl spa bv nv oy ab ooo ltda sa sl
 """)
 FIRM_SPELLINGS = spellings("""
     intl=international assn=association,assoc ctr=center,centre svc=service,services,svcs univ=university
@@ -75,14 +75,15 @@ EASTERN_LEGAL_FORMS = (
 _COMMON_GIVEN_NAMES = words("""
     ahmed ali mohamed muhammad omar hassan fatima aisha yusuf mehmet mustafa ayse emre hans klaus jurgen uwe
     wolfgang stefan andreas matthias lukas jens sabine ursula petra monika birgit katrin heike jean pierre
-    jacques michel francois philippe nicolas luc sophie camille nathalie isabelle sylvie jose juan carlos luis
-    miguel pedro pablo javier jorge antonio manuel francisco diego ana carmen lucia pilar rosa elena joao paulo
-    giuseppe giovanni marco luca mario paolo francesco giulia francesca chiara paola jan piet kees sanne lars
-    erik sven anders nils ingrid karin piotr pawel marek tomasz krzysztof agnieszka katarzyna ewa ivan sergey
-    aleksandr dmitriy vladimir andrey aleksey olga irina natalya tatyana svetlana raj amit rahul priya anil
-    laszlo istvan jozsef janos zoltan gabor ferenc erzsebet katalin eva zsuzsanna jiri petr pavel jana andrzej
-    yelena mariya anastasiya yekaterina lyudmila nikolay mikhail viktor yuriy georgios ioannis dimitrios eleni
-    daniela roberto roberta fernando fernanda alberto julio julia gabriel gabriela alejandro alejandra simone
+    jacques michel francois philippe nicolas luc sophie camille nathalie isabelle sylvie jose juan carlos
+    luis miguel pedro pablo javier jorge antonio manuel francisco diego ana carmen lucia pilar rosa elena
+    joao paulo giuseppe giovanni marco luca mario paolo francesco giulia francesca chiara paola jan piet
+    kees sanne lars erik sven anders nils ingrid karin piotr pawel marek tomasz krzysztof agnieszka
+    katarzyna ewa ivan sergey aleksandr dmitriy vladimir andrey aleksey olga irina natalya tatyana svetlana
+    raj amit rahul priya anil laszlo istvan jozsef janos zoltan gabor ferenc erzsebet katalin eva zsuzsanna
+    jiri petr pavel jana andrzej yelena mariya anastasiya yekaterina lyudmila nikolay mikhail viktor yuriy
+    georgios ioannis dimitrios eleni daniela roberto roberta fernando fernanda alberto julio julia gabriel
+    gabriela alejandro alejandra simone
 """)
 
 

@@ -29,7 +29,9 @@ class NameParts(NamedTuple):
     generation: Texts
 
 
-def name_parts(given: Sequence[Texts], middle: Sequence[Texts], surname: Sequence[Texts], full: Sequence[Texts]) -> NameParts:  # fmt: skip
+def name_parts(
+    given: Sequence[Texts], middle: Sequence[Texts], surname: Sequence[Texts], full: Sequence[Texts]
+) -> NameParts:
     """A part that has its own column is taken from there, and otherwise from a full name."""
     found: list[list[Texts]] = [[], [], [], []]
     keep_han = all(strings.mostly_han(column) for column in (*given, *surname, *full))
@@ -88,7 +90,7 @@ def _in_given_order(values: Texts) -> Texts:
 def _particles(words: Words, proper: Flags) -> Flags:
     """Such as "van der", wherever two words of name remain without them."""
     particles = words.among(knowledge.PARTICLES)
-    return particles & (words.per_value(proper & ~particles) > 1)[words.owners]
+    return np.asarray(particles & (words.per_value(proper & ~particles) > 1)[words.owners])
 
 
 def _split(words: Words, proper: Flags) -> dict[int, Texts]:
