@@ -16,6 +16,7 @@ class Lineage:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, self.objects = evidence, evidence.flow.plain_objects
         self.place = {name: at for at, name in enumerate(self.objects)}
+        self._columns: dict[str, Mapping[str, Column]] = {}
         self.ancestry: dict[str, set[str]] = {}
         """Each object, and all that it comes from."""
         for name, each in self.objects.items():
@@ -25,7 +26,9 @@ class Lineage:
         return tuple(sorted(names, key=self.place.__getitem__))
 
     def columns(self, name: str) -> Mapping[str, Column]:
-        return {folded(column.name): column for column in self.evidence.columns(name)}
+        if name not in self._columns:
+            self._columns[name] = {folded(column.name): column for column in self.evidence.columns(name)}
+        return self._columns[name]
 
     def side(self, name: str) -> Side:
         return Side(self.evidence.relation(name), self.evidence.columns(name), self.evidence.count(name))

@@ -25,6 +25,8 @@ from workbench.flows.flow import Flow
 
 Objects = tuple[str, ...]
 _MOST_BRANCHES_MIXED = 8
+_MOST_AMOUNTS = 10
+_MOST_KEYS_TRIED = 10
 _NO_AMOUNT = re.compile(r"(?i:(^|[\W_])(id|no|nr|num|year|month|day|zip)|key|code|number)$|[a-z]I[Dd]$")
 
 
@@ -32,21 +34,19 @@ def suggest(evidence: Evidence, flow: Flow) -> Suggestions:
     """`flow` is the evidence's own, as its author wrote it."""
     search = _Search(Lineage(evidence))
     own = {each.name for each in flow.objects}
-    held = [
-        each
-        for ends in dict.fromkeys(search.ends())
-        if own.issuperset(ends[0] + ends[1])
-        for each in search.holding(*ends)
-    ]
-    longest = [suggestion for suggestion, stretch in held if not any(stretch < other for _, other in held)]
-    written = (each.written_for(flow) for each in longest)
+    ends = [each for each in dict.fromkeys(search.ends()) if own.issuperset(each[0] + each[1])]
+    held = [each for pair in sorted(ends, key=search.length, reverse=True) for each in search.holding(*pair)]
+    held.sort(key=lambda suggestion: search.lineage.place[suggestion.objects[0]])
+    written = (each.written_for(flow) for each in held)
     return Suggestions(each for each in written if not each.is_in(flow))
 
 
 class _Search:
     def __init__(self, lineage: Lineage) -> None:
         self.lineage, self.evidence = lineage, lineage.evidence
-        self.sums = cache(self._sums)
+        self.sums, self.key = cache(self._sums), cache(self._key)
+        self._stretches: list[set[object]] = []
+        """For each balance found, the objects and columns that it spans."""
 
     def ends(self) -> Iterator[tuple[Objects, Objects]]:
         """Pairs of objects, and the ends of splits and of unions."""
@@ -68,57 +68,64 @@ class _Search:
                 if len(parts) > 1:
                     yield from ((parts, (end,)) for end in (name, *later))
 
+    def length(self, ends: tuple[Objects, Objects]) -> int:
+        ancestry = self.lineage.ancestry
+        leading = set().union(*(ancestry[name] for name in ends[1]))
+        return sum(1 for name in leading if ancestry[name].intersection(ends[0]))
+
     def _sums(self, name: str) -> Mapping[str, Decimal]:
         columns = self.evidence.columns(name)
-        amounts = [each.name for each in columns if Sum.suits(each) and not _NO_AMOUNT.search(each.name)]
+        numbers = [each for each in columns if Sum.suits(each) and not _NO_AMOUNT.search(each.name)]
+        amounts = [each.name for each in sorted(numbers, key=lambda x: x.kind == "integer")[:_MOST_AMOUNTS]]
         query = PointQuery(
             AuditPoint(name, tuple(map(Sum, amounts))), self.evidence.relation(name), columns, "duckdb"
         )
         _, labels = query.read(self.evidence.session.rows(query.sql), 0)
         return {each.columns[0]: value for each in labels if (value := total([each]))}
 
-    def holding(self, upstream: Objects, downstream: Objects) -> Iterator[tuple[Suggestion, set[object]]]:
-        """Each with its stretch: the objects and columns that it spans."""
-        both = upstream + downstream
-        rows = [sum(map(self.evidence.count, end)) for end in (upstream, downstream)]
-        verb = f"{' + '.join(upstream)} and {' + '.join(downstream)} both have"
-        found: list[tuple[list[Statistic], str]] = []
-        if rows[0] == rows[1] > 0:
-            same = len(both) == 2 and self._same_rows(*both)
-            said = (
-                f"{listed(both)} hold the same {counted(rows[0], 'row')}."
-                if same
-                else f"{verb} {counted(rows[0], 'row')}."
+    def holding(self, upstream: Objects, downstream: Objects) -> Iterator[Suggestion]:
+        """Those that no balance found so far spans."""
+        both, count = upstream + downstream, sum(map(self.evidence.count, upstream))
+        alike = f"{' + '.join(upstream)} and {' + '.join(downstream)} both have"
+
+        def suggestion(first: Statistic, second: Statistic, reason: str) -> Suggestion:
+            left, right = (
+                tuple(Term(name, x) for name in end) for end, x in ((upstream, first), (downstream, second))
             )
-            found.append(([Checksum() if same else Count()] * len(both), said))
+            return Suggestion(left, right, reason, self.key(both))
+
+        if 0 < count == sum(map(self.evidence.count, downstream)) and self._is_new(upstream, downstream):
+            rows = counted(count, "row")
+            if len(both) == 2 and self._same_rows(*both):
+                yield suggestion(Checksum(), Checksum(), f"{listed(both)} hold the same {rows}.")
+            else:
+                yield suggestion(Count(), Count(), f"{alike} {rows}.")
         for (earlier, amount), (later, other) in product(*map(self._joint_sums, (upstream, downstream))):
-            if amount == other:
-                sums: list[Statistic] = [Sum(earlier if name in upstream else later) for name in both]
-                hidden = self.lineage.secrets.hides(earlier, later)
+            if amount == other and self._is_new(upstream, downstream, folded(earlier), folded(later)):
+                figure = "the same total" if self.lineage.secrets.hides(earlier, later) else f"{amount:,f}"
                 where = listed(list(dict.fromkeys([earlier, later])))
-                found.append((sums, f"{verb} {'the same total' if hidden else f'{amount:,f}'} in {where}."))
-        for statistics, reason in found:
-            if stretch := self._stretch(upstream, downstream, statistics):
-                terms = [Term(*each) for each in zip(both, statistics, strict=True)]
-                sides = tuple(terms[: len(upstream)]), tuple(terms[len(upstream) :])
-                yield Suggestion(*sides, reason, self._key(upstream, both)), stretch
+                yield suggestion(Sum(earlier), Sum(later), f"{alike} {figure} in {where}.")
 
     def _joint_sums(self, names: Objects) -> list[tuple[str, Decimal]]:
         sums = [self.sums(name) for name in names]
         everywhere = (column for column in sums[0] if all(column in each for each in sums))
         return [(column, reduce(EXACT.add, (each[column] for each in sums))) for column in everywhere]
 
-    def _stretch(self, upstream: Objects, downstream: Objects, statistics: list[Statistic]) -> set[object]:
-        """Empty where the figures agree though the flow does not lead from the one to the other."""
-        both = upstream + downstream
-        columns = [next(map(folded, each.column_names), None) for each in statistics]
-        walked = stages(self.lineage, Route(upstream, downstream, [dict(zip(both, columns, strict=True))]))
-        if not walked[0].is_step:
-            old, new = (self.evidence.columns(name) for name in (both[0], both[-1]))
-            is_copy = len(both) == 2 and 2 * len(namesakes(old, new)) > len(old) and columns[0] == columns[-1]
-            if not is_copy or self.lineage.objects[both[-1]].inputs:
-                return set()
-        return set(walked[0].tracks[0].items())
+    def _is_new(
+        self, upstream: Objects, downstream: Objects, earlier: str | None = None, later: str | None = None
+    ) -> bool:
+        """Notes its stretch. False too where the figures agree but the one does not lead to the other."""
+        track = dict.fromkeys(upstream, earlier) | dict.fromkeys(downstream, later)
+        if any(track.items() <= stretch for stretch in self._stretches):
+            return False
+        first, *_ = stages(self.lineage, Route(upstream, downstream, [track]))
+        if not first.is_step:
+            old, new = (self.evidence.columns(end[0]) for end in (upstream, downstream))
+            is_copy = len(track) == 2 and 2 * len(namesakes(old, new)) > len(old) and earlier == later
+            if not is_copy or self.lineage.objects[downstream[0]].inputs:
+                return False
+        self._stretches.append(set(first.tracks[0].items()))
+        return True
 
     def _same_rows(self, first: str, second: str) -> bool:
         old, new = self.lineage.side(first), self.lineage.side(second)
@@ -127,15 +134,17 @@ class _Search:
             return False
         return not Pairing(Sides(self.evidence.session, old, new, twins, twins, twins)).counts
 
-    def _key(self, upstream: Objects, both: Objects) -> tuple[str, ...]:
+    def _key(self, both: Objects) -> tuple[str, ...]:
         """The first column that all have, and that is unique in each."""
         shared: list[Column] = [
             column
-            for name, column in self.lineage.columns(upstream[0]).items()
+            for name, column in self.lineage.columns(both[0]).items()
             if column.kind in ("integer", "text") and all(name in self.lineage.columns(each) for each in both)
         ]
         unique = (
-            column.name for column in shared if all(self._is_unique(name, column.name) for name in both)
+            column.name
+            for column in shared[:_MOST_KEYS_TRIED]
+            if all(self._is_unique(name, column.name) for name in both)
         )
         return tuple(islice(unique, 1))
 
