@@ -1,7 +1,7 @@
 """A workspace's settings, as kept in its workspace.yaml."""
 
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
@@ -68,12 +68,27 @@ def parse_yaml(content: str | bytes, shape: type[T], where: str) -> T:
     if len(content) > _LARGEST_YAML:
         raise WorkbenchError(f"{where} is larger than the limit of {_LARGEST_YAML:,} bytes.")
     try:
-        return msgspec.convert(load_plain(content, _DEEPEST_YAML) or {}, shape)
+        data = load_plain(content, _DEEPEST_YAML) or {}
+        return msgspec.convert(data, shape)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise WorkbenchError(f"{where}{line}: {error.problem}.") from None
-    except (yaml.YAMLError, msgspec.ValidationError, ValueError) as error:
+    except msgspec.ValidationError as error:
+        raise WorkbenchError(f"{where}: {_with_key(str(error), data, shape)}") from None
+    except (yaml.YAMLError, ValueError) as error:
         raise WorkbenchError(f"{where}: {error}") from None
+
+
+def _with_key(problem: str, data: Any, shape: type[T]) -> str:
+    """msgspec writes [...] for the key of the entry that is wrong."""
+    section, mark, _ = problem.rpartition("`$.")[2].partition("[...]")
+    for key, entry in data[section].items() if mark and section in data else ():
+        try:
+            msgspec.convert(data | {section: {key: entry}}, shape)
+        except msgspec.ValidationError as error:
+            if str(error) == problem:
+                return problem.replace("[...]", f".{key}", 1)
+    return problem
 
 
 def dump_yaml(value: object) -> str:

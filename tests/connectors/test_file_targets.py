@@ -100,9 +100,10 @@ def test_a_retry_after_a_kill_appends_once(ws, tmp_path, folder, name, published
 def test_staging_clears_what_a_kill_left_and_spares_a_live_run(context, folder):
     file = target(folder, "out.csv", "replace")
     with closing(file.stage(context, "(select 1 as id)")) as live:
-        (aside,) = folder.iterdir()
+        (aside,) = (each for each in folder.iterdir() if each.is_dir())
         stale = aside.with_name(f"{aside.name}-dead")
         stale.mkdir()
+        stale.with_suffix(".lock").touch()
         saved(stale, "id\n")
         write(context, file, "(select 2 as id)")
         assert not stale.exists()

@@ -8,6 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import xlsxwriter
+import xlwt
 
 import workbench as wb
 from tests.connectors.filing import audited, loaded, saved, values, workbook
@@ -132,3 +133,22 @@ def test_nothing_is_appended_below_a_totals_row(tmp_path, ws):
     path = workbook(tmp_path / "a.xlsx", Sales=[*SALES, ["Total", 10.8]])
     with pytest.raises(wb.WorkbenchError, match="row 4 is a totals line"):
         loaded(ws, saved(tmp_path, "id,amount\n2,2.5\n"), wb.File(path, mode="append"))
+
+
+@pytest.mark.parametrize("in_1904", [False, True])
+def test_an_xls_workbook_reads_like_any_other(tmp_path, in_1904):
+    book, as_day = xlwt.Workbook(), xlwt.easyxf(num_format_str="DD.MM.YYYY")
+    book.dates_1904 = in_1904
+    book.add_sheet("Notes").write(0, 0, "Draft")
+    sheet = book.add_sheet("Sales")
+    rows = [["Sales"], [], ["code", "amount", "day"], ["00420", 10.5], ["Ива", 0.1 + 0.2], ["Total", 10.8]]
+    for number, row in enumerate(rows):
+        for place, cell in enumerate(row):
+            sheet.write(number, place, cell)
+    sheet.write(3, 2, date(2026, 9, 25), as_day)
+    book.save(path := str(tmp_path / "old.xls"))
+    assert values(path, sheet="Sales") == {
+        "code": ["00420", "Ива"],
+        "amount": [D("10.5"), D("0.3")],
+        "day": [date(2026, 9, 25), None],
+    }

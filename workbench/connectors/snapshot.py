@@ -11,6 +11,8 @@ import pyarrow as pa
 from workbench.connectors.files.header import check_names
 from workbench.errors import WorkbenchError
 
+_MOST_DIGITS = 38
+
 
 def snapshot(data: Any) -> tuple[pa.Table, dict[str, str]]:
     """Also, by column, why one that looks like numbers is text."""
@@ -18,7 +20,10 @@ def snapshot(data: Any) -> tuple[pa.Table, dict[str, str]]:
     if hasattr(type(data), "to_frame"):
         data = data.to_frame()
     if hasattr(type(data), "iloc"):
-        table = _from_pandas(data, doubts)
+        try:
+            table = _from_pandas(data, doubts)
+        except UnicodeError as error:
+            raise WorkbenchError(f"The frame holds text that is not valid Unicode: {error}.") from None
     else:
         data = data.collect() if hasattr(type(data), "collect") else data
         try:
@@ -29,6 +34,9 @@ def snapshot(data: Any) -> tuple[pa.Table, dict[str, str]]:
         raise WorkbenchError("The frame has no columns. Give it at least one.")
     names = [name or f"column_{n}" for n, name in enumerate(table.column_names, 1)]
     check_names(names, "The frame")
+    for name, column in zip(names, table.columns, strict=True):
+        if pa.types.is_decimal256(column.type) and column.type.precision > _MOST_DIGITS:
+            doubts[name] = f"Column {name} needs over {_MOST_DIGITS} digits to hold its values. Round them."
     return pa.table([_readable(column) for column in table.columns], names=names), doubts
 
 
@@ -75,7 +83,7 @@ def _mixed(name: str, values: list[Any], doubts: dict[str, str]) -> pa.Array:
     if not strays:
         shown = (f"{value:.15g}" if isinstance(value, float) else value for value in values)
         numbers = [None if value is None else Decimal(str(value)) for value in shown]
-        if all(number is None or abs(number.adjusted()) < 38 for number in numbers):
+        if all(number is None or abs(number.adjusted()) < _MOST_DIGITS for number in numbers):
             return pa.array(numbers)
     elif any(map(is_number, values)):
         doubts[name] = (
@@ -87,6 +95,8 @@ def _mixed(name: str, values: list[Any], doubts: dict[str, str]) -> pa.Array:
 
 def _readable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """In place of the types that DuckDB lacks."""
+    if pa.types.is_decimal256(column.type) and column.type.precision <= _MOST_DIGITS:
+        return column.cast(pa.decimal128(column.type.precision, column.type.scale))
     if pa.types.is_null(column.type) or pa.types.is_decimal256(column.type):
         return column.cast(pa.string())
     return column.cast(pa.float32()) if pa.types.is_float16(column.type) else column

@@ -14,6 +14,10 @@ def canonical_text(sql: str, column: Column) -> str:
             return _decimal(sql, column.type)
         case "float":
             return _float(as_double(sql, column))
+        case "timestamp" | "instant" if column.type.endswith("_NS"):
+            # The last three digits count only where there are any, so a copy in microseconds agrees.
+            text = f"strftime({sql}::timestamp_ns, '%Y-%m-%dT%H:%M:%S.%n')"
+            return f"regexp_replace({text}, '000$', '')"
         case "timestamp":
             return f"strftime({sql}::timestamp, '%Y-%m-%dT%H:%M:%S.%f')"
         case "instant":

@@ -64,7 +64,10 @@ _STEADY_CLASSES = frozenset(
     ]
 )
 _CLOCK = re.compile(r"current_\w+|localtime\w*", re.IGNORECASE)
-_ORDERINGS = re.compile(r"COMPARE_(LESS|GREATER)\w+|COMPARE_(NOT_)?BETWEEN")
+_ORDERINGS = re.compile(
+    r"COMPARE_(LESS|GREATER)\w+|COMPARE_(NOT_)?BETWEEN|WINDOW_\w*(RANK|NUMBER)\w*|min|max|least|greatest|median"
+)
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _parsing = threading.Lock()
 
 
@@ -105,15 +108,19 @@ class Select:
     @property
     def interpreted_columns(self) -> set[str]:
         """Those that it casts or compares by size, which is wrong for numbers or dates left as text."""
-        operands = [
-            operand
+        return {
+            operand["column_names"][-1].casefold()
             for node, _ in self._nodes
-            if _ORDERINGS.fullmatch(str(node.get("type")))
-            or (node.get("class") == "CAST" and node.get("type_expr", {}).get("type_name") != "VARCHAR")
-            for operand in node.values()
-        ]
-        references = (each for each in operands if isinstance(each, dict) and "column_names" in each)
-        return {reference["column_names"][-1].casefold() for reference in references}
+            if _interprets(node)
+            for operand in _operands(node)
+            if "column_names" in operand
+        }
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        """The column behind each other name that it gives to one, both case-folded."""
+        renamed = (node for node in self._of_type("COLUMN_REF") if "alias" in node)
+        return {node["alias"].casefold(): node["column_names"][-1].casefold() for node in renamed}
 
     @cached_property
     def is_steady(self) -> bool:
@@ -133,7 +140,7 @@ class Select:
                 kept = (
                     f" as {found[0].decode()}" if old.casefold() in qualifiers and "alias" not in node else ""
                 )
-                edits.append((*found.span(), _plain(new) + kept))
+                edits.append((*found.span(), plain_name(new) + kept))
         return _edited(text, edits)
 
     def with_variables(self, constants: Mapping[str, str]) -> str:
@@ -187,6 +194,21 @@ def _walk(tree: object, local: frozenset[str]) -> Iterator[tuple[Node, frozenset
             pending += [(part, names) for key, part in value.items() if key != "cte_map"]
 
 
+def _operands(node: Node) -> list[Node]:
+    parts = [*node.values(), *node.get("children", ()), *node.get("arguments", ()), *node.get("orders", ())]
+    return [part.get("expression", part) for part in parts if isinstance(part, dict)]
+
+
+def _interprets(node: Node) -> bool:
+    if node.get("class") == "CAST":
+        return bool(node.get("type_expr", {}).get("type_name") != "VARCHAR")
+    if "COMPARE_" in str(node.get("type")) and any(
+        _ISO_DAY.match(str(operand.get("literal", {}).get("text"))) for operand in _operands(node)
+    ):
+        return True
+    return any(_ORDERINGS.fullmatch(str(node.get(key))) for key in ("type", "function_name"))
+
+
 def _table_name(node: Node) -> str:
     return ".".join(filter(None, (node.get(part) for part in ("catalog_name", "schema_name", "table_name"))))
 
@@ -208,7 +230,7 @@ def _unquoted(name: str) -> str:
     return name[1:-1].replace(name[0] * 2, name[0]) if name[0] in "\"'" else name
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     """Quoted only where it must be, since people read the result."""
     bare = name.isidentifier() and duckdb.tokenize(name)[0][1] == duckdb.token_type.identifier
     return name if bare else identifier(name)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from workbench.audit.labels import COUNT_ERROR
 from workbench.audit.statistics import STATISTICS, Statistic
 from workbench.audit.statistics.extremes import Extreme
-from workbench.engine.queries import parse_select
+from workbench.engine.queries import parse_select, plain_name
 from workbench.errors import WorkbenchError, listing, unknown
 from workbench.flows.parts import FlowObject, Rule, SqlStep, TargetObject
 from workbench.rules import FUNCTIONS, RuleError, check
@@ -63,13 +63,23 @@ def inputs_named(flow: Flow, given: Names | None, reader: str) -> tuple[str, ...
 def sql_step(flow: Flow, name: str, query: str, drops: str | None) -> SqlStep:
     try:
         select = parse_select(str(query))
+        inputs = tuple(dict.fromkeys(inputs_named(flow, select.tables, f"Step {name}")))
     except WorkbenchError as error:
-        raise WorkbenchError(f"Step {name}: {error}") from None
+        problem = f"Step {name}: {str(error).removeprefix(f'Step {name}: ')}"
+        raise WorkbenchError(problem + _quoting_advice(flow, str(query))) from None
     for variable in select.variables:
         if not variable.upper().startswith("$G_"):
             raise WorkbenchError(f"Step {name}: {variable} is no variable. Their names start with $G_.")
     check_drops(name, drops)
-    return SqlStep(name, tuple(dict.fromkeys(inputs_named(flow, select.tables, name))), query, drops)
+    return SqlStep(name, inputs, query, drops)
+
+
+def _quoting_advice(flow: Flow, query: str) -> str:
+    for each in flow.objects:
+        bare = re.search(rf"(?i)(\bfrom|\bjoin|,)\s+{re.escape(each.name)}(?!\w)", query)
+        if bare and plain_name(each.name) != each.name:
+            return f" SQL needs the name {each.name} in double quotes: {plain_name(each.name)}."
+    return ""
 
 
 def check_drops(step: str, drops: str | None) -> None:
@@ -104,6 +114,9 @@ def check_syntax(rule: Rule) -> None:
 def check_labels(flow: Flow) -> None:
     """No two labels share a name, and none would give away a sensitive value."""
     sensitive = {name.strip().casefold() for name in flow.flattened.sensitive_columns}
+    for step in flow.flattened.objects if sensitive else ():
+        for names in step.select.aliases.items() if isinstance(step, SqlStep) else ():
+            sensitive.update(names if sensitive.intersection(names) else ())
     shown = [label.statistic.column for label in flow.labels if isinstance(label.statistic, Extreme)]
     shown += [
         re.sub(r"(?i)^(day|month)\((.+)\)$", r"\2", by) for point in flow.flattened.points for by in point.by
@@ -120,18 +133,18 @@ class RuleChecker:
         flat = flow.flattened
         self._functions = list(flat.functions)
         self._names = [name for label in flow.labels for name in label.names]
-        by = {point.object: len(point.by) for point in flat.points}
-        self._depths = {
-            name.casefold(): 0 if label.function == COUNT_ERROR else by[label.object]
+        by = {point.object: tuple(map(str.casefold, point.by)) for point in flat.points}
+        self._groups = {
+            name.casefold(): () if label.function == COUNT_ERROR else by[label.object]
             for label in flow.labels
             for name in label.names
         }
 
     def by_group(self, rule: Rule) -> bool:
         """Whether the rule is checked in each group. Raises RuleError if it cannot be checked at all."""
-        known = all(name.casefold() in self._depths for name in rule.expression.labels)
+        known = all(name.casefold() in self._groups for name in rule.expression.labels)
         check(rule.expression, rule.expression.labels if known else self._names, self._functions)
-        depths = {name: self._depths[name.casefold()] for name in rule.expression.labels}
+        depths = {name: len(self._groups[name.casefold()]) for name in rule.expression.labels}
         if rule.each_group and len(set(depths.values())) > 1:
             finer, coarser = max(depths, key=depths.__getitem__), min(depths, key=depths.__getitem__)
             raise RuleError(
@@ -140,4 +153,7 @@ class RuleChecker:
                 max(rule.text.find(coarser), 0),
                 len(coarser),
             )
+        orders = {self._groups[name.casefold()] for name in rule.expression.labels}
+        if rule.each_group and len(orders) > len(set(map(frozenset, orders))):
+            raise RuleError("The labels' by= list the same columns in another order. Use one order.", 0, 0)
         return rule.each_group and any(depths.values())

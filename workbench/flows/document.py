@@ -9,6 +9,7 @@ from msgspec import field
 from workbench.settings import Strict
 
 Names = str | tuple[str, ...]
+Statistics = tuple[str | dict[str, Any], ...]
 Connector = str | dict[str, Any]
 """A path, or one of `CONNECTORS` as a key with its first option, beside its other options."""
 
@@ -30,7 +31,7 @@ class StepDocument(Strict, frozen=True):
 
 
 class PointDocument(Strict, frozen=True):
-    statistics: tuple[str | dict[str, Any], ...] = ()
+    statistics: Statistics = ()
     key: Names = ()
     by: Names = ()
 
@@ -53,9 +54,9 @@ class FlowDocument(Strict, frozen=True):
     flow: str
     folder: str = "."
     sources: dict[str, Connector] = field(default_factory=dict)
-    steps: dict[str, StepDocument] = field(default_factory=dict)
-    targets: dict[str, dict[str, Any]] = field(default_factory=dict)
-    audit: dict[str, PointDocument] = field(default_factory=dict)
+    steps: dict[str, str | StepDocument] = field(default_factory=dict)
+    targets: dict[str, Connector] = field(default_factory=dict)
+    audit: dict[str, Statistics | PointDocument] = field(default_factory=dict)
     rules: tuple[str | RuleDocument, ...] = ()
     on_failure: tuple[ActionDocument, ...] = ()
     raise_exception: bool = True

@@ -11,6 +11,7 @@ from typing import Any
 
 from workbench.audit.labels import AuditPoint, Label, distinct_labels
 from workbench.audit.statistics import Checksum, Count, Statistic
+from workbench.connectors.files.paths import file_errors
 from workbench.connectors.inputs import as_source, as_target
 from workbench.display import Displayed
 from workbench.errors import unknown
@@ -213,7 +214,9 @@ class Flow(Displayed):
     def save(self, path: str | os.PathLike[str]) -> None:
         from workbench.flows.writing import to_yaml
 
-        Path(path).write_text(to_yaml(self, Path(path).resolve().parent), encoding="utf-8")
+        text = to_yaml(self, Path(path).resolve().parent)
+        with file_errors(path, "write"):
+            Path(path).write_text(text, encoding="utf-8")
 
     @staticmethod
     def from_yaml(text: str) -> Flow:

@@ -17,6 +17,7 @@ from workbench.flows.document import (
     ActionDocument,
     Connector,
     FlowDocument,
+    PointDocument,
     RuleDocument,
     StepDocument,
 )
@@ -46,12 +47,14 @@ def _flow(document: FlowDocument, folder: Path) -> Flow:
     for name, source in document.sources.items():
         flow = flow.source(name, connector(source, name))
     for name, step in document.steps.items():
-        flow = _with_step(flow, name, step)
+        flow = _with_step(flow, name, StepDocument(sql=step) if isinstance(step, str) else step)
     for name, target in document.targets.items():
-        flow = flow.target(name, connector(target, name, beside="input"), target.get("input"))
+        feed = None if isinstance(target, str) else target.get("input")
+        flow = flow.target(name, connector(target, name, beside="input"), feed)
     spelling = {each.name.casefold(): each.name for each in flow.objects}
     points = {}
-    for name, point in document.audit.items():
+    for name, given in document.audit.items():
+        point = given if isinstance(given, PointDocument) else PointDocument(given)
         # A point whose object has gone is kept, so that its labels can be listed as invalid.
         home = spelling.get(name.casefold(), name)
         if home in points:

@@ -1,6 +1,6 @@
 """A flow's objects in one DuckDB session. Each is computed when it is first needed, and once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
@@ -147,15 +147,18 @@ class Execution:
             if "VARCHAR" in str(error) or "Conversion" in str(error):
                 _raise_doubt(step, doubted, step.select.columns)
             raise
-        return self._with_doubts(self.session.columns(identifier(step.name)), step.inputs)
+        columns = self.session.columns(identifier(step.name))
+        return self._with_doubts(columns, step.inputs, step.select.aliases)
 
-    def _with_doubts(self, columns: Sequence[Column], inputs: Sequence[str]) -> Sequence[Column]:
-        doubts = {
-            column.name: column.doubt for feed in inputs for column in self._columns[feed] if column.doubt
-        }
+    def _with_doubts(
+        self, columns: Sequence[Column], inputs: Sequence[str], aliases: Mapping[str, str] | None = None
+    ) -> Sequence[Column]:
+        given = (column for feed in inputs for column in self._columns[feed])
+        doubts = {column.name.casefold(): column.doubt for column in given if column.doubt}
+        doubts |= {alias: doubts[name] for alias, name in (aliases or {}).items() if name in doubts}
         return [
-            replace(column, doubt=doubts[column.name])
-            if column.kind == "text" and column.name in doubts
+            replace(column, doubt=doubts[column.name.casefold()])
+            if column.kind == "text" and column.name.casefold() in doubts
             else column
             for column in columns
         ]
@@ -204,4 +207,4 @@ class Execution:
 def _raise_doubt(step: SqlStep, doubted: Sequence[Column], names: set[str]) -> None:
     for column in doubted:
         if column.name.casefold() in names:
-            raise WorkbenchError(f"Step {step.name}: {column.doubt}")
+            raise WorkbenchError(f'Step {step.name}: {column.doubt} For text, use the type "text".')

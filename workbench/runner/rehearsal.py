@@ -1,11 +1,15 @@
 """Finds wrong columns, types and rules from headers alone, before any rows are read."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from workbench.audit.points import PointQuery, columns_used
+from workbench.connectors.contract import Target
+from workbench.connectors.file import File
+from workbench.connectors.files.paths import locate
 from workbench.engine.quoting import identifier
 from workbench.engine.session import QueryError
-from workbench.engine.types import Column
+from workbench.engine.types import Column, find_column
 from workbench.errors import WorkbenchError
 from workbench.flows.parts import PythonStep, SourceObject, SqlStep, TargetObject
 from workbench.runner.execution import Execution
@@ -27,7 +31,7 @@ def rehearse(execution: Execution, audited: bool) -> None:
             if isinstance(each, SqlStep) and (columns := _bind(execution, each, shapes, name in guessed)):
                 shapes[name] = columns
         if isinstance(each, TargetObject):
-            place = (each.describe(), *(getattr(each.target, part, None) for part in ("sheet", "table")))
+            place = _place(each.target, execution.context.folder)
             if (other := destinations.setdefault(place, name)) != name:
                 raise WorkbenchError(
                     f"{other} and {name} both write {each.describe()}. Join their rows in a step."
@@ -39,6 +43,24 @@ def rehearse(execution: Execution, audited: bool) -> None:
             columns_used(point, shapes[feed])
             if feed == point.object and feed not in guessed and _has_declared_types(execution, feed):
                 PointQuery(point, "", shapes[feed], "duckdb")
+
+
+def check_sensitive(execution: Execution) -> None:
+    """A misspelt name would mask nothing. For when every step has run."""
+    if wanted := execution.flow.sensitive_columns:
+        shapes = (
+            reading.columns() if (reading := execution.reading(name)) else execution.columns(name)
+            for name in execution.objects
+        )
+        columns = list({column.name: column for shape in shapes for column in shape}.values())
+        for name in wanted:
+            find_column(columns, name, "any object, to be masked as sensitive")
+
+
+def _place(target: Target, folder: Path) -> tuple[object, ...]:
+    if not isinstance(target, File):
+        return (target.describe(), getattr(target, "table", None))
+    return (locate(folder, target.path).resolve(), str(target.sheet).casefold(), str(target.table).casefold())
 
 
 def _has_declared_types(execution: Execution, name: str) -> bool:

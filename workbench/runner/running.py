@@ -23,7 +23,7 @@ from workbench.runner import publishing
 from workbench.runner.execution import Execution
 from workbench.runner.failure import AuditFailed, without_values
 from workbench.runner.judging import Rulebook, status_of
-from workbench.runner.rehearsal import rehearse
+from workbench.runner.rehearsal import check_sensitive, rehearse
 from workbench.runner.reporting import explained, object_reports
 from workbench.runner.rule_sql import RuleSql
 from workbench.runner.site import RunOptions, Site
@@ -40,6 +40,8 @@ class Running:
             raise WorkbenchError("Give a wb.Flow to run. wb.Flow.load(path) reads one from YAML.")
         for name in options.keys() - RunOptions.__annotations__.keys():
             raise unknown("option", name, RunOptions.__annotations__)
+        if not isinstance(options.get("at"), datetime | None):
+            raise WorkbenchError("at= takes a datetime.")
         self.flow, self.site, self.options = flow, site, options
         self.audited = options.get("audit", True)
         self.variables = Variables(options.get("variables"))
@@ -94,6 +96,7 @@ class Running:
                 execution.reading(name)
             elif each.inputs:
                 execution.relation(name)
+        check_sensitive(execution)
         points = execution.flow.points if self.audited else ()
         measured = [each for point in points for each in execution.measure(point)]
         execution.verify()

@@ -1,6 +1,6 @@
 """The $G_ variables of one run."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import date, datetime
 
 from workbench.engine.queries import parse_select
@@ -14,6 +14,8 @@ class Variables:
     """Names may be given with or without their $ and their G_."""
 
     def __init__(self, given: Mapping[str, object] | None) -> None:
+        if given is not None and not (isinstance(given, Mapping) and all(isinstance(n, str) for n in given)):
+            raise WorkbenchError('variables= takes values by name, as in {"day": "2026-03-28"}.')
         bare = ((name.removeprefix("$"), value) for name, value in (given or {}).items())
         self.values = {
             f"${name}" if name[:2].upper() == "G_" else f"$G_{name}": value for name, value in bare
@@ -30,10 +32,12 @@ class Variables:
 
     def bound(self, sql: str) -> str:
         select = parse_select(sql)
-        return select.with_variables({name: _constant(self[name]) for name in select.variables})
+        return select.with_variables({name: _constant(name, self[name]) for name in select.variables})
 
 
-def _constant(value: object) -> str:
+def _constant(name: str, value: object) -> str:
+    if isinstance(value, Collection) and not isinstance(value, str):
+        raise WorkbenchError(f"{name} holds several values, and SQL takes one. Give the list as a source.")
     if isinstance(value, datetime):
         return f"({literal(value)}::{'timestamptz' if value.tzinfo else 'timestamp'})"
     if isinstance(value, date):

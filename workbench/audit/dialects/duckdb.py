@@ -4,12 +4,13 @@ from decimal import Decimal
 
 from workbench.audit.dialects import Dialect
 from workbench.audit.dialects.floats import float_sum
-from workbench.audit.measure import Measure
+from workbench.audit.measure import EXACT, Measure
 from workbench.engine.canonical import as_double, canonical_text
 from workbench.engine.types import Column
 
 # sum() of these overflows, or is a DOUBLE.
 _WIDEST_INTEGERS = ("HUGEINT", "UHUGEINT")
+_MOST_PLACES_SUMMED = 18
 
 
 class DuckDB(Dialect):
@@ -32,6 +33,12 @@ class DuckDB(Dialect):
                 finite=f"isfinite({x})",
                 printed=f"printf('%.14e', {x})",
                 joined=lambda text: f"string_agg({text}, ' ')",
+            )
+        if column.kind == "decimal" and int(column.type[:-1].partition(",")[2]) > _MOST_PLACES_SUMMED:
+            # Quotients of Python's decimals have 28 places, which leaves their sum little room.
+            return Measure(
+                (f"sum(trunc({name}))::varchar", f"sum({name} - trunc({name}))::varchar"),
+                lambda units, rest: EXACT.add(Decimal(units or 0), Decimal(rest or 0)),
             )
         if column.kind == "decimal":
             return Measure((f"sum({name})::varchar",), lambda total: Decimal(total or 0))

@@ -24,6 +24,8 @@ class Checksum(Statistic):
         names = [name for part in columns for name in (part if isinstance(part, list | tuple) else [part])]
         if not all(isinstance(name, str) for name in names):
             raise WorkbenchError('Checksum takes the names of columns, as in Checksum("city", "street").')
+        if not isinstance(ordered, bool):
+            raise WorkbenchError(f"Checksum's ordered= is true or false, not {ordered!r}.")
         vars(self).update(columns=tuple(names), ordered=ordered, label=label)
 
     @property

@@ -1,14 +1,17 @@
 """Delimited text as numbered lines of cells, whatever its line ends, going on past broken lines."""
 
 import csv
+import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import TextIO
 
 from workbench.connectors.files.grid import Line
 from workbench.connectors.files.limits import LONGEST_LINE
 from workbench.errors import WorkbenchError
+
+_RULE = re.compile(r"\s*[|+]? ?-{3}[-|+ ]*\s*")
 
 
 def physical_lines(text: TextIO, name: str) -> Iterator[str]:
@@ -37,7 +40,8 @@ def split_lines(lines: Iterable[str], delimiter: str, spaced: bool = False) -> I
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=spaced, strict=True):
-                if cells and (cells[0].strip(" \t") or "".join(cells).strip(" \t")):
+                # "" is how programs write a row whose only value is missing.
+                if cells and (cells[0].strip(" \t") or "".join(cells).strip(" \t") or cells == [""]):
                     yield number, cells, None
                 number += len(taken)
                 taken.clear()
@@ -52,3 +56,21 @@ def split_lines(lines: Iterable[str], delimiter: str, spaced: bool = False) -> I
             taken.clear()
         else:
             return
+
+
+def is_framed(top: Sequence[str]) -> bool:
+    """As SAP saves a list "unconverted": each row between bars, and rules of dashes among them."""
+    ruled = [bool(_RULE.fullmatch(line)) for line in top]
+    return any(
+        ruled[n + 1] and not ruled[n] and line[:1] == line.rstrip()[-1:] == "|"
+        for n, line in enumerate(top[:-1])
+    )
+
+
+def framed_lines(lines: Iterable[str]) -> Iterator[Line]:
+    """The padding is layout, and so are the rules and the pages' titles outside the frame."""
+    for number, line in enumerate(lines, 1):
+        if line.startswith("|") and not _RULE.fullmatch(line):
+            cells = [cell.strip() for cell in line.rstrip()[1:].removesuffix("|").split("|")]
+            if any(cells):
+                yield number, cells, None if line.rstrip().endswith("|") else "It is cut short."

@@ -29,6 +29,8 @@ _ISO = re.compile(f"{_ISO_DAY}(?:[T ](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](
 _SHORT_YEAR = re.compile(
     f"[0-9]{{1,2}}([-/])(?:[0-9]{{1,2}}|{_MONTH})\\1[0-9]{{2}}|([0-9]{{2}}[.]){{2}}[0-9]{{2}}"
 )
+# As SAP and MySQL write a missing date.
+_NO_DATE = re.compile("(?:00[-/.]00[-/.]0000|0000[-/.]00[-/.]00)(?: 00:00:00)?")
 _FINER_THAN_MICROSECONDS = ":[0-9]{2}[.][0-9]{6}0*[1-9]"
 
 
@@ -78,7 +80,18 @@ def _value_sql(cell: str, pattern: re.Pattern[str], order: str, kind: str) -> st
 
 
 def date_form(evidence: Evidence) -> Form | None:
-    """None if the column does not look like dates."""
+    """None if the column does not look like dates. Among dates, 00.00.0000 is NULL."""
+    dated = [value for value in evidence.values if not _NO_DATE.fullmatch(value)]
+    if len(dated) == len(evidence.values):
+        return _date_form(evidence)
+    form = _date_form(replace(evidence, values=dated))
+    if form is None or form.fits == "true":
+        return form
+    undated = matches(unpadded(evidence.cell), _NO_DATE.pattern)
+    return replace(form, fits=f"case when {form.fits} then true else {undated} end")
+
+
+def _date_form(evidence: Evidence) -> Form | None:
     cell, values, declared = evidence.cell, evidence.values, evidence.declared
     if evidence.given and evidence.given not in ORDERS and (form := _in_format(evidence, evidence.given)):
         return form

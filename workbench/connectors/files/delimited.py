@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.connectors.files.csv_lines import physical_lines, split_lines
+from workbench.connectors.files.csv_lines import framed_lines, is_framed, physical_lines, split_lines
 from workbench.connectors.files.decoding import encoding_of, open_text
 from workbench.connectors.files.grid import SAMPLE_ROWS, HeadedGrid, Line, Record
 from workbench.connectors.files.header import filled, header_position
@@ -42,7 +42,9 @@ class CsvGrid(HeadedGrid):
             self.newline = "".join(re.findall("\r?\n$|\r$", "".join(top[-2:-1] or top))) or "\n"
             told = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', top[0], re.IGNORECASE) if top else None
             self._told = bool(told)
-            self.delimiter = self.file.delimiter or (told[1] if told else self._likeliest_delimiter(top))
+            self.framed = self.file.delimiter in (None, "|") and is_framed(top)
+            named = "|" if self.framed else self.file.delimiter
+            self.delimiter = named or (told[1] if told else self._likeliest_delimiter(top))
             self._spaced = _has_space_after_each(top, self.delimiter)
             head = list(islice(self._split(chain(top, lines)), SAMPLE_ROWS + 100))
         self.notes = [_DELIMITERS.get(self.delimiter, f"fields parted by {self.delimiter!r}")]
@@ -53,6 +55,8 @@ class CsvGrid(HeadedGrid):
             self.notes.append(re.sub("^CP(?=12)", "Windows-", self.encoding.upper()))
 
     def _split(self, lines: Iterator[str]) -> Iterator[Line]:
+        if self.framed:
+            return framed_lines(lines)
         return islice(split_lines(lines, self.delimiter, self._spaced), int(self._told), None)
 
     def _likeliest_delimiter(self, top: Sequence[str]) -> str:
@@ -63,7 +67,7 @@ class CsvGrid(HeadedGrid):
 
     def _score(self, top: Sequence[str], delimiter: str) -> tuple[int, float, bool, int]:
         """First, how surely it parts a header; then the share of rows that are as wide as that header."""
-        rows = [line[:2] for line in split_lines(top, delimiter)]
+        rows = [line[:2] for line in split_lines(top, delimiter) if filled(line[1])]
         wanted = self.file.header
         if not isinstance(wanted, bool | None):
             rows = [row for row in rows if row[0] >= wanted]
@@ -84,12 +88,18 @@ class CsvGrid(HeadedGrid):
         # Commas also stand in numbers and names, so any other delimiter that does as well wins.
         return sure, round(share, 1), delimiter != ",", width
 
+    def under_header(self, lines: Iterable[Line]) -> Iterator[Record]:
+        # Each page of a list has the header again.
+        rows = (line for line in lines if line[1] != self.header) if self.framed else lines
+        return super().under_header(rows)
+
     def lines(self) -> Iterator[Line]:
         with open_text(self.path, self.encoding) as text:
             yield from self._split(physical_lines(text, self.path.name))
 
     def direct(self, scratch: Path, cells: Sequence[str]) -> str | None:
         irregular = self._spaced or self.is_overflow or any(problem for _, _, problem in self.sample)
+        irregular = irregular or self.framed
         if irregular or len(self.kept) < len(self.header) - 1 or self.kept != list(range(len(self.kept))):
             return None
         if self._recoded is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -88,6 +88,7 @@ class HeadedGrid(Grid):
 
     def find_header(self, head: Sequence[Line]) -> None:
         """`head` is the start of `lines`, with some more than a sample."""
+        head = list(dropwhile(lambda line: not filled(line[1]), head))
         if not head:
             raise WorkbenchError(f"{self.path.name} is empty: it has not even a header. Export it again.")
         position = self._header_position(head)
@@ -107,7 +108,9 @@ class HeadedGrid(Grid):
             self.notes.append(f"header on {self.unit.lower()} {self.header_line}")
         self._choose_columns(body)
         check_names(self.names, where)
-        has_units = body and gives_units(body[0][1], [cells for _, cells, _ in body[1:6]])
+        has_units = (
+            body and filled(body[0][1]) and gives_units(body[0][1], [cells for _, cells, _ in body[1:6]])
+        )
         self._units_line = body[0][0] if has_units and len(self.names) > 1 else 0
         self.sample = list(islice(self._marking_units(body), SAMPLE_ROWS))
 
@@ -158,6 +161,8 @@ class HeadedGrid(Grid):
         plain = len(self.kept) == width
         for line in lines:
             number, cells, problem = line
+            if cells == [""] and width > 1:
+                continue
             if plain and len(cells) == width and cells[-1] != header[-1]:
                 yield line
                 continue

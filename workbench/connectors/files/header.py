@@ -35,7 +35,9 @@ def _names_columns(cells: Cells) -> bool:
 
 
 def header_position(rows: Sequence[tuple[int, Cells]]) -> int | None:
-    """Which of these numbered rows, none blank, is the header. None if that cannot be told."""
+    """Which of these numbered rows is the header. None if that cannot be told."""
+    if blank := next((n for n, (_, cells) in enumerate(rows) if not filled(cells)), None):
+        rows = rows[:blank]
     counts = [len(filled(cells)) for _, cells in rows[: 2 * _MOST_TITLE_ROWS]]
     for position, (line, cells) in enumerate(rows[:_MOST_TITLE_ROWS]):
         below = sorted(counts[position + 1 :])
@@ -46,9 +48,21 @@ def header_position(rows: Sequence[tuple[int, Cells]]) -> int | None:
         remark = first.startswith("#") or first.endswith(":") or rows[position + 1][0] > line + 1
         unnamed_index = not cells[0].strip() and count == usual - 1 and not remark
         labelled = count <= 2 and first.endswith(":") and not all(filled(c)[0].endswith(":") for _, c in rows)
+        if _is_above_a_header(rows[position:], counts[position:], usual):
+            continue
         if not (labelled or (count < usual and not unnamed_index and (remark or 2 * count <= usual))):
             break
     return position if position == 0 or _names_columns(cells) else None
+
+
+def _is_above_a_header(rows: Sequence[tuple[int, Cells]], counts: Sequence[int], usual: int) -> bool:
+    """A title in several cells, as in "Account,12345" or the date, name and page number of an SAP list."""
+    if rows[1][0] > rows[0][0] + 1 and not _names_columns(rows[0][1]) and _names_columns(rows[1][1]):
+        return True
+    full = next(n for n, count in enumerate(counts) if count >= usual)
+    if not 0 < full < len(rows) - 1 or not rows[0][1][0].strip():
+        return False
+    return _names_columns(rows[full][1]) and not _names_columns(rows[full + 1][1])
 
 
 def looks_like_data(header: Cells, body: Sequence[Cells]) -> bool:

@@ -50,6 +50,8 @@ def _pattern(mark: str, declared: bool, currency: str = _CURRENCY) -> re.Pattern
         f"{before}{digits} ?-{after}",
         f"{before}\\({before}{digits}{after}\\){after}",
         power,
+        # Excel's accounting format shows zero so.
+        *([f"(?:{currency}){PAD}-|-{PAD}(?:{currency})"] if currency else []),
     )
     return re.compile(f"{PAD}(?:{'|'.join(spellings)}){PAD}")
 
@@ -61,19 +63,23 @@ def _any_number() -> re.Pattern[str]:
 
 def readings(text: str) -> list[Decimal]:
     """What the text can mean as a number."""
-    return [_number(text.strip(), mark) for mark in MARKS if _pattern(mark, False).fullmatch(text)]
+    return [number for mark in MARKS if (number := number_with(text, mark)) is not None]
+
+
+def number_with(text: str, mark: str) -> Decimal | None:
+    return _number(text.strip(), mark) if _pattern(mark, False).fullmatch(text) else None
 
 
 def _number(text: str, mark: str) -> Decimal:
     if _EXPONENT.search(text):
         return Decimal(text.replace(mark, "."))
     sign = "-" if re.search("[-−(]", text) else ""
-    return Decimal(sign + re.sub(f"[^0-9{mark}]", "", text).replace(mark, "."))
+    return Decimal(sign + "0" + re.sub(f"[^0-9{mark}]", "", text).replace(mark, "."))
 
 
 def _number_sql(cell: str, mark: str) -> str:
     sign = f"case when regexp_matches({cell}, '[-−(]') then '-' else '' end"
-    digits = f"{sign} || regexp_replace({cell}, '[^0-9{mark}]', '', 'g')"
+    digits = f"{sign} || '0' || regexp_replace({cell}, '[^0-9{mark}]', '', 'g')"
     power = f"regexp_matches({cell}, {literal(_EXPONENT.pattern)})"
     return f"replace(case when {power} then {unpadded(cell)} else {digits} end, '{mark}', '.')"
 

@@ -48,6 +48,9 @@ _FORMATS_OF: dict[str, tuple[Format, ...]] = {
 
 
 def check_values(options: Mapping[str, object]) -> None:
+    if re.match(r"[\w+]{2,}://", str(options["path"])):
+        # It may hold a password, so it is not repeated.
+        raise WorkbenchError("A URL is not a file. Use wb.Table for a database, or fetch the file first.")
     for name, value in options.items():
         is_valid, wanted = _VALID[name]
         try:

@@ -7,6 +7,7 @@ from workbench.connectors.files.form import PADDING
 from workbench.connectors.files.grid import Grid
 from workbench.connectors.files.inference import TextColumn
 from workbench.connectors.files.paths import positions
+from workbench.connectors.files.subtotals import subtotal_lines
 from workbench.connectors.files.totals import suspect_foot
 from workbench.engine.quoting import literal
 from workbench.engine.session import Session
@@ -26,7 +27,10 @@ class Parts:
             )
         self.complete = all(grid.complete for grid in grids)
         self._feet = [suspect_foot(grid, grid.foot()) if grid.complete else None for grid in grids]
-        self.all_sampled = self.complete and not any(self._feet)
+        self._sampled_subtotals = [
+            set(subtotal_lines(grid, grid.sample.copy, grid.complete)) for grid in grids
+        ]
+        self.all_sampled = self.complete and not any(self._feet) and not any(self._sampled_subtotals)
         self.has_commas = "commas" in first.notes
         self.place_of = cache(self._place_of)
 
@@ -39,10 +43,19 @@ class Parts:
         order = self._orders[part]
         return None if order == sorted(order) else order
 
+    def subtotals(self, part: int, has_foot: bool) -> set[int]:
+        """A large file is searched only if its start or its end shows that it may have some."""
+        grid, sampled = self.grids[part], self._sampled_subtotals[part]
+        if grid.complete or not (sampled or has_foot or grid.is_at_hand):
+            return sampled
+        return set(subtotal_lines(grid, grid.records))
+
     def give_examples(self, columns: Sequence[TextColumn]) -> None:
-        for grid, order, foot in zip(self.grids, self._orders, self._feet, strict=True):
+        parts = zip(self.grids, self._orders, self._feet, self._sampled_subtotals, strict=True)
+        for grid, order, foot, subtotals in parts:
             sample = grid.sample[: -len(foot.records)] if foot else grid.sample
-            cells = list(zip(*(cells for _, cells, problem in sample if not problem), strict=True))
+            rows = (cells for line, cells, problem in sample if not problem and line not in subtotals)
+            cells = list(zip(*rows, strict=True))
             for column, position in zip(columns, order, strict=True):
                 column.add(cells[position] if cells else ())
                 column.quoted |= position in grid.quoted
@@ -51,7 +64,7 @@ class Parts:
 
     def direct(self, session: Session) -> str | None:
         """The rows as DuckDB parses them, if the files are large and look regular."""
-        if self.complete:
+        if self.complete or any(self._sampled_subtotals):
             return None
         selects = []
         for grid, order in zip(self.grids, self._orders, strict=True):
@@ -75,6 +88,8 @@ class Parts:
         """Without blank rows. The scan stops at a row that fails a check or may be a header."""
         cells = ", ".join(f"c{n}" for n in range(len(self.names)))
         blank = f"case when c0 >= '!' then false else trim(concat({cells}), ' \t') = '' end"
+        # In a single column, DuckDB cannot tell a blank line from an empty value in quotes.
+        blank = blank if len(self.names) > 1 else f"case when {blank} then {_STOP} else false end"
         passes = " and ".join([self._is_no_header(self._telling_position([])), *checks])
         kept = f"case when {blank} then false when {passes} then true else {_STOP} end"
         return f"(select * from {direct} where {kept})"

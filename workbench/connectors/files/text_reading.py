@@ -136,14 +136,22 @@ class TextReading(Reading):
 
     def _line_by_line(self) -> str:
         parts, spool = self._parts, Spool(self.context.session)
-        feet = {}
+        feet: dict[int, Foot] = {}
+        subtotals: list[str] = []
         for part, grid in enumerate(parts.grids):
-            if foot := suspect_foot(grid, spool.add(part, grid.all_records(), parts.reordering(part))):
+            foot = suspect_foot(grid, spool.add(part, grid.all_records(), parts.reordering(part)))
+            if lines := parts.subtotals(part, has_foot=bool(foot)):
+                left_out = sorted(lines.union(foot.remarks if foot and foot.records[0][0] in lines else ()))
+                subtotals.append(f"(part = {part} and line in (select unnest({left_out})))")
+                grid.notes.append(f"{len(lines):,} totals line{'s' * (len(lines) > 1)} left out")
+            if foot and not (lines and (self._file.totals or foot.records[0][0] in lines)):
                 feet[part] = foot
         rows = spool.relation(len(self._columns), parts.grids[0].empty_is_null)
-        if parts.complete and (feet or spool.broken or self._file.types):
-            rows = self._keep(rows)
-        if not parts.complete:
+        if subtotals:
+            rows = f"(select * from {rows} where not ({' or '.join(subtotals)}))"
+        if subtotals or (parts.complete and (feet or spool.broken or self._file.types)):
+            rows = self._keep(f"(from {rows} order by part, line)")
+        if subtotals or not parts.complete:
             self._correct(_above(rows, feet))
         totals = {part: foot for part, foot in feet.items() if self._is_totals(rows, part, foot)}
         rows = _above(rows, totals)

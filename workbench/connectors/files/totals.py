@@ -11,13 +11,13 @@ from workbench.connectors.files.header import filled
 from workbench.connectors.files.numbers import readings
 from workbench.errors import WorkbenchError
 
-_WORDS = (
+TOTAL_WORDS = (
     "(grand |sub-?|overall )?totals?|sum|(gesamt|end|zwischen)?summe|(ins)?gesamt|(gesamt)?ergebnis|"
     "(overall )?result|totale?( g[eé]n[eé]rale?)?|totaal|totalt|somme|"
     "suma|summa|razem|celkem|итого|всего|合计|合計|总计"
 )
-_ONLY_THE_WORD = re.compile(f"\\W*({_WORDS})\\W*|\\*+", re.IGNORECASE)
-_WITH_THE_WORD = re.compile(f"\\b({_WORDS}|all)\\b", re.IGNORECASE)
+_ONLY_THE_WORD = re.compile(f"\\W*({TOTAL_WORDS})\\W*|\\*+", re.IGNORECASE)
+_WITH_THE_WORD = re.compile(f"\\b({TOTAL_WORDS}|all)\\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,27 @@ class Foot:
     """It says "Total" and no more, or a formula sums its column."""
     fewest_above: int = 2
 
+    @property
+    def remarks(self) -> list[int]:
+        return [record[0] for record in self.records[1:] if _is_remark(record)]
+
     def is_totals(self, grid: Grid, sums: Sequence[Decimal | float | None], rows_above: int) -> bool:
         """Raises where it may be one or not. `sums` are those of the rows above, by the grid's columns."""
         number, cells, _ = self.records[0]
-        adds_up = any(
-            total and abs(value - Decimal(total)) <= Decimal("0.005") + abs(value) / 10**12
-            for cell, total in zip(cells, sums, strict=True)
-            for value in readings(cell or "")
-        )
+
+        def is_share(times: int) -> bool:
+            return any(
+                total and abs(value * times - Decimal(total)) <= Decimal("0.005") + abs(value) / 10**12
+                for cell, total in zip(cells, sums, strict=True)
+                for value in readings(cell or "")
+            )
+
+        adds_up = is_share(1)
+        if self.labelled and not adds_up and rows_above > 2 and (is_share(2) or is_share(3)):
+            raise WorkbenchError(
+                f"{grid.path.name}, {grid.unit.lower()} {number} is a total, and the rows above add up to a "
+                "multiple of it: they hold subtotals that look like other rows. Export it without them."
+            )
         if self.labelled and adds_up:
             return True
         if not self.labelled and not (adds_up and rows_above >= self.fewest_above):
@@ -55,7 +68,7 @@ def suspect_foot(grid: Grid, last: Sequence[Record]) -> Foot | None:
     start = len(last) - 1
     while start and len(grid.names) > 1 and _is_remark(last[start]):
         start -= 1
-    called = [n for n in range(start + 1) if _is_called_total(grid, last[n])]
+    called = [n for n in range(start + 1) if is_called_total(grid, last[n])]
     if start in called:
         return Foot(last[start:], labelled=True)
     if called and not grid.file.totals:
@@ -67,7 +80,7 @@ def suspect_foot(grid: Grid, last: Sequence[Record]) -> Foot | None:
     return Foot(last[start:], False, fewest) if fewest else None
 
 
-def _is_called_total(grid: Grid, record: Record) -> bool:
+def is_called_total(grid: Grid, record: Record) -> bool:
     line, cells, problem = record
     if line in grid.summing_lines:
         return True

@@ -48,7 +48,8 @@ def open_workbook(path: Path, name: str) -> Iterator[CalamineWorkbook]:
         raise WorkbenchError(f"{name} is locked with a password. Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile, ExpatError):
         raise WorkbenchError(
-            f"{name} is not an Excel workbook, or is cut short. Save it again, or give it its real ending."
+            f"{name} is not an Excel workbook, or is cut short. Save it again, or give it its real ending: "
+            "what SAP exports as .xls is often .txt."
         ) from None
 
 

@@ -3,14 +3,13 @@
 import hashlib
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
-_LOCK = "in-use"
+from workbench.engine.scratch import clear_stale, scratch_folder
 
 
 def _prefix(target: Path) -> str:
@@ -19,7 +18,7 @@ def _prefix(target: Path) -> str:
 
 @contextmanager
 def turn(target: Path) -> Iterator[None]:
-    """One process at a time changes a target, or the folders beside it."""
+    """One process at a time changes a target."""
     path = target.with_name(f"{_prefix(target)}.lock")
     with FileLock(path):
         try:
@@ -31,27 +30,12 @@ def turn(target: Path) -> Iterator[None]:
 
 
 def remove_stale(target: Path) -> None:
-    """A folder's lock dies with its process, so one that can be locked was left by a kill."""
-    if folders := list(target.parent.glob(f"{_prefix(target)}-*")):
-        with turn(target):
-            for folder in folders:
-                with suppress(Timeout, OSError):
-                    FileLock(folder / _LOCK, timeout=0).acquire().lock.release()
-                    shutil.rmtree(folder)
+    clear_stale(target.parent, f"{_prefix(target)}-")
 
 
-class Aside:
-    def __init__(self, target: Path) -> None:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        remove_stale(target)
-        with turn(target):
-            self.folder = Path(tempfile.mkdtemp(prefix=f"{_prefix(target)}-", dir=target.parent))
-            self._lock = FileLock(self.folder / _LOCK, thread_local=False)
-            self._lock.acquire()
-
-    def close(self) -> None:
-        self._lock.release()
-        shutil.rmtree(self.folder, ignore_errors=True)
+def folder_beside(target: Path) -> AbstractContextManager[Path]:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return scratch_folder(target.parent, f"{_prefix(target)}-")
 
 
 def put_in_place(new: Path, target: Path) -> None:

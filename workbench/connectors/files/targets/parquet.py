@@ -3,7 +3,8 @@
 from workbench.connectors.files.paths import exactly
 from workbench.connectors.files.targets.staged import StagedFile
 from workbench.connectors.files.typed_reading import holds, parquet_relation
-from workbench.engine.quoting import literal
+from workbench.engine.quoting import identifier, literal
+from workbench.engine.types import Column
 
 # DuckDB would write these as floats or bytes. A sum of integers is one.
 _TOO_WIDE = ("HUGEINT", "UHUGEINT", "BIGNUM")
@@ -15,6 +16,7 @@ class StagedParquet(StagedFile):
     def write_rows(self, relation: str) -> str:
         types = {c.name: "DECIMAL(38,0)" for c in self.session.columns(relation) if c.type in _TOO_WIDE}
         self._kept = parquet_relation(self.session, self.path) if self.extends else None
+        self._blanked: list[str] = []
         if self._kept:
             types |= self._types_for_appending(self._kept, relation)
         rows = self.fitted(relation, types | self.declared(relation))
@@ -29,6 +31,10 @@ class StagedParquet(StagedFile):
         types = {}
         for was, comes in zip(old, new, strict=True):
             types[comes.name] = was.type
+            if was.kind == "text" != comes.kind and self._is_empty(kept, was):
+                # It is text only because no value has shown its type yet.
+                self._blanked.append(identifier(was.name))
+                del types[comes.name]
             if {was.kind, comes.kind} <= {"integer", "decimal"} and comes.type not in _TOO_WIDE:
                 (wide,) = self.session.columns(
                     f"(select null::{was.type} union all select null::{comes.type})"
@@ -36,8 +42,13 @@ class StagedParquet(StagedFile):
                 types[comes.name] = wide.type if holds(wide, was) and wide.type not in _TOO_WIDE else was.type
         return types
 
+    def _is_empty(self, relation: str, column: Column) -> bool:
+        return not self.session.value(f"select count({identifier(column.name)}) from {relation}")
+
     def assemble(self) -> None:
         if self._kept:
             added = f"read_parquet({exactly(self._rows)}, hive_partitioning=false)"
-            both = f"from {self._kept} union all by name from {added}"
+            blanks = ", ".join(f"null as {name}" for name in self._blanked)
+            old = f"select * replace ({blanks})" if blanks else ""
+            both = f"{old} from {self._kept} union all by name from {added}"
             self.session.execute(f"copy ({both}) to {literal(self.whole)} (format parquet)")

@@ -6,6 +6,7 @@ import json
 import os
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING
 from workbench.connectors.contract import Account, Context, Staged
 from workbench.connectors.files.fitting import declared_types, fit
 from workbench.connectors.files.paths import file_errors, identity, positions
-from workbench.connectors.files.targets.aside import Aside, put_in_place, turn
+from workbench.connectors.files.targets.aside import folder_beside, put_in_place, turn
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 
@@ -30,8 +31,8 @@ class StagedFile(Staged):
         with file_errors(file.describe(), "write"):
             if path.exists() and not os.access(path, os.W_OK):
                 raise PermissionError("it is read-only")
-            self._aside = Aside(path)
-        self.folder = self._aside.folder
+            self._held = ExitStack()
+            self.folder = self._held.enter_context(folder_beside(path))
         self.whole = self.folder / f"whole{''.join(path.suffixes[-2:])}"
         """The target's next version."""
         self._account = Account()
@@ -99,7 +100,7 @@ class StagedFile(Staged):
             )
 
     def close(self) -> None:
-        self._aside.close()
+        self._held.close()
 
 
 def was_published(path: Path, receipt: str) -> bool | None:

@@ -43,7 +43,11 @@ class StagedText(StagedFile):
             not self._extends and not is_gzip(self.path) and codecs.lookup(self._encoding).name == "utf-8"
         )
         self._rows = self.whole if as_it_is else self.folder / "rows.csv"
-        values = ", ".join(f"{self._text(column)} as {identifier(name)}" for name, column in cells.items())
+        # Readers skip a blank line, so a single column's NULL is written "".
+        cell = "coalesce(({})::varchar, '')" if len(cells) == 1 else "{}"
+        values = ", ".join(
+            f"{cell.format(self._text(column))} as {identifier(name)}" for name, column in cells.items()
+        )
         dialect = f"header {not self._extends}, delimiter {literal(delimiter)}, quote '\"', escape '\"'"
         self.session.execute(
             f"copy (select {values} from {rows}) to {literal(self._rows)} "
@@ -54,6 +58,10 @@ class StagedText(StagedFile):
     def _existing(self) -> CsvGrid:
         file = replace(self.file, types=None)
         grid = CsvGrid(self.path, file)
+        if grid.framed:
+            raise WorkbenchError(
+                f"Cannot append to {self.path.name}: it is a printed list. Write a CSV file."
+            )
         refuse_totals(grid)
         reading = TextReading(self.context, file, Parts([grid]), Watch([]))
         self._encoding, self._newline = grid.encoding, grid.newline
@@ -86,7 +94,7 @@ class StagedText(StagedFile):
             f"(select {', '.join(map(value, columns))} from read_csv({exactly(self._rows)}, "
             f"columns={{{types}}}, header={not self._extends}, delim={literal(delimiter)}, "
             "quote='\"', escape='\"', auto_detect=false, "
-            f"allow_quoted_nulls=false, compression='none', hive_partitioning=false, "
+            f"allow_quoted_nulls={len(cells) == 1}, compression='none', hive_partitioning=false, "
             f"max_line_size={min(LONGEST_LINE, self._rows.stat().st_size + 4096)}))"
         )
 

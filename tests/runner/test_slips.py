@@ -1,0 +1,99 @@
+"""Slips that must end in a message, and odd values that must be audited like any other."""
+
+from decimal import Decimal as D
+
+import pandas as pd
+import pytest
+
+import workbench as wb
+
+
+@pytest.fixture
+def flow(tmp_path):
+    (tmp_path / "s.csv").write_text("id,day,iban\n1,03/04/2026,DE11\n2,05/02/2026,DE22\n")
+    return wb.Flow("slips", folder=tmp_path).source("S", "s.csv")
+
+
+@pytest.mark.parametrize("name", ["ORDER", "My Orders"])
+def test_a_name_that_sql_cannot_take_bare_gets_advice(flow, name):
+    with pytest.raises(wb.WorkbenchError, match=f'in double quotes: "{name}"'):
+        flow.source(name, "s.csv").sql("X", f"select * from {name}")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select max(day) as d from S",
+        "select day as d from S",
+        "select id as d from S where day = '2026-04-03'",
+        "select row_number() over (order by day) as d from S",
+    ],
+)
+def test_an_ambiguous_date_is_never_ordered_as_text(ws, flow, query):
+    with pytest.raises(wb.WorkbenchError, match='dates="dmy"'):
+        ws.run(flow.sql("X", query).audit("X", wb.Max("d")))
+
+
+def test_a_misspelt_sensitive_column_stops_the_run(ws, flow):
+    with pytest.raises(wb.WorkbenchError, match=r"No column ibna.*Did you mean iban"):
+        ws.run(flow.sensitive("ibna").audit("S"))
+
+
+def test_another_name_does_not_give_a_sensitive_value_away(flow):
+    with pytest.raises(wb.WorkbenchError, match="account is sensitive"):
+        flow.sensitive("iban").sql("X", "select iban as account from S").audit("X", wb.Max("account"))
+
+
+def test_a_url_given_as_a_path_keeps_its_password_out_of_the_message(flow):
+    with pytest.raises(wb.WorkbenchError, match=r"wb\.Table") as raised:
+        flow.source("DB", "postgresql://me:hunter2@db/dw")
+    assert "hunter2" not in str(raised.value)
+
+
+def test_two_spellings_of_one_target_are_refused(ws, flow):
+    with pytest.raises(wb.WorkbenchError, match="both write"):
+        ws.run(flow.target("A", "out.csv").target("B", "./out.csv"))
+
+
+def test_groups_in_two_orders_are_refused(ws, flow):
+    both = flow.source("T", "s.csv").audit("S", by=["id", "iban"]).audit("T", by=["iban", "id"])
+    with pytest.raises(wb.WorkbenchError, match="another order"):
+        ws.run(both.rule("$Count_S = $Count_T"))
+
+
+@pytest.mark.parametrize(("given", "words"), [({"ids": [1, 2]}, "several values"), (["ids"], "by name")])
+def test_variables_of_the_wrong_shape_are_refused(ws, flow, given, words):
+    with pytest.raises(wb.WorkbenchError, match=words):
+        ws.run(flow.sql("X", "select * from S where iban in ($G_ids)"), variables=given)
+
+
+def test_saving_into_a_missing_folder_is_one_line(flow, tmp_path):
+    with pytest.raises(wb.WorkbenchError, match="Cannot write"):
+        flow.save(tmp_path / "missing" / "flow.yaml")
+
+
+@pytest.mark.parametrize(("zone", "kind"), [(None, "timestamp"), ("Europe/Berlin", "timestamptz")])
+@pytest.mark.parametrize(("digits", "status"), [("123456000", "Passed"), ("123456789", "Failed")])
+def test_a_checksum_sees_lost_nanoseconds(ws, zone, kind, digits, status):
+    moments = pd.to_datetime([f"2026-03-01 12:00:00.{digits}"]).as_unit("ns").tz_localize(zone)
+    flow = wb.Flow("ns").source("A", pd.DataFrame({"t": moments})).sql("B", f"select t::{kind} as t from A")
+    assert ws.run(flow.same_rows("A", "B").on_failure(raise_exception=False), explain=False).status == status
+
+
+def test_quotients_of_decimals_sum_exactly(ws):
+    thirds = [D("-0.01") / 3, D("20000000.00") / 3] * 3000
+    run = ws.run(wb.Flow("thirds").source("A", pd.DataFrame({"a": thirds})).audit("A", wb.Sum("a")))
+    assert run.labels["$Sum_A"] == D("19999999990.000000000000000001000000001")
+
+
+def test_yaml_takes_short_forms_and_any_name(ws, flow, tmp_path):
+    (tmp_path / "flow.yaml").write_text(
+        "flow: short\nsources: {NO: s.csv}\nsteps: {X: select * from NO}\ntargets: {T: out.csv}\n"
+        "audit: {NO: [Count], T: [Count, Sum: id]}\nrules: [$Count_NO = $Count_T]"
+    )
+    assert ws.run(wb.Flow.load(tmp_path / "flow.yaml")).status == "Passed"
+
+
+def test_a_mistake_in_yaml_names_its_entry():
+    with pytest.raises(wb.WorkbenchError, match=r"field `sqll` - at `\$\.steps\.B`"):
+        wb.Flow.from_yaml("flow: f\nsteps: {A: select 1, B: {sqll: select 2}}")
