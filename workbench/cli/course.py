@@ -56,9 +56,18 @@ def solutions(folder: Path, base: Path, as_json: bool) -> None:
 def reset(folder: Path, exercise: str, base: Path, as_json: bool) -> None:
     """Put an exercise's cells back, and deal new data. The notebook as it was is kept."""
     from workbench.course import Course
+    from workbench.course.resetting import restore_cells
 
-    message = Course(base / folder).reset(exercise)
-    print_json({"exercise": exercise, "message": message}) if as_json else click.echo(message)
+    Course(base / folder).deal_again(exercise)
+    kept = restore_cells(base / folder, exercise)
+    if as_json:
+        print_json({"exercise": exercise, "kept": kept})
+        return
+    click.echo(f"Exercise {exercise} is as new, with other data.")
+    if kept:
+        click.echo(
+            f"Your version is in {kept}. If the notebook is open, choose File > Reload Notebook from Disk."
+        )
 
 
 @command.command()

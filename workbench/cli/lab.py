@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 import click
 
@@ -14,14 +15,21 @@ from workbench.cli._options import open_workspace, workspace_option
 @workspace_option
 @click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
 def command(folder: Path, jupyter_options: tuple[str, ...]) -> None:
-    """Open JupyterLab on a copy of the guides. Other options go to JupyterLab."""
+    """Open JupyterLab on a copy of the guides, or on a course. Other options go to JupyterLab."""
     home = open_workspace(folder).path
-    copy_missing(bundled("notebooks") / "guides", home / "notebooks" / "guides")
-    copy_missing(bundled("sample_data"), home / "sample_data")
+    if (home / ".course").is_dir():
+        first = min((path.name for path in home.glob("*.ipynb")), default="")
+    else:
+        copy_missing(bundled("notebooks") / "guides", home / "notebooks" / "guides")
+        copy_missing(bundled("sample_data"), home / "sample_data")
+        first = "notebooks/guides"
     offline = [
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
     ]
-    place = [f"--ServerApp.root_dir={home}", "--LabApp.default_url=/lab/tree/notebooks/guides"]
+    place = [f"--ServerApp.root_dir={home}", f"--LabApp.default_url=/lab/tree/{quote(first)}"]
+    # Whether JupyterLab asks about its news is a setting, for which there is no option.
+    settings = [os.environ.get("JUPYTER_CONFIG_PATH"), str(Path(__file__).with_name("_jupyter"))]
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, settings))
     os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *place, *offline, *jupyter_options])

@@ -25,7 +25,7 @@ def errors_in(decision: Decision, truth: Truth) -> Errors:
 
 
 def true_decision(group: Group, truth: Truth) -> Decision:
-    keys = {key[1]: key for key in group.proposal.keys}
+    keys = {key[1]: key for key in group.current.keys}
     return Decision.of([keys[each] for each in person] for person in truth.people(keys))
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from workbench.bundle import copy_missing
 from workbench.course.colleague import COLLEAGUE, approve_carefully
 from workbench.course.exercise import Exercise, Mark, Place
-from workbench.course.feedback import Feedback
+from workbench.course.feedback import Feedback, shorten_errors
 from workbench.course.people import Truth
 from workbench.course.plan import HIDDEN, read_plan
 from workbench.course.progress import FILE, Event, read_events, record
@@ -28,6 +28,7 @@ class Course:
 
     def __init__(self, folder: str | os.PathLike[str] = ".") -> None:
         self.folder = Path(folder).expanduser().resolve()
+        shorten_errors()
         plan = read_plan(self.folder)
         self.student = plan.student
         self.exercises: dict[str, Exercise] = {each.exercise: each for each in plan.exercises}
@@ -67,21 +68,17 @@ class Course:
         approved, returned = approve_carefully(self.ws.review(place.name), Truth(place))
         print(f"{COLLEAGUE} approved {counted(approved, 'decision')} and returned {returned} to you.")
 
-    def reset(self, number: str) -> str:
-        """Begin the exercise again, with new data and its cells as they were. Its marks stay on record."""
-        from workbench.course.resetting import restore_cells
+    def reset(self, number: str) -> None:
+        """For a notebook, whose cells are left alone: JupyterLab has it open, perhaps with unsaved work."""
+        self.deal_again(number)
+        print(f"Exercise {number} has new data. Delete this cell, and run the exercise's cells again.")
 
+    def deal_again(self, number: str) -> None:
+        """Begin a new round of the exercise. The marks and the data of earlier rounds stay."""
         exercise = self._exercise(number)
-        kept = restore_cells(self.folder, exercise.exercise)
         self._rounds_file(exercise).write_text(str(self._round(exercise) + 1))
         record(self.folder, Event(self.student, exercise.exercise, exercise.title, "Reset"))
         self.place(number)
-        if kept is None:
-            return f"Exercise {exercise.exercise} has new data. Run its cells again."
-        return (
-            f"Exercise {exercise.exercise} has new data and its first cells. If its notebook is open, choose "
-            f"File > Reload Notebook from Disk. Your version is in {kept.relative_to(self.folder)}."
-        )
 
     def progress(self) -> pd.DataFrame:
         from workbench.course.results import gather

@@ -13,7 +13,7 @@ def fresh_notebooks(folder: Path) -> Path:
 
 
 def restore_cells(folder: Path, number: str) -> Path | None:
-    """Other cells stay, the learner's own too. Gives the copy of the notebook that was kept, if it changed."""
+    """Other cells stay, the learner's own too. If the notebook changed, gives the copy that was kept."""
     for original in fresh_notebooks(folder).glob("*.ipynb"):
         fresh = [cell for cell in read_notebook(original).cells if exercise_of(cell) == number]
         path = folder / original.name

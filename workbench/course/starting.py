@@ -9,7 +9,7 @@ from workbench.bundle import bundled
 from workbench.course.colleague import COLLEAGUE
 from workbench.course.course import Course
 from workbench.course.lessons import read_lessons, write_notebook
-from workbench.course.plan import Plan, plan_file, read_plan
+from workbench.course.plan import HIDDEN, Plan, plan_file, read_plan
 from workbench.course.progress import FILE, Event, read_events, record
 from workbench.course.resetting import fresh_notebooks
 from workbench.errors import WorkbenchError
@@ -57,7 +57,7 @@ def start(folder: str | os.PathLike[str], student: str, lessons: Path | None = N
 def copy_solutions(folder: Path) -> Copied:
     if plan_file(folder).exists():
         raise WorkbenchError(f"{folder} is a learner's course. Put the solutions in another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+    (folder / HIDDEN).mkdir(parents=True, exist_ok=True)
     return _copy_notebooks(our_lessons(), folder)
 
 

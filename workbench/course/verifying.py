@@ -65,7 +65,7 @@ def _trials(course: Course, exercise: Exercise, code: str, names: dict[str, obje
         yield Trial(exercise.exercise, f"mistake {at}", expected, tried(with_answer(code, mistake.code)))
         # Only a review keeps anything of an answer.
         if course.place(exercise.exercise).name in course.ws.reviews.names():
-            course.reset(exercise.exercise)
+            course.deal_again(exercise.exercise)
     yield Trial(exercise.exercise, "solution", "Right", tried(code))
 
 

@@ -67,7 +67,8 @@ class Delivery:
         for name in faults:
             if name not in FAULTS:
                 raise unknown("fault", name, FAULTS)
-            fault, random = FAULTS[name], Random(f"{self.seed}/{self.day}/{name}")
+            again = "+" * sum(planted.fault == name for planted in delivery.planted)
+            fault, random = FAULTS[name], Random(f"{self.seed}/{self.day}/{name}{again}")
             taken = {order_id for planted in delivery.planted for order_id in planted.order_ids}
             hit = fault.choose([order for order in delivery.orders if order.order_id not in taken], random)
             ids = tuple(sorted(order.order_id for order in hit))

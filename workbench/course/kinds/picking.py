@@ -1,7 +1,7 @@
 """The learner picks out the orders that some of a load's faults have hit."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from os.path import relpath
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -20,8 +20,8 @@ class Picking(Exercise, frozen=True, kw_only=True, tag="pick"):
     def deal(self, place: Place) -> None:
         self.today.write(place.seed, place.data)
 
-    def begin(self, place: Place) -> tuple[Path, Path]:
-        return place.data / "sent.csv", place.data / "orders.csv"
+    def begin(self, place: Place) -> tuple[str, str]:
+        return relpath(place.data / "sent.csv"), relpath(place.data / "orders.csv")
 
     def mark(self, place: Place, answer: object) -> Mark:
         given = self._ids(answer)

@@ -31,7 +31,7 @@ class Repair(FlowExercise, frozen=True, kw_only=True, tag="repair"):
             wrong,
             ("Day", self.output),
             [
-                Finding(not flaw, ("Hidden until it is right." if flaw else load.told(), flaw or "Right"))
+                Finding(not flaw, ("Still hidden." if flaw else load.told(), flaw or "The right rows"))
                 for load, flaw in zip(self.loads.values(), flaws.values(), strict=True)
             ],
         )

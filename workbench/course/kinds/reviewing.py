@@ -36,7 +36,7 @@ class Reviewing(ReviewExercise, frozen=True, kw_only=True, tag="review"):
         if early := _too_early(groups, sum(group.state in ("proposed", "done") for group in groups)):
             return early
         slips = [_slip(group.current, truth) for group in groups]
-        return _marked(groups, slips, [_told(group.current).capitalize() for group in groups], truth)
+        return _marked(groups, slips, [_told(group.current) for group in groups], truth)
 
 
 class Approving(ReviewExercise, frozen=True, kw_only=True, tag="approve"):
@@ -55,7 +55,7 @@ class Approving(ReviewExercise, frozen=True, kw_only=True, tag="approve"):
             if group.state == "returned":
                 slip = "" if slip else "returned"
             slips.append(slip)
-            deeds.append(f"{'Made final' if group.state == 'done' else 'Returned'}: {_told(group.current)}")
+            deeds.append(f"{'Made final' if group.state == 'done' else 'Returned'}: “{_told(group.current)}”")
         return _marked(groups, slips, deeds, truth)
 
 
@@ -96,18 +96,18 @@ def _marked(groups: list[Group], slips: list[str], deeds: list[str], truth: Trut
 def _names(group: Group) -> str:
     return "\n".join(
         f"{each.id} {each.values['first_name']} {each.values['last_name']} {each.values['birth_date'] or ''}"
-        for each in group.members
+        for each in map(group.record, group.current.keys)
     )
 
 
 def _told(decision: Decision) -> str:
     if not decision.merged:
-        return "all different"
+        return "All different"
     if len(decision.parts) == 1:
-        return "one person"
-    return f"only {'; '.join(' with '.join(key[1] for key in part) for part in decision.merged)}"
+        return "One person"
+    return f"Merge only {'; '.join(' with '.join(key[1] for key in part) for part in decision.merged)}"
 
 
 def _truth_of(group: Group, truth: Truth) -> str:
-    story, right = truth.story(each.id for each in group.members), true_decision(group, truth)
-    return f"{story} Merge {_told(right)}." if right.merged and len(right.parts) > 1 else story
+    story, right = truth.story(key[1] for key in group.current.keys), true_decision(group, truth)
+    return f"{story} {_told(right)}." if right.merged and len(right.parts) > 1 else story

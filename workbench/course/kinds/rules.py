@@ -27,14 +27,15 @@ class Rules(FlowExercise, frozen=True, kw_only=True, tag="rules"):
         false_alarms = [name for name, alarm in good.items() if alarm]
         missed = [name for name, alarm in faulty.items() if not alarm]
         findings = [
-            Finding(not alarm, ("Good", self.good[name].told(), _said("False alarm", alarm) or "No alarm"))
+            Finding(not alarm, ("Good", self.good[name].told(), _on_good_load(alarm)))
             for name, alarm in good.items()
-        ] + [
-            Finding(True, ("Faulty", self.faulty[name].told(), _said("Caught", alarm)))
-            if alarm
-            else Finding(False, ("Faulty", "Hidden until you catch it.", "Missed"))
-            for name, alarm in faulty.items()
         ]
+        for name, alarm in faulty.items():
+            # A rule that always fails must not uncover the faults.
+            told = self.faulty[name].told() if alarm and not false_alarms else "Still hidden."
+            findings.append(
+                Finding(bool(alarm), ("Faulty", told, f"Caught by {alarm.title}" if alarm else "Missed"))
+            )
         caught = len(faulty) - len(missed)
         raised = counted(len(false_alarms), "false alarm") if false_alarms else "no false alarm"
         return Mark.judged(
@@ -51,5 +52,5 @@ class Rules(FlowExercise, frozen=True, kw_only=True, tag="rules"):
             return next(iter(preview.run(explain=False).failures), None)
 
 
-def _said(word: str, alarm: Verdict | None) -> str:
-    return f"{word} by {alarm.title}: {alarm.detail}" if alarm else ""
+def _on_good_load(alarm: Verdict | None) -> str:
+    return f"False alarm from {alarm.title}: {alarm.detail}" if alarm else "No alarm"
