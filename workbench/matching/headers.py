@@ -24,8 +24,8 @@ _HINTS = {
     AGE: "age alter edad idade eta leeftijd alder wiek vozrast 年齢 年龄 나이",
     "email": "email mail e_mail courriel correo epost pochta smtp メール 邮箱",
     "phone": """phone tel telephone telefon telefono telefone telefoon mobile mobil cell fax handy
-        movil celular portable cellulare puhelin telf tlf msisdn tfno gsm tilefono 電話 携帯 电话 手机 전화 휴대폰
-        هاتف""",
+        movil celular portable cellulare puhelin telf tlf msisdn tfno gsm tilefono
+        電話 携帯 电话 手机 전화 휴대폰 هاتف""",
     "postcode": """zip zipcode postcode postal postalcode plz postleitzahl pstlz cp cap cep pincode
         post_code postnummer postnr pocztowy psc indeks posta_kodu irsz iranyitoszam postinumero 郵便番号
         邮编 우편번호""",

@@ -51,7 +51,7 @@ def _choose(sample: Sample) -> Choice:
     if hint == headers.BIRTH:
         if sample.share(YEAR) > 0.7:
             return Choice("age or birth year", _BY_NAME)
-        if sample.years or sample.share(r"\d\D+\d|\d{8}") > 0.5:
+        if sample.years or sample.share(r"\d\D+\d|\d{5}") > 0.5:
             return Choice("date", _BY_NAME)
         return Choice("category", _BY_NAME)
     if hint not in ("phone", "postcode", headers.PERSONAL_ID) and sample.years:

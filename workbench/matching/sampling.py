@@ -57,7 +57,12 @@ class Sample:
         """Sorted; empty unless the values are dates."""
         some = self.raw.slice(0, _VALUES_READ // 3)
         some = some.filter(~strings.flags(pc.match_substring_regex(some, "^(1900|0001|9999|0000)|1900$")))
-        if self.share(r"\d\d") < 0.7 or self.mean_words > 8 or self.share(r"\pL{3}.*\pL{10}") > 0.3:
+        # Five digits may be a spreadsheet's date, but only a header can say so.
+        if (
+            self.share(r"\d\d") - self.share(r"^\d{5}$") < 0.7
+            or self.mean_words > 8
+            or self.share(r"\pL{3}.*\pL{10}") > 0.3
+        ):
             return []
         dates = [date for date in Date.clean(pc.utf8_slice_codeunits(some, 0, 32)).to_pylist() if date]
         valid = [d for d in dates if "1000" < d[:4] < "2200" and "00" < d[4:6] <= "12" and d[6:] <= "31"]

@@ -184,7 +184,7 @@ class Witness:
         if field.role in NAME_ROLES:
             verdicts[compared.swapped & (compared.levels[at] >= 0)] += ", with the names in another order"
         if len(self.scored.scale.places[field.role]) > 1:
-            verdicts[(ratios == 1) & (compared.levels[at] == 0)] += ", but counted in a related field"
+            verdicts[(ratios == 1) & (compared.levels[at] == 0)] += ", already counted"
         rows = zip(
             self._shown(field, left),
             self._shown(field, right),

@@ -1,7 +1,7 @@
 """Dates in any usual format, compared by the digit, as they are mistyped."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,6 +20,7 @@ _MONTHS = knowledge.spellings("""
     sep=set oct=okt,ott,out nov=noy dec=dez,dic,dek
 """)
 _LAST_YEAR_OF_THIS_CENTURY = 30
+_EXCEL_EPOCH = datetime(1899, 12, 30)
 _PARTS = ((10_000, 10_000), (100, 100), (1, 100))
 
 
@@ -133,6 +134,8 @@ def _read(value: str, month_first: bool) -> str:
         return value
     if re.fullmatch(r"\d{4}", value):
         return f"{value}0000"
+    if re.fullmatch(r"\d{5}", value):
+        return f"{_EXCEL_EPOCH + timedelta(int(value)):%Y%m%d}"
     if not (found := _NUMBERS.match(value)):
         return _read_words(value) if re.search(r"\d\d", value) and re.search(r"[^\W\d]{3}", value) else ""
     day, month, year = map(int, found.groups())
