@@ -2,13 +2,14 @@
 
 import itertools
 import re
+import timeit
 
 import duckdb
 import psycopg
 from pyarrow.parquet import read_metadata
 
 import workbench as wb
-from benchmarks.harness import WORKBENCH, Cost, _seconds, lineitem, process, timed
+from benchmarks.harness import WORKBENCH, Cost, lineitem, process, timed
 from tests.servers import running_postgres
 
 KEY = ["l_orderkey", "l_linenumber"]
@@ -28,12 +29,12 @@ def run(bench):
                 rows = read_metadata(parquet).num_rows
                 _load(bench, ws, connection, url, parquet, rows)
                 _audit(bench, ws, connection, url, rows)
-                _diff(bench, connection, url, parquet, rows)
-        _other_ways(bench, ws, server.new_database(), lineitem(scale=0.01 if bench.small else 0.03))
+                _diff(bench, ws, connection, url, parquet, rows)
+        _other_ways(bench, ws, server.new_database(), lineitem(scale=0.001 if bench.small else 0.03))
 
 
 def _once(work):
-    return Cost(_seconds(work))
+    return Cost(timeit.timeit(work, number=1))
 
 
 def _load(bench, ws, connection, url, parquet, rows):
@@ -79,7 +80,7 @@ def _audit(bench, ws, connection, url, rows):
     bench.report(f"workbench run, count and sums, {rows:,} rows", command)
 
 
-def _diff(bench, connection, url, parquet, rows):
+def _diff(bench, ws, connection, url, parquet, rows):
     """The differences are spread evenly, so that no two share a range."""
     chosen = duckdb.sql(f"select {', '.join(KEY)} from '{parquet}'").fetchnumpy()
     keys = [f"({a}, {b})" for a, b in zip(*(chosen[name][:: rows // 100][:100] for name in KEY), strict=True)]
@@ -113,7 +114,6 @@ def _diff(bench, connection, url, parquet, rows):
         f"fetched {fetched / rows:.2%} of the rows",
     )
     out = wb.Flow("out").source("DW", wb.Table(url, "lineitem")).target("FILE", bench.scratch / "out.parquet")
-    ws = wb.Workspace(bench.scratch / "workspace")
     bench.report(f"PostgreSQL to Parquet, {rows:,} rows", _once(lambda: ws.run(out)))
 
 

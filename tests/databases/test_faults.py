@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 import uuid
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -10,6 +11,8 @@ import workbench as wb
 from tests.databases.clients import Client, audited, report_of
 from tests.servers import running_postgres
 from tests.support import free_port
+from workbench.connectors.contract import Context
+from workbench.engine.session import Session
 
 ROWS = pd.DataFrame({"id": [2, 3]})
 
@@ -95,10 +98,18 @@ def test_postgresql_stopped_halfway(ws):
             server.start()
             client.engine.dispose()
             assert client.run("select * from dw") == [(1,)]
-        # Other transactions commit meanwhile, and none may pass for the broken run's.
-        client.run(*["update dw set id = 1"] * 10)
         ws.run(appending(client.url))
         assert client.run("select * from dw order by id") == [(1,), (2,), (3,)]
+
+        # A load this small leaves no trace in the log, so the server would give its number to another.
+        target = client.table("dw", mode="replace")
+        with Session() as session, closing(target.stage(Context(session), "(select 7 as id)")) as staged:
+            receipt = staged.receipt
+            server.stop()
+            server.start()
+            client.engine.dispose()
+            client.run(*["update dw set id = id"] * 10)
+            assert target.settle(Context(session), receipt) is False
 
 
 KILLED_RUN = """
@@ -129,3 +140,18 @@ def test_after_a_kill_history_says_which_and_a_retry_appends_once(ws, db, tmp_pa
     assert report_of(ws.history.run(1), "DW").fate == ("published" if after_commit else "untouched")
     assert report_of(retry, "DW").fate == ("already published" if after_commit else "published")
     assert db.run("select count(*) from dw") == db.run("select count(*) from latest") == [(2,)]
+
+
+def test_a_retry_of_a_published_append_is_refused_by_a_unique_key(ws, lite):
+    def interrupt(message):
+        if message == "Publishing LATEST":
+            raise KeyboardInterrupt
+
+    lite.run("create table dw (id integer primary key)")
+    flow = appending(lite.url).target("LATEST", lite.table("latest", mode="replace"), "IN")
+    with pytest.raises(KeyboardInterrupt):
+        ws.run(flow, progress=interrupt)
+    assert report_of(ws.history.run(1), "DW").fate == "published"
+    with pytest.raises(wb.WorkbenchError, match="UNIQUE constraint failed"):
+        ws.run(flow)
+    assert lite.run("select * from dw") == [(2,), (3,)]

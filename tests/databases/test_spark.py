@@ -6,7 +6,6 @@ import workbench as wb
 from tests.databases import awkward
 from tests.databases.clients import audited, report_of
 
-pytestmark = pytest.mark.xdist_group("spark")
 # Spark has no TIME type unless it is turned on.
 NAMES = awkward.SCHEMA.names[:-1]
 

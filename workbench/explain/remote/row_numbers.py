@@ -38,7 +38,7 @@ class RowNumbers:
                 continue
             # The joined text alone would not show which value is NULL, or where a text ends.
             texts.append(self.dialect.canonical(name, column))
-            if twin.kinds & {"text", "other"}:
+            if twin.kinds & {"text", "other", "binary"}:
                 lengths.append(self.dialect.byte_length(texts[-1]))
                 values.append(f"cast({lengths[-1]} as bigint)")
             else:

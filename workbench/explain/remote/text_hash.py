@@ -6,6 +6,7 @@ should a server hash otherwise, every range differs and the rows are fetched.
 
 import numpy as np
 import pyarrow as pa
+from duckdb.func import ARROW
 from numpy.typing import NDArray
 
 from workbench.engine.session import Session
@@ -22,7 +23,7 @@ Words = NDArray[np.uint32]
 
 def add_text_hash(session: Session) -> None:
     if not session.rows(f"from duckdb_functions() where function_name = '{_NAME}'"):
-        session.connection.create_function(_NAME, text_hash, ["VARCHAR", "BIGINT"], "BIGINT", type="arrow")
+        session.connection.create_function(_NAME, text_hash, ["varchar", "bigint"], "bigint", type=ARROW)
 
 
 def text_hash(texts: pa.Array | pa.ChunkedArray, _seed_of_zero: object = None) -> pa.Array:
@@ -34,7 +35,7 @@ def text_hash(texts: pa.Array | pa.ChunkedArray, _seed_of_zero: object = None) -
     word_at = np.ndarray(len(content) - 3, "<u4", content, strides=(1,))
 
     # With the longest first, the texts that have another block are always the first few.
-    order = np.argsort(-(np.diff(bounds) // _BLOCK), kind="stable")
+    order = np.argsort(-(np.diff(bounds) // _BLOCK))
     starts, lengths = bounds[order], np.diff(bounds)[order]
     blocks, rest = np.divmod(lengths, _BLOCK)
     state = [(lengths + _START).astype(np.uint32) for _ in range(3)]
@@ -55,7 +56,7 @@ def text_hash(texts: pa.Array | pa.ChunkedArray, _seed_of_zero: object = None) -
 
 
 def _turned(words: Words, bits: int) -> Words:
-    return words << bits | words >> (32 - bits)
+    return words << np.uint32(bits) | words >> np.uint32(32 - bits)
 
 
 def _mix(a: Words, b: Words, c: Words) -> None:
