@@ -84,6 +84,31 @@ def test_a_group_that_waits_in_two_runs_is_decided_once(review):
     assert (codes(review, 1), codes(review, 2), status(review, 2)) == ("UU", "UU", "REVIEWED")
 
 
+def test_a_sure_group_waits_for_every_open_group_that_it_holds_and_follows_each(review):
+    run(review, "a b:90 | c d:90")
+    run(review, "a b:99 c:99 d:99")
+    run(review, "a b:99 c:99 d:99")
+    first = finish(review)
+    assert outcomes(review, 2) == {}
+    finish(review, unmatch=["d"])
+    assert codes(review, 2) == codes(review, 3) == "MSSU"
+    run(review, "a b:99 c:99 d:99")
+    review.reopen(first, "b is another")
+    finish(review, unmatch=["b"])
+    assert codes(review, 2) == codes(review, 4) == "MUSU"
+
+
+@pytest.mark.parametrize("again", ["a c:99 | b", "a c:99"])
+def test_a_third_record_does_not_merge_a_pair_that_is_under_review(local, again):
+    run(local, "b c:90")
+    finish(local)
+    run(local, "a b:90")
+    run(local, again)
+    assert outcomes(local, 3) == {}
+    finish(local, unmatch=["b"])
+    assert outcomes(local, 3)["a"] == "alone"
+
+
 def test_entity_ids_last_through_merges_and_splits(review):
     run(review, "a b:99 | c | d")
     first = entities(review, 1)

@@ -25,13 +25,13 @@ from workbench.review.setup import Setup
 from workbench.review.tables import StagingTables, fetch, find_name
 from workbench.review.words import counted
 from workbench.review.writeback import write_back
-from workbench.store.tables.review import groups, job_runs, problems
+from workbench.store.tables.review import groups, job_runs, problems, twins
 
 if TYPE_CHECKING:
     from workbench.engine.session import Session
 
 _STORED = (
-    *("run_id", "number", "score", "size", "team", "state", "version", "reopened", "twin_id", "decision"),
+    *("run_id", "number", "score", "size", "team", "state", "version", "reopened", "decision"),
     *("part_numbers", "decided_at", "unwritten_since", "evidence", "records"),
 )
 
@@ -147,6 +147,7 @@ def _collect_run(
         run_id = _store_run(work, setup, job_run_id, columns, recall.last_number)
         rosters.keep(work, f"run {run_id}", roster)
         insert_rows(work.connection, groups, _STORED, _group_rows(session, work, run_id))
+        insert_rows(work.connection, twins, twins.c.keys(), session.rows(f"select {run_id}, * from twins"))
         names = ("run_id", "number", "record_id", "source", "text")
         insert_rows(work.connection, problems, names, [(run_id, *problem) for problem in malformed])
         summary = Collected([job_run_id], **counts)
@@ -161,7 +162,7 @@ def _collect_run(
         )
         if not ledger.home.store.is_sqlite:
             work.execute(
-                sa.text(f"analyze {groups.name} (run_id, state, team, assignee, twin_id, unwritten_since)")
+                sa.text(f"analyze {groups.name} (run_id, state, team, assignee, unwritten_since)")
             )
     result.runs.append(job_run_id)
     result.problems += [Problem(job_run_id, number, text) for number, _, _, text in malformed]
@@ -222,7 +223,7 @@ def _store_run(
 def _group_rows(session: Session, work: Work, run_id: int) -> Iterator[tuple[Any, ...]]:
     now = literal(f"{work.now:%Y-%m-%d %H:%M:%S.%f}")
     found = session.connection.execute(f"""
-        select {run_id}, number, score, size, team, state, 1, reopened, twin_id, decision, part_numbers,
+        select {run_id}, number, score, size, team, state, 1, reopened, decision, part_numbers,
                if(state = 'done', {now}, null),
                if(state = 'done' or (irregular and {work.setup.pending is not None}), {now}, null),
                evidence, records

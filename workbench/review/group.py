@@ -84,7 +84,8 @@ class Group(Standing):
     score: float | None
     team: str | None
     assignee: str | None
-    twin_id: int | None
+    awaits_twin: bool
+    """Some of its records are still under review together in an earlier job run."""
     reopened: bool
     members: tuple[Record, ...]
     rows: Mapping[Key, Sequence[Any]]
@@ -145,7 +146,7 @@ class Group(Standing):
             return "Reopened by an administrator."
         if self.resolution.changed:
             return "A record has changed since this was decided."
-        if self.twin_id and self.resolution.settled:
+        if self.awaits_twin and self.resolution.settled:
             return "These records are also under review in an earlier job run."
         return "Part of this group was decided earlier." if self.earlier else ""
 
@@ -224,7 +225,12 @@ class Group(Standing):
         picks: Mapping[str, object] | None = None,
     ) -> Decision:
         """The proposal with these changes."""
-        decision, alone, parts = self.proposal, self._keys(unmatch), [self._keys(part) for part in split]
+        if not isinstance(picks or {}, Mapping):
+            raise WorkbenchError('picks= takes fields and their records, as in picks={"phone": "58"}.')
+        lists = self._each(split)
+        if any(self._is_one(part) for part in lists):
+            raise WorkbenchError('split= takes a list for each new group, as in split=[["3", "4"]].')
+        decision, alone, parts = self.proposal, self._keys(unmatch), [self._keys(part) for part in lists]
         pulled, masters = self._keys(pull_in), [] if master is None else [self.record(master).key]
         placed = [*alone, *(key for part in parts for key in part)]
         for key in {key for key in placed if placed.count(key) > 1} | {*alone} & {*pulled, *masters}:
@@ -240,9 +246,16 @@ class Group(Standing):
             decision = decision.pick(name, self.record(origin).key)
         return decision
 
-    def _keys(self, names: Any) -> list[Key]:
-        is_one = isinstance(names, str | int | Record) or (isinstance(names, tuple) and names in self.rows)
-        return [self.record(name).key for name in ([names] if is_one else names or ())]
+    def _is_one(self, names: object) -> bool:
+        if isinstance(names, tuple) and len(names) == 2:
+            return (str(names[0] or ""), str(names[1])) in self.rows
+        return isinstance(names, str) or not isinstance(names, Iterable)
+
+    def _each(self, names: Any) -> list[Any]:
+        return [] if names is None else [names] if self._is_one(names) else list(names)
+
+    def _keys(self, names: object) -> list[Key]:
+        return [self.record(name).key for name in self._each(names)]
 
     def checked(self, decision: Decision) -> Decision:
         """The decision, if it places each member once and takes only near misses that are free."""

@@ -17,9 +17,13 @@ from workbench.review.memory import Memory
 from workbench.review.record import Key, Record, Row, key_of, read_record
 from workbench.review.resolving import Past, changes_since, resolve
 from workbench.review.staging import Staging
-from workbench.store.tables.review import groups, log, pulls
+from workbench.store.tables.review import groups, log, pulls, twins
 
-_GROUPS = groups.select().where(among(groups.c.id, "ids")).order_by(groups.c.id)
+WITH_TWINS = (twins.c.run_id == groups.c.run_id) & (twins.c.number == groups.c.number)
+_twin = groups.alias()
+_TWIN_STATE = sa.select(_twin.c.state).where(_twin.c.id == twins.c.twin_id).scalar_subquery()
+_AWAITS_TWIN = sa.exists().where(WITH_TWINS, _TWIN_STATE != "done").label("awaits_twin")
+_GROUPS = sa.select(groups, _AWAITS_TWIN).where(among(groups.c.id, "ids")).order_by(groups.c.id)
 _HISTORY = log.select().where(among(log.c.group_id, "ids")).order_by(log.c.id)
 _PLACES = sa.select(groups.c.id, groups.c.run_id, groups.c.number).where(among(groups.c.id, "ids"))
 _PULLED = pulls.select().where(pulls.c.run_id == sa.bindparam("run"), among(pulls.c.record_id, "ids"))
@@ -121,7 +125,7 @@ def _group(
         score=row.score,
         team=row.team,
         assignee=row.assignee,
-        twin_id=row.twin_id,
+        awaits_twin=row.awaits_twin,
         reopened=bool(row.reopened),
         members=tuple(members),
         rows={key_of(r): r for r in (*(miss.row for miss in evidence.near_misses), *rows)},

@@ -84,6 +84,9 @@ class Entities:
     def root(self, key: Key) -> Key:
         return self._root.get(key, key)
 
+    def members(self, key: Key) -> Sequence[Key]:
+        return self._members.get(self.root(key), [key])
+
     def obstacles(self, left: Key, right: Key) -> set[int]:
         """The turns of the decisions that keep these two apart."""
         if self.root(left) == self.root(right):

@@ -12,21 +12,21 @@ from workbench.review.bulk import among, batches
 from workbench.review.decision import Decision
 from workbench.review.group import Group, Standing
 from workbench.review.ledger import Work
-from workbench.review.loading import load_groups
+from workbench.review.loading import WITH_TWINS, load_groups
 from workbench.review.memory import remember
 from workbench.review.record import to_json
 from workbench.review.resolving import Past
 from workbench.review.transitions import follow_memory
-from workbench.store.tables.review import claims, groups, job_runs, pulls, skips
+from workbench.store.tables.review import claims, groups, job_runs, pulls, skips, twins
 
 Step = tuple[Group, Standing]
 
 _UPDATE = groups.update().where(groups.c.id == sa.bindparam("group"))
 _UNCLAIM = claims.delete().where(among(claims.c.group_id, "ids"))
 _UNSKIP = skips.delete().where(among(skips.c.group_id, "ids"))
-_FOLLOWERS = sa.select(groups.c.id).where(
-    among(groups.c.twin_id, "ids"), groups.c.twin_id.is_not(None), groups.c.decided_by.is_(None)
-)
+_TWINS = sa.select(twins.c.twin_id).join(groups, WITH_TWINS).where(among(groups.c.id, "ids"))
+_FOLLOWERS = sa.select(groups.c.id).join(twins, WITH_TWINS).where(among(twins.c.twin_id, "ids"))
+_UNDECIDED = sa.select(groups.c.id).where(among(groups.c.id, "ids"), groups.c.decided_by.is_(None))
 
 
 def save(work: Work, steps: Sequence[Step], user: str | None, action: str, why: str | None = None) -> None:
@@ -59,7 +59,8 @@ def save(work: Work, steps: Sequence[Step], user: str | None, action: str, why: 
         work.execute(job_runs.update().where(job_runs.c.id.in_(undone)).values(finished=False))
     if decided := [(group, after) for group, after in steps if after.state == "done" and after.decided_by]:
         remember(work.connection, work.ledger.id, [_as_past(work, *step) for step in decided])
-        _settle_twins(work, [group for group, _ in decided])
+    if done := [group.id for group, after in steps if after.state == "done"]:
+        _settle_twins(work, done)
 
 
 def _reaches_staging(group: Group, after: Standing) -> bool:
@@ -126,11 +127,15 @@ def _as_past(work: Work, group: Group, after: Standing) -> Past:
     return Past(0, group.id, by or "", work.now, decision, identities)
 
 
-def _settle_twins(work: Work, decided: Sequence[Group]) -> None:
-    """Groups of other job runs that hold the same records are not asked again."""
-    earlier = [group.twin_id for group in decided if group.twin_id]
-    later = work.execute(_FOLLOWERS, {"ids": [*earlier, *(group.id for group in decided)]}).scalars()
-    for ids in batches(sorted({*earlier, *later})):
-        twins = load_groups(work, ids, with_story=False)
-        steps = [(twin, after) for twin in twins if (after := follow_memory(twin, work.now))]
+def _settle_twins(work: Work, done: Sequence[int]) -> None:
+    """Groups of other job runs that hold the same records follow these, and are not asked again."""
+
+    def find(query: sa.Select[Any], ids: Sequence[int]) -> set[int]:
+        return {found for some in batches(ids) for found in work.execute(query, {"ids": some}).scalars()}
+
+    earlier, first = find(_TWINS, done), min(done)
+    later = {found for found in find(_FOLLOWERS, [*earlier, *done]) if found > first}
+    for ids in batches(sorted(find(_UNDECIDED, [*(earlier | later).difference(done)]))):
+        others = load_groups(work, ids, with_story=False)
+        steps = [(other, after) for other in others if (after := follow_memory(other, work.now))]
         save(work, steps, None, "remember", "The same records were decided in another job run.")

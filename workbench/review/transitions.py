@@ -120,7 +120,8 @@ def follow_memory(group: Group, now: datetime) -> Standing | None:
     """The standing that decisions made in other job runs give to a group that nobody has decided."""
     if group.decided_by or group.reopened_at:
         return None
-    if not (group.resolution.settled and group.resolution.remembered):
+    found = group.resolution
+    if not (found.settled and found.remembered) or (found.automatic and group.awaits_twin):
         return Standing("waiting", group.version + 1) if group.state == "done" else None
     if group.state == "done" and group.decision == group.proposal:
         return None

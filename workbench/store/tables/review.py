@@ -46,8 +46,6 @@ groups = sa.Table(
     sa.Column("version", sa.Integer, nullable=False),
     sa.Column("reopened", sa.Integer, nullable=False),
     sa.Column("reopened_at", Instant),
-    # A group of an earlier run whose decision may settle this one.
-    sa.Column("twin_id", sa.Integer),
     sa.Column("decision", sa.Text),
     sa.Column("part_numbers", sa.Text),
     sa.Column("confirmed", sa.Boolean),
@@ -63,9 +61,18 @@ groups = sa.Table(
     sa.Index("review_groups_number", "run_id", "number", unique=True),
     sa.Index("review_groups_queue", "run_id", "state", "team", "assignee", "id"),
 )
-for _name in ("twin_id", "unwritten_since", "decided_by"):
+for _name in ("unwritten_since", "decided_by"):
     _is_set = sa.text(f"{_name} is not null")
     sa.Index(f"review_groups_{_name}", groups.c[_name], sqlite_where=_is_set, postgresql_where=_is_set)
+
+# For a group, the groups of earlier runs whose decisions bear on it.
+twins = sa.Table(
+    "review_twins",
+    metadata,
+    sa.Column("run_id", sa.Integer, primary_key=True),
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    sa.Column("twin_id", sa.Integer, primary_key=True, index=True),
+)
 
 problems = sa.Table(
     "review_problems",

@@ -29,7 +29,6 @@ def upgrade() -> None:
         sa.Column("version", sa.Integer, nullable=False),
         sa.Column("reopened", sa.Integer, nullable=False),
         sa.Column("reopened_at", sa.DateTime),
-        sa.Column("twin_id", sa.Integer),
         sa.Column("decision", sa.Text),
         sa.Column("part_numbers", sa.Text),
         sa.Column("confirmed", sa.Boolean),
@@ -53,13 +52,6 @@ def upgrade() -> None:
     )
     op.create_index("review_groups_number", "review_groups", ["run_id", "number"], unique=True)
     op.create_index("review_groups_queue", "review_groups", ["run_id", "state", "team", "assignee", "id"])
-    op.create_index(
-        "review_groups_twin_id",
-        "review_groups",
-        ["twin_id"],
-        sqlite_where=sa.text("twin_id is not null"),
-        postgresql_where=sa.text("twin_id is not null"),
-    )
     op.create_index(
         "review_groups_unwritten_since",
         "review_groups",
@@ -126,6 +118,14 @@ def upgrade() -> None:
         sa.Column("content", sa.LargeBinary, nullable=False),
         sa.PrimaryKeyConstraint("review_id", "name"),
     )
+    op.create_table(
+        "review_twins",
+        sa.Column("run_id", sa.Integer, nullable=False),
+        sa.Column("number", sa.BigInteger, nullable=False),
+        sa.Column("twin_id", sa.Integer, nullable=False),
+        sa.PrimaryKeyConstraint("run_id", "number", "twin_id"),
+    )
+    op.create_index("ix_review_twins_twin_id", "review_twins", ["twin_id"])
     op.create_table(
         "review_skips",
         sa.Column("group_id", sa.Integer, nullable=False),
