@@ -51,6 +51,7 @@ def _designer(bench, notebook, title, column):
     output.scroll_into_view_if_needed()
     answers("object", ["[data-object=S1]", "[data-object=S2]", "[data-object=S0]"] * 2)
     output.locator(_tab("labels")).click()
+    output.locator(".ds-ticks").wait_for()
     ticks = [f"[aria-label='{function} of {column}']" for function in ("Checksum", "Min", "CountNull")]
     if (finder := output.get_by_label("Find a column")).is_visible():
         finder.fill(column)

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 _HERE = Path(__file__).parent
 _SHEETS = {"source": SourceSheet, "sql": StepSheet, "target": TargetSheet}
-_PATIENCE = 0.06
+_PATIENCE = 0.05
 """Seconds that a click waits for the preview. What takes longer is drawn when it comes."""
 
 

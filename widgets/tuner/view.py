@@ -49,7 +49,7 @@ class MatchTuner(Editor):
         self._tried: list[tuple[Matches, dict[str, str]]] = [(matches, {})]
         self._unapplied: dict[str, str] = {}
         self._sending, self._saving = Sending(ws), Saving()
-        self._tab, self._page = "examples", 0
+        self._tab, self._page = "examples" if len(matches.groups) else "columns", 0
         self._pair: dict[str, str] = {}
         self._start()
         self.refresh()
