@@ -148,3 +148,19 @@ def test_a_day_without_rows_does_not_make_a_parquet_log_text(tmp_path, ws):
     for rows in ("", "1,\n", "2,2.50\n"):
         loaded(ws, saved(tmp_path, f"id,amount\n{rows}"), log)
     assert values(log.path) == {"id": [1, 2], "amount": [None, D("2.50")]}
+
+
+def test_a_code_is_not_made_a_number_to_fit_a_target(tmp_path, ws):
+    log = wb.File(tmp_path / "log.parquet", mode="append")
+    loaded(ws, saved(tmp_path, "zip\n12345\n"), log)
+    with pytest.raises(wb.WorkbenchError, match="'00420' does not fit"):
+        loaded(ws, saved(tmp_path, "zip\n00420\n"), log)
+
+
+@pytest.mark.parametrize("copies", [1, 1100])
+def test_a_note_under_the_table_is_no_row(tmp_path, ws, copies):
+    rows = [["id", "amount"], *[[1, 5], [2, 6]] * copies, [], ["Applied filters: Year is 2026"]]
+    for path in (as_csv(tmp_path, rows), workbook(tmp_path / "a.xlsx", Sales=rows)):
+        run = audited(ws, path, wb.Sum("id"))
+        assert (run.labels["$Count_SRC"], run.labels["$Sum_SRC"]) == (2 * copies, 3 * copies)
+        assert f" {len(rows)} left out" in run.objects[0].summary

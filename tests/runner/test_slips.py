@@ -3,6 +3,7 @@
 from decimal import Decimal as D
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 import workbench as wb
@@ -37,6 +38,14 @@ def test_an_ambiguous_date_is_never_ordered_as_text(ws, flow, query):
 def test_a_misspelt_sensitive_column_stops_the_run(ws, flow):
     with pytest.raises(wb.WorkbenchError, match=r"No column ibna.*Did you mean iban"):
         ws.run(flow.sensitive("ibna").audit("S"))
+
+    def own_pipeline():
+        with ws.audit("own") as audit:
+            audit.point("S", flow.folder / "s.csv")
+            audit.sensitive("iban", "dya")
+
+    with pytest.raises(wb.WorkbenchError, match="No column dya"):
+        own_pipeline()
 
 
 def test_another_name_does_not_give_a_sensitive_value_away(flow):
@@ -97,3 +106,31 @@ def test_yaml_takes_short_forms_and_any_name(ws, flow, tmp_path):
 def test_a_mistake_in_yaml_names_its_entry():
     with pytest.raises(wb.WorkbenchError, match=r"field `sqll` - at `\$\.steps\.B`"):
         wb.Flow.from_yaml("flow: f\nsteps: {A: select 1, B: {sqll: select 2}}")
+
+
+@pytest.mark.parametrize("rows", ["", "3,,\n"])
+def test_a_file_with_no_amounts_runs_through_the_steps_of_a_full_one(ws, tmp_path, rows):
+    (tmp_path / "us.csv").write_text("id,amount,note\n1,2.50,\n")
+    (tmp_path / "eu.csv").write_text(f"id,amount,note\n{rows}")
+    flow = (
+        wb.Flow("regions", folder=tmp_path)
+        .source("US", "us.csv")
+        .source("EU", "eu.csv")
+        .sql("PAID", "select * from EU where amount > 0 and upper(note) is null")
+        .sql("TOTAL", "select sum(amount) as amount from PAID")
+        .sql("ALL_ROWS", "with a as (from US) from a union all from PAID union all from EU")
+        .target("DW", "dw.parquet")
+        .audit(["US", "EU", "TOTAL", "DW"], wb.Sum("amount"))
+        .rule("$Sum_US + $Sum_EU + $Sum_TOTAL = $Sum_DW")
+    )
+    assert ws.run(flow).status == "Passed"
+    assert [str(kind) for kind in pq.read_schema(tmp_path / "dw.parquet").types] == [
+        "int64",
+        "decimal128(18, 2)",
+        "string",
+    ]
+
+
+def test_a_variable_given_as_text_is_not_rounded_in_sql(ws, flow):
+    over = flow.sql("X", "select * from S where id > $G_least").audit("X")
+    assert ws.run(over, variables={"least": "1.5"}).labels["$Count_X"] == 1

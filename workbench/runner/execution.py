@@ -15,6 +15,7 @@ from workbench.errors import WorkbenchError
 from workbench.flows.flow import Flow
 from workbench.flows.parts import PythonStep, SourceObject, SqlStep, TargetObject
 from workbench.progress import Progress
+from workbench.runner.blanks import blank_columns, untyping
 from workbench.runner.failure import ObjectFailed
 from workbench.runner.variables import Variables
 
@@ -32,6 +33,7 @@ class Execution:
         self.staged: dict[str, Staged] = {}
         self._readings: dict[str, Reading] = {}
         self._columns: dict[str, Sequence[Column]] = {}
+        self._blanks: dict[str, list[str]] = {}
         self._open = ExitStack()
 
     def close(self) -> None:
@@ -81,6 +83,10 @@ class Execution:
             return reading.columns()
         self.relation(name)
         return self._columns[name]
+
+    def headings(self, name: str) -> Sequence[Column]:
+        """The columns, without reading a source's rows to be sure of their types."""
+        return reading.columns() if (reading := self.reading(name)) else self.columns(name)
 
     def count(self, name: str) -> int:
         if name not in self.counts:
@@ -140,15 +146,21 @@ class Execution:
         _raise_doubt(step, doubted, step.select.interpreted_columns)
         kind = "temp view" if step.select.is_steady else "table"
         try:
-            self.session.execute(
-                f"create {kind} {identifier(step.name)} as select * from ({self.bound(step.sql)})"
-            )
+            blanks = {feed: self._blank_columns(feed) for feed in step.inputs}
+            rows, self._blanks[step.name] = untyping(self.session, self.bound(step.sql), blanks)
+            self.session.execute(f"create {kind} {identifier(step.name)} as select * from {rows}")
         except QueryError as error:
             if "VARCHAR" in str(error) or "Conversion" in str(error):
                 _raise_doubt(step, doubted, step.select.columns)
             raise
         columns = self.session.columns(identifier(step.name))
         return self._with_doubts(columns, step.inputs, step.select.aliases)
+
+    def _blank_columns(self, name: str) -> list[str]:
+        reading = self._readings.get(name)
+        if name not in self._blanks and not (reading and reading.types_declared):
+            self._blanks[name] = blank_columns(self.session, identifier(name), self._columns[name])
+        return self._blanks.get(name, [])
 
     def _with_doubts(
         self, columns: Sequence[Column], inputs: Sequence[str], aliases: Mapping[str, str] | None = None

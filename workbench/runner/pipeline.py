@@ -15,6 +15,7 @@ from workbench.flows.flow import Flow
 from workbench.history.run import Run
 from workbench.progress import Progress
 from workbench.runner.execution import Execution
+from workbench.runner.rehearsal import check_sensitive
 from workbench.runner.running import Running
 from workbench.runner.site import RunOptions, Site
 from workbench.runner.variables import Variables
@@ -87,6 +88,7 @@ class _PipelineRunning(Running):
                 f"The pipeline stopped with {type(self._error).__name__}: {str(self._error)!r}"
             )
         self._recall(execution)
+        check_sensitive(execution, self._taken)
         return [
             each
             for point in (execution.flow.points if self.audited else ())

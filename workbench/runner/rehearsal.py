@@ -1,6 +1,6 @@
 """Finds wrong columns, types and rules from headers alone, before any rows are read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from workbench.audit.points import PointQuery, columns_used
@@ -45,13 +45,10 @@ def rehearse(execution: Execution, audited: bool) -> None:
                 PointQuery(point, "", shapes[feed], "duckdb")
 
 
-def check_sensitive(execution: Execution) -> None:
-    """A misspelt name would mask nothing. For when every step has run."""
+def check_sensitive(execution: Execution, taken: Mapping[str, Execution] | None = None) -> None:
+    """A misspelt name would mask nothing. For when every step has run, here or where it was `taken`."""
     if wanted := execution.flow.sensitive_columns:
-        shapes = (
-            reading.columns() if (reading := execution.reading(name)) else execution.columns(name)
-            for name in execution.objects
-        )
+        shapes = ((taken or {}).get(name, execution).headings(name) for name in execution.objects)
         columns = list({column.name: column for shape in shapes for column in shape}.values())
         for name in wanted:
             find_column(columns, name, "any object, to be masked as sensitive")

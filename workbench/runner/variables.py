@@ -1,5 +1,6 @@
 """The $G_ variables of one run."""
 
+import re
 from collections.abc import Collection, Mapping
 from datetime import date, datetime
 
@@ -44,4 +45,7 @@ def _constant(name: str, value: object) -> str:
         return f"({literal(value)}::date)"
     if value is None or isinstance(value, bool | float) or is_number(value):
         return f"({format_value(value, separators=False)})"
+    if re.fullmatch(r"-?(0|[1-9][0-9]*)\.[0-9]+", str(value)):
+        # The command line gives only text, which DuckDB would round to fit the column beside it.
+        return f"({value})"
     return f" {literal(value)} "

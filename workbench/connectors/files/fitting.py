@@ -42,8 +42,12 @@ def fit(
     overflow: str | os.PathLike[str] | None,
     where: str,
     checks: Sequence[tuple[str, str]] = (),
+    asked: bool = True,
 ) -> tuple[str, Account]:
-    """The good rows, in `types`. Each check is SQL that is true of a bad row, once typed, and the reason."""
+    """The good rows, in `types`. Each check is SQL that is true of a bad row, once typed, and the reason.
+
+    Unless the user `asked` for the types, a code such as 00420 is no number.
+    """
     session = context.session
     columns = session.columns(relation)
     changed = [(c, Column(c.name, types[c.name])) for c in columns if types.get(c.name, c.type) != c.type]
@@ -52,7 +56,7 @@ def fit(
     names = identifiers(column.name for column in columns)
     casts = {old.name: _cast(old, new) for old, new in changed}
     typed = ", ".join(f"{casts.get(c.name, identifier(c.name))} as {identifier(c.name)}" for c in columns)
-    misfits = ", ".join(["null::varchar", *(_complaint(old, new) for old, new in changed)])
+    misfits = ", ".join(["null::varchar", *(_complaint(old, new, asked) for old, new in changed)])
     broken = "".join(f", case when {check} then {literal(reason)} end" for check, reason in checks)
     numbered, rejected = (
         f"(select row_number() over () as {ROW}, * from {relation})",
@@ -78,7 +82,7 @@ def _cast(old: Column, new: Column) -> str:
     return f"try_cast({canonical_text(name, old) if old.kind == 'float' else name} as {new.type})"
 
 
-def _complaint(old: Column, new: Column) -> str:
+def _complaint(old: Column, new: Column, asked: bool) -> str:
     name, value = identifier(old.name), _cast(old, new)
     kept = "true"
     if old.kind in NUMERIC and new.kind in NUMERIC:
@@ -87,6 +91,7 @@ def _complaint(old: Column, new: Column) -> str:
         # DuckDB makes 3 of '2.75' and 16 of '0x10'.
         same = f"try_cast({name} as double) = {value}::varchar::double"
         kept = f"regexp_full_match({name}, {literal(_PLAIN_NUMBER)}) and {same}"
+        kept += "" if asked else f" and not regexp_matches({name}, '^0[0-9]')"
     elif old.kind == "text" and new.kind in _TEMPORAL:
         kept = f"try_cast({name} as timestamptz) = {value}::timestamptz"
     elif old.kind != "text" and new.kind != "text":

@@ -1,6 +1,6 @@
 """The files of a glob, or a single file, as one table of text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
 from workbench.connectors.files.form import PADDING
@@ -8,7 +8,7 @@ from workbench.connectors.files.grid import Grid
 from workbench.connectors.files.inference import TextColumn
 from workbench.connectors.files.paths import positions
 from workbench.connectors.files.subtotals import subtotal_lines
-from workbench.connectors.files.totals import suspect_foot
+from workbench.connectors.files.totals import Foot, suspect_foot
 from workbench.engine.quoting import literal
 from workbench.engine.session import Session
 from workbench.errors import WorkbenchError
@@ -62,15 +62,17 @@ class Parts:
                 if position in grid.pointed:
                     column.mark = "."
 
-    def direct(self, session: Session) -> str | None:
-        """The rows as DuckDB parses them, if the files are large and look regular."""
+    def direct(self, session: Session, without: Callable[[str, Grid, Foot], str | None]) -> str | None:
+        """The rows as DuckDB parses them, if the files are large and look regular `without` their totals."""
         if self.complete or any(self._sampled_subtotals):
             return None
         selects = []
         for grid, order in zip(self.grids, self._orders, strict=True):
             cells = [f"c{position}" for position in sorted(range(len(order)), key=order.__getitem__)]
             relation = grid.direct(session.scratch / f"{session.fresh_name('text')}.csv", cells)
-            if relation is None or suspect_foot(grid, grid.foot()):
+            if relation and (foot := suspect_foot(grid, grid.foot())):
+                relation = without(relation, grid, foot)
+            if relation is None:
                 return None
             selects.append(f"select {', '.join(f'c{n}' for n in range(len(order)))} from {relation}")
         return f"({' union all '.join(selects)})"

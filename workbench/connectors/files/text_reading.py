@@ -12,14 +12,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from workbench.connectors.contract import Account, Context, Reading, Scan
+from workbench.connectors.files.grid import Grid
+from workbench.connectors.files.header import filled
 from workbench.connectors.files.inference import Inference, TextColumn, text_columns
-from workbench.connectors.files.numbers import BETWEEN_COMMAS
+from workbench.connectors.files.numbers import BETWEEN_COMMAS, readings
 from workbench.connectors.files.parts import Parts
 from workbench.connectors.files.paths import Watch
 from workbench.connectors.files.spool import Spool
 from workbench.connectors.files.totals import Foot, suspect_foot
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
-from workbench.engine.quoting import identifier
+from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import QueryError
 from workbench.engine.types import NUMERIC, Column
 from workbench.errors import WorkbenchError
@@ -77,7 +79,7 @@ class TextReading(Reading):
 
     def _scan(self, work: Callable[[str], T], used: Collection[str]) -> T:
         parts, session = self._parts, self.context.session
-        if self._good_rows is None and (direct := parts.direct(session)):
+        if self._good_rows is None and (direct := parts.direct(session, self._without_totals)):
             # The work may also refuse a type that was only guessed.
             with suppress(WorkbenchError):
                 return work(self._typed(self._as_sampled(direct, used)))
@@ -89,6 +91,31 @@ class TextReading(Reading):
         if self._good_rows is None:
             self._good_rows = self._line_by_line()
         return work(self._typed(self._good_rows))
+
+    def _without_totals(self, direct: str, grid: Grid, foot: Foot) -> str | None:
+        """None unless the last line is plainly the total, and no other line has its label."""
+        cells = list(zip(self._columns_of(grid), foot.records[0][1], strict=True))
+        if not foot.labelled or len(foot.records) > 1 or foot.records[0][2]:
+            return None
+        column, label = next((column, text) for column, text in cells if filled([text]))
+        others = f"{column.cell} is distinct from {literal(label)}"
+        sums = (
+            f"{_sum_sql(each)} filter ({others})" if readings(text or "") else "null" for each, text in cells
+        )
+        with suppress(WorkbenchError):
+            query = f"select count(*), count(*) filter ({others}), {', '.join(sums)} from {direct}"
+            count, above, *found = self.context.session.rows(query)[0]
+            if count == above + 1 and foot.is_totals(grid, found, above):
+                first = grid.first_line(count)
+                grid.notes.append(
+                    f"totals on {f'line {first + above}' if first else 'the last line'} left out"
+                )
+                return f"(from {direct} where {others})"
+        return None
+
+    def _columns_of(self, grid: Grid) -> list[TextColumn]:
+        by_name = {column.name.casefold(): column for column in self._columns}
+        return [by_name[name.casefold()] for name in grid.names]
 
     def _typed(self, rows: str) -> str:
         self._refuse_ambiguous_declarations()
@@ -169,14 +196,13 @@ class TextReading(Reading):
 
     def _is_totals(self, rows: str, part: int, foot: Foot) -> bool:
         grid, line = self._parts.grids[part], foot.records[0][0]
-        if not self._file.totals:
-            by_name = {column.name.casefold(): column for column in self._columns}
-            sums = ", ".join(_sum_sql(by_name[name.casefold()]) for name in grid.names)
+        if not self._file.totals and not foot.is_note:
+            sums = ", ".join(map(_sum_sql, self._columns_of(grid)))
             above = f"{rows} where part = {part} and line < {line} and problem is null"
             count, *found = self.context.session.rows(f"select count(*), {sums} from {above}")[0]
             if not foot.is_totals(grid, found, count):
                 return False
-        grid.notes.append(f"totals on {grid.unit.lower()} {line} left out")
+        grid.notes.append(f"{'note' if foot.is_note else 'totals'} on {grid.unit.lower()} {line} left out")
         return True
 
     def _refuse_ambiguous_declarations(self) -> None:

@@ -28,6 +28,8 @@ class Foot:
     labelled: bool
     """It says "Total" and no more, or a formula sums its column."""
     fewest_above: int = 2
+    is_note: bool = False
+    """It is set off by an empty row, and holds only a sentence such as "Source: SAP"."""
 
     @property
     def remarks(self) -> list[int]:
@@ -77,7 +79,14 @@ def suspect_foot(grid: Grid, last: Sequence[Record]) -> Foot | None:
     if grid.file.totals:
         return Foot(last[max(called, default=start) :], labelled=True)
     fewest = _fewest_rows_to_suspect(grid, last[start])
-    return Foot(last[start:], False, fewest) if fewest else None
+    if fewest:
+        return Foot(last[start:], False, fewest)
+    notes = last[start + 1 :]
+    if notes and notes[0][0] > last[start][0] + 1 and " " in filled(notes[0][1])[0]:
+        above = [cells for _, cells, _ in grid.sample[:50]][: -len(notes)]
+        if all(len(filled(cells)) > 1 for cells in above):
+            return Foot(notes, labelled=False, is_note=True)
+    return None
 
 
 def is_called_total(grid: Grid, record: Record) -> bool:

@@ -64,7 +64,8 @@ class StagedFile(Staged):
 
     def fitted(self, relation: str, types: Mapping[str, str], checks: Sequence[tuple[str, str]] = ()) -> str:
         where = f"Writing {self.file.describe()}"
-        rows, self._account = fit(self.context, relation, types, self.file.overflow, where, checks)
+        asked = bool(self.file.types)
+        rows, self._account = fit(self.context, relation, types, self.file.overflow, where, checks, asked)
         return rows
 
     def ordered_as(self, relation: str, names: Sequence[str]) -> list[Column]:

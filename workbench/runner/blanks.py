@@ -1,0 +1,43 @@
+"""A column with no values is text only for want of evidence, so SQL may use it as any type.
+
+An empty file or an empty region then runs through the same steps as a full one.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from workbench.engine.quoting import identifier, identifiers
+from workbench.engine.session import Session
+from workbench.engine.types import Column
+
+UNTYPED = '"NULL"'
+
+
+def blank_columns(session: Session, relation: str, columns: Sequence[Column]) -> list[str]:
+    names = [column.name for column in columns if column.type == "VARCHAR"]
+    # The first row rules most of them out.
+    for rows in (f"(from {relation} limit 1)", relation):
+        if names:
+            (counts,) = session.rows(
+                f"select count(columns(*)) from (select {identifiers(names)} from {rows})"
+            )
+            names = [name for name, count in zip(names, counts, strict=True) if not count]
+    return names
+
+
+def with_nulls(relation: str, names: Collection[str], kind: str = "") -> str:
+    nulls = ", ".join(f"null{kind and f'::{kind}'} as {identifier(name)}" for name in names)
+    return f"(select * replace ({nulls}) from {relation})" if names else relation
+
+
+def untyping(session: Session, query: str, blanks: Mapping[str, Collection[str]]) -> tuple[str, list[str]]:
+    """The query as a relation whose inputs' `blanks` have no type, and its own blanks, text again."""
+    inputs = [
+        f"{identifier(feed)} as {with_nulls(identifier(feed), names)}"
+        for feed, names in blanks.items()
+        if names
+    ]
+    if not inputs:
+        return f"({query})", []
+    relation = f"(with {', '.join(inputs)} select * from ({query}))"
+    names = [column.name for column in session.columns(relation) if column.type == UNTYPED]
+    return with_nulls(relation, names, "varchar"), names
