@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,6 +52,7 @@ def command(
     **options: Any,
 ) -> None:
     """Find the duplicates in a file or a table."""
+    from workbench.cli._writing import write_rows
     from workbench.connectors.inputs import as_target
     from workbench.matching.model import checked_suffix
     from workbench.matching.transform import match
@@ -83,7 +83,7 @@ def command(
     )
     evidence = explain and matches.explain(*(_name(given, matches) for given in explain))
     if output:
-        _write(matches, output)
+        write_rows(matches.to_arrow(), output)
     if save_model:
         matches.model.save(save_model)
     if html:
@@ -97,17 +97,6 @@ def command(
 
 def _name(given: str, matches: Matches) -> object:
     return tuple(given.split("/", 1)) if matches.source and "/" in given else given
-
-
-def _write(matches: Matches, path: Path) -> None:
-    from workbench.connectors.contract import Context
-    from workbench.connectors.inputs import as_target
-    from workbench.engine.session import Session
-
-    with Session() as session:
-        session.connection.register("matched", matches.to_arrow())
-        with closing(as_target(path).stage(Context(session), "matched")) as staged:
-            staged.publish()
 
 
 def _print(matches: Matches, job_run: object, as_json: bool) -> None:
