@@ -73,7 +73,7 @@ def test_a_reset_restores_one_exercise_and_keeps_the_rest(folder):
 
 
 def test_results_gather_folders_and_files_into_a_table_and_a_chart(tmp_path):
-    names = ["=1+1 <b>", "Ben", "Cy"]
+    names = ["=1+1 <b>", "Ben", "Ben"]
     ana, ben, _ = (own_course(tmp_path, str(at), name) for at, name in enumerate(names))
     counted = ana.begin("7.1").audit(["SENT", "LOADED"]).rule("$Count_SENT = $Count_LOADED")
     ben.check("7.1", counted)
@@ -88,7 +88,7 @@ def test_results_gather_folders_and_files_into_a_table_and_a_chart(tmp_path):
     assert rows == [
         ["'=1+1 <b>", "Right", "2", "50", "100", ""],
         ["Ben", "Wrong", "1", "50", "50", "refunds"],
-        ["Cy", "Not attempted", "0", "", "", ""],
+        ["Ben (2)", "Not attempted", "0", "", "", ""],
     ]
     assert {*names, "✓ 2", "✕ 1"} <= set(ElementTree.parse(tmp_path / "results.svg").getroot().itertext())
 

@@ -17,12 +17,12 @@ from workbench.cli._options import open_workspace, workspace_option
 def command(folder: Path, jupyter_options: tuple[str, ...]) -> None:
     """Open JupyterLab on a copy of the guides, or on a course. Other options go to JupyterLab."""
     home = open_workspace(folder).path
-    if (home / ".course").is_dir():
-        first = min((path.name for path in home.glob("*.ipynb")), default="")
-    else:
-        copy_missing(bundled("notebooks") / "guides", home / "notebooks" / "guides")
+    is_course = (home / ".course").is_dir()
+    notebooks = home if is_course else home / "notebooks" / "guides"
+    if not is_course:
+        copy_missing(bundled("notebooks") / "guides", notebooks)
         copy_missing(bundled("sample_data"), home / "sample_data")
-        first = "notebooks/guides"
+    first = min(notebooks.glob("*.ipynb"), default=notebooks).relative_to(home).as_posix()
     offline = [
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",

@@ -15,7 +15,8 @@ from workbench.course.kinds import AnyExercise
 from workbench.errors import WorkbenchError
 from workbench.settings import parse_yaml
 
-Notebook = Cell = Any
+Notebook = Any
+Cell = Any
 _SOLUTION = re.compile(r"^( *)### BEGIN SOLUTION *\n.*?^ *### END SOLUTION *$", re.MULTILINE | re.DOTALL)
 _MARKER = re.compile(r"(BEGIN|END) +SOLUTION", re.IGNORECASE)
 _GAP = "# Your code goes here."

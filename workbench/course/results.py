@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -18,31 +18,36 @@ _WORST_FIRST = list(LOOKS)
 
 def gather(places: Iterable[Path]) -> pd.DataFrame:
     """A row for each learner and exercise. A place is a progress file, or a folder to search for them."""
-    events: set[Event] = set()
-    for place in places:
-        files = sorted(place.rglob("*progress*.jsonl")) if place.is_dir() else [place] * place.exists()
-        if not files:
-            raise WorkbenchError(
-                f"No {FILE} in {place}. Name the learners' folders, or the files that they sent."
-            )
-        events.update(event for file in files for event in read_events(file))
-    stories = defaultdict(list)
-    for event in sorted(events, key=lambda event: event.at):
-        stories[event.student, event.exercise].append(event)
-    if not stories:
+    # Copies of one learner's file begin with the same event, and those of two namesakes do not.
+    learners: dict[Event, set[Event]] = defaultdict(set)
+    for events in filter(None, (read_events(file) for place in places for file in _files(place))):
+        learners[events[0]].update(events)
+    if not learners:
         raise WorkbenchError("The progress files are empty.")
-    rows = pd.DataFrame([_row(stories[key]) for key in sorted(stories)])
+    stories, seen = defaultdict(list), Counter[str]()
+    for first in sorted(learners, key=lambda event: event.at):
+        seen[first.student] += 1
+        name = first.student + (f" ({seen[first.student]})" if seen[first.student] > 1 else "")
+        for event in sorted(learners[first], key=lambda event: event.at):
+            stories[name, event.exercise].append(event)
+    rows = pd.DataFrame([_row(name, events) for (name, _), events in sorted(stories.items())])
     return rows.astype({"first_score": "Int64", "best_score": "Int64"})
 
 
-def _row(events: list[Event]) -> dict[str, object]:
+def _files(place: Path) -> list[Path]:
+    if files := sorted(place.rglob("*progress*.jsonl")) if place.is_dir() else [place] * place.exists():
+        return files
+    raise WorkbenchError(f"No {FILE} in {place}. Name the learners' folders, or the files that they sent.")
+
+
+def _row(name: str, events: list[Event]) -> dict[str, object]:
     """The best status counts, since running a notebook afresh checks its empty widgets again."""
     attempts = [event for event in events if event.status in ("Wrong", "Right")]
     scores = [round(100 * event.score) for event in attempts]
     statuses = [event.status for event in events if event.status != "Reset"]
     status = max(statuses, key=_WORST_FIRST.index, default="Not attempted")
     return {
-        "student": events[0].student,
+        "student": name,
         "exercise": events[0].exercise,
         "title": events[-1].title,
         "status": status,
@@ -79,4 +84,6 @@ def chart(results: pd.DataFrame) -> str:
         colours.legend(orient="bottom")
     )
     title = alt.Title("Results", subtitle="The number in a square counts the attempts.", anchor="start")
-    return str(as_svg((squares + grid.mark_text().encode(text="text:N")).properties(title=title)))
+    return str(
+        as_svg((squares + grid.mark_text().encode(text="text:N")).properties(title=title, background="white"))
+    )

@@ -39,7 +39,7 @@ def verify_lesson(lesson: Lesson, student: str) -> list[Trial]:
         folder = Path(name)
         plan_file(folder).parent.mkdir()
         Plan(student, lesson.exercises).save(folder)
-        course, trials = Course(folder), []
+        course, trials = Course(folder), list[Trial]()
         names: dict[str, object] = {}
         pending = dict(course.exercises)
         cells = [cell for cell in lesson.notebook.cells if cell.cell_type == "code"]
@@ -49,6 +49,7 @@ def verify_lesson(lesson: Lesson, student: str) -> list[Trial]:
             elif exercise := pending.pop(number, None):
                 code = "\n".join(each.source for each in cells if exercise_of(each) == number)
                 trials += _trials(course, exercise, code, names)
+        course.ws.store.close()
         return trials
 
 
