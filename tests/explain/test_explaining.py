@@ -257,3 +257,18 @@ def test_the_verdict_stands_if_explaining_fails_or_is_off(ws, monkeypatch):
     monkeypatch.setattr(explaining, "stages", lambda *_: Decimal("x"))
     run = ws.run(flow)
     assert run.status == "Failed" and "could not be worked out" in str(run.explain())
+
+
+def test_an_ordered_checksum_over_the_same_values(said):
+    flow = orders(DW="from orders order by amount").audit(["ORDERS", "DW"], wb.Checksum("day", ordered=True))
+    assert said(flow.rule("$Checksum_ORDERS = $Checksum_DW")) == [
+        "ORDERS and DW hold the same values in another order."
+    ]
+
+
+def test_error_rows_of_a_source(ws, tmp_path):
+    (tmp_path / "eu.csv").write_text("id,amount\n1,2.50\n2,k.A.\n", encoding="utf-8")
+    source = wb.File("eu.csv", overflow="rejects.csv", types={"amount": "decimal"})
+    flow = wb.Flow("eu", folder=tmp_path).source("EU", source).audit("EU").rule("$CountError_EU = 0")
+    (cause,) = ws.run(flow.on_failure(raise_exception=False)).explain().causes
+    assert cause.plain_text == "EU rejected 1 row." and "Line 3: 'k.A.'" in cause.text
