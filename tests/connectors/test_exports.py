@@ -164,3 +164,9 @@ def test_a_note_under_the_table_is_no_row(tmp_path, ws, copies):
         run = audited(ws, path, wb.Sum("id"))
         assert (run.labels["$Count_SRC"], run.labels["$Sum_SRC"]) == (2 * copies, 3 * copies)
         assert f" {len(rows)} left out" in run.objects[0].summary
+
+
+def test_the_second_lines_of_a_ledger_are_no_subtotals(tmp_path):
+    pairs = [([n, "debit", 10 * n, "Rent"], [n, "credit", 10 * n, ""]) for n in range(1, 9)]
+    rows = [["document", "side", "amount", "text"], *(row for pair in pairs for row in pair)]
+    assert len(wb.read(as_csv(tmp_path, rows))) == 16

@@ -134,3 +134,9 @@ def test_a_file_with_no_amounts_runs_through_the_steps_of_a_full_one(ws, tmp_pat
 def test_a_variable_given_as_text_is_not_rounded_in_sql(ws, flow):
     over = flow.sql("X", "select * from S where id > $G_least").audit("X")
     assert ws.run(over, variables={"least": "1.5"}).labels["$Count_X"] == 1
+
+
+def test_a_wrong_memory_limit_is_named(ws, flow):
+    ws.configure(memory_limit="lots")
+    with pytest.raises(wb.WorkbenchError, match="memory_limit lots"):
+        ws.run(flow)

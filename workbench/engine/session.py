@@ -39,8 +39,11 @@ class Session:
         }
         if memory_limit:
             config["memory_limit"] = memory_limit
-        with translated_errors():
+        try:
             self.connection = duckdb.connect(config=config)
+        except duckdb.Error as error:
+            self._held.close()
+            raise WorkbenchError(f"Cannot start with memory_limit {memory_limit}: {error}") from None
         self.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
 
     def __enter__(self) -> Self:

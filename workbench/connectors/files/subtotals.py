@@ -46,11 +46,13 @@ def subtotal_lines(grid: Grid, records: Callable[[], Iterable[Record]], whole: b
     if not signs.keys() - set(end[-1:]):
         return []
     sums = {each.line: each for each in _adding_up(records(), signs)}
-    plain = [line for line in sums if signs[line] is _Sign.GAPS]
-    # One row can be the sum of two others by chance.
-    if len(plain) < 2 or 4 * len(plain) < 3 * list(signs.values()).count(_Sign.GAPS):
+    plain = [each for each in sums.values() if signs[each.line] is _Sign.GAPS]
+    # One row can be the sum of others by chance, and in a ledger each second row repeats the first.
+    if sum(each.rows > 1 for each in plain) < 2 or 4 * len(plain) < 3 * list(signs.values()).count(
+        _Sign.GAPS
+    ):
         sums = {line: each for line, each in sums.items() if signs[line] is not _Sign.GAPS}
-    if len(sums) < 2 and all(each.rows < 2 for each in sums.values()):
+    if all(each.rows < 2 for each in sums.values()) and sum(signs[n] is _Sign.CALLED for n in sums) < 2:
         return []
     lines = sorted({*sums, *(line for line, sign in signs.items() if sign is _Sign.CALLED)})
     sure = {line for line, each in sums.items() if signs[line] is _Sign.CALLED and not each.heads}
