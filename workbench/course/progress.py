@@ -31,7 +31,7 @@ def read_events(path: Path) -> list[Event]:
     if not path.exists():
         return []
     try:
-        return msgspec.json.Decoder(Event).decode_lines(path.read_bytes())
+        return msgspec.json.Decoder(Event).decode_lines(path.read_text(encoding="utf-8-sig"))
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise WorkbenchError(
             f"{path} is not a learner's progress: {error}. Ask for the file again."
