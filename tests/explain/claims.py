@@ -17,7 +17,7 @@ _THEY = r"(?:It|Both|All ([\d,]+)) \w+"
 _LEADS = {
     "lost": rf"Step \w+ lost {_N} (?:more )?rows?",
     "added": rf"Step \w+ added {_N} (?:more )?rows?",
-    "doubled": rf"Step \w+ added {_N} (?:more )?rows?(?: that repeats? \w+)?",
+    "doubled": rf"Step \w+ added {_N} (?:more )?rows?(?: that repeats? (?:the order_id of )?\w+)?",
     "in none": rf"{_N} (?:more )?rows? of \w+ \w+ in neither \w+ nor \w+",
     "in both": rf"{_N} (?:more )?rows? of \w+ \w+ in both \w+ and \w+",
     "changed": rf"Step \w+ changed (?P<column>\w+) in {_N} (?:more )?(?:row|group)s?",
@@ -33,14 +33,16 @@ def _one_of(text):
 
 
 _TRAITS = {
-    rf"\. {_THEY} (\w+) NULL, and no \w+ row does\.": lambda _, name: f"{name} is null",
+    rf"\. {_THEY} (\w+) NULL, and no [\w ]+ row does\.": lambda _, name: f"{name} is null",
     rf"\. {_THEY} the condition (.+), and no kept row does\.": lambda _, test: f"({test}) is not true",
-    rf"\. {_THEY} (\w+) (?:above|after) (.+), and no \w+ row does\.": lambda _, name, x: f"{name} > '{x}'",
-    rf"\. {_THEY} (\w+) (?:below|before) (.+), and no \w+ row does\.": lambda _, name, x: f"{name} < '{x}'",
-    rf"\. {_THEY} (\w+) from (.+) to (.+), and no \w+ row does\.": lambda _, n, x, y: (
+    rf"\. {_THEY} (\w+) (?:above|after) (.+), and no [\w ]+ row does\.": lambda _, name, x: f"{name} > '{x}'",
+    rf"\. {_THEY} (\w+) (?:below|before) (.+), and no [\w ]+ row does\.": lambda _, name, x: (
+        f"{name} < '{x}'"
+    ),
+    rf"\. {_THEY} (\w+) from (.+) to (.+), and no [\w ]+ row does\.": lambda _, n, x, y: (
         f"{n} between '{x}' and '{y}'"
     ),
-    rf"\. {_THEY} (\w+) (.+), and no \w+ row does\.": lambda _, name, values: (
+    rf"\. {_THEY} (\w+) (.+), and no [\w ]+ row does\.": lambda _, name, values: (
         f"{name} in ({_one_of(values)})"
     ),
     r"\. Everything with (\w+) after (.+) is missing\.": lambda name, x: f"{name} > '{x}'",
@@ -115,6 +117,7 @@ class _Step:
         else:
             meaning, parts = _reading(_TRAITS, rest)
             fitting = set(frame.order_id[self.holds(meaning(*parts), frame)])
+            fitting &= new.keys() if "no other kept row" in rest else fitting
             assert fitting <= moved.keys(), "it also holds for other rows"
             meant &= fitting
             said = re.match(rf"\. {_THEY}", rest)

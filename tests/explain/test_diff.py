@@ -94,6 +94,12 @@ def test_faults_that_cancel_in_a_count(key):
     assert "500 = 500, but 4 lost and 4 doubled." in str(wb.diff(table("from orders"), loaded, key=key))
 
 
+def test_a_row_that_repeats_only_a_key_is_not_called_a_copy():
+    loaded = table("from orders union all select * replace (0.0 as amount) from orders where order_id = 8")
+    (cause,) = wb.diff(table("from orders"), loaded, key="order_id").causes
+    assert cause.text.startswith("1 row of the target repeats the order_id of another")
+
+
 def test_mapping_ignoring_and_columns_of_one_side():
     loaded = table("select order_id as ID, amount as net, 'x' as customer, 1 as batch from orders")
     mapping = {"order_id": "id", "amount": "net"}

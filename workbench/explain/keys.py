@@ -7,7 +7,7 @@ from workbench.engine.quoting import identifier
 from workbench.explain.changed_values import changes_by_column
 from workbench.explain.pairing import KIND, Pairing
 from workbench.explain.sides import POSITION, Side
-from workbench.explain.twins import Twin, count_distinct
+from workbench.explain.twins import Twin, count_distinct, hash_of
 
 _ROWS_TRIED = 2_000
 _MOST_TRIED = 20
@@ -79,12 +79,12 @@ def _best(pairing: Pairing, keys: list[list[Twin]], alone: bool) -> Sequence[Twi
         key for key, count in zip(keys, counts, strict=True) if count >= whole * (1 if alone else _NEARLY_ALL)
     ]
     scores = [(_agreement(pairing, key), key) for key in telling[:_MOST_TRIED]]
-    score, key = max(scores, key=lambda scored: scored[0], default=(0, []))
-    return key if score else []
+    (paired, _), key = max(scores, key=lambda scored: scored[0], default=((0, 0.0), []))
+    return key if paired else []
 
 
-def _agreement(pairing: Pairing, key: Sequence[Twin]) -> int:
-    """How many cells agree between the rows that this key pairs; 0 if most do not."""
+def _agreement(pairing: Pairing, key: Sequence[Twin]) -> tuple[int, float]:
+    """How many of its values pair rows, and the share of their cells that agree. None, if most do not."""
 
     def equal(twin: Twin) -> str:
         old, new = (f"lost.{identifier(twin.old.name)}", f"added.{identifier(twin.new.name)}")
@@ -92,8 +92,9 @@ def _agreement(pairing: Pairing, key: Sequence[Twin]) -> int:
 
     lost, added = _lost_and_added(pairing)
     shared = pairing.sides.shared
+    values = hash_of(twin.hashed("old", f"lost.{identifier(twin.old.name)}") for twin in key)
     ((pairs, cells),) = pairing.session.rows(
-        f"select count(*), sum({' + '.join(f'{equal(twin)}::int' for twin in shared)}) "
+        f"select count(distinct {values}), avg({' + '.join(f'{equal(twin)}::int' for twin in shared)}) "
         f"from {lost} as lost join {added} as added on {' and '.join(map(equal, key))}"
     )
-    return int(cells) if pairs and 2 * cells >= pairs * len(shared) else 0
+    return (pairs, cells / len(shared)) if pairs and 2 * cells >= len(shared) else (0, 0.0)

@@ -98,5 +98,6 @@ def _everything(pairing: Pairing, scene: Scene, kind: str) -> Iterator[Trait]:
         yield _saying("all", f"Not one {scene.noun} is left.")
     if kind == "added" and not pairing.sides.old.count:
         yield _saying("all", f"There is no {scene.noun} in {scene.before}.")
-    if kind == "doubled":
-        yield _saying("all", f"Every {scene.noun} is there more than once.")
+    if kind == "doubled" and not scene.branches:
+        kept = " that was kept" * bool(pairing.counts["lost"])
+        yield _saying("all", f"Every {scene.noun}{kept} is there more than once.")

@@ -6,7 +6,7 @@ from workbench.audit.findings import Cause, Sample
 from workbench.engine.quoting import identifier
 from workbench.explain import leads
 from workbench.explain.finding import Finding, sample
-from workbench.explain.pairing import KEY, KIND, Pairing
+from workbench.explain.pairing import COPY, KEY, KIND, Pairing
 from workbench.explain.scene import Scene
 from workbench.explain.sides import BRANCH, HEADINGS
 from workbench.explain.traits import ROWS, Contrast, Trait
@@ -35,7 +35,11 @@ class MovedRows:
             self.judged, self.subjects = "old", pairing.rows("old", f"{meant} and {KIND} <> 'doubled'")
         if scene.branches:
             scope = "true"
-        self.others, self._is_scoped = _where(pairing.others(self.judged, meant), scope), scope != "true"
+        self._others_name = "kept" if kind == "lost" else "other"
+        self._is_scoped = scope != "true"
+        if kind == "doubled" and pairing.counts["lost"]:
+            meant, self._others_name, self._is_scoped = f"{meant} or {KIND} = 'lost'", "other kept", True
+        self.others = _where(pairing.others(self.judged, meant), scope)
 
     def findings(self) -> Iterator[Finding]:
         """One for each trait that is needed, and one for the rows that are then left."""
@@ -51,7 +55,7 @@ class MovedRows:
             self.session.count(self.others) if self._is_scoped else side.count - count,
             side.columns,
             scene.secrets,
-            f"{'kept' if self.kind == 'lost' else 'other'} {scene.noun}",
+            f"{self._others_name} {scene.noun}",
             scene.suspects,
         )
         traits = leads.traits(self.pairing, scene, self.kind, contrast)
@@ -79,8 +83,8 @@ class MovedRows:
         some, reason = sample(self.session, rows, cells), trait.reason if trait else ""
         lead = scene.lead("dropped" if (kind, reason) == ("lost", "declared") else kind, count, more)
         joint = {"declared": ", ", "repeated match": ": "}.get(reason, ". ")
-        if kind == "doubled" and scene.title and joint == ". ":
-            lead += " that repeats another" if count == 1 else " that repeat others"
+        if kind == "doubled" and not (scene.title and joint == ": "):
+            lead += f"{' that' * bool(scene.title)} {self._repeating(rows, count)}"
         said = Words.of(joint, trait.words(count, subjects)) if trait else self._unexplained(some, count)
         column = trait.column if trait and trait.column != BRANCH else None
         branches = tuple(each.step for each in scene.branches)
@@ -96,6 +100,12 @@ class MovedRows:
             branches,
         )
         return Finding(cause, rows, self.which)
+
+    def _repeating(self, rows: str, count: int) -> str:
+        """A row may share no more than its key with another."""
+        key = listed([twin.name for twin in self.pairing.sides.key])
+        part = f"the {key} of " if self.session.count(_where(rows, f"not {COPY}")) else ""
+        return f"repeats {part}another" if count == 1 else f"repeat {part}others"
 
     def _unexplained(self, some: Sample, count: int) -> Words:
         """With no pattern to name, it names the first few rows."""

@@ -54,7 +54,7 @@ class Scene:
         return own.union(*(branch.suspects for branch in self.branches))
 
     def lead(self, kind: str, count: int, more: bool = False) -> str:
-        """What happened, with no full stop."""
+        """What happened, with no full stop. For doubled rows, what they repeat is still to be said."""
         rows = counted(count, f"{'more ' * more}{self.noun}")
         be, names = "is" if count == 1 else "are", [branch.step for branch in self.branches]
         if kind == "in none":
@@ -69,7 +69,7 @@ class Scene:
             return f"{rows} of {self.before} {be} missing from {self.after}"
         if kind == "added":
             return f"{rows} of {self.after} {be} not in {self.before}"
-        return f"{rows} of {self.after} {'repeats another' if count == 1 else 'repeat others'}"
+        return f"{rows} of {self.after}"
 
     def change(self, column: str, count: int, more: bool) -> str:
         rows = counted(count, f"{'more ' * more}{self.noun}")
