@@ -35,7 +35,6 @@ def run(bench):
     scale = 0.05 if bench.small else 1
     source = lineitem(scale=scale)
     rows = f"{duckdb.read_parquet(str(source)).shape[0]:,} rows"
-    # pointblank takes a slower path when a key repeats, so it is met on both.
     for faults in ("lost, changed", "lost, changed, doubled"):
         target = _with_faults(source, scale, "doubled" in faults)
         _keyed_diff(bench, source, target, f"wb.diff by key, {rows}; {faults}")
