@@ -43,7 +43,11 @@ function editable(model, el, afterDraw = () => {}) {
 
   const focused = new Set();
   function draw(mayFocus) {
+    // Until Python has the newest value, what it draws is older than what the fields hold.
+    const ahead = newest.size ? [...body.querySelectorAll("[data-typing], [type=range]")] : [];
+    const values = ahead.map((field) => field.value);
     morph(body, model.get("html"));
+    ahead.forEach((field, at) => field.value === values[at] || (field.value = values[at]));
     for (const field of body.querySelectorAll("[data-focus]")) {
       if (focused.has(field.dataset.focus)) continue;
       focused.add(field.dataset.focus);

@@ -203,6 +203,23 @@ def test_tuning_a_match_by_mouse(notebook, show, matches):
     assert notebook.value("tuner.kinds, ws.review('people').setup.scores") == ({"phone": "ignore"}, (94, 99))
 
 
+def test_a_late_answer_does_not_move_a_handle_back(notebook, show, matches):
+    tuner = show("hurried = widgets.MatchTuner(matches, ws); hurried")
+    # The lower handle moves just as the answer to the upper one's first move is drawn.
+    tuner.output.evaluate("""output => new Promise((done) => {
+      const [low, high] = output.querySelectorAll("[type=range]");
+      const move = (handle, value) => {
+        handle.value = value;
+        handle.dispatchEvent(new Event("input", {bubbles: true}));
+      };
+      const drawn = new MutationObserver(() => (drawn.disconnect(), move(low, 85), done()));
+      drawn.observe(high, {attributeFilter: ["value"]});
+      move(high, 97);
+      move(high, 99);
+    })""")
+    tuner.shows("from 85 to 99")
+
+
 def test_tuning_a_match_by_keyboard(notebook, show, matches):
     tuner = show("keyed = widgets.MatchTuner(matches, ws); keyed")
     tuner.field("Lowest score to review").focus()
@@ -230,7 +247,7 @@ def test_on_a_dashboard_both_can_be_looked_at_and_not_changed(ws, new_page):
         ws,
         "audit",
         "import widgets, workbench as wb",
-        f"flow = wb.Flow('f').source('SALES', {str(samples / 'sales.csv')!r}).audit('SALES', wb.Sum('amount'))",
+        f"flow = wb.Flow('f').source('S', {str(samples / 'sales.csv')!r}).audit('S', wb.Sum('amount'))",
         f"widgets.AuditDesigner(wb.Workspace({str(ws.path)!r}), flow.visible_to('ana'))",
         f"widgets.MatchTuner(wb.match({str(samples / 'customers.csv')!r}, id='record_id', progress=False))",
     )
