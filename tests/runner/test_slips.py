@@ -2,6 +2,7 @@
 
 from decimal import Decimal as D
 
+import duckdb
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
@@ -140,3 +141,24 @@ def test_a_wrong_memory_limit_is_named(ws, flow):
     ws.configure(memory_limit="lots")
     with pytest.raises(wb.WorkbenchError, match="memory_limit lots"):
         ws.run(flow)
+
+
+def test_a_retry_does_not_clash_with_the_keys_that_it_appended(ws, flow, tmp_path):
+    with duckdb.connect(tmp_path / "dw.duckdb") as database:
+        database.execute("create table t (id bigint primary key, day text, iban text)")
+    load = (
+        flow.target("T", wb.File("dw.duckdb", table="t", mode="append"))
+        .target("COPY", "copy.csv")
+        .audit(["S", "T"], wb.Count(), wb.Sum("id"))
+        .rule("$Sum_S = $Sum_T")
+    )
+
+    def stop_between(line):
+        if "Publishing COPY" in line:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        ws.run(load, progress=stop_between)
+    run = ws.run(load)
+    assert [each.fate for each in run.objects[1:]] == ["already published", "published"]
+    assert (run.status, run.labels["$Count_T"], len(wb.read(tmp_path / "dw.duckdb"))) == ("Passed", 2, 2)

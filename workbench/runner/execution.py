@@ -31,6 +31,8 @@ class Execution:
         self.counts: dict[str, int] = {}
         self.accounts: dict[str, Account] = {}
         self.staged: dict[str, Staged] = {}
+        self.skipped: set[str] = set()
+        """Targets that an earlier run published. Like a preview's, they are only their input."""
         self._readings: dict[str, Reading] = {}
         self._columns: dict[str, Sequence[Column]] = {}
         self._blanks: dict[str, list[str]] = {}
@@ -46,7 +48,7 @@ class Execution:
         if isinstance(each, SourceObject):
             with self._blaming(name):
                 return self._keep(name, each.source.open(self.context))
-        if isinstance(each, TargetObject) and not self.context.preview:
+        if isinstance(each, TargetObject) and not self.context.preview and name not in self.skipped:
             rows = self.relation(each.inputs[0])
             self.progress.say(f"Writing {name}")
             with self._blaming(name):

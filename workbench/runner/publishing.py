@@ -20,6 +20,9 @@ def planned(run: Run, execution: Execution, broken: Sequence[Run]) -> Run:
     for report in run.objects:
         each = execution.objects[report.name]
         if isinstance(each, TargetObject):
+            if each.name in execution.skipped:
+                reports.append(replace(report, fate="already published"))
+                continue
             report = replace(
                 report,
                 fate="publishing",
@@ -36,7 +39,7 @@ def planned(run: Run, execution: Execution, broken: Sequence[Run]) -> Run:
 def publish(run: Run, execution: Execution, note: Callable[[Run], None]) -> None:
     """`note` is given the run anew after each target."""
     for report in run.objects:
-        if report.fate == "already published":
+        if report.fate == "already published" and report.name in execution.staged:
             execution.staged[report.name].withdraw()
     for place, report in enumerate(run.objects):
         if report.fate == "publishing":
@@ -49,7 +52,24 @@ def publish(run: Run, execution: Execution, note: Callable[[Run], None]) -> None
             note(run)
 
 
-def _appended_before(report: ObjectReport, broken: Sequence[Run]) -> bool:
+def skip_if_appended(run: Run, execution: Execution, name: str, broken: Sequence[Run]) -> None:
+    """Staged again, the rows could clash with their own keys. The run that appended them has their labels."""
+    each = execution.objects[name]
+    if not (broken and isinstance(each, TargetObject) and each.target.appends):
+        return
+    fingerprint = _fingerprint(run, execution, name)
+    report = ObjectReport(name, "target", description=each.describe(), fingerprint=fingerprint)
+    if (earlier := _appended_before(report, broken)) is None:
+        return
+    labels = [label for label in earlier.measurements if label.object == name]
+    wanted = [label for label in execution.flow.labels if label.object == name]
+    same_point = earlier.definition.get("audit", {}).get(name) == run.definition.get("audit", {}).get(name)
+    if same_point and [label.names for label in labels] == [label.names for label in wanted]:
+        execution.skipped.add(name)
+        execution.measurements[name] = labels
+
+
+def _appended_before(report: ObjectReport, broken: Sequence[Run]) -> Run | None:
     engine, _, rows = report.fingerprint.partition(" ")
     for run in broken:
         for earlier in run.objects:
@@ -57,13 +77,13 @@ def _appended_before(report: ObjectReport, broken: Sequence[Run]) -> bool:
                 continue
             earlier_engine, _, earlier_rows = earlier.fingerprint.partition(" ")
             if earlier_rows == rows and earlier.fate == "published":
-                return True
+                return run
             if earlier_rows == rows or earlier_engine not in ("", engine):
                 raise WorkbenchError(
                     f"Run {run.id} broke, and may have appended these rows to {report.name}. "
                     "Look at the target; if they are missing, run with append_again=True or --append-again."
                 )
-    return False
+    return None
 
 
 def _fingerprint(run: Run, execution: Execution, name: str) -> str:

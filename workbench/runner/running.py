@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
@@ -93,12 +94,16 @@ class Running:
         rehearse(execution, self.audited)
         for name, each in execution.objects.items():
             if isinstance(each, TargetObject):
+                publishing.skip_if_appended(self.run, execution, name, self._broken_runs)
                 execution.reading(name)
             elif each.inputs:
                 execution.relation(name)
         check_sensitive(execution)
         points = execution.flow.points if self.audited else ()
-        measured = [each for point in points for each in execution.measure(point)]
+        recalled = {name: execution.measurements[name] for name in execution.skipped}
+        measured = [
+            each for point in points for each in recalled.get(point.object) or execution.measure(point)
+        ]
         execution.verify()
         return measured
 
@@ -123,16 +128,16 @@ class Running:
     def _publish(self, execution: Execution) -> None:
         status = self.run.status
         if self.targets and not self.run.raised:
-            broken = [] if self.options.get("append_again") else self._broken_runs()
-            self.run = replace(publishing.planned(self.run, execution, broken), status="Running")
+            self.run = replace(publishing.planned(self.run, execution, self._broken_runs), status="Running")
             self._save()
             publishing.publish(self.run, execution, lambda run: self._note(objects=run.objects))
         self._finish(status=status)
         for line in self.run.trace if self.options.get("trace") else ():
             _trace().info("%s: %s", self.flow.name, line)
 
+    @cached_property
     def _broken_runs(self) -> list[Run]:
-        if not any(target.appends for target in self.targets.values()):
+        if self.options.get("append_again") or not any(target.appends for target in self.targets.values()):
             return []
         broken = self.site.records.broken_since_last_load(self.flow.name)
         return [self.site.recovery.settled(run, self.targets) for run in broken]
