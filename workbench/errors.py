@@ -1,10 +1,12 @@
 """The errors that a user can cause."""
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
 _MOST_CHOICES_SHOWN = 20
+_LIBRARIES = (__file__.removesuffix("errors.py"), os.__file__.removesuffix("os.py"))
 
 
 class WorkbenchError(Exception):
@@ -12,6 +14,18 @@ class WorkbenchError(Exception):
 
     run: Any = None
     """The recorded run, if this error ended one."""
+
+    def _render_traceback_(self) -> list[str]:
+        """A notebook shows the user's own lines and the message, and none of our frames."""
+        from traceback import extract_tb
+
+        lines = []
+        for error in filter(None, [self, self.__cause__]):
+            for frame in extract_tb(error.__traceback__):
+                if "site-packages" not in frame.filename and not frame.filename.startswith(_LIBRARIES):
+                    place = "" if frame.name == "<module>" else f" in {frame.name}"
+                    lines.append(f"Line {frame.lineno}{place}: {frame.line}")
+        return [*lines, f"{type(self).__name__}: {self}"]
 
 
 def advice(name: str, choices: Iterable[str]) -> str:

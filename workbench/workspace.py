@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 class Workspace:
     """Made on first use. Settings are read from workspace.yaml in the folder."""
 
-    def __init__(self, path: str | os.PathLike[str] = "workspace") -> None:
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        path = path or os.environ.get("WORKBENCH_WORKSPACE", "workspace")
         self.path = Path(path).expanduser().resolve()
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)

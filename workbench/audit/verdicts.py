@@ -118,18 +118,33 @@ class Judge:
                 for _, _, table in self._earlier_groups(written)[:1]:
                     groups |= dict.fromkeys(table)
         if not groups or any(measurement.invalid for measurement in used.values()):
-            return Verdict(expression.text, _compare(expression, self._totals), name)
+            return Verdict(expression.text, self._compare(expression, self._totals), name)
         by = next(iter(used.values())).by
         comparisons = []
         for group in groups:
             figures = {written: tables[written].get(group, each.absent) for written, each in used.items()}
-            comparisons.append(_compare(expression, self._in_group(figures, group), _group_name(by, group)))
+            comparisons.append(
+                self._compare(expression, self._in_group(figures, group), _group_name(by, group))
+            )
         deciding = max(comparisons, key=lambda comparison: _BEST_FIRST.index(comparison.result))
         failed = [each for each in comparisons if each.result in ("Failed", "Not checked")]
         if deciding.result == "Passed":
             deciding = Comparison("Passed")
         return Verdict(
             expression.text, deciding, name, len(groups), len(failed), tuple(failed[:_GROUPS_KEPT])
+        )
+
+    def _compare(self, expression: Expression, scope: Scope, group: str = "") -> Comparison:
+        outcome: Outcome = evaluate(expression, scope)
+        # Two checksums are the same or not; how far apart they are says nothing.
+        hashed = any(self._named[name.casefold()].function in ("Checksum", "Rows") for name in outcome.labels)
+        return Comparison(
+            outcome.result,
+            outcome.operator,
+            (Exact.of(outcome.left), Exact.of(outcome.right), Exact.of(None if hashed else outcome.gap)),
+            outcome.reason,
+            {name: Exact.of(scope.labels.get(name)) for name in outcome.labels},  # type: ignore[arg-type]
+            group,
         )
 
     @cached_property
@@ -156,18 +171,6 @@ class Judge:
                 (time, each.exact.unrounded) for time, each in earlier(name) if not each.unknown
             ],
         )
-
-
-def _compare(expression: Expression, scope: Scope, group: str = "") -> Comparison:
-    outcome: Outcome = evaluate(expression, scope)
-    return Comparison(
-        outcome.result,
-        outcome.operator,
-        (Exact.of(outcome.left), Exact.of(outcome.right), Exact.of(outcome.gap)),
-        outcome.reason,
-        {name: Exact.of(scope.labels.get(name)) for name in outcome.labels},  # type: ignore[arg-type]
-        group,
-    )
 
 
 def _group_name(by: Sequence[str], group: Group) -> str:

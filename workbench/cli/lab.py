@@ -20,6 +20,7 @@ def command(folder: Path, jupyter_options: tuple[str, ...]) -> None:
     is_course = (home / ".course").is_dir()
     notebooks = home if is_course else home / "notebooks" / "guides"
     if not is_course:
+        os.environ["WORKBENCH_WORKSPACE"] = str(home)
         copy_missing(bundled("notebooks") / "guides", notebooks)
         copy_missing(bundled("sample_data"), home / "sample_data")
     first = min(notebooks.glob("*.ipynb"), default=notebooks).relative_to(home).as_posix()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from workbench.bundle import copy_missing
 from workbench.course.colleague import COLLEAGUE, approve_carefully
 from workbench.course.exercise import Exercise, Mark, Place
-from workbench.course.feedback import Feedback, shorten_errors
+from workbench.course.feedback import Feedback
 from workbench.course.people import Truth
 from workbench.course.plan import HIDDEN, read_plan
 from workbench.course.progress import FILE, Event, read_events, record
@@ -28,7 +28,6 @@ class Course:
 
     def __init__(self, folder: str | os.PathLike[str] = ".") -> None:
         self.folder = Path(folder).expanduser().resolve()
-        shorten_errors()
         plan = read_plan(self.folder)
         self.student = plan.student
         self.exercises: dict[str, Exercise] = {each.exercise: each for each in plan.exercises}

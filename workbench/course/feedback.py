@@ -1,13 +1,11 @@
 """What a learner sees after a check."""
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from markupsafe import Markup
 
 from workbench.course.exercise import START, Exercise, Mark
-from workbench.errors import WorkbenchError
 from workbench.reports.markup import STYLESHEET, render
 
 LOOKS = {
@@ -39,12 +37,3 @@ class Feedback:
             Path(__file__).with_suffix(".html"), mark=self.mark, hints=self.hints, tone=tone, icon=icon
         )
         return str(render("fragment.html", body=body, stylesheet=Markup(STYLESHEET)))
-
-
-def shorten_errors() -> None:
-    """In a notebook, a learner's slip shows as its message alone, not under pages of our own code."""
-    ipython = sys.modules.get("IPython")
-    if shell := ipython and ipython.get_ipython():
-        shell.set_custom_exc(
-            (WorkbenchError,), lambda shell, *_, **__: shell.showtraceback(exception_only=True)
-        )
