@@ -162,3 +162,10 @@ def test_a_retry_does_not_clash_with_the_keys_that_it_appended(ws, flow, tmp_pat
     run = ws.run(load)
     assert [each.fate for each in run.objects[1:]] == ["already published", "published"]
     assert (run.status, run.labels["$Count_T"], len(wb.read(tmp_path / "dw.duckdb"))) == ("Passed", 2, 2)
+
+
+def test_a_long_chain_of_steps_keeps_its_rows_in_order(ws, flow):
+    for step in range(12):
+        flow = flow.sql(f"S{step}", f"select * from {flow.objects[-1].name}")
+    labels = ws.run(flow.audit(["S", "S11"], wb.Checksum(ordered=True))).labels
+    assert labels["$Rows_S"] == labels["$Rows_S11"]

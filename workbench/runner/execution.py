@@ -19,6 +19,8 @@ from workbench.runner.blanks import blank_columns, untyping
 from workbench.runner.failure import ObjectFailed
 from workbench.runner.variables import Variables
 
+_DEEPEST_VIEW, _FEW_ROWS = 4, 20_000
+
 
 class Execution:
     """It is the `Evidence` that explanations use. In a preview, a target is only its input."""
@@ -36,6 +38,7 @@ class Execution:
         self._readings: dict[str, Reading] = {}
         self._columns: dict[str, Sequence[Column]] = {}
         self._blanks: dict[str, list[str]] = {}
+        self._depths: dict[str, int] = {}
         self._open = ExitStack()
 
     def close(self) -> None:
@@ -146,8 +149,8 @@ class Execution:
         """A step that might give other rows a second time is stored, so its labels describe the load."""
         doubted = [column for feed in step.inputs for column in self._columns[feed] if column.doubt]
         _raise_doubt(step, doubted, step.select.interpreted_columns)
-        kind = "temp view" if step.select.is_steady else "table"
         try:
+            kind = "temp view" if step.select.is_steady and not self._cuts_chain(step) else "table"
             blanks = {feed: self._blank_columns(feed) for feed in step.inputs}
             rows, self._blanks[step.name] = untyping(self.session, self.bound(step.sql), blanks)
             self.session.execute(f"create {kind} {identifier(step.name)} as select * from {rows}")
@@ -157,6 +160,16 @@ class Execution:
             raise
         columns = self.session.columns(identifier(step.name))
         return self._with_doubts(columns, step.inputs, step.select.aliases)
+
+    def _cuts_chain(self, step: SqlStep) -> bool:
+        """Each query binds every view below it again, which costs more than storing a few rows."""
+        depth = 1 + max((self._depths.get(feed, 0) for feed in step.inputs), default=0)
+        cuts = depth > _DEEPEST_VIEW and all(
+            self.session.count(f"(from {identifier(feed)} limit {_FEW_ROWS})") < _FEW_ROWS
+            for feed in step.inputs
+        )
+        self._depths[step.name] = depth if depth <= _DEEPEST_VIEW else 0
+        return cuts
 
     def _blank_columns(self, name: str) -> list[str]:
         reading = self._readings.get(name)
