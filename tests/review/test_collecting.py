@@ -5,7 +5,7 @@ from decimal import Decimal
 import pandas as pd
 
 import workbench as wb
-from tests.review.staged import PEOPLE, codes, column, finish, groups, outcomes, refused, run, status
+from tests.review.staged import PEOPLE, Foreign, codes, column, finish, groups, outcomes, refused, run, status
 from workbench.review.intake import LARGEST_GROUP
 
 
@@ -82,7 +82,9 @@ def test_a_group_past_the_limit_is_withheld_and_one_at_the_limit_can_be_decided(
 
 def test_a_table_imported_as_text_compares_scores_as_numbers(any_ws, foreign):
     rows = groups("a b:100 | c d:9 | e f:90 g:8 | h").assign(job_run_id=1, match_review_result="")
-    rows.astype("str").fillna("").to_sql("imported", foreign.engine, index=False)
+    rows.astype("str").fillna({"match_score": "n/a"}).fillna("").to_sql(
+        "imported", foreign.engine, index=False
+    )
     foreign.sql("insert into match_review_status values (1, 'READY')")
     staging = wb.Staging(foreign.url, "imported")
     review = any_ws.add_review("customers", staging=staging, pending_code="P", **PEOPLE)
@@ -91,6 +93,40 @@ def test_a_table_imported_as_text_compares_scores_as_numbers(any_ws, foreign):
     expected = ["master", "merged", "alone", "alone", "master", "merged", "merged", "alone"]
     assert foreign.values("select outcome from imported_released order by source_record_id") == expected
     assert review.released().sort_values("source_record_id").outcome.tolist() == expected
+
+
+def test_a_table_as_pandas_loads_it_gives_the_same_result(any_ws, foreign):
+    rows = groups("1 2:90 erp/2:90 | 3 4:99 | 5").astype(
+        {"source_record_id": float, "match_group_number": float}
+    )
+    rows = rows.assign(job_run_id=1.0, match_review_result=None, outcome="won")
+    rows["match_group_rank"] = rows.match_group_rank.str.lower() + " "
+    rows.rename(columns=str.upper).to_sql("loaded", foreign.engine)
+    jobs = pd.DataFrame({"JOB_RUN_ID": ["01"], "STATUS": "ready ", "NOTE": "Nightly"})
+    jobs.to_sql("jobs", foreign.engine, index=False)
+    staging = wb.Staging(foreign.url, "loaded", "jobs")
+    review = any_ws.add_review("customers", staging=staging, pending_code="P", **PEOPLE)
+    review.collect()
+    assert finish(review, unmatch=("erp", 2)).identifying == ["NAME", "OUTCOME"]
+    expected = ["master", "merged", "alone", "master", "merged", "alone"]
+    assert foreign.values('select outcome from loaded_released order by "index"') == expected
+    released = review.released().sort_values("index")
+    assert (released.outcome.tolist(), {*released.staging_OUTCOME}) == (expected, {"won"})
+    assert foreign.values('select "STATUS" from jobs') == ["REVIEWED"]
+    assert {*review.decisions().left_id} == {"1", "2"}
+
+
+def test_a_run_with_a_slip_that_would_empty_its_review_stays_ready(ws, tmp_path):
+    foreign = Foreign(f"sqlite:///{tmp_path / 'stage.db'}")
+    rows = groups("a b:0.9").assign(job_run_id="001", match_review_result=None)
+    rows.to_sql("loaded", foreign.engine, index=False)
+    foreign.sql("insert into match_review_status values (1, 'READY')")
+    review = ws.add_review("customers", staging=wb.Staging(foreign.url, "loaded"), **PEOPLE)
+    assert "loaded calls it '001'" in str(review.collect())
+    foreign.sql("update loaded set job_run_id = '1'")
+    assert "Multiply them by 100" in str(review.collect())
+    foreign.sql("update loaded set match_score = 100 * match_score")
+    assert review.collect().new == 1
 
 
 def test_any_table_of_groups_can_be_published(review):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 from workbench.errors import WorkbenchError, unknown
@@ -9,6 +10,7 @@ from workbench.review import transitions
 from workbench.review.group import Group
 from workbench.review.ledger import Work
 from workbench.review.loading import load_groups
+from workbench.review.queue import Line, Page
 from workbench.review.teams import ROLE_FOR, Stage
 
 
@@ -31,6 +33,13 @@ def id_of(seen: Seen) -> int:
         hint = "No group was waiting." if seen is None else "Get one with next() or open(number)."
         raise WorkbenchError(f"That is not a match group. {hint}")
     return seen.id
+
+
+def each_seen(lines: Iterable[Seen]) -> Iterable[Seen]:
+    """A page of a list, or one group, will do as well."""
+    if isinstance(lines, Page):
+        return lines.lines
+    return [lines] if isinstance(lines, Line) or not isinstance(lines, Iterable) else lines
 
 
 class Access:

@@ -18,8 +18,9 @@ from workbench.review.previewing import preview
 from workbench.review.queue import Line, Task
 from workbench.review.record import comparable
 from workbench.review.review import Review
+from workbench.review.shape import column_types, find_name, table_named, table_names
 from workbench.review.staging import Staging
-from workbench.review.tables import StagingTables, column_types, connect, find_name, table_named, table_names
+from workbench.review.tables import StagingTables, connect
 from workbench.settings import Settings
 from workbench.store.database import Store
 from workbench.store.datastores import database_errors

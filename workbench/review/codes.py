@@ -10,6 +10,7 @@ import msgspec
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError
+from workbench.review.addresses import Upcoming
 from workbench.review.bulk import batches
 from workbench.review.decision import read_decision
 from workbench.review.ledger import Run
@@ -37,25 +38,38 @@ class LiveRows:
     """The rows that the staging table now has for some groups."""
 
     def __init__(
-        self, tables: StagingTables, connection: sa.Connection, run: Run, members: Sequence[Record]
+        self,
+        tables: StagingTables,
+        connection: sa.Connection,
+        run: Run,
+        members: Sequence[Record],
+        upcoming: Upcoming = lambda _: (),
     ) -> None:
-        self.by_key: dict[Key, list[Row]] = defaultdict(list)
-        self._by_number: dict[int | None, list[Row]] = defaultdict(list)
         self._run, self._rank, shape = run, tables.names.master_rank, tables.shape
         query = shape.select(run.columns).where(shape.in_run(run.job_run_id)).with_for_update()
-        numbers = sorted(
-            {record.number for record in members if record.is_master and record.number is not None}
-        )
-        for batch in tables.batches(numbers):
-            for rows in fetch(connection, query.where(shape.as_number(shape.number).in_(batch))):
-                for row in rows:
-                    self.by_key[key_of(row)].append(row)
-                    self._by_number[as_number(row[NUMBER])].append(row)
+
+        def rows(condition: sa.ColumnElement[bool]) -> list[Row]:
+            return [row for some in fetch(connection, query.where(condition)) for row in some]
+
+        numbers = {record.number for record in members if record.is_master and record.number is not None}
+        near = shape.addresses.narrow(connection, run.job_run_id, sorted(numbers), upcoming)
+        found = [] if near is None else rows(near & shape.numbered(numbers))
+        if {record.key for record in members if record.number in numbers}.difference(map(key_of, found)):
+            if near is not None:
+                shape.addresses.forget()
+            near = None
+            found = [row for batch in tables.batches(sorted(numbers)) for row in rows(shape.numbered(batch))]
+        self.by_key: dict[Key, list[Row]] = defaultdict(list)
+        self._by_number: dict[int | None, list[Row]] = defaultdict(list)
+        for row in found:
+            self.by_key[key_of(row)].append(row)
+            self._by_number[as_number(row[NUMBER])].append(row)
         elsewhere = {record.key for record in members}.difference(self.by_key)
         for batch in tables.batches(sorted({key[1] for key in elsewhere})):
-            for rows in fetch(connection, query.where(shape.id.in_(batch))):
-                for row in (row for row in rows if key_of(row) in elsewhere):
-                    self.by_key[key_of(row)].append(row)
+            for row in (row for row in rows(shape.is_among(shape.id, batch)) if key_of(row) in elsewhere):
+                self.by_key[key_of(row)].append(row)
+        self.located = sa.true() if near is None or elsewhere else near
+        """A condition that all these rows meet, and that spares a scan."""
 
     def record(self, row: Row) -> Record:
         return read_record(row, self._run.columns, self._rank)
@@ -99,7 +113,7 @@ class CodeWriter:
         self._shape = tables.shape
         self._changes: list[_Change] = []
 
-    def write(self, stored: Sequence[sa.Row[Any]]) -> dict[int, str]:
+    def write(self, stored: Sequence[sa.Row[Any]], upcoming: Upcoming) -> dict[int, str]:
         """Why each group that could not take its final codes could not."""
         rank, columns = self._tables.names.master_rank, self._run.columns
         members = {
@@ -107,7 +121,11 @@ class CodeWriter:
             for group in stored
         }
         live = LiveRows(
-            self._tables, self._connection, self._run, [r for some in members.values() for r in some]
+            self._tables,
+            self._connection,
+            self._run,
+            [r for some in members.values() for r in some],
+            upcoming,
         )
         identifying, refusals = self._setup.identifying_among(columns), {}
         for group in stored:
@@ -118,7 +136,7 @@ class CodeWriter:
             else:
                 for row in (row for member in members[group.id] for row in live.by_key.get(member.key, ())):
                     self._plan(row, self._setup.pending, as_number(row[NUMBER]))
-        self._apply()
+        self._apply(live.located)
         return refusals
 
     def _plan_final(
@@ -136,11 +154,11 @@ class CodeWriter:
         if moves or comparable(row[CODE]).strip() != comparable(code):
             self._changes.append(_Change(row, code, number, moves))
 
-    def _apply(self) -> None:
+    def _apply(self, located: sa.ColumnElement[bool]) -> None:
         for grouped in (True, False):
             changes = [change for change in self._changes if (change.row[NUMBER] is not None) == grouped]
             for batch in self._batches(changes):
-                changed = self._connection.execute(self._update(batch, grouped)).rowcount
+                changed = self._connection.execute(self._update(batch, grouped).where(located)).rowcount
                 if changed != len(batch) and self._connection.dialect.supports_sane_rowcount:
                     raise WorkbenchError(
                         f"{len(batch):,} record ids name {changed:,} rows of {self._shape.names.table}, so "
@@ -179,11 +197,3 @@ class CodeWriter:
             by_source[row[SOURCE]].append(row[ID])
         shape = self._shape
         return sa.or_(*((shape.source == source) & shape.id.in_(ids) for source, ids in by_source.items()))
-
-    def set_status(self, *, finished: bool) -> None:
-        """A status that the job itself has moved on to is left alone."""
-        shape, names = self._shape, self._tables.names
-        before, after = (names.ready, names.reviewed) if finished else (names.reviewed, names.ready)
-        if self._setup.update_job_status:
-            this_run = (shape.job_run == self._run.job_run_id) & (shape.status == str(before))
-            self._connection.execute(shape.jobs.update().where(this_run).values({shape.status: after}))

@@ -22,7 +22,8 @@ from workbench.review.queue import in_runs
 from workbench.review.recalling import Recall
 from workbench.review.record import DATA, to_json
 from workbench.review.setup import Setup
-from workbench.review.tables import StagingTables, fetch, find_name
+from workbench.review.shape import find_name
+from workbench.review.tables import StagingTables, fetch
 from workbench.review.words import counted
 from workbench.review.writeback import write_back
 from workbench.store.tables.review import groups, job_runs, problems, twins
@@ -88,7 +89,10 @@ def collect(ledger: Ledger, user: str | None) -> Collected:
         ]
         for job_run_id in (name for name in ready if str(name) not in taken):
             with ledger.session("collecting") as session:
-                _collect_run(ledger, setup, session, job_run_id, user, result)
+                try:
+                    _collect_run(ledger, setup, session, job_run_id, user, result)
+                except intake.UnfitRun as error:
+                    result.notices.append(f"Job run {job_run_id} cannot be collected yet. {error}")
     try:
         write_back(ledger)
     except WorkbenchError as error:
@@ -104,7 +108,8 @@ def read_run(
 ) -> None:
     shape = tables.shape
     with tables.read() as connection:
-        intake.read_rows(session, fetch(connection, shape.select(data).where(shape.in_run(job_run_id))), keep)
+        spooled = intake.spool(session, fetch(connection, shape.select(data).where(shape.in_run(job_run_id))))
+    intake.read_rows(session, spooled, keep)
 
 
 def _collect_run(
@@ -116,6 +121,7 @@ def _collect_run(
         session, tables, job_run_id, columns, f"line, {_team(setup, columns, tables.names.table)} as team"
     )
     intake.classify(session, tables.names, *setup.scores)
+    _check_fit(session, tables, job_run_id, setup.scores[0])
     last_number = session.value("select coalesce(max(number), 0) from grouped")
     with ledger.read() as work:
         # In this order, a decision made meanwhile is seen as open, as remembered, or as both.
@@ -161,13 +167,30 @@ def _collect_run(
             )
         )
         if not ledger.home.store.is_sqlite:
-            work.execute(
-                sa.text(f"analyze {groups.name} (run_id, state, team, assignee, unwritten_since)")
-            )
+            work.execute(sa.text(f"analyze {groups.name} (run_id, state, team, assignee, unwritten_since)"))
     result.runs.append(job_run_id)
     result.problems += [Problem(job_run_id, number, text) for number, _, _, text in malformed]
     for name, count in counts.items():
         setattr(result, name, getattr(result, name) + count)
+
+
+def _check_fit(session: Session, tables: StagingTables, job_run_id: int | str, low: float) -> None:
+    """A run is collected once, so a slip that would empty its review must stop it first."""
+    intake.check_scale(
+        session.value("select max(score) from placed where not is_master and number is not null"), low
+    )
+    if session.count("staged"):
+        return
+
+    def loosely(name: object) -> str:
+        return str(name).strip().casefold().lstrip("0").removesuffix(".0")
+
+    with tables.read() as connection:
+        for name in tables.shape.staged_runs(connection):
+            if name is not None and loosely(name) == loosely(job_run_id):
+                raise intake.UnfitRun(
+                    f"{tables.names.table} calls it {name!r}. Write it the same way in both tables."
+                )
 
 
 def _team(setup: Setup, columns: Sequence[str], table: str) -> str:
@@ -178,15 +201,14 @@ def _team(setup: Setup, columns: Sequence[str], table: str) -> str:
         if team.sources:
             tests.append(_is_one_of("source", team.sources))
         if team.column:
-            place = DATA + 1 + columns.index(find_name(team.column, columns, table))
-            tests.append(_is_one_of(f"cells[{place}]", team.values))
+            place = DATA + columns.index(find_name(team.column, columns, table))
+            tests.append(_is_one_of(intake.cell(place), team.values))
         choices.append(f"when {' and '.join(tests)} then {literal(team.name)}")
     return f"case {' '.join(choices)} end"
 
 
 def _is_one_of(cell: str, values: Sequence[str | int]) -> str:
-    written = [*values, *(f"{value}.0" for value in values if str(value).isdecimal())]
-    return f"trim(coalesce({cell}, '')) in ({', '.join(map(literal, written))})"
+    return f"trim({cell}) in ({', '.join(map(literal, values))})"
 
 
 def _count(session: Session) -> dict[str, Any]:

@@ -18,8 +18,9 @@ from workbench.review.own_tables import create_own_tables
 from workbench.review.queue import in_runs, in_teams
 from workbench.review.record import to_json
 from workbench.review.setup import Setup, make_setup
+from workbench.review.shape import Shape
 from workbench.review.staging import Staging
-from workbench.review.tables import Shape, StagingTables
+from workbench.review.tables import StagingTables
 from workbench.store.datastores import parse_url, without_password
 from workbench.store.tables.review import groups, reviews
 

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError, unknown
 from workbench.review import claiming, notices, queue, transitions
-from workbench.review.access import Access, Seen, Sighting, id_of
+from workbench.review.access import Access, Seen, Sighting, each_seen, id_of
 from workbench.review.bulk import batches
 from workbench.review.decision import Decision
 from workbench.review.group import Group, Standing
@@ -235,7 +235,7 @@ class Desk:
                 where = queue.filtered(access.work, **filters) & queue.in_teams(access.teams[stage])
                 found = access.work.execute(sa.select(groups.c.id, groups.c.version).where(where))
                 lines = [Sighting(*row) for row in found]
-        versions = {id_of(line): line.version for line in lines}
+        versions = {id_of(line): line.version for line in each_seen(lines)}
         done, refused = 0, builtins.list[str]()
         # Short transactions let the others work meanwhile.
         for ids in batches(sorted(versions), 200):

@@ -36,11 +36,14 @@ class EntityBook:
         pairs.find_apart(self._session)
         return "apart"
 
-    def settle(self, run: Run) -> None:
-        """From `final`, make `assigned`, which has an entity id for each of its clusters."""
-        session, name = self._session, f"entities of run {run.id}"
+    def open(self, run: Run) -> None:
+        """Makes `assigned`: the entity id that each of the run's clusters has been given."""
         with self._ledger.read() as work:
-            rosters.unpack(work, session, name, "assigned", _ASSIGNED)
+            rosters.unpack(work, self._session, f"entities of run {run.id}", "assigned", _ASSIGNED)
+
+    def settle(self, run: Run) -> None:
+        """Give an id to each cluster of `final` that has none in `assigned`."""
+        session, name = self._session, f"entities of run {run.id}"
         session.execute("""
             create or replace table fresh as
             select source, id, cluster, outcome, xref.entity_id as held

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 from workbench.review.intake import spool
-from workbench.review.tables import StagingTables, column_types, fetch, find_name, table_named
+from workbench.review.shape import column_types, find_name, table_named
+from workbench.review.tables import StagingTables, fetch
 
 if TYPE_CHECKING:
     from workbench.engine.session import Session

@@ -248,7 +248,7 @@ class Group(Standing):
 
     def _is_one(self, names: object) -> bool:
         if isinstance(names, tuple) and len(names) == 2:
-            return (str(names[0] or ""), str(names[1])) in self.rows
+            return (comparable(names[0]), comparable(names[1])) in self.rows
         return isinstance(names, str) or not isinstance(names, Iterable)
 
     def _each(self, names: Any) -> list[Any]:

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.engine.quoting import literal
-from workbench.review.record import Row, encoder
+from workbench.errors import WorkbenchError
+from workbench.review.record import CODE, ID, RANK, SOURCE, Row, encoder
 from workbench.review.staging import Staging
 from workbench.review.words import counted
 
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
 
 LARGEST_GROUP = 1000
 """Nobody can review more, and such a group mostly rests on a placeholder that many records share."""
+
+
+class UnfitRun(WorkbenchError):
+    """A job run that must be mended before it can be collected."""
 
 
 class Preview(NamedTuple):
@@ -48,17 +53,24 @@ def spool(session: Session, batches: Iterable[Sequence[Row]]) -> str:
                 from read_ndjson_objects({literal(path)}, maximum_object_size = 200000000))"""
 
 
-def read_rows(session: Session, batches: Iterable[Sequence[Row]], keep: str = "line") -> None:
+def cell(place: int) -> str:
+    """SQL for a spooled row's value as `comparable` gives it: pandas makes floats of whole numbers."""
+    value = f"cells[{place + 1}]"
+    shortened = f"if(json_type(line, '$[{place}]') = 'DOUBLE', {value}[:-3], {value})"
+    return f"coalesce(if(suffix({value}, '.0'), {shortened}, {value}), '')"
+
+
+def read_rows(session: Session, spooled: str, keep: str) -> None:
     """Makes `staged`, in the order given. `keep` is more to select from `line` and `cells`."""
     session.execute(f"""
         create or replace table staged as
-        select coalesce(cells[1], '') as id, coalesce(cells[2], '') as source,
+        select {cell(ID)} as id, {cell(SOURCE)} as source,
                nullif(trim(cells[3]), '') as number_text,
                case when regexp_full_match(number_text, '-?[0-9]{{1,18}}(\\.0*)?')
                     then split_part(number_text, '.', 1)::bigint end as number,
-               coalesce(trim(cells[4]), '') as rank, try_cast(cells[5] as double) as score,
-               coalesce(trim(cells[6]), '') as code, {keep}
-        from {spool(session, batches)}""")
+               trim({cell(RANK)}) as rank, try_cast(cells[5] as double) as score,
+               trim({cell(CODE)}) as code, {keep}
+        from {spooled}""")
 
 
 def classify(session: Session, names: Staging, low: float, high: float) -> None:
@@ -71,16 +83,18 @@ def classify(session: Session, names: Staging, low: float, high: float) -> None:
         and id <> '' group by all having count(*) > 1;
 
         create or replace view checked as
-        select staged.*, staged.rowid as position, rank = {master} as is_master,
+        select staged.*, staged.rowid as position, upper(rank) = upper({master}) as is_master,
                is_master or score >= {low} as is_in,
                case when id = '' then 'has a record with no id'
                     when twice then 'has ' || if(source = '', '', source || '/') || id
                                     || ', which is in the job run more than once'
-                    when number_text is null then null
+                    when number_text is null
+                        then if(code in ({m}, {s}), 'has the result code ' || code || ' but no group', null)
                     when number is null then 'has a number that is not a whole number'
                     when is_master then null
-                    when rank <> {subordinate} then 'has the rank ''' || rank || ''', which is neither '
-                                                    || {master} || ' nor ' || {subordinate}
+                    when upper(rank) <> upper({subordinate})
+                        then 'has the rank ''' || rank || ''', which is neither '
+                             || {master} || ' nor ' || {subordinate}
                     when score is null then 'has a subordinate with no score'
                     when not score between 0 and 100 then 'has a score outside 0 to 100'
                end as fault
@@ -116,6 +130,12 @@ def classify(session: Session, names: Staging, low: float, high: float) -> None:
         from checked c left join grouped g using (number)""")
 
 
+def check_scale(highest: float | None, low: float) -> None:
+    """Probabilities would all fall below the range, and every duplicate be released without a word."""
+    if 0 < (highest or 0) <= 1 < low:
+        raise UnfitRun("The scores run from 0 to 1, and a review's run to 100. Multiply them by 100.")
+
+
 def preview(session: Session) -> Preview:
     counts = dict(session.rows("select fate, count(*) from grouped group by all"))
     counts["malformed"] = len(find_problems(session))
@@ -131,7 +151,9 @@ def find_problems(session: Session) -> list[tuple[str | None, str | None, str | 
         where placed.fate = 'malformed' and number_text is not null group by number_text, number
         union all
         select null, id, source, if(id = '', 'A record has no id.',
-               if(source = '', '', source || '/') || id || ' is in the job run more than once.'), null
+               if(source = '', '', source || '/') || id
+               || if(min(fault) like '%more than once',
+                     ' is in the job run more than once.', ' ' || min(fault) || '.')), null
         from placed where fate = 'malformed' and number_text is null group by id, source
         order by 5, 1, 2""")
     return [row[:4] for row in found]

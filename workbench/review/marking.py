@@ -8,7 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from workbench.review.ledger import Run
-from workbench.review.tables import Shape, StagingTables, table_named
+from workbench.review.shape import Shape, released_name, table_named
+from workbench.review.tables import StagingTables
 
 
 def mark_pending(
@@ -24,28 +25,24 @@ def mark_pending(
         .where(shape.in_run(run.job_run_id))
         .values({shape.code: shape.bound(shape.code, pending)})
     )
-    in_group = _is_master(shape, shape.table) | (shape.as_number(shape.score) >= run.low)
+    in_group = shape.is_master() | (shape.as_number(shape.score) >= run.low)
     with tables.write() as connection:
         for batch in tables.batches(numbers):
-            connection.execute(mark.where(shape.as_number(shape.number).in_(batch), in_group))
+            connection.execute(mark.where(shape.numbered(batch), in_group))
         for batch in tables.batches([problem.number for problem in malformed if problem.number]):
-            connection.execute(mark.where(shape.number.in_(batch)))
+            connection.execute(mark.where(shape.is_among(shape.number, batch)))
         loose = [problem for problem in malformed if not problem.number]
         for source in {problem.source for problem in loose}:
-            of_source = shape.source == source if source else _is_blank(shape, shape.source)
+            of_source = shape.is_among(shape.source, [source]) if source else _is_blank(shape, shape.source)
             ids = [problem.record_id for problem in loose if problem.source == source]
             for batch in tables.batches([name for name in ids if name]):
-                connection.execute(mark.where(of_source, shape.id.in_(batch)))
+                connection.execute(mark.where(of_source, shape.is_among(shape.id, batch)))
         if any(not problem.record_id for problem in loose):
             connection.execute(mark.where(_is_blank(shape, shape.id), _is_blank(shape, shape.number)))
 
 
 def _is_blank(shape: Shape, column: sa.ColumnClause[Any]) -> sa.ColumnElement[bool]:
     return column.is_(None) | (column == "") if shape.is_text(column) else column.is_(None)
-
-
-def _is_master(shape: Shape, table: sa.FromClause) -> sa.ColumnElement[bool]:
-    return table.c[shape.rank.name] == shape.bound(shape.rank, shape.names.master_rank)
 
 
 def _collected(shape: Shape) -> sa.Table:
@@ -94,7 +91,7 @@ def make_view(tables: StagingTables, pending: str | int) -> None:
 def _released(shape: Shape, collected: sa.Table, pending: str | int) -> sa.Select[Any]:
     table, low = shape.table, collected.c.lowest_score
     number, score = shape.as_number(shape.number), shape.as_number(shape.score)
-    is_master = _is_master(shape, table)
+    is_master = shape.is_master()
     runs = table.join(collected, collected.c.job_run_id == shape.run)
     merging = (
         sa.select(shape.run.label("run"), number.label("number"))
@@ -122,6 +119,6 @@ def _released(shape: Shape, collected: sa.Table, pending: str | int) -> sa.Selec
         (is_master | (score < low), "alone"),
         (merges & (score >= low), "merged"),
     )
-    columns = [column for column in table.c if column.name.lower() != "outcome"]
+    columns = [column.label(released_name(column.name)) for column in table.c]
     joined = runs.outerjoin(merging, (merging.c.run == shape.run) & (merging.c.number == number))
     return sa.select(*columns, outcome.label("outcome")).select_from(joined).where(outcome.is_not(None))

@@ -119,19 +119,19 @@ def _rank(names: Staging, rank: Column | None, group: Column, score: str) -> str
     master, subordinate = literal(str(names.master_rank)), literal(str(names.subordinate_rank))
     if rank:
         given = _text(rank)
-        return f"case {given} when 'M' then {master} when 'S' then {subordinate} else nullif({given}, '') end"
+        return f"""case upper(trim({given})) when 'M' then {master} when 'S' then {subordinate}
+                   else nullif({given}, '') end"""
     name = identifier(group.name)
     first = f"row_number() over (partition by {name} order by {score} desc nulls first, rowid) = 1"
     return f"if(nullif({name}::varchar, '') is null, null, if({first}, {master}, {subordinate}))"
 
 
-def check_scale(output: Output, names: Staging, scores: tuple[float, float]) -> None:
-    """Probabilities would all fall below the range, and every duplicate be released without a word."""
+def highest_score(output: Output, names: Staging) -> float | None:
     import pyarrow.compute as pc
 
     subordinates = output.roles.filter(pc.equal(output.roles["rank"], str(names.subordinate_rank)))
-    if 0 < (pc.max(subordinates["score"]).as_py() or 0) <= 1 < scores[0]:
-        raise WorkbenchError("The scores run from 0 to 1, and a review's run to 100. Multiply them by 100.")
+    score: float | None = pc.max(subordinates["score"]).as_py()
+    return score
 
 
 def _text(column: Column | None) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
+from workbench.review.shape import released_name
 from workbench.review.tables import StagingTables
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ def create_own_tables(tables: StagingTables) -> None:
         sa.Index(
             f"{names.table}_id", names.job_run_id, names.source_record_id, names.source_system, unique=True
         ),
+        # With room on its page, a row takes a code without a new entry in each index.
+        postgresql_with={"fillfactor": 50},
     )
     sa.Table(
         names.job_table,
@@ -92,7 +95,7 @@ def restore_types(tables: StagingTables, frame: pd.DataFrame) -> pd.DataFrame:
     if tables.is_own and tables.engine.dialect.name == "sqlite":
         with tables.read() as connection:
             declared = _declared(tables, connection).values()
-        for name, kind in declared:
+        for name, kind in ((released_name(name), kind) for name, kind in declared):
             if kind in _FROM_SQLITE and name in frame:
                 with suppress(ValueError, TypeError, KeyError, ArithmeticError):
                     frame[name] = frame[name].astype(object).map(_FROM_SQLITE[kind], na_action="ignore")

@@ -12,8 +12,9 @@ from workbench.review.bulk import insert_rows
 from workbench.review.evidence import evidence_table
 from workbench.review.marking import make_view
 from workbench.review.own_tables import make_room
-from workbench.review.record import as_number, text
-from workbench.review.tables import Shape, StagingTables, find_name, table_named
+from workbench.review.record import as_number, comparable
+from workbench.review.shape import Shape, find_name, table_named
+from workbench.review.tables import StagingTables
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -35,6 +36,8 @@ def publish(
         with tables.write() as connection:
             evidence.create(connection, checkfirst=True)
     with tables.write() as connection:
+        if tables.is_own and job_run_id is not None and not str(job_run_id).isdecimal():
+            raise WorkbenchError("The workspace's own job runs are numbered. Leave job_run_id out.")
         job_run_id = _new_run(connection, shape, job_run_id)
         run = shape.bound(shape.run, job_run_id)
         fixed = [
@@ -54,7 +57,7 @@ def publish(
 
 def _new_run(connection: sa.Connection, shape: Shape, wanted: int | str | None) -> int | str:
     used = {
-        text(name)
+        comparable(name)
         for column in (shape.job_run, shape.run)
         for name in connection.execute(sa.select(column).distinct()).scalars()
     }

@@ -79,7 +79,7 @@ def filtered(work: Work, **filters: Any) -> Condition:
     for name in filters.keys() - set(_FILTERS):
         raise unknown("filter", name, _FILTERS)
     search, state, scores, team, job_run_id, reopened = map(filters.get, _FILTERS)
-    conditions = [in_runs(work, job_run_id), *map(_holding, (search or "").split())]
+    conditions = [in_runs(work, job_run_id), *map(_holding, str(search or "").split())]
     if state:
         states = [state] if isinstance(state, str) else list(state)
         for name in set(states).difference(STATES):
@@ -107,8 +107,8 @@ def _holding(word: str) -> Condition:
 def page(work: Work, where: Condition, order: str = "queue", offset: int = 0, limit: int = 50) -> Page:
     if order not in _ORDERS:
         raise unknown("order", order, _ORDERS)
-    if offset < 0 or limit < 0:
-        raise WorkbenchError("offset and limit cannot be negative.")
+    if not all(isinstance(count, int) and count >= 0 for count in (offset, limit)):
+        raise WorkbenchError("offset and limit must be whole numbers, and cannot be negative.")
     sorting = [*_ORDERS[order], groups.c.id]
     ids = sa.select(groups.c.id).where(where).order_by(*sorting).offset(offset).limit(limit)
     rows = work.execute(groups.select().where(groups.c.id.in_(ids)).order_by(*sorting)).all()

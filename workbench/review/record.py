@@ -53,11 +53,18 @@ def text(value: object) -> str:
 
 def comparable(value: object) -> str:
     """60625 and 60625.0 are one value: an empty cell in a later run is enough to change a column's type."""
-    return text(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else text(float(value))
+    return text(value)
+
+
+def same_word(value: object, word: str | int) -> bool:
+    """For ranks and statuses, which jobs write in either case and pad with spaces."""
+    return comparable(value).strip().upper() == str(word).upper()
 
 
 def key_of(row: Row) -> Key:
-    return text(row[SOURCE]), text(row[ID])
+    return comparable(row[SOURCE]), comparable(row[ID])
 
 
 def as_score(value: object) -> float | None:
@@ -76,7 +83,7 @@ def as_number(value: object) -> int | None:
 
 def read_record(row: Row, columns: Sequence[str], master_rank: str | int) -> Record:
     number = as_number(row[NUMBER])
-    is_master = number is not None and text(row[RANK]).strip() == str(master_rank)
+    is_master = number is not None and same_word(row[RANK], master_rank)
     score = None if is_master or number is None else as_score(row[SCORE])
     return Record(key_of(row), number, is_master, score, dict(zip(columns, row[DATA:], strict=True)))
 
@@ -90,10 +97,10 @@ def find_key(name: object, keys: Sequence[Key]) -> Key:
     if isinstance(name, Record):
         name = name.key
     if isinstance(name, tuple | list) and len(name) == 2:
-        found = [key for key in keys if key == (str(name[0] or ""), str(name[1]))]
+        found = [key for key in keys if key == (comparable(name[0]), comparable(name[1]))]
     else:
-        found = [key for key in keys if str(name) in (key[1], key[1].removesuffix(".0"))]
-        found = found or [key for key in keys if label(key) == name]
+        found = [key for key in keys if comparable(name) in (key[1], key[1].rstrip())]
+        found = found or [key for key in keys if label(key) == str(name)]
     if not found:
         raise WorkbenchError(f"No record {name} in this group. {listing(map(label, keys))}")
     if len(found) > 1:

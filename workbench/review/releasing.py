@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import msgspec
@@ -19,8 +20,10 @@ from workbench.review.entities import EntityBook
 from workbench.review.frames import staging_frame
 from workbench.review.ledger import Ledger, Run, Work
 from workbench.review.own_tables import restore_types
-from workbench.review.record import Row
-from workbench.review.tables import StagingTables, fetch, run_name
+from workbench.review.record import DATA, Row, key_of
+from workbench.review.shape import released_name
+from workbench.review.staging import Staging
+from workbench.review.tables import StagingTables, fetch
 from workbench.review.writeback import write_back
 from workbench.store.tables.review import groups, job_runs
 
@@ -30,22 +33,29 @@ _ROSTER = "source text, id text, number bigint, rank text, score double, unit bi
 def outcomes(ledger: Ledger, job_run_id: object) -> pd.DataFrame:
     with suppress(WorkbenchError):
         write_back(ledger)
-    setup = ledger.setup
-    tables = ledger.tables(setup)
+    tables = ledger.tables(ledger.setup)
     shape = tables.fresh_shape()
     with tables.read() as connection:
-        found = connection.execute(sa.select(shape.run).distinct().order_by(shape.run)).scalars()
-        names = [None if name is None else run_name(name) for name in found]
-    wanted = [name for name in names if job_run_id is None or str(name) == str(job_run_id)]
+        names = shape.staged_runs(connection)
+    wanted = {str(name): name for name in names if job_run_id is None or str(name) == str(job_run_id)}
     if job_run_id is not None and not wanted:
         raise unknown("job run", str(job_run_id), map(str, names), tables.names.table)
     frames = {}
-    with ledger.session("releasing") as session:
-        for run in _settle(ledger, session):
-            for name in (name for name in wanted if str(name) == str(run.job_run_id)):
-                frames[name] = _with_outcomes(session, tables, name)
+    # Python fetches the rows and makes the frame while DuckDB settles and judges them.
+    with _entity_book(ledger) as (session, book, runs), ThreadPoolExecutor(1) as helper:
+        for run in runs:
+            if (key := str(run.job_run_id)) not in wanted:
+                _settle(ledger, session, book, run, needed=False)
+                continue
+            settling = helper.submit(_settle, ledger, session, book, run, needed=True)
+            rows = _rows(tables, wanted[key])
+            spooled = intake.spool(session, [[row[:DATA] for row in rows]])
+            settling.result()
+            judging = helper.submit(_judge, session, tables.names, spooled)
+            frames[key] = _waiting(tables, wanted[key], rows).assign(**judging.result())
     ordered = [
-        frames[name] if name in frames else _waiting(tables, name, _rows(tables, name)) for name in wanted
+        frames[key] if key in frames else _waiting(tables, name, _rows(tables, name))
+        for key, name in wanted.items()
     ]
     return restore_types(tables, pd.concat(ordered or [_waiting(tables, None, [])], ignore_index=True))
 
@@ -53,9 +63,9 @@ def outcomes(ledger: Ledger, job_run_id: object) -> pd.DataFrame:
 def entity_table(ledger: Ledger, name: str) -> pd.DataFrame:
     with suppress(WorkbenchError):
         write_back(ledger)
-    with ledger.session("releasing") as session:
-        for _ in _settle(ledger, session):
-            pass
+    with _entity_book(ledger) as (session, book, runs):
+        for run in runs:
+            _settle(ledger, session, book, run, needed=False)
         if name == "xref":
             return session.frame(
                 "select source as source_system, id as source_record_id, entity_id from xref order by 3, 1, 2"
@@ -63,20 +73,33 @@ def entity_table(ledger: Ledger, name: str) -> pd.DataFrame:
         return session.frame("from events")
 
 
-def _settle(ledger: Ledger, session: Session) -> Iterator[Run]:
-    """Give entity ids to all that is newly released. Yields each run while `final` holds its records."""
-    with ledger.alone_at("entities"):
-        book = EntityBook(ledger, session)
+@contextmanager
+def _entity_book(ledger: Ledger) -> Iterator[tuple[Session, EntityBook, list[Run]]]:
+    with ledger.session("releasing") as session, ledger.alone_at("entities"):
         with ledger.read() as work:
             runs = work.runs
-        for run in runs:
-            with ledger.read() as work:
-                _final_records(work, session, run)
-            book.settle(run)
-            yield run
+        yield session, EntityBook(ledger, session), runs
 
 
-def _final_records(work: Work, session: Session, run: Run) -> None:
+def _settle(ledger: Ledger, session: Session, book: EntityBook, run: Run, *, needed: bool) -> None:
+    """Give entity ids to all that the run has newly released. If `needed`, leaves `final` and `assigned`."""
+    name = f"settled run {run.id}"
+    with ledger.read() as work:
+        marked = work.execute(sa.select(job_runs.c.marked).where(job_runs.c.id == run.id)).scalar_one()
+        progress = sa.select(sa.func.sum(groups.c.version), sa.func.count(groups.c.unwritten_since))
+        stamp = str((marked, *work.execute(progress.where(groups.c.run_id == run.id)).one())).encode()
+        is_settled = stamp == rosters.kept(work, name)
+        if is_settled and not needed:
+            return
+        _final_records(work, session, run, marked)
+    book.open(run)
+    if not is_settled:
+        book.settle(run)
+        with ledger.write() as work:
+            rosters.keep(work, name, stamp)
+
+
+def _final_records(work: Work, session: Session, run: Run, marked: bool) -> None:
     """Makes `final`: the run's released records, each with its outcome and the cluster that it is in."""
     rosters.unpack(work, session, f"run {run.id}", "roster", _ROSTER)
     done = sa.select(groups.c.id, groups.c.version, groups.c.decision, groups.c.unwritten_since)
@@ -85,18 +108,19 @@ def _final_records(work: Work, session: Session, run: Run) -> None:
     others = sa.select(groups.c.records).where(
         groups.c.run_id == run.id, groups.c.state != "done", groups.c.reopened == 1
     )
-    withdrawn = (msgspec.json.decode(records) for records in work.execute(others).scalars())
-    marked = work.execute(sa.select(job_runs.c.marked).where(job_runs.c.id == run.id)).scalar_one()
+    withdrawn = ([*map(key_of, msgspec.json.decode(records))] for records in work.execute(others).scalars())
     session.execute(f"""
         create or replace table decided as
         select cells[1] as source, cells[2] as id, cells[3] as outcome, cells[4] as cluster,
                cells[5]::boolean as written from {intake.spool(session, decided)};
         create or replace table final as
-        select source, id, outcome, cluster, true as by_decision from decided where written
+        select source, id, outcome, cluster, true as by_decision,
+               null::bigint as number, null::text as rank, null::double as score from decided where written
         union all
-        select source, id, fate, if(fate = 'alone', 'r' || roster.rowid, 'g' || number), false
+        select source, id, fate, if(fate = 'alone', 'r' || roster.rowid, 'g' || number), false,
+               number, rank, score
         from roster anti join decided using (source, id)
-        anti join {intake.spool(session, withdrawn)} on source = coalesce(cells[2], '') and id = cells[1]
+        anti join {intake.spool(session, withdrawn)} on source = cells[1] and id = cells[2]
         where fate in ('master', 'merged', 'alone') and {marked or work.setup.pending is None}""")
 
 
@@ -116,31 +140,28 @@ def _rows(tables: StagingTables, name: int | str | None) -> list[Row]:
 
 def _waiting(tables: StagingTables, name: Any, rows: Sequence[Row]) -> pd.DataFrame:
     shape = tables.shape
-    frame = staging_frame(rows, [column.name for column in shape.roles], shape.data, name)[list(shape.types)]
+    frame = staging_frame(rows, [column.name for column in shape.roles], shape.data, name)
+    frame = frame[list(shape.types)].rename(columns=released_name)
     return frame.assign(outcome="waiting", entity_id=pd.array([None] * len(frame), dtype="Int64"))
 
 
-def _with_outcomes(session: Session, tables: StagingTables, name: Any) -> pd.DataFrame:
-    """A cluster is released whole, and only while its rows in the staging table are as they were left."""
-    rows = _rows(tables, name)
-    intake.read_rows(session, [[row[:6] for row in rows]], "")
+def _judge(session: Session, names: Staging, spooled: str) -> dict[str, pd.Series[Any]]:
+    """An entity is released whole, and only while its rows in the staging table are as they were left."""
+    intake.read_rows(session, spooled, "")
     codes = " ".join(
         f"when '{outcome}' then {literal(code)}"
-        for outcome, code in zip(("master", "merged", "alone"), tables.names.codes.values(), strict=True)
+        for outcome, code in zip(("master", "merged", "alone"), names.codes.values(), strict=True)
     )
     found = session.frame(f"""
-        with live as (
-            select source, id, min(rowid) as position, count(*) as copies,
-                   min(number) as number, min(rank) as rank,
-                   min(score) as score, min(code) as code from staged group by all),
-        judged as (
-            select position, outcome, entity_id, cluster, coalesce(copies = 1 and if(by_decision,
-                       code = case outcome {codes} end,
-                       (live.number, live.rank, live.score) is not distinct from (r.number, r.rank, r.score)),
-                   false) as intact
-            from final join assigned using (source, id, cluster) left join live using (source, id)
-            left join (from roster where fate <> 'malformed') r using (source, id)),
-        whole as (from judged anti join (from judged where not intact) using (cluster))
+        with judged as materialized (
+            select f.rowid as record, s.rowid as position, outcome, entity_id,
+                   s.rowid is not null and if(by_decision, code = case outcome {codes} end,
+                       s.number is not distinct from f.number and s.score is not distinct from f.score
+                       and s.rank = f.rank) as intact
+            from final f join assigned using (source, id, cluster) left join staged s using (source, id)),
+        broken as (select entity_id from judged group by entity_id, record
+                   having count(*) > 1 or not bool_and(intact))
         select coalesce(outcome, 'waiting') as outcome, entity_id
-        from staged left join whole on position = staged.rowid order by staged.rowid""")
-    return _waiting(tables, name, rows).assign(outcome=found["outcome"], entity_id=found["entity_id"])
+        from range({session.count("staged")}) rows(position)
+        left join (from judged anti join broken using (entity_id)) using (position) order by position""")
+    return {name: found[name] for name in found.columns}

@@ -11,13 +11,13 @@ from msgspec.structs import asdict, replace
 
 from workbench.errors import WorkbenchError
 from workbench.review import administration, notices, publishing, queue, transitions, writeback
-from workbench.review.access import Seen, id_of
+from workbench.review.access import Seen, each_seen, id_of
 from workbench.review.bulk import batches
 from workbench.review.collecting import Collected, Problem, collect
 from workbench.review.configuring import check_columns, save_setup, store_setup
 from workbench.review.desk import Desk
 from workbench.review.group import OPEN, Group
-from workbench.review.intake import Preview
+from workbench.review.intake import Preview, check_scale
 from workbench.review.previewing import preview
 from workbench.review.queue import Page, Task
 from workbench.review.results import Results
@@ -38,7 +38,7 @@ class Review(Results):
         return self._ledger.setup
 
     def as_user(self, name: str) -> Desk:
-        return Desk(self._ledger, name)
+        return Desk(self._ledger, str(name))
 
     def as_administrator(self, name: str) -> Review:
         """The same review, where each call checks this user's role and the log has their name."""
@@ -62,16 +62,16 @@ class Review(Results):
     ) -> int | str:
         """Write the result of `wb.match`, or any table of groups, as a new job run. Gives its id."""
         from workbench.connectors.contract import Context
-        from workbench.review.matcher_output import Naming, check_scale, read_output
+        from workbench.review.matcher_output import Naming, highest_score, read_output
 
         setup, home = self._allowed(), self._ledger.home
         tables = self._ledger.tables(setup)
         with self._ledger.session("publishing") as session:
-            context = Context(session, datastores=home.settings.datastores)
+            context = Context(session, workspace=home.folder, datastores=home.settings.datastores)
             output = read_output(
                 context, tables.names, matches, Naming(id, source, group, rank, score), evidence
             )
-        check_scale(output, tables.names, setup.scores)
+        check_scale(highest_score(output, tables.names), setup.scores[0])
         check_columns(setup, output.data.column_names, "the groups")
         with self._ledger.alone_at("publishing"):
             job_run_id = publishing.publish(tables, output, job_run_id, setup.pending)
@@ -153,7 +153,7 @@ class Review(Results):
             where = queue.filtered(work, **filters) & (groups.c.team.is_(None) if without_team else sa.true())
             if lines is None:
                 return administration.reassign(work, where, self._by, to_team, to_user)
-            ids = [id_of(line) for line in ([lines] if isinstance(lines, Group | queue.Line) else lines)]
+            ids = [id_of(line) for line in each_seen(lines)]
             return sum(
                 administration.reassign(work, where & groups.c.id.in_(batch), self._by, to_team, to_user)
                 for batch in batches(ids)

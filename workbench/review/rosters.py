@@ -25,11 +25,13 @@ def keep(work: Work, name: str, content: bytes) -> None:
     work.execute(rosters.insert().values(review_id=work.ledger.id, name=name, content=content))
 
 
+def kept(work: Work, name: str) -> bytes | None:
+    return work.execute(sa.select(rosters.c.content).filter_by(review_id=work.ledger.id, name=name)).scalar()
+
+
 def unpack(work: Work, session: Session, name: str, table: str, columns: str) -> None:
     """Makes the table, which is empty if nothing is kept under that name."""
-    content = work.execute(
-        sa.select(rosters.c.content).filter_by(review_id=work.ledger.id, name=name)
-    ).scalar()
+    content = kept(work, name)
     session.execute(f"create or replace table {table} ({columns})")
     if content is not None:
         path = session.scratch / f"{session.fresh_name('roster')}.parquet"

@@ -18,6 +18,9 @@ _Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
 _LOAD_STAMP = re.compile(
     r"(^|[^a-z])((re)?load(ed)?|etl|batch|run|extract(ed)?|import(ed)?|ingest(ed)?|insert(ed)?|created?"
     r"|updated?|modified|changed|timestamp)([^a-z]|$)|_(at|ts)$"
+    r"|^(last)?(load|update|create|modified|insert)(date|time|dt|ts)?$"
+    # What numbers a staging table's rows, and what a matcher adds to them.
+    r"|^(index|id|unnamed: \d+|row_?(id|no|num|number)|(stage|staging|stg)_id|match_.*|group_count)$"
 )
 
 

@@ -49,8 +49,8 @@ class Staging(Strict, frozen=True):
         sets = {
             "column names": [getattr(self, role).casefold() for role in ROLES],
             "result codes and the pending code": [*self.codes.values(), pending_code],
-            "ready and reviewed statuses": [self.ready, self.reviewed],
-            "ranks": [self.master_rank, self.subordinate_rank],
+            "ready and reviewed statuses": [str(self.ready).upper(), str(self.reviewed).upper()],
+            "ranks": [str(self.master_rank).upper(), str(self.subordinate_rank).upper()],
         }
         for what, values in sets.items():
             texts = [str(value) for value in values if value is not None]

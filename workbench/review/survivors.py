@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
@@ -13,7 +14,8 @@ from workbench.review.decision import read_decision
 from workbench.review.ledger import Ledger, Work
 from workbench.review.loading import in_order
 from workbench.review.queue import in_runs
-from workbench.review.record import Key, Record, as_score
+from workbench.review.record import Key, Record, as_score, comparable
+from workbench.review.shape import released_name
 from workbench.store.tables.review import groups
 
 _Picks = Mapping[tuple[int, Key], list[tuple[str, Key]]]
@@ -24,18 +26,21 @@ def best_records(ledger: Ledger, released: pd.DataFrame) -> pd.DataFrame:
         setup, picks = work.setup, _picks(work)
         run_ids = {str(run.job_run_id): run.id for run in work.runs}
     shape = ledger.tables(setup).shape
-    fields = [name for name in shape.data if name not in ("outcome", "entity_id")]
-    run = released[shape.run.name].astype("str").map(run_ids)
+    fields = [released_name(name) for name in shape.data]
+    rules = {released_name(name): rule for name, rule in setup.best.items()}
+    run = released[released_name(shape.run.name)].astype("str").map(run_ids)
     rows = released[run == run.groupby(released["entity_id"]).transform("max")]
     rows = rows.sort_values("entity_id", kind="stable")
-    source, record_id = (rows[column.name].astype("str").fillna("") for column in (shape.source, shape.id))
+    source, record_id = (_as_keys(rows[released_name(column.name)]) for column in (shape.source, shape.id))
     facts = pd.DataFrame({"entity": rows["entity_id"], "run": run[rows.index], "source": source})
-    facts = facts.assign(id=record_id, leads=rows["outcome"] != "merged", score=rows[shape.score.name])
+    facts = facts.assign(
+        id=record_id, leads=rows["outcome"] != "merged", score=rows[released_name(shape.score.name)]
+    )
     sizes = facts.groupby("entity").size()
     labels = (source + "/" + record_id).where(source != "", record_id)
     # Most entities are one record, which is its own best.
     firsts, merged = rows.index[~facts["entity"].duplicated()], facts["entity"].duplicated(keep=False)
-    winners = _winners(facts[merged], rows.loc[merged, fields], setup.best, picks)
+    winners = _winners(facts[merged], rows.loc[merged, fields], rules, picks)
     places = (sizes > 1).to_numpy()
     values, origins = {}, {}
     for field in fields:
@@ -47,12 +52,17 @@ def best_records(ledger: Ledger, released: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"entity_id": sizes.index, "records_merged": sizes.to_numpy(), **values, **origins})
 
 
+def _as_keys(column: pd.Series[Any]) -> pd.Series[Any]:
+    exact = column.map(comparable, na_action="ignore") if column.dtype == float else column
+    return exact.astype("str").fillna("")
+
+
 def _picks(work: Work) -> _Picks:
     picks = defaultdict(list)
     picked = groups.c.state == "done", groups.c.decision.contains('"picks"'), in_runs(work)
     for run_id, decision in work.execute(sa.select(groups.c.run_id, groups.c.decision).where(*picked)):
         for field, key in read_decision(decision).picks:
-            picks[run_id, key].append((field, key))
+            picks[run_id, key].append((released_name(field), key))
     return picks
 
 

@@ -7,22 +7,21 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from workbench.errors import WorkbenchError, unknown
 from workbench.review.bulk import batches
-from workbench.review.record import Row, comparable
-from workbench.review.staging import ROLES, Staging
+from workbench.review.record import Row
+from workbench.review.shape import Shape
+from workbench.review.staging import Staging
 from workbench.store.datastores import (
-    DatabaseError,
     as_datastore,
     database_errors,
     find_datastore,
     open_engine,
+    require_file,
 )
 
 if TYPE_CHECKING:
@@ -30,22 +29,6 @@ if TYPE_CHECKING:
 
 _OWN_SQLITE = "sqlite:///staging.db"
 _LONG_LISTS = ("sqlite", "postgresql", "mysql", "mariadb")
-
-
-class AsGiven(sa.types.UserDefinedType[Any]):
-    """Values go to the driver and come back untouched, and the database converts them."""
-
-    cache_ok = True
-
-    def literal_processor(self, dialect: sa.Dialect) -> Any:
-        string: Any = sa.String()
-        as_text = string.literal_processor(dialect)
-        return lambda value: as_text(value) if isinstance(value, str) else str(value)
-
-
-def table_named(name: str, columns: Sequence[str]) -> sa.TableClause:
-    schema, _, table = name.rpartition(".")
-    return sa.table(table, *(sa.column(column, AsGiven()) for column in columns), schema=schema or None)
 
 
 def connect(home: Home, datastore: str, password_env: str | None = None) -> sa.Engine:
@@ -56,36 +39,8 @@ def connect(home: Home, datastore: str, password_env: str | None = None) -> sa.E
         engine = sa.create_engine(
             engine.url, poolclass=sa.NullPool, connect_args={"timeout": found.timeout_seconds or 30}
         )
-        sa.event.listen(engine, "do_connect", lambda *_: _require_file(engine.url.database))
+        sa.event.listen(engine, "do_connect", lambda *_: require_file(engine.url))
     return engine
-
-
-def _require_file(path: str | None) -> None:
-    if not Path(path or "").is_file():
-        raise DatabaseError(f"No SQLite database at {path or 'that URL'}. Check the path.")
-
-
-def table_names(engine: sa.Engine, schema: str | None = None) -> list[str]:
-    with database_errors(engine):
-        inspector = sa.inspect(engine)
-        return sorted([*inspector.get_table_names(schema), *inspector.get_view_names(schema)])
-
-
-def column_types(engine: sa.Engine, name: str) -> dict[str, sa.types.TypeEngine[Any]]:
-    schema, _, table = name.rpartition(".")
-    with database_errors(engine):
-        try:
-            return {c["name"]: c["type"] for c in sa.inspect(engine).get_columns(table, schema or None)}
-        except sa.exc.NoSuchTableError:
-            raise unknown("table", table, table_names(engine, schema or None), "the database") from None
-
-
-def find_name(name: str, names: Sequence[str], table: str, hint: str = "") -> str:
-    """As the database spells it."""
-    found = name if name in names else next((n for n in names if n.casefold() == name.casefold()), None)
-    if found is None:
-        raise WorkbenchError(f"{unknown('column', name, names, table)}{hint}")
-    return found
 
 
 class StagingTables:
@@ -129,65 +84,8 @@ class StagingTables:
         return batches(values, self.longest_list)
 
 
-class Shape:
-    """The tables' columns as they are now."""
-
-    def __init__(self, engine: sa.Engine, names: Staging) -> None:
-        self.names, self.enforces_types = names, engine.dialect.name != "sqlite"
-        self.types = column_types(engine, names.table)
-        self.table = table_named(names.table, list(self.types))
-        self.roles = [self._role(role) for role in ROLES]
-        self.id, self.source, self.run, self.number, self.rank, self.score, self.code = self.roles
-        self.data = [name for name in self.types if name not in {column.name for column in self.roles}]
-        job_columns = list(column_types(engine, names.job_table))
-        self.jobs = table_named(names.job_table, job_columns)
-        same_name = names.job_run_id.casefold() in map(str.casefold, job_columns)
-        run = names.job_table_run_id or (names.job_run_id if same_name else "job_run_id")
-        self.job_run, self.status = (
-            self.jobs.c[find_name(name, job_columns, names.job_table, _remap(option))]
-            for name, option in ((run, "job_table_run_id"), (names.status, "status"))
-        )
-
-    def _role(self, role: str) -> sa.ColumnClause[Any]:
-        return self.table.c[
-            find_name(getattr(self.names, role), list(self.types), self.names.table, _remap(role))
-        ]
-
-    def is_text(self, column: sa.ColumnClause[Any]) -> bool:
-        return isinstance(self.types[column.name], sa.String | sa.types.NullType)
-
-    def as_number(self, column: sa.ColumnClause[Any]) -> sa.ColumnElement[Any]:
-        """A table loaded from CSV often has numbers as text, and '' for none."""
-        return sa.cast(sa.func.nullif(column, ""), sa.Numeric(28, 8)) if self.is_text(column) else column
-
-    def bound(self, column: sa.ColumnClause[Any], value: object) -> object:
-        return str(value) if value is not None and isinstance(self.types[column.name], sa.String) else value
-
-    def in_run(self, job_run_id: int | str) -> sa.ColumnElement[bool]:
-        return self.run == self.bound(self.run, job_run_id)
-
-    def select(self, data: Sequence[str]) -> sa.Select[Any]:
-        """Rows in the order of `Row`. A data column that has been dropped reads as NULL."""
-        fixed = [column for column in self.roles if column is not self.run]
-        return sa.select(*fixed, *(self.table.c.get(name, sa.null().label(name)) for name in data))
-
-    def ready_runs(self, connection: sa.Connection) -> list[int | str]:
-        rows = connection.execute(sa.select(self.job_run, self.status).order_by(self.job_run))
-        ready = (run for run, status in rows if comparable(status).strip() == str(self.names.ready))
-        return list(dict.fromkeys(run_name(run) for run in ready if run is not None))
-
-
-def run_name(value: object) -> int | str:
-    written = comparable(value)
-    return int(written) if not isinstance(value, str) and written.removeprefix("-").isdecimal() else written
-
-
-def _remap(option: str) -> str:
-    return f"\nName it with wb.Staging({option}=...)."
-
-
-def fetch(connection: sa.Connection, query: sa.Select[Any], size: int = 5000) -> Iterator[list[Row]]:
+def fetch(connection: sa.Connection, query: sa.Select[Any]) -> Iterator[list[Row]]:
     """The driver's own tuples, which cost half as much as SQLAlchemy's rows."""
     with connection.execute(query) as result:
-        while rows := result.cursor.fetchmany(size):
+        while rows := result.cursor.fetchmany(500):
             yield list(rows)

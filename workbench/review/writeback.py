@@ -33,6 +33,12 @@ _RUN = groups.c.run_id == sa.bindparam("run")
 _OWED_BY_RUN = _OWED & (groups.c.run_id + 0 == sa.bindparam("run"))
 _OWED_IDS = sa.select(groups.c.id).where(_OWED_BY_RUN)
 _UNDONE = sa.select(sa.exists().where(_RUN, groups.c.state.in_(OPEN)) | sa.exists().where(_OWED_BY_RUN))
+_UPCOMING = (
+    sa.select(groups.c.number)
+    .where(_RUN, groups.c.number >= sa.bindparam("number"))
+    .order_by(groups.c.number)
+    .limit(2000)
+)
 _UNFINISHED = (
     job_runs.select()
     .where(job_runs.c.review_id == sa.bindparam("review"), ~job_runs.c.finished)
@@ -105,12 +111,16 @@ def _write_groups(ledger: Ledger, run: Run, ids: Sequence[int]) -> int:
     with ledger.read() as work:
         rows = work.execute(groups.select().where(groups.c.id.in_(ids))).all()
     tables = ledger.tables(work.setup)
+
+    def upcoming(number: int) -> Sequence[int]:
+        with ledger.read() as work:
+            return work.execute(_UPCOMING, {"run": run.id, "number": number}).scalars().all()
+
     try:
         with tables.write() as connection:
-            writer = CodeWriter(tables, connection, work.setup, run)
-            refusals = writer.write(rows)
-            if any(row.state != "done" for row in rows):
-                writer.set_status(finished=False)
+            refusals = CodeWriter(tables, connection, work.setup, run).write(rows, upcoming)
+            if work.setup.update_job_status and any(row.state != "done" for row in rows):
+                tables.shape.set_status(connection, run.job_run_id, finished=False)
     except WorkbenchError:
         vars(tables).pop("shape", None)
         raise
@@ -139,7 +149,7 @@ def _finish_if_done(ledger: Ledger, setup: Setup, run: Run) -> None:
     if setup.update_job_status:
         tables = ledger.tables(setup)
         with tables.write() as connection:
-            CodeWriter(tables, connection, setup, run).set_status(finished=True)
+            tables.shape.set_status(connection, run.job_run_id, finished=True)
     with ledger.write() as work:
         if _is_done(work, run):
             work.execute(job_runs.update().where(job_runs.c.id == run.id).values(finished=True))
