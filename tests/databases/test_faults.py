@@ -142,7 +142,7 @@ def test_after_a_kill_history_says_which_and_a_retry_appends_once(ws, db, tmp_pa
     assert db.run("select count(*) from dw") == db.run("select count(*) from latest") == [(2,)]
 
 
-def test_a_retry_of_a_published_append_is_refused_by_a_unique_key(ws, lite):
+def test_a_retry_of_a_published_append_does_not_clash_with_a_unique_key(ws, lite):
     def interrupt(message):
         if message == "Publishing LATEST":
             raise KeyboardInterrupt
@@ -152,6 +152,5 @@ def test_a_retry_of_a_published_append_is_refused_by_a_unique_key(ws, lite):
     with pytest.raises(KeyboardInterrupt):
         ws.run(flow, progress=interrupt)
     assert report_of(ws.history.run(1), "DW").fate == "published"
-    with pytest.raises(wb.WorkbenchError, match="UNIQUE constraint failed"):
-        ws.run(flow)
-    assert lite.run("select * from dw") == [(2,), (3,)]
+    assert report_of(ws.run(flow), "DW").fate == "already published"
+    assert lite.run("select * from dw") == lite.run("select * from latest") == [(2,), (3,)]

@@ -4,6 +4,7 @@ from decimal import Decimal as D
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -169,3 +170,19 @@ def test_a_long_chain_of_steps_keeps_its_rows_in_order(ws, flow):
         flow = flow.sql(f"S{step}", f"select * from {flow.objects[-1].name}")
     labels = ws.run(flow.audit(["S", "S11"], wb.Checksum(ordered=True))).labels
     assert labels["$Rows_S"] == labels["$Rows_S11"]
+
+
+def test_rows_that_differ_by_a_cent_are_not_taken_for_a_retry(ws, tmp_path):
+    def load(amount):
+        wide = pa.table({"amount": pa.array([D(amount)], pa.decimal128(38, 2)), "parts": [[1.5]]})
+        flow = wb.Flow("cents", folder=tmp_path).source("S", wide)
+        return flow.target("LOG", wb.File("log.parquet", mode="append")).target("COPY", "copy.csv")
+
+    def stop_between(line):
+        if "Publishing COPY" in line:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        ws.run(load("0.00"), progress=stop_between)
+    ws.run(load("-0.01"))
+    assert len(wb.read(tmp_path / "log.parquet")) == 2

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import duckdb
 from msgspec.structs import replace
 
-from workbench.engine.quoting import identifier
 from workbench.errors import WorkbenchError
+from workbench.explain.twins import BOTH, Twin, hash_of
 from workbench.flows.parts import SourceObject, TargetObject
 from workbench.flows.writing import connector_options
 from workbench.history.run import Fate, ObjectReport, Run
@@ -94,7 +94,8 @@ def _fingerprint(run: Run, execution: Execution, name: str) -> str:
         upstream += [feed for feed in each.inputs if feed not in upstream]
         facts.append("" if isinstance(each, SourceObject) else each.describe())
         if not each.inputs:
-            execution.relation(current)
-            query = f"select count(*), sum(hash(each_row)) from {identifier(current)} as each_row"
+            relation = execution.relation(current)
+            row = hash_of(Twin(column, column).hashed(BOTH[0]) for column in execution.columns(current))
+            query = f"select count(*), sum({row}) from {relation}"
             facts.append(repr(execution.session.rows(query)))
     return f"{duckdb.__version__} {hashlib.sha256(repr(facts).encode()).hexdigest()}"
