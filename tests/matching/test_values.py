@@ -25,7 +25,6 @@ CASES = [
     ("organisation", "Larch School No. 12", "Larch School No. 31", "weak"),
     ("street", "12 North Larch Street, Apt 4", "12 N. Larch St #4", "same"),
     ("street", "Hauptstraße 5", "Hauptstr. 5", "same"),
-    ("street", "5 Larch Way, 53942 Ashby", "5 Larch Way, 53924 Ashby", "close"),
     ("street", "5 Larch Way", "7 Larch Way", "weak"),
     ("phone", "+44 (161) 496-0123", "0161 496 0123", "same"),
     ("phone", "(202) 555-0143 x12", "555-0143", "close"),

@@ -86,7 +86,9 @@ class _Blocker:
         self.active, self.fresh = active, None if fresh.all() else fresh
         self.allowance = 3000 + 10 * active.sum() ** 0.75
         self.covered, self.crowded = np.zeros_like(active), np.zeros_like(active)
-        self.fields = [field for field in fields if field.role not in ("gender", "generation", "text")]
+        self.fields = [
+            field for field in fields if field.role not in ("gender", "generation", "form", "text")
+        ]
         self.fields.sort(key=lambda field: -np.log(field.usual_rarity) * (field.codes >= 0).mean())
 
     def _keys(self) -> list[_Key]:
@@ -162,7 +164,7 @@ class _Blocker:
 
 def _nearest(field: Field, active: Flags, fresh: Flags, apart: Ints | None) -> Iterator[Ints]:
     """Each record with the few whose text is most like its own."""
-    if not isinstance(field.comparison, Phrase) or field.role == "text":
+    if not isinstance(field.comparison, Phrase) or field.role in ("text", "maker"):
         return
     from sparse_dot_topn import sp_matmul_topn
 

@@ -1,21 +1,22 @@
 """Patterns that no weight of evidence may merge unseen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from workbench.matching.arrays import Flags
+from workbench.matching.arrays import Flags, Floats
 from workbench.matching.comparing import NAME_ROLES, Compared
 from workbench.matching.fields.names import GivenName
-from workbench.matching.fields.phrases import Organisation
+from workbench.matching.fields.phrases import LongText, Organisation
 from workbench.matching.fields.streets import Street
 from workbench.matching.kinds import Role
 from workbench.matching.weighing import Scale
 
 WATCHED, REVIEW, UNLIKELY, APART = 0.999, 0.85, 0.3, 0.25
 """Ceilings. One pair at REVIEW or APART sends any group to review, and at the others only a small one."""
-_OFTEN = 0.08
+_OFTEN, _LOOSE, _STEADY, _MOST_OF_A_TITLE = 0.08, 0.15, 0.5, 0.85
 
 
 class Caution(NamedTuple):
@@ -27,14 +28,9 @@ class Caution(NamedTuple):
 
 def cautions(scale: Scale, compared: Compared) -> Iterator[Caution]:
     """The gravest first."""
-
-    def graded(role: Role, *wanted: str | int) -> Flags:
-        found = np.zeros(len(compared.left), bool)
-        for at in scale.places.get(role, []):
-            levels = scale.fields[at].comparison.LEVELS
-            table = [number in wanted or level.agreement in wanted for number, level in enumerate(levels)]
-            found |= np.array([*table, False])[compared.levels[at]]
-        return found
+    graded = partial(_graded, scale, compared)
+    if "title" in scale.places:
+        yield from _of_things(scale, compared)
 
     def conflict(role: Role, *wanted: str | int) -> Flags:
         return graded(role, *wanted) & ~graded(role, "same", "close")
@@ -114,11 +110,92 @@ def cautions(scale: Scale, compared: Compared) -> Iterator[Caution]:
         yield Caution(
             "Their addresses differ: they may be branches of one organisation.",
             REVIEW,
-            (graded("street", "different") | (graded("street", Street.OTHER_NUMBER) & ~personal)) & ~proven,
+            (
+                graded("street", "different", Street.POST_BOX)
+                | (graded("street", Street.OTHER_NUMBER) & ~personal)
+            )
+            & ~proven,
+        )
+        loose = _firm_names_vary(scale)
+        yield Caution(
+            "Their names differ: they may be two organisations at one address.",
+            WATCHED if loose else REVIEW,
+            conflict("organisation", "different", *([] if loose else ["weak"])) & ~proven,
+        )
+        yield Caution(
+            "Their legal forms differ: they may be sister companies.",
+            REVIEW,
+            graded("form", "different") & ~proven,
         )
     if others := [role for role in scale.places if role not in (*NAME_ROLES, "generation", "gender")]:
         more = np.logical_or.reduce([graded(role, "same", "close", "weak") for role in others])
         yield Caution("Only the names agree.", WATCHED, ~more & people)
+
+
+def ceilings(found: Iterable[Caution], size: int) -> Floats:
+    lowest = np.ones(size)
+    for caution in found:
+        np.minimum(lowest, caution.ceiling, out=lowest, where=caution.pairs)
+    return lowest
+
+
+def _of_things(scale: Scale, compared: Compared) -> Iterator[Caution]:
+    """Sizes, volumes and editions of one thing look more alike than two descriptions of it."""
+    graded = partial(_graded, scale, compared)
+    unproven, unlikely = ~graded("identifier", "same"), REVIEW if scale.linked else UNLIKELY
+    other_maker = graded("maker", "different", LongText.REPLACED_WORD, LongText.PARTLY)
+    other_maker &= ~graded("maker", "same", "close") & ~graded("title", LongText.SAME_MODEL)
+    for words, pairs in {
+        "Their titles hold different numbers: they may be two sizes, models or volumes.": graded(
+            "title", LongText.OTHER_NUMBER
+        ),
+        "Their makers differ.": other_maker,
+        "Their years differ: they may be two editions.": graded("edition", "different"),
+        "One word stands for another: they may be two variants.": graded("title", LongText.REPLACED_WORD),
+    }.items():
+        yield Caution(words, unlikely, pairs & unproven)
+    if scale.linked:
+        return
+    far = compared.rarities[scale.places["title"][0]] < _MOST_OF_A_TITLE
+    yield Caution(
+        "Their titles differ by more than slips: they may be two variants.",
+        REVIEW,
+        (graded("title", "weak", "different") | (graded("title", LongText.PART) & far)) & unproven,
+    )
+    steady = [
+        at
+        for at in scale.places.get("trait", [])
+        if scale.weights.fields[scale.fields[at].name].in_matches["the same"] > _STEADY
+    ]
+    yield Caution(
+        "A category differs: they may be two variants.",
+        REVIEW,
+        (compared.levels[steady] == 1).any(axis=0) & ~graded("title", LongText.SAME_MODEL) & unproven,
+    )
+
+
+def _graded(scale: Scale, compared: Compared, role: Role, *wanted: str | int) -> Flags:
+    """The pairs in which a field of this role has one of these levels or kinds of agreement."""
+    found = np.zeros(len(compared.left), bool)
+    for at in scale.places.get(role, []):
+        levels = scale.fields[at].comparison.LEVELS
+        table = [number in wanted or level.agreement in wanted for number, level in enumerate(levels)]
+        found |= np.array([*table, False])[compared.levels[at]]
+    return found
+
+
+def _firm_names_vary(scale: Scale) -> bool:
+    """If duplicates so often have names that are only partly alike that this is no cause for doubt."""
+    return any(
+        sum(
+            scale.weights.fields[field.name].in_matches[level.words]
+            for level in field.comparison.LEVELS
+            if level.agreement == "weak"
+        )
+        > _LOOSE
+        for field in scale.fields
+        if field.role == "organisation"
+    )
 
 
 def _names_vary(scale: Scale) -> bool:

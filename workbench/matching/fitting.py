@@ -77,7 +77,7 @@ def fitted(
     counts = np.concatenate([np.full(unlabelled, float(step)), np.full(len(answers), _DECISION_WEIGHT)])
     limits = _limits(start, sample, counts, answers)
     for _ in range(_ROUNDS // 4 if titled else _ROUNDS):
-        scale = Scale(fields, weights)
+        scale = Scale(fields, weights, start.linked)
         odds = scale.odds(sample, scale.ratios(sample))
         if titled and sources is not None:
             odds[0] = one_to_one(odds[0], sample.left, sample.right, sources)

@@ -17,7 +17,8 @@ _HINTS = {
         last_purchase valid_from valid_to expiry expires erdat aedat angelegt erstellt geaendert
         geandert creation modification creado actualizado alta salutation anrede prefix password
         true_entity cluster row index unnamed source src system origin quelle origen fuente dataset
-        file filename manager agent salesperson sales_rep assigned betreuer""",
+        file filename manager agent salesperson sales_rep assigned betreuer ernam aenam mandt ktokd ktokk
+        loevm sperr sortl mcod anred spras""",
     AMOUNT: """amount price total balance revenue salary income cost qty quantity sum spend score
         count betrag preis umsatz saldo montant prix importe precio importo prezzo valor bedrag kwota
         summa latitude longitude lat lon lng weight discount limit points length duration""",
@@ -45,7 +46,7 @@ _HINTS = {
     "gender": "gender sex geschlecht sexe sexo sesso genero geslacht plec pol cinsiyet 性別 性别",
     PERSONAL_ID: """ssn soc_sec social passport licence license national tax vat tin ein nino nhs dni
         nif nie cif cpf cnpj piva bsn pesel inn siren siret fiscale personnummer steuer ustid lei duns
-        iban isbn ean gtin upc doi""",
+        stceg stcd ust idnr mwst tva btw iva kvk nip abn iban isbn ean gtin upc doi""",
     "organisation": """company organisation organization org firm firma business employer vendor
         supplier site institution unternehmen lieferant societe entreprise raison empresa razon
         azienda ragione denominazione bedrijf foretag kompaniya organizatsiya sirket restaurant 会社 取引先
@@ -58,12 +59,16 @@ _HINTS = {
     "surname": """last lastname surname family lname maiden nachname familienname famille apellido
         apellidos cognome sobrenome apelido achternaam efternamn etternavn efternavn sukunimi nazwisko
         familiya prijmeni soyad soyadi vezeteknev eponymo 姓""",
-    "long text": """description desc authors author autor auteur editor artist album booktitle
-        beschreibung descripcion descricao descrizione omschrijving""",
+    "long text": """description desc editor album booktitle beschreibung descripcion descricao descrizione
+        omschrijving""",
+    "maker": """author authors autor autore auteur verfasser artist artiste artista interpret kunstler
+        composer director brand manufacturer make marke hersteller marque fabricant marca fabricante merk
+        著者 作者 メーカー""",
     TITLE: """title product item article titel titre titulo titolo tytul bezeichnung produkt produit
-        producto prodotto produto libelle artikel song track 商品 品名""",
-    "category": """category occupation profession job beruf brand manufacturer venue language year
-        colour color""",
+        producto prodotto produto libelle artikel song track maktx
+        商品 品名 書名 曲名 タイトル""",
+    "category": """category occupation profession job beruf venue language year colour color cuisine
+        genre""",
     NAME: """name names nom nombre nome naam namn navn nazwa nazvanie ad adi isim nev onoma nimi nama nume
         customer contact kunde 名前 이름""",
     "identifier": "id no nr number num code key ref account sku modelno mpn nummer numero",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.matching.arrays import Flags, Floats, Ints, in_parallel, unpacked
-from workbench.matching.cautions import cautions
+from workbench.matching.cautions import cautions, ceilings
 from workbench.matching.comparing import Compared, compare
 from workbench.matching.fields.comparison import Comparison
 from workbench.matching.kinds import FIELD_KINDS
@@ -93,10 +93,7 @@ def judged(scale: Scale, compared: Compared, rivals: Ints | None = None) -> tupl
 
     def weighed(part: slice) -> tuple[Floats, Floats]:
         some = compared.take(part)
-        ceiling = np.ones(len(some.left))
-        for caution in cautions(scale, some):
-            np.minimum(ceiling, caution.ceiling, out=ceiling, where=caution.pairs)
-        return scale.match_odds(some), ceiling
+        return scale.match_odds(some), ceilings(cautions(scale, some), len(some.left))
 
     odds, ceiling = map(np.concatenate, zip(*in_parallel(weighed, chunks(len(compared.left))), strict=True))
     if rivals is not None:

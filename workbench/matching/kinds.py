@@ -4,14 +4,14 @@ from typing import Literal, NamedTuple
 
 from workbench.matching.fields.codes import Category, Email, Gender, Identifier, Phone, Postcode, Website
 from workbench.matching.fields.comparison import Comparison
-from workbench.matching.fields.dates import Date, Year
+from workbench.matching.fields.dates import Date, Year, YearOfIssue
 from workbench.matching.fields.names import GivenName, Name
 from workbench.matching.fields.phrases import LongText, Organisation
 from workbench.matching.fields.streets import Street
 
 Role = Literal[
     "given", "middle", "surname", "generation", "gender", "birth", "identifier", "email", "phone",
-    "street", "locality", "organisation", "trait", "title", "text",
+    "street", "locality", "organisation", "trait", "title", "text", "maker", "edition", "form",
 ]  # fmt: skip
 """What a field tells. Fields of one role repeat each other, so only the best of them counts."""
 
@@ -40,6 +40,8 @@ FIELD_KINDS = {
     "gender": Kind(Gender, "gender"),
     "category": Kind(Category, "trait"),
     "long text": Kind(LongText, "text"),
+    "maker": Kind(LongText, "maker"),
+    "year of issue": Kind(YearOfIssue, "edition"),
 }
 NAME_KINDS = ("given name", "middle name", "surname", "full name")
 IGNORE = "ignore"

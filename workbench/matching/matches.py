@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
 import pyarrow as pa
 
 from workbench.display import Displayed
 from workbench.errors import WorkbenchError
-from workbench.matching.arrays import Floats, Ints, unpacked
+from workbench.matching.arrays import Floats, Ints, in_parallel, unpacked
 from workbench.matching.fields import strings
 from workbench.matching.kinds import IGNORE
 from workbench.matching.model import MatchModel
@@ -30,8 +29,8 @@ if TYPE_CHECKING:
 _EXAMPLES = 3
 _AT_ONCE = 20_000
 _EVIDENCE = pa.schema({
-    **dict.fromkeys(["left_source", "left_id", "right_source", "right_id"], pa.string()),
-    "score": pa.float64(), "near_miss": pa.bool_(), "reason": pa.string(), "fields": pa.large_string(),
+    **dict.fromkeys(["left_source", "left_id", "right_source", "right_id"], strings.TEXT),
+    "score": pa.float64(), "near_miss": pa.bool_(), "reason": strings.TEXT, "fields": strings.TEXT,
 })  # fmt: skip
 
 
@@ -164,16 +163,11 @@ class Matches(Displayed):
 
         A group of over six records lists only the pairs with its master.
         """
-        pairs, batches = self._witness.noteworthy(), []
-        for at in range(0, len(pairs), _AT_ONCE):
-            found = self._witness.testify(*unpacked(pairs[at : at + _AT_ONCE]))
-            rows = (
-                (*p.left, *p.right, p.score, not p.grouped, p.reason, msgspec.json.encode(p.fields))
-                for p in found
-            )
-            batches.append(
-                pa.record_batch([list(column) for column in zip(*rows, strict=True)], schema=_EVIDENCE)
-            )
+        pairs = self._witness.noteworthy()
+        batches = in_parallel(
+            lambda at: self._witness.table(*unpacked(pairs[at : at + _AT_ONCE])).select(_EVIDENCE.names),
+            range(0, len(pairs), _AT_ONCE),
+        )
         return _frame(pa.Table.from_batches(batches, _EVIDENCE))
 
     def quality(self) -> pd.DataFrame:

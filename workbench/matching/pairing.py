@@ -61,16 +61,15 @@ def score_pairs(
     tried = tried[limits.allow(*unpacked(tried))]
     step(f"Comparing {len(tried):,} pairs")
     # A saved model sifts as its first run did, so that both look at the same pairs.
-    start = Scale(fields, starting_weights(fields, rows))
+    start = Scale(fields, starting_weights(fields, rows), rules.sources is not None)
     compared = promising(start, tried)
     if weights is None:
         step("Learning the weights")
         taught = compare(fields, decisions.left, decisions.right)
         weights = fitted(start, compared, len(rows), taught, decisions.same, rules.sources)
     step("Scoring")
-    scale = Scale(
-        fields, Weights(start.weights.fields | weights.fields, weights.odds, weights.even_similarity)
-    )
+    weights = Weights(start.weights.fields | weights.fields, weights.odds, weights.even_similarity)
+    scale = Scale(fields, weights, start.linked)
     pairs = packed(compared.left, compared.right)
     probability, ceiling = judged(scale, compared, rules.sources)
     del compared

@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 from workbench.errors import WorkbenchError
 from workbench.matching import headers
 from workbench.matching.arrays import Flags, Floats, Ints, distinct, in_parallel, scrambled
-from workbench.matching.fields import strings
+from workbench.matching.fields import addresses, strings
 from workbench.matching.fields.codes import Gender
 from workbench.matching.fields.comparison import Comparison
 from workbench.matching.fields.dates import from_parts
 from workbench.matching.fields.names import name_parts
+from workbench.matching.fields.phrases import LegalForm
 from workbench.matching.fields.strings import Texts
 from workbench.matching.kinds import FIELD_KINDS, NAME_KINDS, Kind, Role
 from workbench.matching.records import Records
@@ -34,6 +35,8 @@ class Field:
     codes: Ints
     """For each record the number of its value, or -1."""
     values: Texts
+    written: Texts | None = None
+    """For each record the part of an address that it was read from."""
     role: Role = field(init=False)
     comparison: Comparison = field(init=False)
     rarity: Floats = field(init=False)
@@ -67,7 +70,9 @@ def fields_of(records: Records, kinds: Mapping[str, str]) -> list[Field]:
     if having(*NAME_KINDS):
         jobs.append(partial(_name_fields, records, {kind: having(kind) for kind in NAME_KINDS}))
     if having("street"):
-        jobs.append(partial(_street_field, records, having("street")))
+        jobs.append(partial(_street_fields, records, having("street"), set(kinds.values())))
+    if having("organisation") and not having(*NAME_KINDS):
+        jobs.append(partial(_form_field, records, having("organisation")[0]))
     if having("date part"):
         jobs.append(partial(_date_field, records, having("date part")))
     for kind in FIELD_KINDS:
@@ -113,10 +118,25 @@ def _name_fields(records: Records, columns: dict[str, list[str]]) -> list[Field]
     )
 
 
-def _street_field(records: Records, columns: list[str]) -> list[Field]:
+def _street_fields(records: Records, columns: list[str], known: set[str]) -> list[Field]:
+    """Also the town and postcode of an address on one line, unless they have columns of their own."""
     lines = pc.binary_join_element_wise(*map(records.text, columns), pa.scalar(" ", strings.TEXT))
-    kind = FIELD_KINDS["street"]
-    return _built([Field(" + ".join(columns), columns, kind, *cleaned(lines, kind.comparison))])
+    name, parts = " + ".join(columns), {"street": lines}
+    if not {"postcode", "city"} <= known and addresses.holds_towns(lines):
+        parts = dict(zip(("street", "postcode", "city"), addresses.taken_apart(lines), strict=True))
+    fields = []
+    for kind, part in parts.items():
+        if kind == "street" or kind not in known:
+            called, written = (f"{kind} in {name}", part) if len(parts) > 1 else (name, None)
+            values = cleaned(part, FIELD_KINDS[kind].comparison)
+            fields += _built([Field(called, columns, FIELD_KINDS[kind], *values, written)])
+    return fields
+
+
+def _form_field(records: Records, column: str) -> list[Field]:
+    return _built(
+        [Field("legal form", [column], Kind(LegalForm, "form"), *cleaned(records.text(column), LegalForm))]
+    )
 
 
 def _date_field(records: Records, columns: list[str]) -> list[Field]:

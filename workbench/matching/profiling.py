@@ -77,6 +77,8 @@ def _bears_out(sample: Sample, hint: str | None, numeric: bool) -> bool:
         return numeric
     if hint in (*NAME_KINDS, "organisation", "city"):
         return sample.share(r"\pL") > 0.5
+    if hint == "maker":
+        return sample.share(r"\pL") > 0.5
     if hint == "long text":
         return not sample.few_values and sample.mean_words > 1.5 and sample.share(r"\pL") > 0.5
     return hint != "email" or sample.share("@") > 0.2
@@ -99,9 +101,7 @@ def _choose_code(sample: Sample) -> Choice:
 
 
 def _choose_name(sample: Sample, hint: str | None) -> str:
-    firm = sample.holding(knowledge.FIRM_WORDS) + sample.share(
-        f"&|商事|物産|工業|商店|{knowledge.EASTERN_LEGAL_FORMS}"
-    )
+    firm = sample.firms
     if sample.mean_words > 5 or (sample.mean_words > 3 and sample.share(r"\d") > 0.4):
         return "organisation" if firm > 0.3 else "long text"
     if firm > 0.2 and hint != "full name":

@@ -53,6 +53,11 @@ class Sample:
         return self.holding(knowledge.given_names())
 
     @cached_property
+    def firms(self) -> float:
+        signs = rf"&|\b\pL\.\pL\.(\pL\.?)?$|商事|物産|工業|商店|{knowledge.EASTERN_LEGAL_FORMS}"
+        return self.holding(knowledge.FIRM_WORDS) + self.share(signs)
+
+    @cached_property
     def years(self) -> list[int]:
         """Sorted; empty unless the values are dates."""
         some = self.raw.slice(0, _VALUES_READ // 3)

@@ -15,6 +15,7 @@ from workbench.matching.kinds import IGNORE, NAME_KINDS
 from workbench.matching.sampling import SMALL_NUMBERS, WORD, Choice, Sample
 
 _NAMED = ("organisation", "long text", *NAME_KINDS)
+_REACHABLE = ("email", "phone", "postcode", "street", "gender", "date")
 _PAIRS_READ = 300
 
 
@@ -25,6 +26,7 @@ class Settling:
     """Of the columns whose kind the user did not set."""
 
     def settle_all(self) -> None:
+        self._untitled_things()
         self._things()
         self._date_parts()
         self._towns()
@@ -34,6 +36,7 @@ class Settling:
         self._leftovers()
         self._addresses()
         self._shared_codes()
+        self._makers_and_years()
 
     def _having(self, *kinds: str) -> list[str]:
         return [column for column, choice in self.choices.items() if choice.kind in kinds]
@@ -50,10 +53,28 @@ class Settling:
     def _offset(self, sample: Sample, column: str) -> int:
         return list(self.choices).index(sample.column) - list(self.choices).index(column)
 
+    def _untitled_things(self) -> None:
+        """With no address, a name that is no firm's, beside a maker or a person, is the title of a work."""
+        if self._having(*_REACHABLE, "city") or any(
+            one.hint == headers.TITLE for one in self.samples.values()
+        ):
+            return
+        names = [
+            one
+            for one in self._open(WORD, "organisation", "full name", "long text")
+            if one.hint in (None, headers.NAME) and not one.much_repeated
+        ]
+        people = [one for one in self._guessed("full name") if one.given_names > 0.4]
+        titles = [one for one in names if one.given_names < 0.3 and one.firms < 0.2]
+        if titles and (self._having("maker") or (people and titles[0].mean_words > 2)):
+            self._settle(titles[0], "long text")
+            for sample in people:
+                self._settle(sample, "maker", "it names who made what the title names")
+
     def _things(self) -> None:
         """In a table of books, songs or products, names and places only describe the thing."""
         titled = any(one.hint == headers.TITLE and not one.much_repeated for one in self._open("long text"))
-        reachable = self._open("email", "phone", "postcode", "street", "gender", "date")
+        reachable = self._open(*_REACHABLE)
         named = [one for one in self._open(WORD, "organisation", *NAME_KINDS) if one.hint != "long text"]
         if titled and not any(
             one.size > 0.5 * len(one.rows) and (one.hint or self.choices[one.column].kind == "email")
@@ -163,6 +184,18 @@ class Settling:
                 for street in self._open("street")
             ):
                 self.choices[column] = Choice("street", "house numbers, from the column beside it")
+
+    def _makers_and_years(self) -> None:
+        """Only things have them."""
+        things = self._having("long text") and not self._having("organisation", *NAME_KINDS)
+        for sample in self._open("maker") if not things else []:
+            self._settle(sample, "category" if self._having(*_NAMED) else "long text")
+        years = [
+            one for one in self.samples.values() if one.share(r"^\W*(1[5-9]|20)\d\d(\.0|\D{0,3})$") > 0.7
+        ]
+        for sample in years[:1] if things else []:
+            if sample.hint not in (headers.BOOKKEEPING, headers.AMOUNT):
+                self._settle(sample, "year of issue")
 
     def _shared_codes(self) -> None:
         """A code that records of different names share is a postcode or a branch's number, not a person's."""

@@ -27,6 +27,9 @@ class Story(NamedTuple):
     taught: bool = False
     """They look just like duplicates with one wrong field, so only decisions can say how common they are."""
 
+    avoids: tuple[Role, ...] = ()
+    """They have all of these in common less often than chance would have it."""
+
     @property
     def about(self) -> tuple[Role, ...]:
         return self.needs[0] if self.needs else ()
@@ -51,7 +54,7 @@ STORIES = (
     Story(
         "one household", False, 0.3,
         {**_HOME, "surname": 0.75, "middle": 0.1},
-        (PERSON, _CONTACT),
+        (PERSON, _CONTACT), avoids=PERSON,
     ),
     Story(
         "parent and child of one name", False, 0.006,

@@ -15,8 +15,11 @@ from workbench.matching.stories import FIRM, PERSON, stories_for
 
 _SWAPS = 0.05
 """How often a name's parts change places."""
+_AGREES, _AVOIDED = 10, 0.3
 _TITLE_SLOPE = 20
 _MOST_TRAITS_AGAINST = 2
+_MOST_FOR_A_TITLE = 7
+"""Bits. All the tracks of an album share its artist and year, so together these prove little."""
 
 
 @dataclass
@@ -25,6 +28,8 @@ class Scale:
 
     fields: list[Field]
     weights: Weights
+    linked: bool = False
+    """If each record has at most one partner in a source, so that a thing and its variants compete."""
 
     def __post_init__(self) -> None:
         self.places: dict[Role, list[int]] = {}
@@ -52,6 +57,16 @@ class Scale:
             # Many categories describe the record rather than the person, and must not outvote the name.
             worst = np.argsort(ratios[traits], axis=0, kind="stable").argsort(axis=0) < _MOST_TRAITS_AGAINST
             ratios[traits] = np.where(worst, ratios[traits], np.maximum(ratios[traits], 1))
+        if "title" in self.places and not self.linked:
+            beside = [
+                at
+                for at, field in enumerate(self.fields)
+                if field.role in ("text", "maker", "edition", "trait")
+            ]
+            bits = np.log2(np.maximum(ratios[beside], 1))
+            ratios[beside] /= 2 ** (
+                bits * (1 - _MOST_FOR_A_TITLE / np.maximum(bits.sum(axis=0), _MOST_FOR_A_TITLE))
+            )
         if "street" in self.places and "locality" in self.places:
             # Sharing a street but not a house says little more than sharing a postcode.
             street = self.places["street"][0]
@@ -71,6 +86,8 @@ class Scale:
         if field.role == "title":
             odds = np.exp(_TITLE_SLOPE * (rarities - self.weights.even_similarity))
             return np.where(levels < 0, 1, odds / self.prior)
+        if field.role == "form":
+            return np.ones(len(levels))
         learnt = self.weights.fields[field.name]
         shares = [
             (learnt.in_matches[level.words], learnt.by_chance[level.words])
@@ -87,7 +104,7 @@ class Scale:
         # Nearly equal values never say more than equal ones would.
         ratios[alike] = np.minimum(ratio, np.maximum(np.float32(shares[0][0]) * rarity, 1))
         # Long texts repeat what the other fields say.
-        return np.minimum(ratios, ratios**0.4) if field.role == "text" else ratios
+        return np.minimum(ratios, ratios**0.4) if field.role in ("text", "maker") else ratios
 
     def odds(self, compared: Compared, ratios: Floats) -> Floats:
         """For each story and pair, its odds against strangers."""
@@ -97,6 +114,10 @@ class Scale:
             row[:] = self.weights.odds[story.name]
             if (subjects := self._subjects.get(story.about)) is not None:
                 row *= subjects[compared.left] | subjects[compared.right]
+            if story.avoids and by_role.keys() >= set(story.avoids):
+                row *= np.where(
+                    np.logical_and.reduce([by_role[role] > _AGREES for role in story.avoids]), _AVOIDED, 1
+                )
             for role, ratio in by_role.items():
                 if not (share := story.share(role)):
                     continue

@@ -5,16 +5,18 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.display import Displayed
 from workbench.matching.arrays import Floats, Ints, among, distinct, joined, packed, unpacked
 from workbench.matching.assembling import Assembled
-from workbench.matching.cautions import UNLIKELY, cautions
+from workbench.matching.cautions import UNLIKELY, cautions, ceilings
 from workbench.matching.comparing import NAME_ROLES, Compared, compare
 from workbench.matching.decisions import Decisions
 from workbench.matching.fields import strings
-from workbench.matching.judging import Rules, judged
+from workbench.matching.fields.strings import Texts
+from workbench.matching.judging import Rules
 from workbench.matching.pairing import Scored
 from workbench.matching.preparing import Field
 from workbench.matching.records import Records
@@ -84,52 +86,56 @@ class Witness:
         )
 
     def testify(self, left: Ints, right: Ints) -> list[PairEvidence]:
+        columns = self.table(left, right).to_pydict()
+        start = round(float(np.log2(self.scored.scale.prior)), 1)
+        return [
+            PairEvidence(
+                (left_source, left_id), (right_source, right_id), score, not apart, reason,
+                msgspec.json.decode(fields, type=list[FieldEvidence]), start, rival, end,
+            )
+            for left_source, left_id, right_source, right_id, score, apart, reason, fields, rival, end in zip(
+                *columns.values(), strict=True
+            )
+        ]  # fmt: skip
+
+    def table(self, left: Ints, right: Ints) -> pa.RecordBatch:
+        """A row for each pair, with its fields as JSON."""
         scale, master = self.scored.scale, self.assembled.groups.master
         compared = compare(scale.fields, np.minimum(left, right), np.maximum(left, right))
         ratios = scale.ratios(compared)
-        rivals = scale.odds(compared, ratios) * ~scale.matching[:, None]
-        names = np.array([story.name for story in scale.stories])
-        rival = np.where(rivals.max(axis=0) > 1, names[rivals.argmax(axis=0)], "")
-        probability, reasons = self._verdicts(compared, rival)
+        stories = scale.odds(compared, ratios)
+        rivals, odds = stories * ~scale.matching[:, None], scale.against_rivals(stories)
+        names = np.array(["", *(story.name for story in scale.stories)], object)
+        rival = names[np.where(rivals.max(axis=0) > 1, rivals.argmax(axis=0) + 1, 0)]
+        probability, reasons = self._verdicts(compared, odds, rival)
         clipped = np.clip(probability, 1e-300, 1 - 1e-15)
         odds = np.where(
-            (probability > 0.999999) & (odds := scale.match_odds(compared)).astype(bool),
+            (probability > 0.999999) & (odds > 0),
             np.maximum(odds, 1e6),
             clipped / (1 - clipped),
         )
         fields = [
             self._field(at, field, compared, ratios[at], left, right) for at, field in enumerate(scale.fields)
         ]
-        ends = [
-            zip(
-                self.records.sources.take(side).to_pylist(),
-                self.records.ids.take(side).to_pylist(),
-                strict=True,
-            )
-            for side in (left, right)
-        ]
-        rows = zip(
-            *ends,
-            score_of(probability).tolist(),
-            (master[left] == master[right]).tolist(),
-            reasons.tolist(),
-            ([found[at] for found in fields if found[at].left or found[at].right] for at in range(len(left))),
-            [round(float(np.log2(scale.prior)), 1)] * len(left),
-            rival.tolist(),
-            np.round(np.log2(np.maximum(odds, 2.0**-60)), 1).tolist(),
-            strict=True,
-        )
-        return [PairEvidence(*row) for row in rows]
+        listed = pc.utf8_rtrim(_glued(strings.texts([""] * len(left)), *fields), ",")
+        return pa.record_batch({
+            "left_source": self.records.sources.take(left), "left_id": self.records.ids.take(left),
+            "right_source": self.records.sources.take(right), "right_id": self.records.ids.take(right),
+            "score": score_of(probability), "near_miss": master[left] != master[right],
+            "reason": strings.texts(reasons), "fields": _glued("[", listed, "]"),
+            "rival": strings.texts(rival), "end": np.round(np.log2(np.maximum(odds, 2.0**-60)), 1),
+        })  # fmt: skip
 
-    def _verdicts(self, compared: Compared, rival: Any) -> tuple[Floats, Any]:
+    def _verdicts(self, compared: Compared, odds: Floats, rival: Any) -> tuple[Floats, Any]:
         """The probability of each pair and the reason for it. A later reason overrules an earlier one."""
         scored, left, right = self.scored, compared.left, compared.right
-        pairs, alone = packed(left, right), judged(scored.scale, compared)[0]
+        pairs, warnings = packed(left, right), list(cautions(scored.scale, compared))
+        alone = np.minimum(odds / (1 + odds), ceilings(warnings, len(left)))
         probability, known = alone.copy(), among(pairs, scored.pairs)
         probability[known] = scored.probability[np.searchsorted(scored.pairs, pairs[known])]
         master = self.assembled.groups.master
         grouped, likely = master[left] == master[right], score_of(probability) >= GROUPED
-        reasons = np.where(likely, "The fields agree.", "Too little agrees.").astype(object)
+        reasons = np.array(["Too little agrees.", "The fields agree."], object)[likely.astype(int)]
         for story in set(rival.tolist()) - {""}:
             reasons[(rival == story) & (alone < 0.9)] = f"They may be {story}."
         reasons[grouped & ~likely] = "They are joined through other records of their group."
@@ -144,7 +150,7 @@ class Witness:
             reasons[~grouped & (alone > 0.5) & (~likely | unseen)] = (
                 "Another record fits one of them as well or better."
             )
-        for caution in reversed(list(cautions(scored.scale, compared))):
+        for caution in reversed(warnings):
             reasons[caution.pairs & (alone >= min(caution.ceiling, UNLIKELY))] = caution.words
 
         def rule(where: Any, value: float, reason: str) -> None:
@@ -173,30 +179,29 @@ class Witness:
 
     def _field(
         self, at: int, field: Field, compared: Compared, ratios: Floats, left: Ints, right: Ints
-    ) -> list[FieldEvidence]:
-        levels = field.comparison.LEVELS
-        verdicts = np.array([*(level.words for level in levels), "missing or a placeholder"], object)[
-            compared.levels[at]
-        ]
-        agreements = np.array([*(level.agreement for level in levels), "missing"], object)[
-            compared.levels[at]
-        ]
-        if field.role in NAME_ROLES:
-            verdicts[compared.swapped & (compared.levels[at] >= 0)] += ", with the names in another order"
-        if len(self.scored.scale.places[field.role]) > 1:
-            verdicts[(ratios == 1) & (compared.levels[at] == 0)] += ", already counted"
-        rows = zip(
-            self._shown(field, left),
-            self._shown(field, right),
-            verdicts,
-            agreements,
-            np.round(np.log2(ratios.astype(float)), 1).tolist(),
-            strict=True,
-        )
-        return [FieldEvidence(field.name, field.columns, *row) for row in rows]
+    ) -> Texts:
+        """For each pair a FieldEvidence as JSON and a comma, or '' if both values are blank."""
+        levels = compared.levels[at]
+        swapped = compared.swapped & (levels >= 0) & (field.role in NAME_ROLES)
+        counted = (ratios == 1) & (levels == 0) & (len(self.scored.scale.places[field.role]) > 1)
+        grades = [("missing or a placeholder", "missing"), *(level[:2] for level in field.comparison.LEVELS)]
+        verdicts = strings.texts([
+            f'","verdict":"{words}{order}{again}","agreement":"{agreement}","weight":'
+            for words, agreement in grades
+            for order in ("", ", with the names in another order")
+            for again in ("", ", already counted")
+        ]).take((levels + 1) * 4 + swapped * 2 + counted)  # fmt: skip
+        tenths, places = np.unique(np.round(np.log2(ratios.astype(float)), 1) + 0.0, return_inverse=True)
+        one, other = self._shown(field, left), self._shown(field, right)
+        head = msgspec.json.encode({"field": field.name, "columns": field.columns}).decode()[:-1]
+        weights = strings.texts([f"{weight}}}," for weight in tenths.tolist()]).take(places)
+        found = _glued(f'{head},"left":"', _escaped(one), '","right":"', _escaped(other), verdicts, weights)
+        return strings.blanked(found, strings.lengths(one) + strings.lengths(other) == 0)
 
-    def _shown(self, field: Field, records: Ints) -> list[str]:
+    def _shown(self, field: Field, records: Ints) -> Texts:
         """The values as they were written; for a part cut from a longer name, that part."""
+        if field.written is not None:
+            return pc.utf8_trim(field.written.take(records), ", \n")
         codes = field.codes[records]
         shown = strings.blanked(field.values.take(np.maximum(codes, 0)), codes < 0)
         whole = field.role in ("street", "birth")
@@ -206,4 +211,15 @@ class Witness:
             )
             written = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*lines, strings.texts([" "])[0]))
             shown = strings.first_present(written, shown)
-        return list(shown.to_pylist())
+        return shown
+
+
+def _glued(*parts: Texts | str) -> Texts:
+    scalars = (pa.scalar(part, strings.TEXT) if isinstance(part, str) else part for part in (*parts, ""))
+    return pc.binary_join_element_wise(*scalars)
+
+
+def _escaped(values: Texts) -> Texts:
+    """As the inside of a JSON string."""
+    special = strings.flags(pc.match_substring_regex(values, r'["\\\x00-\x1f]'))
+    return strings.rewritten(values, special, lambda value: msgspec.json.encode(value).decode()[1:-1])

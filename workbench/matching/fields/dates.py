@@ -108,6 +108,14 @@ class Year(Comparison):
         return np.asarray(np.digitize(np.abs(self.numbers[left] - self.numbers[right]), [0, 3, 10]))
 
 
+class YearOfIssue(Comparison):
+    LEVELS = (Level("the same", "same", 0.9, 0.05), Level("different", "different", 0.1, 1))
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        return pc.extract_regex(values, r"(?:^|\D)(?P<year>(?:1[5-9]|20)\d\d)(?:\D|$)").field("year")
+
+
 def from_parts(parts: list[Texts]) -> Texts:
     """Dates from columns of years, months and days, which their values tell apart."""
     numbers = [_whole_numbers(part) for part in parts]

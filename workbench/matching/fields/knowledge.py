@@ -44,6 +44,7 @@ GENDERS = spellings("""
 
 STREET_SPELLINGS = spellings("""
     n=north s=south e=east w=west ne=northeast nw=northwest se=southeast sw=southwest mt=mount ft=fort
+    box=pobox,postfach,postbus,postboks,bp,apartado,apdo
 """)
 STREET_TYPES = words("""
     street st saint str road rd avenue ave av avda avenida boulevard blvd bd lane ln drive dr court ct place
@@ -66,6 +67,12 @@ FIRM_SPELLINGS = spellings("""
     intl=international assn=association,assoc ctr=center,centre svc=service,services,svcs univ=university
     dept=department mfg=manufacturing bros=brothers st=saint natl=national tech=technology,technologies
 """)
+VOLUME_WORDS = "vol|volume|volumen|part|pt|book|season|band|bd|teil|tome|tomo|parte|deel|disc|cd"
+UNITS = "[kmgt]b|[cm]?m|[cm]?l|[km]?g|oz|lbs?|[kmg]?hz|k?w|v|mah"
+FORM_SPELLINGS = spellings("ltd=limited inc=incorporated corp=corporation co=company")
+SISTER_WORDS = words("holding holdings verwaltung verwaltungs beteiligung beteiligungs beheer")
+"""They name another legal person of one group of companies."""
+NUMERALS = spellings("2=ii 3=iii 4=iv 6=vi 7=vii 8=viii 9=ix")
 JOINING_WORDS = words("the and of und et y")
 EASTERN_LEGAL_FORMS = (
     r"株式会社|有限会社|合同会社|股份有限公司|有限责任公司|有限公司|주식회사|[(（][株有][)）]|㈱"

@@ -9,12 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from rapidfuzz.distance import OSA, JaroWinkler, LCSseq, Prefix
+from rapidfuzz.process import cdist
 
 from workbench.matching.arrays import Flags, Ints, among, distinct, packed
 from workbench.matching.fields import knowledge, strings
 from workbench.matching.fields.comparison import Level, Spelled, plain_words
 from workbench.matching.fields.strings import HAN, Texts, Words, flags, measured, objects
 
+_LONG_NAME = 5
 _SOUNDS = [
     *[("ph", "f"), ("sch", "s"), ("ck|kh|ch|c|q", "k"), ("x", "ks"), ("z", "s"), ("w", "v"), ("dt|th", "t")],
     *[("ae", "a"), ("oe|ou", "o"), ("ue", "u"), ("y|j|ie|ee", "i"), ("ei", "ai"), ("h| ", "")],
@@ -106,7 +108,18 @@ def _split(words: Words, proper: Flags) -> dict[int, Texts]:
         given, surname = second, first
     else:
         given, surname = first, last & ~first
+        surname |= _first_surnames(words, places, first, last)
     return {0: words.joined(given), 1: words.joined(proper & ~given & ~surname), 2: words.joined(surname)}
+
+
+def _first_surnames(words: Words, places: Ints, first: Flags, last: Flags) -> Flags:
+    """Where most people have two surnames, as in Spain, the first: a household shares it too."""
+    inner = np.zeros_like(last)
+    inner[places[:-1]] = last[places[1:]]
+    inner &= ~first & ~last
+    starts, ends = (np.bincount(words.codes[side], minlength=len(words.vocabulary)) for side in (first, last))
+    inner &= (ends > starts)[words.codes]
+    return np.asarray(inner & (inner.sum() > 0.5 * first.sum()))
 
 
 class Name(Spelled):
@@ -162,6 +175,22 @@ class Name(Spelled):
         return self.sounds
 
 
+def _meant(values: Texts, known: Flags) -> Ints:
+    """For each value itself if it is a known name, the only known name one slip away, or -1."""
+    meant = np.where(known, np.arange(len(values)), -1)
+    long = strings.lengths(values) >= _LONG_NAME
+    # Another first or last letter makes another name, as in Daniel and Daniela.
+    ends = strings.encoded(pc.binary_replace_slice(values.filter(long), 1, -1, ""))[0]
+    rows = np.flatnonzero(long)
+    for end in distinct(ends[known[rows]]):
+        some = rows[ends == end]
+        names, slips = some[known[some]], some[~known[some]]
+        near = cdist(objects(values, slips), objects(values, names), scorer=OSA.distance, score_cutoff=1) == 1
+        only = near.sum(axis=1) == 1
+        meant[slips[only]] = names[near[only].argmax(axis=1)]
+    return meant
+
+
 class GivenName(Name):
     LEVELS = (
         Level("the same", "same", 0.76, 5e-3),
@@ -188,6 +217,7 @@ class GivenName(Name):
                 bearers.setdefault(full, []).append(code)
         related = {a << 32 | b for some in bearers.values() for a in some for b in some if a < b}
         self.related = np.array(sorted(related), np.int64)
+        self.meant = _meant(values, self.known)
         self.feminine = flags(pc.match_substring_regex(values, "(a|ine|elle|ette)$"))
 
     def grade(self, left: Ints, right: Ints) -> Ints:
@@ -200,6 +230,13 @@ class GivenName(Name):
         levels[known[spelt_alike & (~related | (self.feminine[one] != self.feminine[other]))]] = (
             self.LOOKALIKE
         )
+        # Abiggail is as near to Abby as Abigail is.
+        one, other = self.meant[left], self.meant[right]
+        slips = np.flatnonzero(
+            (levels >= self.ALIKE) & ((one | other) >= 0) & ((one != left) | (other != right))
+        )
+        levels[slips[among(packed(one[slips], other[slips]), self.related)]] = self.NICKNAME
+        levels[slips[one[slips] == other[slips]]] = 1
         short = np.flatnonzero(self.is_initial[left] | self.is_initial[right])
         levels[short[self.initials[left[short]] == self.initials[right[short]]]] = self.INITIAL
         return levels

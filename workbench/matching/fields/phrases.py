@@ -12,11 +12,12 @@ from workbench.matching.arrays import Flags, Floats, Ints, firsts, scrambled
 from workbench.matching.fields import knowledge, strings
 from workbench.matching.fields.comparison import Comparison, Level, plain_words
 from workbench.matching.fields.strings import Texts, Words, flags
+from workbench.matching.fields.wording import Difference, Wording
 
 LONGEST_COMPARED = 200
 _FEATURE_BITS = 20
-_SIZE = r"^\d+(x\d+)?[a-z]{1,4}$|^\d+[a-z]{5,}$|^(19|20)\d\d(19|20)?\d\d$"
-"""Such as 500gb, 8port or 20042005."""
+_SIZE = r"^\d+(x\d+)?[a-z]{1,4}$|^[a-z]?\d+(x\d+)+$|^\d+[a-z]{5,}$|^(19|20)\d\d(19|20)?\d\d$"
+"""Such as 500gb, m8x25, 8port or 20042005."""
 _AT_ONCE = 20_000
 
 
@@ -35,7 +36,7 @@ class Phrase(Comparison):
         vectors.data = rarity[vectors.indices]
         self.norms = np.sqrt(np.add.reduceat(vectors.data**2, vectors.indptr[:-1]))
         vectors.data /= np.repeat(self.norms, np.diff(vectors.indptr))
-        self.vectors = vectors
+        self.vectors, self.wording = vectors, Wording(values)
 
     def _grams(self, values: Texts) -> Any:
         from scipy import sparse
@@ -74,21 +75,17 @@ class Organisation(Phrase):
         Level("a little alike", "weak", 0.035, 1e-2, 4),
         Level("different", "different", 0.03, 1),
     )
-    OTHER_NUMBER = 4
+    OTHER_NUMBER, PARTLY = 4, 5
 
     def __init__(self, values: Texts) -> None:
         super().__init__(values)
-        numbers = strings.digits(values)
-        self.numbers = np.where(strings.lengths(numbers) > 0, strings.encoded(numbers)[0], -1)
+        self.numbers, words = _numbers(values), Words(values)
+        self.sisters = words.per_value(words.among(knowledge.SISTER_WORDS)) > 0
 
     @staticmethod
     def clean(values: Texts) -> Texts:
-        values = pc.replace_substring_regex(values, knowledge.EASTERN_LEGAL_FORMS, " ")
-        words = Words(plain_words(values, drop="'`."))
-        words.respell(knowledge.FIRM_SPELLINGS)
-        whole = words.joined(~words.among(knowledge.JOINING_WORDS))
-        forms = "|".join(map(re.escape, sorted(knowledge.legal_forms())))
-        return pc.replace_substring_regex(whole, f"^(ooo|oao|zao|pao|pt|uab|sia) |( ({forms}))+$", "")
+        values = _firm_words(pc.replace_substring_regex(values, knowledge.EASTERN_LEGAL_FORMS, " "))
+        return pc.replace_substring_regex(values, f"^(ooo|oao|zao|pao|pt|uab|sia) |{_legal_ending()}", "")
 
     def measure(self, left: Ints, right: Ints) -> tuple[Ints, Floats | None]:
         from rapidfuzz.distance import OSA
@@ -109,18 +106,60 @@ class Organisation(Phrase):
             5: (cosine >= 0.42) | (contained >= 0.65),
             6: cosine >= 0.2,
         }
-        return np.select(list(tests.values()), list(tests), 7), None
+        levels = np.select(list(tests.values()), list(tests), 7)
+        near = np.flatnonzero((levels != self.OTHER_NUMBER) & (levels <= self.PARTLY))
+        difference = self.wording.differences(left[near], right[near])
+        alike = near[difference == Difference.NONE]
+        levels[alike] = np.minimum(levels[alike], 3)
+        sister = self.sisters[left[near]] != self.sisters[right[near]]
+        levels[near[(difference == Difference.REPLACED_WORD) | sister]] = self.PARTLY
+        return levels, None
+
+
+class LegalForm(Comparison):
+    """Read from an organisation's name. A GmbH and its GmbH & Co. KG share all else, and are two."""
+
+    LEVELS = (Level("the same", "same", 0.9, 0.9), Level("different", "different", 0.1, 1))
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        endings = pc.extract_regex(_firm_words(values), f"(?P<form>{_legal_ending()})").field("form")
+        words = Words(endings)
+        words.respell(knowledge.FORM_SPELLINGS)
+        return words.joined(~words.among(["co"]))
+
+
+def _firm_words(values: Texts) -> Texts:
+    words = Words(plain_words(values, drop="'`."))
+    words.respell(knowledge.FIRM_SPELLINGS)
+    return words.joined(~words.among(knowledge.JOINING_WORDS))
+
+
+def _legal_ending() -> str:
+    return f"(?: (?:{'|'.join(map(re.escape, sorted(knowledge.legal_forms())))}))+$"
+
+
+def _numbers(values: Texts) -> Ints:
+    digits = strings.digits(values)
+    return np.where(strings.lengths(digits) > 0, strings.encoded(digits)[0], -1)
 
 
 class LongText(Phrase):
     GRAMS = (3, 4)
     LEVELS = (
         Level("the same", "same", 0.25, 1e-4),
-        Level("nearly the same", "close", 0.2, 1e-4),
-        Level("alike", "close", 0.2, 1e-3),
-        Level("partly alike", "weak", 0.2, 1e-2),
+        Level("the same but for slips, order or abbreviations", "close", 0.15, 1e-4),
+        Level("the same model number", "close", 0.05, 1e-4),
+        Level("one is part of the other", "close", 0.1, 1e-3),
+        Level("alike, and only one holds a number", "weak", 0.05, 1e-3),
+        Level("alike, in other words", "weak", 0.08, 1e-3),
+        Level("alike, with one word for another", "weak", 0.04, 2e-3),
+        Level("alike, with other numbers", "weak", 0.04, 2e-3),
+        Level("partly alike", "weak", 0.09, 1e-2),
         Level("different", "different", 0.15, 1),
     )
+    SAME_WORDS, SAME_MODEL, PART, ADDED_NUMBER, REWORDED, REPLACED_WORD, OTHER_NUMBER, PARTLY = range(1, 9)
+    _OF_DIFFERENCE = np.array([SAME_WORDS, PART, ADDED_NUMBER, REWORDED, REPLACED_WORD, OTHER_NUMBER])
 
     def __init__(self, values: Texts) -> None:
         super().__init__(values)
@@ -144,17 +183,28 @@ class LongText(Phrase):
         values = pc.utf8_slice_codeunits(values, 0, LONGEST_COMPARED)
         values = strings.rewritten(values, flags(pc.match_substring_regex(values, r"&#?\w+;")), html.unescape)
         # KX-FG2451 and KXFG2451 are one model.
-        return plain_words(values, drop="'`-/.")
+        values = pc.replace_substring_regex(plain_words(values, drop="'`-/."), r"(\d) ?x ?(\d)", r"\1x\2")
+        return pc.replace_substring_regex(values, rf"(\d) ({knowledge.UNITS})\b", r"\1\2")
+
+    def loose_keys(self) -> list[Ints]:
+        """Among many variants that read alike, the numbers tell a thing's own duplicates."""
+        return [_numbers(self.values)]
 
     def measure(self, left: Ints, right: Ints) -> tuple[Ints, Floats | None]:
         cosine = self.cosines(left, right)
-        levels = np.select([cosine >= 0.8, cosine >= 0.5, cosine >= 0.2], [1, 2, 3], 4)
+        levels = np.where(cosine >= 0.2, self.PARTLY, len(self.LEVELS) - 1)
+        near = np.flatnonzero(cosine >= 0.2)
+        levels[near] = self._OF_DIFFERENCE[self.wording.differences(left[near], right[near])]
+        levels[near[(levels[near] >= self.REWORDED) & (cosine[near] < 0.45)]] = self.PARTLY
+        for level, gain in ((self.SAME_WORDS, 0.75), (self.PART, 0.35)):
+            cosine[levels == level] += (1 - cosine[levels == level]) * gain
         # A shared model number outweighs the wording, and two that differ tell a product from its siblings.
         numbered = strings.lengths(self.models) > 0
         near = np.flatnonzero((cosine >= 0.1) & (numbered[left] | numbered[right]))
         left, right = left[near], right[near]
         shared = self._mentions(left, right) | self._mentions(right, left)
         cosine[near[shared]] += (1 - cosine[near[shared]]) * 0.6
+        levels[near[shared & (levels[near] > self.SAME_MODEL)]] = self.SAME_MODEL
         cosine[near[~shared & numbered[left] & numbered[right]]] *= 0.75
         return levels, cosine
 

@@ -1,5 +1,8 @@
 """Street addresses: the numbers must agree exactly, and the words roughly."""
 
+import re
+import unicodedata
+
 import numpy as np
 import pyarrow.compute as pc
 from rapidfuzz import fuzz
@@ -7,7 +10,7 @@ from rapidfuzz import fuzz
 from workbench.matching.arrays import Ints, scrambled
 from workbench.matching.fields import knowledge, strings
 from workbench.matching.fields.comparison import Comparison, Level, plain_words
-from workbench.matching.fields.strings import Texts, Words, flags, measured, objects
+from workbench.matching.fields.strings import HAN, Texts, Words, flags, measured, objects
 
 _ALIKE, _PARTLY = 80, 55
 
@@ -20,18 +23,20 @@ class Street(Comparison):
         Level("the same building, another unit", "weak", 0.01, 1e-5),
         Level("the same street, another number", "weak", 0.05, 2e-3),
         Level("the same number, and a street that is partly alike", "weak", 0.03, 2e-4),
+        Level("a post box and a street", "weak", 0.005, 5e-3),
         Level("different", "different", 0.04, 1),
     )
-    NO_NUMBER, OTHER_UNIT, OTHER_NUMBER = 2, 3, 4
+    NO_NUMBER, OTHER_UNIT, OTHER_NUMBER, POST_BOX = 2, 3, 4, 6
 
     def __init__(self, values: Texts) -> None:
         super().__init__(values)
         words = Words(values)
-        numeric = flags(pc.match_substring_regex(words.vocabulary, r"^[a-z]?\d+[a-z]?$"))[words.codes]
+        numeric = flags(pc.match_substring_regex(words.vocabulary, r"^[a-z]?\d+(x\d+)*[a-z]?$"))[words.codes]
         # A long number beside a house number is the postcode of an address on one line.
         long = numeric & (strings.lengths(words.vocabulary) >= 4)[words.codes]
         later = np.diff(words.owners, prepend=-1) == 0
         numeric &= ~(long & later & (words.per_value(numeric) > 1)[words.owners])
+        self.boxes = words.per_value(words.among(["box"])) > 0
         self.numbers = _bits(words, numeric, words.codes)
         self.bare_numbers = _bits(
             words, numeric, strings.encoded(strings.digits(words.vocabulary))[0][words.codes]
@@ -42,7 +47,16 @@ class Street(Comparison):
 
     @staticmethod
     def clean(values: Texts) -> Texts:
-        words = Words(plain_words(values))
+        blocked = flags(pc.match_substring_regex(values, f"[{HAN}]")) if strings.mostly_han(values) else None
+        words = Words(
+            plain_words(values if blocked is None else strings.rewritten(values, blocked, _block_numbers))
+        )
+        parted = pc.replace_substring_regex(
+            words.vocabulary, r"^(\d+)([a-z]{3,})$|^([a-z]{3,})(\d+[a-z]?)$", r"\1\3 \2\4"
+        )
+        if not parted.equals(words.vocabulary):
+            words.vocabulary = parted
+            words = Words(words.joined(np.ones(len(words.codes), bool)))
         # Hauptstrasse, Hauptstr. and Haupt Strasse are one street.
         words.vocabulary = pc.replace_substring_regex(words.vocabulary, "(...)(strasse|straat|str)$", r"\1")
         words.respell(knowledge.STREET_SPELLINGS)
@@ -63,6 +77,7 @@ class Street(Comparison):
         near = np.flatnonzero(
             (strings.overlap(self.prints[one], self.prints[other]) >= 0.55) | (one == other)
         )
+        levels[self.boxes[left] != self.boxes[right]] = self.POST_BOX
         left, right, likeness = left[near], right[near], self._likeness(one[near], other[near])
         a, b = self.numbers[left], self.numbers[right]
         numbered, shared = (a != 0) & (b != 0), a & b
@@ -76,7 +91,7 @@ class Street(Comparison):
             alike,
             fits & numbered & (likeness >= _PARTLY),
         ]
-        levels[near] = np.select(tests, [1, 2, 3, 4, 5], 6)
+        levels[near] = np.select(tests, [1, 2, 3, 4, 5], levels[near])
         return levels
 
     def _likeness(self, left: Ints, right: Ints) -> Ints:
@@ -100,6 +115,12 @@ class Street(Comparison):
             np.where(self.numbers != 0, (self.numbers % np.uint64(2**31 - 1)).astype(np.int64), -1),
             self.roads,
         ]
+
+
+def _block_numbers(value: str) -> str:
+    """5丁目10番7号 and 5-10-7 are one house, and 5-7-10 is another."""
+    value = re.sub(r"(?<=\d)(丁目|番地?|[-‐−ーの])(?=\d)", "x", unicodedata.normalize("NFKC", value))
+    return re.sub(r"(\d[\dx]*)(丁目|番地?|[号號])?", r" \1 ", value)
 
 
 def _bits(words: Words, chosen: Ints, codes: Ints) -> Ints:
