@@ -63,8 +63,14 @@ def work_on(bench, what, review, url, table):
     bench.report("  next and decide, 95th percentile", slowest_twentieth(lambda: ana.decide(ana.next())))
     bench.report(
         "  next, approve and write back, 95th percentile",
-        slowest_twentieth(lambda: ben.approve(ben.next()), 40),
+        slowest_twentieth(lambda: ben.approve(ben.next())),
     )
+    review.configure(approval=False)
+    bench.report(
+        "  next, decide and write back with no approver, 95th percentile",
+        slowest_twentieth(lambda: ana.decide(ana.next())),
+    )
+    review.configure(approval=True)
 
 
 def own_tables(bench, ws, rows, what):
@@ -82,6 +88,7 @@ def everything_else(bench, review, rows):
     bulk = once(lambda: (ana.confirm_all(scores=(94, 95)), ben.approve_all()))
     bench.report(f"  confirm and approve in bulk, {review.figures().states['done']:,} groups", bulk)
     bench.report("  released(), the first time", once(review.released))
+    bench.report("  released(), again", once(review.released))
     bench.report("  best_records()", once(review.best_records))
     review.publish(rows)
     bench.report("  collect the same records again, with remembered decisions", once(review.collect))

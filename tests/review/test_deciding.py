@@ -34,6 +34,15 @@ def test_masters_splits_and_masters_left_alone(review):
     assert column(review, "outcome", view=True) == outcomes(review)
 
 
+def test_records_are_named_by_any_sequence_and_a_flat_split_is_refused(local):
+    run(local, "1 2:90 3:90 4:90")
+    group = local.open(1)
+    ids = group.records.source_record_id
+    assert group.decision_from(unmatch=ids[3:]) == group.decision_from(unmatch=ids.astype(int)[3])
+    with refused("a list for each new group"):
+        group.decision_from(split=["3", "4"])
+
+
 def test_an_id_in_two_sources_is_two_records(review):
     run(review, "crm/1 erp/1:90")
     ana = review.as_user("ana")

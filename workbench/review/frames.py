@@ -1,23 +1,30 @@
 """Database rows as a DataFrame that loses no digit."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
+from workbench.engine.frames import exact_frame
 from workbench.review.record import Row
 
 
 def rows_frame(rows: Sequence[Row], names: Sequence[str]) -> pd.DataFrame:
     loose = pd.DataFrame(list(rows), columns=list(names), dtype=object)
-    return pd.DataFrame({name: _typed(loose[name]) for name in names})
+    return pd.DataFrame({name: _typed(loose[name]) for name in names}, copy=False)
 
 
 def _typed(column: "pd.Series[Any]") -> "pd.Series[Any]":
     kind = pd.api.types.infer_dtype(column, skipna=True)
-    if kind in ("integer", "boolean"):
-        return column.convert_dtypes()
-    return column.astype(float) if kind == "mixed-integer-float" else column.infer_objects()
+    if kind in ("string", "integer", "boolean"):
+        # Arrow is several times faster than pandas at this, but holds no integer past 64 bits.
+        with suppress(OverflowError):
+            return exact_frame(pa.table({"values": pa.array(column.to_numpy(), from_pandas=True)}))["values"]
+    if kind in ("floating", "mixed-integer-float"):
+        return column.astype(float)
+    return column if kind == "empty" else column.infer_objects()
 
 
 def staging_frame(

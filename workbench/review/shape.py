@@ -144,12 +144,12 @@ class Shape:
         found = connection.execute(sa.select(self.run).distinct().order_by(self.run)).scalars()
         return [None if name is None else self.run_name(name) for name in found]
 
-    def _jobs(self, connection: sa.Connection, status: str | int) -> list[sa.Row[Any]]:
+    def _jobs(self, connection: sa.Connection, status: str | int) -> list[tuple[Any, Any]]:
         query = sa.select(self.job_run, self.status).where(self.job_run.is_not(None)).order_by(self.job_run)
-        return [row for row in connection.execute(query) if same_word(row[1], status)]
+        return [(run, given) for run, given in connection.execute(query) if same_word(given, status)]
 
     def ready_runs(self, connection: sa.Connection) -> list[int | str]:
-        return list(dict.fromkeys(self.run_name(row[0]) for row in self._jobs(connection, self.names.ready)))
+        return list(dict.fromkeys(self.run_name(run) for run, _ in self._jobs(connection, self.names.ready)))
 
     def set_status(self, connection: sa.Connection, job_run_id: int | str, *, finished: bool) -> None:
         """A status that the job itself has moved on to is left alone."""
