@@ -144,7 +144,7 @@ class _Step:
         how, *example = re.fullmatch(r"[:,] (.+) \((?:such as )?(.+) → (.+)\)\.", rest).groups()
         changed = {at: pair for at, pair in enumerate(self.pairs(column)) if pair[0] != pair[1]}
         meant = changed.keys() - self.claimed[column]
-        if how != "in no way that was recognised":
+        if how != "with no known pattern":
             meaning, parts = _reading(_CHANGES, how)
             known = {at for at in meant if changed[at][1] is not None or how == "became NULL"}
             meant = {at for at in known if meaning(*changed[at], *parts)}

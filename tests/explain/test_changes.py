@@ -29,8 +29,8 @@ _NOON = "timestamp '2026-03-04 12:30:15.123456'"
         (_NOON, f"{_NOON}::timestamp_ms", "precision lost, only whole milliseconds are kept"),
         (_NOON, f"{_NOON}::date", "the time of day is lost"),
         ("date '2026-03-04'", "date '2026-04-03'", "day and month swapped"),
-        ("12.46", "19.03", "in no way that was recognised"),
-        ("'North'", "'South'", "in no way that was recognised"),
+        ("12.46", "19.03", "with no known pattern"),
+        ("'North'", "'South'", "with no known pattern"),
     ],
 )
 def test_the_way_in_which_a_value_changed(old, new, words):

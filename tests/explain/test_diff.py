@@ -77,7 +77,7 @@ def test_three_copies_against_one():
     assert wb.diff(three, one).counts == counts(same=1, missing=2)
     keyed = wb.diff(three, one, key="id")
     assert keyed.counts == counts(duplicated=1) and len(keyed.duplicated) == 3
-    assert "id is not unique in the source" in str(keyed)
+    assert "Rows of the source share their id" in str(keyed)
 
 
 @pytest.mark.parametrize("key", ["id", None])
@@ -226,3 +226,16 @@ def test_counts_agree_with_plain_python(old, new):
         else:
             keyed["duplicated" if len(left + right) > 2 else "same" if left == right else "changed"] += 1
     assert wb.diff(*frames, key="id").counts == keyed
+
+
+def test_fine_differences_are_not_rounded_away():
+    text, moment = column("'2026-01-01 10:00:00.1234567'"), column("timestamp '2026-01-01 10:00:00.123456'")
+    assert not wb.diff(text, moment).equal
+    assert wb.diff(column("'2026-01-01 10:00:00.1234560'"), moment).equal
+    small, larger = column("1e-17"), column("9e-17")
+    assert [wb.diff(small, larger, key="id", tolerance=gap).equal for gap in (1e-20, 1e-16)] == [False, True]
+
+
+def test_a_column_is_paired_with_its_exact_namesake_first():
+    both = table('select 1 as a, 2 as "a "')
+    assert wb.diff(both, both).equal

@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 import workbench as wb
 from tests.explain.frames import balanced, orders
 
@@ -40,4 +42,28 @@ def test_a_sensitive_column_is_masked_under_its_name_on_the_other_side(ws):
     flow = flow.audit("ORDERS", wb.Checksum("customer"), key="order_id").audit("DW", wb.Checksum("name"))
     flow = flow.rule("$Checksum_ORDERS = $Checksum_DW")
     found = ws.run(flow).explain()
+    assert found.causes and not re.search(r"(?i)customer \d", repr(found))
+
+
+@pytest.mark.parametrize(
+    ("step", "sensitive"),
+    [
+        (lambda rows: rows.assign(region=rows.customer).iloc[5:], "customer"),
+        (lambda rows: rows.rename(columns={"customer": "name"}).iloc[5:], "name"),
+        ("select order_id, amount, lower(customer) as name from ORDERS where order_id > 4", "name"),
+        ("select order_id, amount, o as whole from ORDERS o", "customer"),
+        ("select order_id, amount, concat_ws('|', *columns(*)) as line from ORDERS", "customer"),
+        ("select order_id, amount, who as name from ORDERS t(order_id, d, r, who)", "customer"),
+        ("from SWAPPED where false union all from ORDERS", "customer"),
+        ("from ORDERS where day not in (select day from KNOWN where who = 'Customer 13')", "customer who"),
+    ],
+)
+def test_the_mask_follows_values_that_change_their_column(ws, step, sensitive):
+    flow = orders(
+        SWAPPED="select order_id, day, customer, region, product_id, amount from orders limit 0",
+        KNOWN="select day, customer as who from orders",
+    )
+    flow = flow.python("A", step, inputs=["ORDERS"]) if callable(step) else flow.sql("A", step)
+    flow = flow.sql("B", "from A where order_id % 7 > 0").sensitive(*sensitive.split())
+    found = ws.run(balanced(flow, "B")).explain()
     assert found.causes and not re.search(r"(?i)customer \d", repr(found))

@@ -7,6 +7,7 @@ from functools import reduce
 from workbench.audit.findings import Bridge, BridgeStep, Cause
 from workbench.audit.measure import EXACT, trimmed
 from workbench.explain.routes import Ends, total
+from workbench.explain.words import counted
 
 _NAMES = {"declared": "dropped as declared", "float": "floating point", "cut": "cut short"}
 
@@ -18,13 +19,15 @@ def bridge(ends: Ends, amounts: Sequence[tuple[int, Decimal]], causes: Sequence[
         return None
     moves = [(place, amount) for place, amount in amounts if amount]
     names = [_name(causes[place]) for place, _ in moves]
-    for detail in (_place, _trait):
+    for detail in (_place, _trait, _size):
         details = [detail(causes[place]) for place, _ in moves]
         pairs = list(zip(names, details, strict=True))
         names = [name + own * any(x == name and y != own for x, y in pairs) for name, own in pairs]
     steps = [BridgeStep(name, amount, place) for name, (place, amount) in zip(names, moves, strict=True)]
     if rest := EXACT.subtract(end, reduce(EXACT.add, (step.amount for step in steps), start)):
         steps.append(BridgeStep("not traced", rest))
+    if not steps:
+        return None
     figures = [start, end, *(trimmed(step.amount) for step in steps)]
     unit = Decimal(1).scaleb(min(int(figure.as_tuple().exponent) for figure in figures))
     start_name, end_name = (" + ".join(each.name for each in labels) for labels in ends)
@@ -42,6 +45,10 @@ def _name(cause: Cause) -> str:
 
 def _place(cause: Cause) -> str:
     return f" at {cause.step}"
+
+
+def _size(cause: Cause) -> str:
+    return f" ({counted(cause.rows, 'row')})"
 
 
 def _trait(cause: Cause) -> str:

@@ -8,8 +8,8 @@ from workbench.explain.finding import Finding, sample
 from workbench.explain.pairing import Pairing
 from workbench.explain.scene import Scene
 from workbench.explain.sides import HEADINGS
-from workbench.explain.twins import BOTH, Twin
-from workbench.explain.words import Words, shown
+from workbench.explain.twins import BOTH, Twin, folded
+from workbench.explain.words import Words, listed, shown
 
 
 def changes_by_column(pairing: Pairing, condition: str = "true") -> dict[Twin, int]:
@@ -31,6 +31,8 @@ def changed_values(pairing: Pairing, scene: Scene, condition: str = "true") -> I
         changes = fitting_changes(session, twin, rows)
         if scene.secrets.hides(twin.old.name, twin.new.name):
             changes = [change for change in changes if change.reason not in ("offset", "became zero")]
+        if scene.formula(folded(twin.new.name)) and [each.reason for each in changes].count("scaled") > 1:
+            changes = [change for change in changes if change.reason != "scaled"]  # The formula says more.
         choice = "".join(f"when try({change.test}) then {at} " for at, change in enumerate(changes))
         way = f"case {choice}else {len(changes)} end" if changes else "0"
         sorted_out = f"(select *, {way} as way from (select *, {operands(twin)} from {rows}))"
@@ -56,7 +58,10 @@ def _finding(
     some = sample(pairing.session, rows, cells)
     *_, old, new = some.rows[0]
     example = f" ({'such as ' * (count > 1)}{shown(old, twin.old)} → {shown(new, twin.new)})"
-    how = f": {change.words}" if change else ", in no way that was recognised"
+    how: str | Words = f": {change.words}" if change else ", with no known pattern"
+    if not change and (formula := scene.formula(folded(twin.new.name))):
+        computed = f": it is computed from {listed(formula.columns)}" if formula.columns else ": it is set"
+        how = secrets.words([*names, *formula.columns], f": it is computed as {formula.written}", computed)
     words = Words.of(lead, how, secrets.words(names, example, ""), ".")
     cause = Cause(scene.step, "changed", count, *words, change.reason if change else "", twin.name, some)
     return Finding(cause, rows, changed=twin)

@@ -1,6 +1,7 @@
 """Compares the rows that enter a stage with those that leave it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from workbench.explain.remote.stages import narrowed_ends
 from workbench.explain.routes import Route
 from workbench.explain.scene import Scene
 from workbench.explain.scenes import Scenes
+from workbench.explain.shapes import Shape
 from workbench.explain.sides import Side, Sides
 from workbench.explain.twins import BOTH, Twin, folded, hash_of
 from workbench.explain.walking import Stage
@@ -49,11 +51,20 @@ class Comparison:
         halves = [self._halved(part) for part in outputs]
         passing = [rows for rows, _ in halves]
         if passing != [self.old]:
-            renames = {} if len(outputs) > 1 or passing != outputs else self._renames(outputs[0])
+            as_given = len(outputs) > 1 or (passing != outputs and passing[0].columns == self.old.columns)
+            renames = {} if as_given else self._renames(outputs[0])
             yield from self._compared(self.old, stacked(self.session, passing), scene, renames)
         for output, (rows, groups) in zip(outputs, halves, strict=True):
             own = self.scenes.of_step(output.name) if stage.is_step else scene
-            own = replace(own, conditions=(), links=(), drops=None, sieve=self.scenes.sieve(output.name))
+            own = replace(
+                own,
+                conditions=(),
+                links=(),
+                joins=(),
+                arms=(),
+                drops=None,
+                sieve=self.scenes.sieve(output.name),
+            )
             if groups:
                 yield from self._grouped(rows, groups, output, own)
             elif rows is not output and (any(rows.tracked) or rows.side.count != output.side.count):
@@ -102,19 +113,27 @@ class Comparison:
         query = shape.passing(folded(old.name)) if shape and len(self.stage.before) == 1 else None
         reshapes = old.columns.keys() - output.columns.keys() or (shape and shape.definitions)
         if shape and query and (shape.aggregates or shape.sieve or (reshapes and not keyed)):
-            try:
-                table = self.session.keep(query)
-                groups = groups_of_sql(self.session, shape, old, output, self.summed)
-            except QueryError:
-                pass
-            else:
-                side = Side(table, old.side.columns, self.session.count(table))
-                return Part(name, side, old.tracked), groups
+            with suppress(QueryError):
+                rows = self._passing(query, shape, output)
+                return rows, groups_of_sql(self.session, shape, old.name, rows, output, self.summed)
         may_group = not keyed and (shape.aggregates if shape else name not in self.stage.before)
         if may_group and len(self.stage.after) == 1 and self.lineage.objects[name].kind != "target":
             groups = groups_in_data(self.session, old, output, self.summed)
             return (old if groups else output), groups
         return output, None
+
+    def _passing(self, query: str, shape: Shape, output: Part) -> Part:
+        """A CTE may have renamed or computed the measured columns on their way."""
+        table = self.session.keep(query)
+        side = Side(table, self.session.columns(table), self.session.count(table))
+        names = {folded(column.name) for column in side.columns}
+
+        def between(earlier: str, later: str | None) -> str | None:
+            steps = [each for each in shape.origins(later or "") if earlier in shape.origins(each)]
+            return next((each for each in (*steps, earlier) if each in names), None)
+
+        pairs = zip(self.old.tracked, output.tracked, strict=True)
+        return Part(output.name, side, [earlier and between(earlier, later) for earlier, later in pairs])
 
     def _compared(
         self, old: Part, new: Part, scene: Scene, renames: Mapping[str, str | None]
@@ -148,6 +167,8 @@ class Comparison:
                 f"{output.side.count:,}{by}, so the counts are not meant to be equal. Compare a Sum instead."
             )
             yield Traced(Finding(Cause(scene.step, "grouped", rows.side.count, text, text, "grouped")), ())
+        if (shape := self.lineage.shape(output.name)) and shape.has_subtotals:
+            self.notes.append(f"{output.name} has subtotal rows, and a Sum adds those in too.")
         key = [Twin(expected.columns[name], output.columns[name]) for name in groups.by]
         twins = track_twins(expected, output)
         watched = list(dict.fromkeys(filter(None, twins)))

@@ -43,11 +43,11 @@ def _groups(session: Session, query: str, new: Part, by: Sequence[str], totals: 
 
 
 def groups_of_sql(
-    session: Session, shape: Shape, old: Part, new: Part, summed: Sequence[int]
+    session: Session, shape: Shape, carrier: str, old: Part, new: Part, summed: Sequence[int]
 ) -> Groups | None:
     names, totals = list(new.columns), _totals(old, new, summed)
     found = shape.regrouped(
-        folded(old.name),
+        folded(carrier),
         lambda alias: {names.index(name): _sum(each, alias) for name, each in totals.items()},
     )
     if not found:

@@ -1,12 +1,14 @@
 """The traits that the flow itself suggests for rows that were lost, doubled or added."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from workbench.explain import links
 from workbench.explain.pairing import COPY, REPEATED, Pairing
-from workbench.explain.scene import Condition, Scene
+from workbench.explain.scene import Condition, Join, Scene
 from workbench.explain.sides import BRANCH
 from workbench.explain.traits import Contrast, Trait, traits_in_data
+from workbench.explain.twins import Twin, folded, hash_of
 from workbench.explain.words import Words, listed, they
 
 
@@ -18,6 +20,7 @@ def traits(pairing: Pairing, scene: Scene, kind: str, contrast: Contrast) -> lis
         return certain
     by_link = {"lost": links.unmatched, "doubled": links.matched_twice, "added": links.brought_in}[kind]
     joins = [by_link(contrast, link) for link in (scene.feeds if kind == "added" else scene.links)]
+    joins += [_of_join(scene, each, lost) for each in scene.joins if kind != "added"]
     conditions = [_failing(scene, contrast, each) for each in scene.conditions if lost]
     conditions += _of_branches(scene, lost) if kind != "added" else []
     leads = [*joins, *conditions]
@@ -27,7 +30,7 @@ def traits(pairing: Pairing, scene: Scene, kind: str, contrast: Contrast) -> lis
     suspected = [
         trait for trait in found if contrast.suspects_column(trait.column) and trait.reason != "range"
     ]
-    clauses, last = (_of_clauses(pairing, scene), _same_key(pairing)) if lost else ((), ())
+    clauses, last = (_of_clauses(pairing, scene, contrast), _same_key(pairing)) if lost else ((), ())
     return [
         each
         for each in (*certain, *joins, *suspected, *conditions, *clauses, *found, *last)
@@ -39,16 +42,12 @@ def _saying(reason: str, *parts: str | Words) -> Trait:
     return Trait(reason, "true", lambda *_: Words.of(*parts))
 
 
-def _quoted(scene: Scene, condition: Condition) -> Words:
-    """A condition may name values, so the plain form names only its columns."""
-    plain = f"on {listed(condition.columns)}" if condition.columns else "as written"
-    return scene.secrets.words(condition.columns, condition.written, plain)
-
-
 def _certain(pairing: Pairing, scene: Scene) -> Iterator[Trait]:
     for each in (scene, *scene.branches):
         if each.drops:
-            declared = _saying("declared", "as declared by the condition ", _quoted(scene, each.drops), ".")
+            declared = _saying(
+                "declared", "as declared by the condition ", each.drops.quoted(scene.secrets), "."
+            )
             yield Trait("declared", each.drops.sql, declared.words, decisive=True)
     copies = "is a copy of a row that was kept", "are copies of rows that were kept"
     own = [column for column in pairing.sides.old.columns if column.name != BRANCH]
@@ -57,45 +56,65 @@ def _certain(pairing: Pairing, scene: Scene) -> Iterator[Trait]:
 
 
 def _failing(scene: Scene, contrast: Contrast, condition: Condition) -> Trait:
-    what = Words.of("the condition ", _quoted(scene, condition))
+    what = Words.of("the condition ", condition.quoted(scene.secrets))
     test = f"({condition.sql}) is not true"
     return Trait("condition", test, lambda count, _: contrast.having(what, count, "fails", "fail"))
 
 
+def _of_join(scene: Scene, join: Join, lost: bool) -> Trait:
+    if not lost:
+        said = _saying("repeated match", f"the join with {join.name} finds more than one match for a row.")
+        return replace(said, test=join.repeated, decisive=True)
+    what = Words.of(f" no match in {join.name} when joined ", join.matched.quoted(scene.secrets), ".")
+    test = f"not ({join.matched.sql})"
+    return Trait("no match", test, lambda count, _: Words.of(they(count, "has", "have"), what), decisive=True)
+
+
 def _of_branches(scene: Scene, lost: bool) -> list[Trait]:
-    if not scene.branches or not all(branch.conditions for branch in scene.branches):
+    whole = scene.arms
+    if scene.branches and all(branch.conditions for branch in scene.branches):
+        whole = [Condition.all_of(branch.conditions) for branch in scene.branches]
+    if not whole:
         return []
-    whole = [Condition.all_of(branch.conditions) for branch in scene.branches]
     met = " + ".join(f"(({each.sql}) is true)::int" for each in whole)
-    quoted = [_quoted(scene, each) for each in whole]
+    quoted = [each.quoted(scene.secrets) for each in whole]
     each_one = Words(*("; ".join(forms) for forms in zip(*quoted, strict=True)))
     what = Words.of(f" {'none' if lost else 'more than one'} of the branches' conditions: ", each_one, ".")
     test = f"{met} {'= 0' if lost else '> 1'}"
     return [Trait("condition", test, lambda count, _: Words.of(they(count, "meets", "meet"), what))]
 
 
-def _of_clauses(pairing: Pairing, scene: Scene) -> Iterator[Trait]:
+def _of_clauses(pairing: Pairing, scene: Scene, contrast: Contrast) -> Iterator[Trait]:
     if scene.limit == pairing.sides.new.count:
         yield _saying("limit", f"The step has LIMIT {scene.limit}.")
     if scene.sieve:
         yield _saying(
             "condition",
             f"The step keeps only {scene.noun}s that meet the condition ",
-            _quoted(scene, scene.sieve),
+            scene.sieve.quoted(scene.secrets),
             ".",
         )
+    for names in scene.partitions:
+        twins = [Twin(column, column) for column in contrast.columns if folded(column.name) in names]
+        value = hash_of(twin.hashed("old") for twin in twins)
+        if len(twins) == len(names):
+            yield _sharing(twins, f"{value} in (select {value} from {contrast.others})")
 
 
 def _same_key(pairing: Pairing) -> Iterator[Trait]:
-    sides = pairing.sides
-    if len(sides.key) < len(sides.shared):
-        what = f" the same {listed([twin.name for twin in sides.key])} as a row that was kept."
-        yield Trait("same key", REPEATED, lambda count, _: Words.of(they(count, "has", "have"), what))
+    if len(pairing.sides.key) < len(pairing.sides.shared):
+        yield _sharing(pairing.sides.key, REPEATED)
+
+
+def _sharing(key: Sequence[Twin], test: str) -> Trait:
+    what = f" the same {listed([twin.name for twin in key])} as a row that was kept."
+    return Trait("same key", test, lambda count, _: Words.of(they(count, "has", "have"), what))
 
 
 def _everything(pairing: Pairing, scene: Scene, kind: str) -> Iterator[Trait]:
     if kind == "lost" and not scene.branches:
-        yield _saying("all", f"Not one {scene.noun} is left.")
+        fate = f"is found unchanged in {scene.after}" if pairing.sides.new.count else "is left"
+        yield _saying("all", f"Not one {scene.noun} {fate}.")
     if kind == "added" and not pairing.sides.old.count:
         yield _saying("all", f"There is no {scene.noun} in {scene.before}.")
     if kind == "doubled" and not scene.branches:

@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from workbench.engine.types import Column
+from workbench.explain.masking import with_relatives
 from workbench.explain.shapes import Columns, Shape, shape_of
 from workbench.explain.sides import Side
 from workbench.explain.twins import folded
 from workbench.explain.words import Secrets
 from workbench.flows.evidence import Evidence
-from workbench.flows.parts import PythonStep, SqlStep
+from workbench.flows.parts import SqlStep
 
 
 class Lineage:
@@ -64,18 +65,4 @@ class Lineage:
 
     @cached_property
     def secrets(self) -> Secrets:
-        """With their earlier names, and what is made from them: in Python, that may be any new column."""
-        names = set(map(folded, self.evidence.flow.sensitive_columns))
-        for name in reversed(list(self.objects)) if names else ():
-            if shape := self.shape(name):
-                names |= {earlier for later, earlier in shape.renames.items() if later in names}
-        for name, each in self.objects.items():
-            if not names or not isinstance(each, SqlStep | PythonStep):
-                continue
-            given = {column for columns in self.input_columns(name).values() for column in columns}
-            if given & names:
-                shape = self.shape(name)
-                defined = {alias for alias, _ in shape.definitions} if shape else set()
-                names |= self.columns(name).keys() - given - defined
-                names |= {alias for alias in defined if shape and names.intersection(shape.origins(alias))}
-        return Secrets(names)
+        return Secrets(with_relatives(self, set(map(folded, self.evidence.flow.sensitive_columns))))

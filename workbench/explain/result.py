@@ -92,7 +92,7 @@ class Diff(Displayed):
             "extra": extra,
             "duplicated": keys,
         }
-        repeats = f"{listed(self.key)} is not unique in the source. Add to the key, or compare with none."
+        repeats = f"Rows of the source share their {listed(self.key)}. Add to the key, or compare with none."
         self.notes = (*notes, repeats) if of_source > keys else notes
 
     def __enter__(self) -> Self:

@@ -1,10 +1,10 @@
 """Where two sets of rows are compared, and what is known there apart from the rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from workbench.explain.links import Link
-from workbench.explain.words import Secrets, counted
+from workbench.explain.words import Secrets, Words, counted, listed
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,15 @@ class Condition:
     """Over the old rows, under the alias ROWS."""
     written: str
     columns: tuple[str, ...]
+    """Those of the old rows."""
+    mentioned: tuple[str, ...] = ()
+    """Those of any input."""
+
+    def quoted(self, secrets: Secrets) -> Words:
+        """A condition may name values, so the plain form names only its columns."""
+        names = self.columns or self.mentioned
+        plain = f"on {listed(names)}" if names else "as written"
+        return secrets.words([*self.columns, *self.mentioned], self.written, plain)
 
     @classmethod
     def all_of(cls, parts: Sequence["Condition"]) -> "Condition":
@@ -21,7 +30,18 @@ class Condition:
             for each in parts
         ]
         columns = dict.fromkeys(column for each in parts for column in each.columns)
-        return cls(" and ".join(each.sql for each in parts), " AND ".join(written), tuple(columns))
+        mentioned = tuple(column for each in parts for column in each.mentioned)
+        return cls(" and ".join(each.sql for each in parts), " AND ".join(written), tuple(columns), mentioned)
+
+
+@dataclass(frozen=True)
+class Join:
+    name: str
+    """Of what is looked up."""
+    matched: Condition
+    """False for the rows that reach it and find no match."""
+    repeated: str
+    """SQL that holds for the rows that find several."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +57,13 @@ class Scene:
     secrets: Secrets = field(default_factory=Secrets)
     conditions: Sequence[Condition] = ()
     links: Sequence[Link] = ()
+    joins: Sequence[Join] = ()
+    """Those that no link describes."""
+    arms: Sequence[Condition] = ()
+    """Of a union that reads the old rows more than once."""
+    partitions: Sequence[Sequence[str]] = ()
+    formula: Callable[[str], Condition | None] = lambda _: None
+    """How the step computes the column with this folded name."""
     feeds: Sequence[Link] = ()
     """The step's other inputs, linked to the new rows."""
     drops: Condition | None = None

@@ -7,10 +7,11 @@ import sqlglot
 
 from workbench.engine.session import QueryError
 from workbench.engine.types import Column
+from workbench.explain.clauses import condition
+from workbench.explain.joins import Joins
 from workbench.explain.lineage import Lineage
 from workbench.explain.links import Link
 from workbench.explain.scene import Condition, Scene
-from workbench.explain.shapes import condition
 from workbench.explain.sides import Side
 from workbench.explain.traits import ROWS
 from workbench.explain.twins import Twin, folded
@@ -43,10 +44,17 @@ class Scenes:
             return scene
         shape, columns = lineage.shape(name), lineage.input_columns(name)
         carriers = [folded(feed) for feed in step.inputs if feed in before]
-        found = [each for feed in carriers for each in shape.conditions(feed, columns)] if shape else []
+        arms = [each for feed in carriers for each in shape.conditions(feed, columns)] if shape else []
+        joins = list(self._joins(name))
+        found = [each for arm in arms for each in arm] + [x for each in joins for x in each.conditions()]
+        is_union = len(carriers) == 1 < len(arms) and all(arms) and all(map(self._binds, found))
         return replace(
             scene,
             conditions=list(filter(self._binds, found)),
+            joins=[join for each in joins for join in each if self._binds(join.matched)],
+            arms=list(map(Condition.all_of, arms)) if is_union else (),
+            partitions=[x for x in shape.partitions if self._columns.keys() >= set(x)] if shape else (),
+            formula=shape.formula if shape else scene.formula,
             links=list(self._links(name, carriers)),
             feeds=list(self._by_shared_names(name, lineage.columns(name))),
             drops=self._drops(name, getattr(step, "drops", None), carriers[0]),
@@ -57,6 +65,12 @@ class Scenes:
     def sieve(self, name: str) -> Condition | None:
         shape = self._lineage.shape(name) if self._stage.is_step else None
         return shape.sieve if shape else None
+
+    def _joins(self, name: str) -> Iterator[Joins]:
+        shape, (carrier, *others) = self._lineage.shape(name), self._stage.before
+        readings = list(shape.reading(folded(carrier))) if shape and shape.is_repeatable else []
+        if shape and len(readings) == 1 and not others:
+            yield Joins(*readings[0], self._columns, shape.tree.args.get("with_"))
 
     def _binds(self, test: Condition) -> bool:
         try:

@@ -7,17 +7,23 @@ from functools import cached_property, lru_cache
 import sqlglot
 from sqlglot import exp
 
+from workbench.explain.clauses import (
+    as_sql,
+    column_names,
+    condition,
+    equalities,
+    is_aggregate,
+    may_be_of,
+    sources,
+    tests,
+)
 from workbench.explain.scene import Condition
-from workbench.explain.traits import ROWS
 from workbench.explain.twins import folded
 
 Columns = Mapping[str, Collection[str]]
 """The folded names of a step's inputs, each with those of its columns."""
+_RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
 _UNREPEATABLE = (exp.Rand, exp.Uuid, exp.TableSample, exp.CurrentTimestamp, exp.CurrentTime, exp.Anonymous)
-
-
-def _sql(node: exp.Expr) -> str:
-    return node.sql("duckdb", comments=False)
 
 
 @lru_cache(maxsize=256)
@@ -43,7 +49,7 @@ class Shape:
             if isinstance(node, exp.SetOperation | exp.Subquery):
                 return within(node.this, entered)
             if isinstance(node, exp.Select):
-                joined = filter(None, (within(each, entered) for each in _sources(node)))
+                joined = filter(None, (within(each, entered) for each in sources(node)))
                 return max(joined, key=lambda names: likeness[names[0]], default=[])
             name = folded(node.name)
             if name in named and name not in entered:
@@ -100,60 +106,108 @@ class Shape:
         if parts not in (["having"], ["qualify"]):
             return None
         test = self.tree.args[parts[0]].this
-        columns = dict.fromkeys(folded(column.name) for column in test.find_all(exp.Column))
-        return Condition("", _sql(test), tuple(columns))
+        return Condition("", as_sql(test), column_names(test))
+
+    @property
+    def partitions(self) -> list[tuple[str, ...]]:
+        """The columns by which it ranks rows or keeps one of several."""
+        ranks = (each for each in self.tree.find_all(exp.Window) if isinstance(each.this, _RANKS))
+        lists = [each.args.get("partition_by") for each in ranks]
+        lists += [on.expressions for each in self.tree.find_all(exp.Distinct) if (on := each.args.get("on"))]
+        plain = (each for each in lists if each and all(isinstance(x, exp.Column) for x in each))
+        return [tuple(folded(column.name) for column in each) for each in plain]
+
+    @property
+    def has_subtotals(self) -> bool:
+        return bool(self.tree.find(exp.Rollup, exp.Cube, exp.GroupingSets))
+
+    @property
+    def stacks_by_position(self) -> bool:
+        return any(each.is_star and not each.args.get("by_name") for each in self.tree.find_all(exp.Union))
+
+    @property
+    def of_whole_rows(self) -> set[str]:
+        """The names that it gives to expressions which take columns without naming them."""
+        return {
+            alias
+            for alias, each in self.definitions
+            for found in each.find_all(exp.Star, exp.Columns, exp.PositionalColumn)
+            if not isinstance(found.parent, exp.Count)
+        }
+
+    def formula(self, name: str) -> Condition | None:
+        """How it computes a column, if in one place only."""
+        made = [
+            each for alias, each in self.definitions if alias == name and not isinstance(each, exp.Column)
+        ]
+        return Condition("", as_sql(made[0]), column_names(made[0])) if len(made) == 1 else None
 
     @property
     def aggregates(self) -> bool:
-        return any(map(_aggregates, self.tree.find_all(exp.Select)))
+        return any(map(is_aggregate, self.tree.find_all(exp.Select)))
 
-    def _reading(self, carrier: str) -> Iterator[tuple[exp.Select, str]]:
+    def reading(self, carrier: str) -> Iterator[tuple[exp.Select, str]]:
+        """Each SELECT that reads it, and the alias."""
         for select in self.tree.find_all(exp.Select):
-            for source in _sources(select):
+            for source in sources(select):
                 if isinstance(source, exp.Table) and folded(source.name) == carrier:
                     yield select, folded(source.alias_or_name)
 
-    def conditions(self, carrier: str, columns: Columns) -> Iterator[Condition]:
-        for select, alias in self._reading(carrier):
-            for test in _tests(select.args.get("where")):
-                yield condition(test, alias, columns[carrier])
+    def conditions(self, carrier: str, columns: Columns) -> Iterator[list[Condition]]:
+        """Those of each SELECT that reads it."""
+        for select, alias in self.reading(carrier):
+            yield [condition(test, alias, columns[carrier]) for test in tests(select.args.get("where"))]
 
     def links(self, carrier: str, columns: Columns) -> Iterator[tuple[str, list[tuple[str, str]]]]:
         """Each input that the carrier is matched with, and the columns that must be equal: its own first."""
-        for select, alias in self._reading(carrier):
+        for select, alias in self.reading(carrier):
             tables = {folded(each.alias_or_name): folded(each.name) for each in select.find_all(exp.Table)}
             pairs: dict[str, list[tuple[str, str]]] = {}
-            for one, other in _equalities(select):
+            for one, other in equalities(select):
                 for own, theirs in ((one, other), (other, one)):
                     homes = [
                         table
                         for name, table in tables.items()
-                        if name != alias and _may_be_of(theirs, name, columns.get(table, ()))
+                        if name != alias and may_be_of(theirs, name, columns.get(table, ()))
                     ]
-                    if homes and _may_be_of(own, alias, columns[carrier]):
+                    if homes and may_be_of(own, alias, columns[carrier]):
                         pairs.setdefault(homes[0], []).append((folded(own.name), folded(theirs.name)))
                         break
             yield from pairs.items()
 
-    def _plainly_reading(self, carrier: str) -> tuple[exp.Select, exp.Table] | None:
-        """One SELECT straight from the carrier, which gives the same rows if it is run again."""
-        if (
-            not isinstance(self.tree, exp.Select)
-            or self.tree.args.get("with_")
-            or self.tree.find(*_UNREPEATABLE)
-        ):
+    @property
+    def is_repeatable(self) -> bool:
+        return not self.tree.find(*_UNREPEATABLE)
+
+    def _plainly_reading(self, carrier: str) -> tuple[exp.Select, exp.Expr] | None:
+        """One SELECT straight from the carrier, which gives the same rows if it is run again.
+
+        One that aggregates may also read a CTE or a subquery that does not.
+        """
+        if not isinstance(self.tree, exp.Select) or not self.is_repeatable:
             return None
-        tables = [each for each in _sources(self.tree) if isinstance(each, exp.Table)]
-        return next(((self.tree, each) for each in tables if folded(each.name) == carrier), None)
+        named = {folded(each.alias): each.this for each in self.tree.find_all(exp.CTE)}
+        selects = list(self.tree.find_all(exp.Select))
+        may_nest = is_aggregate(self.tree) and not any(map(is_aggregate, selects[1:]))
+
+        def reads(source: exp.Expr, entered: frozenset[str]) -> bool:
+            name = folded(source.name) if isinstance(source, exp.Table) else ""
+            if name and (name not in named or name in entered):
+                return name == carrier
+            inner = named.get(name, source).find_all(exp.Table)
+            return may_nest and any(reads(table, entered | {name}) for table in inner)
+
+        found = (each for each in sources(self.tree) if each.alias_or_name and reads(each, frozenset()))
+        return next(((self.tree, each) for each in found), None)
 
     def passing(self, carrier: str) -> str | None:
         """A query for the carrier's own rows, as its joins and its WHERE leave them."""
         if not (found := self._plainly_reading(carrier)):
             return None
         select, table = found
-        kept = {part: select.args.get(part) for part in ("from_", "joins", "where")}
+        kept = {part: select.args.get(part) for part in ("with_", "from_", "joins", "where")}
         star = exp.Column(this=exp.Star(), table=exp.to_identifier(table.alias_or_name, quoted=True))
-        return _sql(
+        return as_sql(
             exp.Select(expressions=[star], **{k: v for k, v in select.copy().args.items() if k in kept})
         )
 
@@ -165,7 +219,7 @@ class Shape:
         `totals` takes the carrier's alias.
         """
         found = self._plainly_reading(carrier)
-        if not found or not _aggregates(found[0]) or found[0].is_star:
+        if not found or not is_aggregate(found[0]) or found[0].is_star:
             return None
         select, wanted = found[0].copy(), totals(found[1].alias_or_name)
         naming = [at for at, each in enumerate(select.selects) if not each.find(exp.AggFunc, exp.Window)]
@@ -174,51 +228,4 @@ class Shape:
                 each.replace(sqlglot.parse_one(wanted.get(at, "count(*)"), read="duckdb"))
         for part in ("having", "qualify", "order", "limit", "offset", "distinct"):
             select.set(part, None)
-        return _sql(select), naming
-
-
-def condition(test: exp.Expr | str, alias: str, columns: Collection[str]) -> Condition:
-    """A test of one input's rows, rewritten to see them under the alias ROWS."""
-    parsed = sqlglot.parse_one(test, read="duckdb") if isinstance(test, str) else test
-    copy, used = exp.paren(parsed), []
-    for column in copy.find_all(exp.Column):
-        if _may_be_of(column, alias, columns) and (column.table or not column.parent_select):
-            column.set("table", exp.to_identifier(ROWS))
-            used.append(folded(column.name))
-    return Condition(_sql(copy), test if isinstance(test, str) else _sql(test), tuple(dict.fromkeys(used)))
-
-
-def _may_be_of(column: exp.Column, alias: str, columns: Collection[str]) -> bool:
-    return folded(column.table) in ("", alias) and folded(column.name) in columns
-
-
-def _sources(select: exp.Select) -> list[exp.Expr]:
-    return [each.this for each in (select.args.get("from_"), *select.args.get("joins", ())) if each]
-
-
-def _aggregates(select: exp.Select) -> bool:
-    calls = (call for each in select.selects for call in each.find_all(exp.AggFunc))
-    return any(call.find_ancestor(exp.Window, exp.Select) is select for call in calls)
-
-
-def _tests(clause: exp.Expr | None) -> list[exp.Expr]:
-    """The parts that AND joins."""
-    test = clause and (clause.this if isinstance(clause, exp.Where) else clause).unnest()
-    if isinstance(test, exp.And):
-        return _tests(test.this) + _tests(test.expression)
-    return [test] if test else []
-
-
-def _equalities(select: exp.Select) -> Iterator[tuple[exp.Column, exp.Column]]:
-    joins = select.args.get("joins", ())
-    for join in joins:
-        for name in join.args.get("using", ()):
-            yield exp.column(name.name), exp.column(name.name, join.this.alias_or_name)
-    for clause in (select.args.get("where"), *(join.args.get("on") for join in joins)):
-        for test in _tests(clause):
-            query = test.args.get("query") if isinstance(test, exp.In) else None
-            other = (
-                query.unnest().selects[0] if query else test.expression if isinstance(test, exp.EQ) else None
-            )
-            if isinstance(test.this, exp.Column) and isinstance(other, exp.Column):
-                yield test.this, other
+        return as_sql(select), naming

@@ -14,6 +14,8 @@ Which = Literal["old", "new"]
 BOTH: tuple[Which, Which] = ("old", "new")
 MOMENTS: frozenset[Kind] = frozenset({"date", "timestamp", "instant"})
 _EXACT: frozenset[Kind] = frozenset({"integer", "decimal"})
+_FINEST = Decimal("1e-12")
+"""A finer tolerance would be blurred by the 15 decimals of `as_decimal`."""
 _WHOLE_DIGITS = {"TINYINT": 3, "SMALLINT": 5, "INTEGER": 10, "BIGINT": 20}
 
 
@@ -98,6 +100,10 @@ class Twin:
             tests.append(f"({gap} <= {self.tolerance // timedelta(microseconds=1)}) is not true")
         elif self.tolerance:
             gap = f"try(abs({as_decimal(old, self.old)} - {as_decimal(new, self.new)}))"
+            if self.tolerance < _FINEST and not self.kinds <= _EXACT:
+                gap = f"abs(try_cast({old} as double) - try_cast({new} as double))"
+            elif self.tolerance < _FINEST:
+                gap = f"try(abs({old} - {new}))"
             tests.append(f"({gap} <= {self.tolerance:f}) is not true")
         return " and ".join(tests)
 
@@ -131,6 +137,7 @@ def _moment_text(sql: str, column: Column) -> str:
     if column.kind != "text":
         return f"{sql}::varchar" if column.type == "TIMESTAMP_NS" else f"{sql}::timestamp::varchar"
     iso = rf"regexp_matches({sql}::varchar, '^\d{{4}}-\d\d-\d\d($|[T ]\d)')"
+    iso += rf" and not regexp_matches({sql}::varchar, '\.\d{{6,}}[1-9]')"  # The cast would drop these digits.
     return f"coalesce(if({iso}, try_cast({sql} as timestamptz)::timestamp::varchar, null), {sql}::varchar)"
 
 
@@ -148,4 +155,5 @@ def folded(name: str) -> str:
 
 def namesakes(old: Sequence[Column], new: Sequence[Column]) -> list[Twin]:
     named = {folded(column.name): column for column in new}
-    return [Twin(column, named[folded(column.name)]) for column in old if folded(column.name) in named]
+    exact = {column.name: column for column in new}
+    return [Twin(x, exact.get(x.name) or named[folded(x.name)]) for x in old if folded(x.name) in named]

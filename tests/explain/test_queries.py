@@ -1,0 +1,86 @@
+"""Steps as analysts write them: several lookups, CTEs, ranks and formulas."""
+
+import pytest
+
+import workbench as wb
+from tests.explain.frames import balanced, orders
+
+LOOKUPS = {
+    "PRODUCT": "select i as id, i % 3 as kind from range(90, 100) t(i)",
+    "KIND": "from (values (0), (1), (1)) t(kind)",
+}
+JOINED = "select o.* from ORDERS o join PRODUCT p on p.id = o.product_id"
+LOST = "Step X lost 300 rows. All 300 "
+
+
+def explained(ws, query):
+    found = ws.run(balanced(orders(**LOOKUPS).sql("X", query), "X")).explain()
+    assert all(step.cause is not None for step in found.bridges[0].steps)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("query", "sentences"),
+    [
+        (
+            f"{JOINED} join KIND using (kind)",
+            [
+                "Step X lost 150 rows. All 150 have no match in KIND when joined on kind.",
+                "Step X added 150 rows: the join with KIND finds more than one match for a row.",
+            ],
+        ),
+        (
+            f"{JOINED} and p.kind = 0",
+            [f"{LOST}have no match in PRODUCT when joined on p.id = o.product_id AND p.kind = 0."],
+        ),
+        (f"{JOINED} where p.kind = 0", [f"{LOST}fail the condition p.kind = 0, and no kept row does."]),
+        (
+            "select o.* from ORDERS o join (from PRODUCT where kind = 0) p on id = product_id",
+            [f"{LOST}have no match in the subquery of PRODUCT when joined on id = product_id."],
+        ),
+        (
+            "with ranked as (select *, row_number() over (partition by customer order by order_id) as n "
+            "from ORDERS) from ranked where n = 1",
+            ["Step X lost 410 rows. All 410 have the same customer as a row that was kept."],
+        ),
+        (
+            "from ORDERS where order_id % 3 = 0 union all from ORDERS where order_id % 3 = 1",
+            [
+                "Step X lost 166 rows. All 166 meet none of the branches' conditions: "
+                "order_id % 3 = 0; order_id % 3 = 1."
+            ],
+        ),
+    ],
+)
+def test_the_clause_is_named(ws, query, sentences):
+    flow = balanced(orders(**LOOKUPS).sql("X", query), "X").same_rows("ORDERS", "X")
+    causes = ws.run(flow).explain().causes
+    assert [cause.text for cause in causes if cause.kind != "columns"] == sentences
+
+
+def test_a_formula_is_quoted_but_not_in_the_plain_form(ws):
+    (cause,) = explained(ws, "select order_id, amount * (product_id - 88) as amount from ORDERS").causes
+    assert "in 500 rows: it is computed as amount * (product_id - 88) (such as " in cause.text
+    assert cause.plain_text.endswith("it is computed from amount and product_id.")
+
+
+def test_totals_of_a_cte_are_traced_through_it(ws):
+    query = (
+        "with known as (select order_id, region, day, amount as net from ORDERS where region <> 'West') "
+        "select region, weekday(day) as weekday, round(sum(net)) as total from known group by all"
+    )
+    flow = orders().sql("X", query).audit("ORDERS", wb.Sum("amount")).audit("X", wb.Sum("total"))
+    found = ws.run(flow.rule("$Sum_ORDERS = $Sum_X")).explain()
+    assert [step.name for step in found.bridges[0].steps] == ["lost", "rounded"]
+    assert found.causes[0].text == "Step X lost 7 rows. All 7 have region NULL, and no kept row does."
+
+
+def test_subtotals_are_pointed_out(ws):
+    query = "select region, sum(amount) as amount from ORDERS group by rollup (region)"
+    found = ws.run(balanced(orders().sql("X", query), "X")).explain()
+    assert found.notes == ("X has subtotal rows, and a Sum adds those in too.",)
+
+
+def test_a_step_with_rows_is_not_said_to_have_none(ws):
+    found = explained(ws, "select distinct region, product_id as amount from ORDERS")
+    assert found.causes[0].text == "Step X lost 500 rows. Not one row is found unchanged in X."
