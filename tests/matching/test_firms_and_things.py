@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.matching.tables import PERSON, groups, kinds, matched, strangers, sure
+from workbench.errors import WorkbenchError
 
 BOOK = ["title", "author", "year"]
 SHELF = [
@@ -113,3 +114,28 @@ def test_the_evidence_holds_any_text_as_it_was_written():
     name = 'The "Salt"\tOrchard \\ 青'
     (fields,) = matched(["title"], [name], [name]).evidence()["fields"]
     assert [(field["left"], field["right"]) for field in json.loads(fields)] == [(name, name)]
+
+
+def test_a_model_number_is_sure_only_when_whole():
+    names = [
+        "Bosch GX-123 Cordless Drill",
+        "Cordless drill by Bosch (GX123), 18 V",
+        "Bosch GX-1234 Cordless Drill",
+    ]
+    names += ["Sony DSC-W170 Camera", "Sony DSC-W170R Camera"]
+    assert sure(matched(["product"], *([name] for name in names))) == [[1, 2]]
+
+
+def test_a_second_name_line_does_not_join_two_firms():
+    rows = [[name, "Einkauf Nord", "Hafenweg 4", "Kiel"] for name in ("Brandt GmbH", "Koch Bau GmbH")]
+    matches = matched(["NAME1", "NAME2", "STRAS", "ORT01"], *rows)
+    assert kinds(matches)[:2] == ["organisation", "long text"]
+    assert sure(matches) == []
+
+
+def test_options_of_the_wrong_type_and_a_record_matched_before_are_refused():
+    for options, words in {"veto": "Name a column", "model": "path of a saved model"}.items():
+        with pytest.raises(WorkbenchError, match=words):
+            matched(BOOK, *SHELF, **{options: 5})
+    with pytest.raises(WorkbenchError, match="take it out of the existing rows"):
+        matched(BOOK, SHELF[0], existing=matched(BOOK, *SHELF))

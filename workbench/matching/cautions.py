@@ -8,6 +8,7 @@ import numpy as np
 
 from workbench.matching.arrays import Flags, Floats
 from workbench.matching.comparing import NAME_ROLES, Compared
+from workbench.matching.fields.comparison import Agreement
 from workbench.matching.fields.names import GivenName
 from workbench.matching.fields.phrases import LongText, Organisation
 from workbench.matching.fields.streets import Street
@@ -16,7 +17,9 @@ from workbench.matching.weighing import Scale
 
 WATCHED, REVIEW, UNLIKELY, APART = 0.999, 0.85, 0.3, 0.25
 """Ceilings. One pair at REVIEW or APART sends any group to review, and at the others only a small one."""
-_OFTEN, _LOOSE, _STEADY, _MOST_OF_A_TITLE = 0.08, 0.15, 0.5, 0.85
+_SELDOM, _OFTEN, _LOOSE, _STEADY = 0.03, 0.08, 0.15, 0.5
+"""Shares of a table's duplicates."""
+_MOST_OF_A_TITLE = 0.85
 
 
 class Caution(NamedTuple):
@@ -80,6 +83,12 @@ def cautions(scale: Scale, compared: Compared) -> Iterator[Caution]:
         WATCHED if _names_vary(scale) else REVIEW,
         other_name & ~graded("identifier", "same"),
     )
+    if _learnt_share(scale, "gender", "different") < _SELDOM:
+        yield Caution(
+            "The given names and the genders differ: they may be twins.",
+            REVIEW,
+            other_name & conflict("gender", "different") & ~graded("identifier", "same"),
+        )
     yield Caution(
         "The birth dates differ: they may be parent and child.",
         REVIEW,
@@ -100,6 +109,11 @@ def cautions(scale: Scale, compared: Compared) -> Iterator[Caution]:
             REVIEW,
             (one != other) & ~graded("birth", "same") & ~proven,
         )
+    yield Caution(
+        "The middle names differ: they may be relatives.",
+        REVIEW,
+        graded("middle", "different") & one_home & ~own,
+    )
     yield Caution("Their identifiers differ.", REVIEW, conflict("identifier", "different"))
     yield Caution(
         "Their names hold different numbers.",
@@ -116,7 +130,14 @@ def cautions(scale: Scale, compared: Compared) -> Iterator[Caution]:
             )
             & ~proven,
         )
-        loose = _firm_names_vary(scale)
+        places = compared.levels[scale.places.get("locality", [])]
+        yield Caution(
+            "Their towns and postcodes differ: they may be branches of one organisation.",
+            REVIEW,
+            conflict("locality", "different") & ((places >= 0).sum(axis=0) > 1) & ~personal,
+        )
+        # Where duplicates often have names that are only partly alike, that is no cause for doubt.
+        loose = _learnt_share(scale, "organisation", "weak") > _LOOSE
         yield Caution(
             "Their names differ: they may be two organisations at one address.",
             WATCHED if loose else REVIEW,
@@ -144,16 +165,18 @@ def _of_things(scale: Scale, compared: Compared) -> Iterator[Caution]:
     graded = partial(_graded, scale, compared)
     unproven, unlikely = ~graded("identifier", "same"), REVIEW if scale.linked else UNLIKELY
     other_maker = graded("maker", "different", LongText.REPLACED_WORD, LongText.PARTLY)
-    other_maker &= ~graded("maker", "same", "close") & ~graded("title", LongText.SAME_MODEL)
+    other_maker &= ~graded("maker", "same", "close")
+    one_model = graded("title", LongText.SAME_MODEL)
     for words, pairs in {
         "Their titles hold different numbers: they may be two sizes, models or volumes.": graded(
             "title", LongText.OTHER_NUMBER
         ),
-        "Their makers differ.": other_maker,
+        "Their makers differ.": other_maker & ~one_model,
         "Their years differ: they may be two editions.": graded("edition", "different"),
         "One word stands for another: they may be two variants.": graded("title", LongText.REPLACED_WORD),
     }.items():
         yield Caution(words, unlikely, pairs & unproven)
+    yield Caution("Their makers differ.", REVIEW, other_maker & unproven)
     if scale.linked:
         return
     far = compared.rarities[scale.places["title"][0]] < _MOST_OF_A_TITLE
@@ -170,7 +193,7 @@ def _of_things(scale: Scale, compared: Compared) -> Iterator[Caution]:
     yield Caution(
         "A category differs: they may be two variants.",
         REVIEW,
-        (compared.levels[steady] == 1).any(axis=0) & ~graded("title", LongText.SAME_MODEL) & unproven,
+        (compared.levels[steady] == 1).any(axis=0) & ~one_model & unproven,
     )
 
 
@@ -184,22 +207,18 @@ def _graded(scale: Scale, compared: Compared, role: Role, *wanted: str | int) ->
     return found
 
 
-def _firm_names_vary(scale: Scale) -> bool:
-    """If duplicates so often have names that are only partly alike that this is no cause for doubt."""
-    return any(
-        sum(
-            scale.weights.fields[field.name].in_matches[level.words]
-            for level in field.comparison.LEVELS
-            if level.agreement == "weak"
-        )
-        > _LOOSE
-        for field in scale.fields
-        if field.role == "organisation"
+def _learnt_share(scale: Scale, role: Role, agreement: Agreement) -> float:
+    """How many duplicates compare so, in the first field of this role."""
+    return sum(
+        scale.weights.fields[scale.fields[at].name].in_matches[level.words]
+        for at in scale.places.get(role, [])[:1]
+        for level in scale.fields[at].comparison.LEVELS
+        if level.agreement == agreement
     )
 
 
 def _names_vary(scale: Scale) -> bool:
     """If sure duplicates often differ in the given name, and no street or phone shows who lives together."""
-    if "given" not in scale.places or scale.places.keys() & {"street", "phone"}:
-        return False
-    return scale.weights.fields[scale.fields[scale.places["given"][0]].name].in_matches["different"] > _OFTEN
+    return (
+        not scale.places.keys() & {"street", "phone"} and _learnt_share(scale, "given", "different") > _OFTEN
+    )

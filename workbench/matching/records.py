@@ -56,7 +56,10 @@ def read_table(
 class Records:
     """A record's number is its place in the order of source and id."""
 
-    def __init__(self, table: pa.Table, columns: Sequence[Column], id: str, source: str | None) -> None:
+    def __init__(
+        self, table: pa.Table, columns: Sequence[Column], id: str, source: str | None, old: int = 0
+    ) -> None:
+        """The first `old` rows were matched before."""
         self.table, self.columns = table, columns
         self.id, self.source = self.named(id), source and self.named(source)
         self.size: int = table.num_rows
@@ -71,7 +74,7 @@ class Records:
         self.sources = (
             self.text(self.source) if self.source else pa.repeat(pa.scalar("", strings.TEXT), self.size)
         )
-        self._check_ids()
+        self._check_ids(old)
 
     def named(self, column: str) -> str:
         if not isinstance(column, str):
@@ -84,7 +87,7 @@ class Records:
     def _sortable(self, column: str) -> Any:
         return self.table[column] if self.kind_of(column) == "integer" else as_text(self.table[column])
 
-    def _check_ids(self) -> None:
+    def _check_ids(self, old: int) -> None:
         if missing := int((strings.lengths(self.ids) == 0).sum()):
             raise WorkbenchError(
                 f"The column {self.id} is empty in {missing:,} rows. Give every record an id."
@@ -95,6 +98,8 @@ class Records:
             remedy = "Give each record its own id" + (
                 "" if self.source else ", or name its system with source="
             )
+            if (self.rows[twice[0]] < old) != (self.rows[twice[0] + 1] < old):
+                remedy = "To match a record again, take it out of the existing rows"
             raise WorkbenchError(
                 f"The id {self.ids[twice[0]]} occurs twice in the column {self.id}. {remedy}."
             )

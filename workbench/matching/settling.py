@@ -37,6 +37,7 @@ class Settling:
         self._addresses()
         self._shared_codes()
         self._makers_and_years()
+        self._further_lines()
 
     def _having(self, *kinds: str) -> list[str]:
         return [column for column, choice in self.choices.items() if choice.kind in kinds]
@@ -196,6 +197,13 @@ class Settling:
         for sample in years[:1] if things else []:
             if sample.hint not in (headers.BOOKKEEPING, headers.AMOUNT):
                 self._settle(sample, "year of issue")
+
+    def _further_lines(self) -> None:
+        """NAME2 after NAME1 holds a department or a contact, which other firms have too."""
+        for first in [column for column in self._having("organisation") if column.endswith("1")][:1]:
+            for sample in self._open("organisation", "category", "city", *NAME_KINDS):
+                if sample.column != first and sample.column[:-1] == first[:-1] and sample.hint:
+                    self._settle(sample, "long text", f"it continues {first}")
 
     def _shared_codes(self) -> None:
         """A code that records of different names share is a postcode or a branch's number, not a person's."""

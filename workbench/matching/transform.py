@@ -65,6 +65,8 @@ def match(
         )
     if isinstance(existing, Matches):
         model, existing = model or existing.model, existing.to_arrow()
+    if not isinstance(model, MatchModel | str | os.PathLike | None):
+        raise WorkbenchError("model= takes the path of a saved model, or the .model of an earlier match.")
     saved = (
         model if isinstance(model, MatchModel) else MatchModel() if model is None else MatchModel.load(model)
     )
@@ -74,7 +76,7 @@ def match(
         whole, columns, sizes = read_table(*inputs, workspace=workspace)
         if whole.num_rows > MOST_RECORDS:
             raise WorkbenchError(f"Cannot match more than {MOST_RECORDS:,} records at once. Split the table.")
-        records = Records(whole, columns, id, source)
+        records = Records(whole, columns, id, source, 0 if existing is None else sizes[0])
         decided = read_decisions(decisions, records)
         job = _Job(
             records,
@@ -141,8 +143,8 @@ class _Job:
 
 
 def _columns(records: Records, saved: list[str], given: Names) -> list[str]:
-    names = [given] if isinstance(given, str) else list(given)
-    return list(dict.fromkeys(map(records.named, saved + names)))
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return list(dict.fromkeys(records.named(name) for name in saved + names if name is not None))
 
 
 def _kinds(records: Records, kinds: Mapping[str, str]) -> dict[str, str]:

@@ -7,6 +7,7 @@ import numpy as np
 from workbench.matching.arrays import Flags, Floats, Ints
 from workbench.matching.comparing import NAME_ROLES, Compared
 from workbench.matching.fields.codes import Email
+from workbench.matching.fields.phrases import LongText
 from workbench.matching.fields.streets import Street
 from workbench.matching.kinds import Role
 from workbench.matching.model import Weights
@@ -16,7 +17,7 @@ from workbench.matching.stories import FIRM, PERSON, stories_for
 _SWAPS = 0.05
 """How often a name's parts change places."""
 _AGREES, _AVOIDED = 10, 0.3
-_TITLE_SLOPE = 20
+_TITLE_SLOPE, _MODEL_GAIN = 20, 0.5
 _MOST_TRAITS_AGAINST = 2
 _MOST_FOR_A_TITLE = 7
 """Bits. All the tracks of an album share its artist and year, so together these prove little."""
@@ -84,6 +85,9 @@ class Scale:
 
     def _ratio(self, field: Field, levels: Floats, rarities: Floats) -> Floats:
         if field.role == "title":
+            if not self.linked:
+                # With no rival to lose to, a model number must carry a reworded title over the bar.
+                rarities = rarities + (1 - rarities) * _MODEL_GAIN * (levels == LongText.SAME_MODEL)
             odds = np.exp(_TITLE_SLOPE * (rarities - self.weights.even_similarity))
             return np.where(levels < 0, 1, odds / self.prior)
         if field.role == "form":

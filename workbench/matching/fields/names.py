@@ -80,8 +80,16 @@ def _in_given_order(values: Texts) -> Texts:
     sizes = [len(value) for value in sample if re.match(f"[{HAN}]", value)]
     signs = "1,2" if sizes and fmean(sizes) > 3.3 else "1"
 
+    # Where some are written with a space, those show how long each surname is.
+    spaced = pc.extract_regex(values, f"^(?P<surname>[{HAN}]{{1,3}})[ 　]+\\S\\S*$").field("surname")
+    surnames = set(pc.unique(spaced).to_pylist()) - {""}
+
     def turned(value: str) -> str:
-        if eastern := re.fullmatch(f"([{HAN}가-힣]{{{signs}}})([{HAN}가-힣ぁ-ヿ]+)", "".join(value.split())):
+        whole = "".join(value.split())
+        for surname in (*value.split()[:1], whole[:3], whole[:2]):
+            if surname in surnames and surname != whole:
+                return f"{whole[len(surname) :]} {surname}"
+        if eastern := re.fullmatch(f"([{HAN}가-힣]{{{signs}}})([{HAN}가-힣ぁ-ヿ]+)", whole):
             return f"{eastern[2]} {eastern[1]}"
         surname, _, rest = value.partition(",")
         return f"{rest} {surname}" if rest.strip(" .").lower() not in knowledge.GENERATIONS else value

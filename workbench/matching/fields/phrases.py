@@ -164,7 +164,7 @@ class LongText(Phrase):
     def __init__(self, values: Texts) -> None:
         super().__init__(values)
         words = Words(values)
-        coded = flags(pc.match_substring_regex(words.vocabulary, r"\d"))
+        coded = flags(pc.match_substring_regex(words.vocabulary, r"\d.*\d|^[a-z]{1,6}\d[a-z]{0,3}$"))
         coded &= (strings.lengths(words.vocabulary) >= 5) & ~flags(
             pc.match_substring_regex(words.vocabulary, _SIZE)
         )
@@ -202,16 +202,29 @@ class LongText(Phrase):
         numbered = strings.lengths(self.models) > 0
         near = np.flatnonzero((cosine >= 0.1) & (numbered[left] | numbered[right]))
         left, right = left[near], right[near]
-        shared = self._mentions(left, right) | self._mentions(right, left)
+        forth, back = self._mentions(left, right), self._mentions(right, left)
+        shared, found = forth | back, levels[near]
+        # W170 is part of W170R, and one model comes in several colours.
+        plain = (forth | ~numbered[right]) & (back | ~numbered[left]) & (found != self.REPLACED_WORD)
+        doubtful = np.where(found == self.SAME_WORDS, found, self.REWORDED)
+        levels[near[shared]] = np.where(
+            plain & (cosine[near] >= 0.25), np.minimum(found, self.SAME_MODEL), doubtful
+        )[shared]
         cosine[near[shared]] += (1 - cosine[near[shared]]) * 0.6
-        levels[near[shared & (levels[near] > self.SAME_MODEL)]] = self.SAME_MODEL
         cosine[near[~shared & numbered[left] & numbered[right]]] *= 0.75
         return levels, cosine
 
     def _mentions(self, texts: Ints, others: Ints) -> Flags:
         """If each text holds the other's model number, however it is spaced."""
-        wholes = strings.squeezed(self.values.take(texts)).to_pylist()
-        models = self.models.take(others).to_pylist()
-        return np.array(
-            [bool(model) and model in whole for model, whole in zip(models, wholes, strict=True)], bool
-        )
+        wholes, models = self.values.take(texts).to_pylist(), self.models.take(others).to_pylist()
+        return np.fromiter(map(_holds, wholes, models), bool, len(wholes))
+
+
+def _holds(text: str, model: str) -> bool:
+    if not model:
+        return False
+    # GX123 is not in GX1234.
+    before, found, after = f" {text} ".partition(model)
+    if found:
+        return not ((before[-1] + model[0]).isdigit() or (model[-1] + after[0]).isdigit())
+    return model in text.replace(" ", "")
