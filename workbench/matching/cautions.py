@@ -166,17 +166,15 @@ def _of_things(scale: Scale, compared: Compared) -> Iterator[Caution]:
     unproven, unlikely = ~graded("identifier", "same"), REVIEW if scale.linked else UNLIKELY
     other_maker = graded("maker", "different", LongText.REPLACED_WORD, LongText.PARTLY)
     other_maker &= ~graded("maker", "same", "close")
-    one_model = graded("title", LongText.SAME_MODEL)
     for words, pairs in {
         "Their titles hold different numbers: they may be two sizes, models or volumes.": graded(
             "title", LongText.OTHER_NUMBER
         ),
-        "Their makers differ.": other_maker & ~one_model,
+        "Their makers differ.": other_maker,
         "Their years differ: they may be two editions.": graded("edition", "different"),
         "One word stands for another: they may be two variants.": graded("title", LongText.REPLACED_WORD),
     }.items():
         yield Caution(words, unlikely, pairs & unproven)
-    yield Caution("Their makers differ.", REVIEW, other_maker & unproven)
     if scale.linked:
         return
     far = compared.rarities[scale.places["title"][0]] < _MOST_OF_A_TITLE
@@ -193,7 +191,7 @@ def _of_things(scale: Scale, compared: Compared) -> Iterator[Caution]:
     yield Caution(
         "A category differs: they may be two variants.",
         REVIEW,
-        (compared.levels[steady] == 1).any(axis=0) & ~one_model & unproven,
+        (compared.levels[steady] == 1).any(axis=0) & ~graded("title", LongText.SAME_MODEL) & unproven,
     )
 
 

@@ -164,8 +164,6 @@ class Matches(Displayed):
         A group of over six records lists only the pairs with its master.
         """
         pairs = self._witness.noteworthy()
-        # The text of a large match's evidence would otherwise come on top of what the match has freed.
-        pa.default_memory_pool().release_unused()
         batches = in_parallel(
             lambda at: self._witness.table(*unpacked(pairs[at : at + _AT_ONCE])).select(_EVIDENCE.names),
             range(0, len(pairs), _AT_ONCE),
