@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from widgets.base import View, script
+from workbench.accounts.visitor import served_user
 from workbench.errors import WorkbenchError
-from workbench.server.visit import is_served
 
 _HERE = Path(__file__).parent
 
@@ -23,7 +23,7 @@ class Editor(View):
 
     def __init__(self) -> None:
         super().__init__()
-        self.editable = not is_served()
+        self.editable = served_user() is None
 
     def parts(self) -> Iterable[object]:
         return [self]

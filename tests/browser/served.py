@@ -22,10 +22,14 @@ class Server:
     process: subprocess.Popen
     log: Path
 
+    def __post_init__(self):
+        self._at_start = set()
+        self._at_start = self.kernel_pids()
+
     def kernel_pids(self):
-        """Kernels are the children of the process that they are forked from."""
+        """Kernels are the children of the process that they are forked from, but for the first, which tidies."""
         helpers = psutil.Process(self.process.pid).children()
-        return {kernel.pid for helper in helpers for kernel in helper.children()}
+        return {kernel.pid for helper in helpers for kernel in helper.children()} - self._at_start
 
 
 def add_user(ws, name, *roles):

@@ -117,6 +117,8 @@ def test_fast_keys_a_conflict_and_a_dead_kernel_decide_nothing_unseen(ws, server
     expect(press(ana, "Enter").get_by_text("Not saved. Decided by cy")).to_contain_text(" ago")
     shows(ana, 4)
 
+    shows(press(ana, "Shift+Enter"), 4)
+
     os.kill(kernel, signal.SIGSTOP)
     ana.keyboard.press("Enter")
     os.kill(kernel, signal.SIGKILL)

@@ -78,18 +78,30 @@ def test_pages_are_capped_and_idle_ones_make_room(site):
         assert "I am cleo" in cleo.fetch("who").text
 
 
-def test_a_killed_server_leaves_no_kernel_and_a_restart_signs_nobody_out(site, tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("t")))
+def is_at_work(process):
+    """An orphan that has ended is listed until the system collects it, which a container may never do."""
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_killed_server_leaves_nothing_and_a_restart_signs_nobody_out(site, tmp_path_factory, monkeypatch):
+    temporary = tmp_path_factory.mktemp("t")
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    publish(site, "scratch", "import tempfile; tempfile.mkdtemp()")
     with serving(site) as server:
         ana = Client(server, "ana")
-        ana.open("who")
-        (kernel,) = map(psutil.Process, server.kernel_pids())
+        ana.open("scratch")
+        others = psutil.Process(server.process.pid).children(recursive=True)
+        assert server.kernel_pids() and any(temporary.iterdir())
         server.process.kill()
-        eventually(lambda: not kernel.is_running())
+        eventually(lambda: not any(temporary.iterdir()) and not any(map(is_at_work, others)))
+        assert server.process.stdout.read() == ""
     with serving(site) as server:
         ana.url = server.url
         assert "I am ana" in ana.fetch("who").text
-    assert server.process.returncode == 0
+    assert server.process.returncode == 0 and not any(temporary.iterdir())
 
 
 def test_a_secret_that_others_can_read_is_refused(ws):

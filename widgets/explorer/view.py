@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from widgets.base import View, stylesheet
+from workbench.accounts.visitor import served_user
 from workbench.audit.findings import Cause
 from workbench.errors import WorkbenchError
 from workbench.history.run import ObjectReport, Run
@@ -19,7 +20,6 @@ from workbench.reports.picture import picture, run_nodes
 from workbench.reports.run import heading
 from workbench.reports.tables import Page, error_rows
 from workbench.reports.waterfall import waterfall
-from workbench.server.visit import current_visit, is_served
 
 _HERE = Path(__file__)
 _LINES, _COLUMNS = 25, 40
@@ -34,7 +34,7 @@ class RunExplorer(View):
 
     def __init__(self, run: Run | None = None, *, user: str | None = None) -> None:
         super().__init__()
-        self.user = current_visit().user if user is None and is_served() else user
+        self.user = served_user() if user is None else user
         self._open(run)
         self.refresh()
 
@@ -122,10 +122,15 @@ class RunExplorer(View):
 
     def _rows(self) -> tuple[str, Sequence[str], Sequence[Sequence[str | None]], int]:
         """What the rows in view are, their columns, those that were kept, and how many there were."""
+        cause = self.cause
         if self._tab == "errors" and (report := self._rejecting()):
             return f"{report.name} rejected", *error_rows(report), report.rejected
-        if self._tab == "causes" and (cause := self.cause) and cause.sample:
+        if self._tab == "causes" and cause and cause.sample:
             return f"{cause.step} {cause.kind}", cause.sample.columns, cause.sample.rows, cause.rows
+        if self._tab == "causes" and cause and cause.kind == "rejected" and self.run:
+            for report in self.run.objects:
+                if report.name == cause.step:
+                    return f"{report.name} rejected", *error_rows(report), report.rejected
         return "", (), (), 0
 
     def _waterfalls(self) -> dict[str, Specification]:

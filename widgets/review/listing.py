@@ -28,6 +28,7 @@ class Listing:
         self._bulk_state = _BULK_STATE[screen.stage]
         self._groups: list[Group] = []
         self._total, self._listed_at = 0, now()
+        self._job_runs: set[int | str] = set()
 
     def values(self) -> dict[str, object]:
         return {
@@ -42,6 +43,7 @@ class Listing:
 
     def load(self) -> None:
         self._groups, self._total, self._listed_at = [], 0, now()
+        self._job_runs = {task.job_run_id for task in self._screen.progress.tasks}
         self._screen.new_turn()
         lines, self._total = self.filters.page(self._desk.list)
         self._groups = [self._desk.get(line.id) for line in lines]
@@ -71,9 +73,13 @@ class Listing:
         """All that were counted on screen, and none that have come since."""
         found = self._desk.list(limit=10**9, **self.filters.conditions()).lines
         lines = [line for line in found if not line.decided_at or line.decided_at <= self._listed_at]
-        if len(lines) > self._total:
+        progress = self._screen.progress
+        progress.count()
+        # The count alone would miss a new job run, if others have meanwhile decided as many groups.
+        collected_since = {task.job_run_id for task in progress.tasks} - self._job_runs
+        if len(lines) > self._total or any(line.job_run_id in collected_since for line in lines):
             self.load()
-            raise WorkbenchError("Not saved. More groups fit than when you looked. Look again, and repeat.")
+            raise WorkbenchError("Not saved. Groups have come since you looked. Look again, and repeat.")
         self._act_on(lines)
 
     def _act_on(self, lines: Sequence[Seen]) -> None:

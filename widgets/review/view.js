@@ -18,6 +18,7 @@ function render({ model, el }) {
   let drawnTurn, looked, lost, typing;
   let seenTurn = -1;
   let unsaved = 0;
+  let looks = 0;
   el.classList.add("rv");
   body.tabIndex = 0;
 
@@ -28,11 +29,22 @@ function render({ model, el }) {
     requestAnimationFrame(pointToUnseen);
     if (turn === drawnTurn) return;
     drawnTurn = turn;
+    startLooking(() => (seenTurn = turn));
+  }
+
+  function startLooking(onceDrawn) {
+    const look = (looks += 1);
     setLooked(false);
     requestAnimationFrame(() => {
-      seenTurn = turn;
-      setTimeout(() => turn === drawnTurn && setLooked(true), LOOK_MS);
+      onceDrawn?.();
+      setTimeout(() => look === looks && setLooked(true), LOOK_MS);
     });
+  }
+
+  // An Enter that bounces must not close a dialog and then decide the group behind it.
+  function backFromDialog() {
+    focus();
+    startLooking();
   }
 
   // A group must not be confirmed in the belief that all of it was in sight.
@@ -78,10 +90,10 @@ function render({ model, el }) {
   function press(element) {
     const [turn, dataset] = [seenTurn, { ...element.dataset }];
     if (element.disabled) return;
-    if ("help" in dataset) return openDialog(el, body.querySelector(".rv-help").innerHTML, focus);
+    if ("help" in dataset) return openDialog(el, body.querySelector(".rv-help").innerHTML, backFromDialog);
     if (dataset.ask || dataset.confirm) {
       return ask(el, dataset, (agreed, text) => {
-        focus();
+        backFromDialog();
         if (agreed) tellPython({ dataset }, turn, text);
       });
     }
@@ -94,7 +106,8 @@ function render({ model, el }) {
     const { target } = event;
     const isArrow = event.key.startsWith("Arrow");
     const key = event.key === " " ? "space" : (isArrow && event.shiftKey ? "shift+" : "") + event.key.toLowerCase();
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    // Shift+Enter is how an analyst runs the next cell.
+    if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && key === "enter")) return;
     if (target.matches(FIELDS)) return key === "escape" && focus();
     if (key === "pagedown" || key === "pageup") return event.preventDefault(), turnPage(key === "pageup" ? -1 : 1);
     const native = (key === "enter" || key === "space") && target.matches("a, button, input, summary");

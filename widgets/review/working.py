@@ -109,11 +109,14 @@ class Working:
     def do_all_different(self, _: Request) -> None:
         draft = self._editable()
         apart = draft.decision.all_different()
-        if self._screen.stage == "review":
+        # N is beside M, so it decides by itself only where Z can take that back.
+        if self._screen.stage == "review" and draft.group.setup.needs_approval:
             draft.begin(None)
             self._store(lambda group: self._desk.decide(group, apart), "saved")
         else:
             draft.change(apart)
+            key = "Enter confirms" if self._screen.stage == "review" else "O overrides with"
+            self._screen.say(f"Not saved yet. {key} this, and Z undoes it.", "info")
 
     def do_approve(self, _: Request) -> None:
         if self._shown().edited:

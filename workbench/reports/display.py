@@ -4,6 +4,8 @@ from importlib import import_module
 
 from markupsafe import Markup
 
+from workbench.accounts.visitor import served_user
+from workbench.history.run import Run
 from workbench.reports.markup import STYLESHEET, render
 
 # By name, so that showing a run imports nothing of the matcher.
@@ -19,6 +21,9 @@ _REPORTS = {
 
 
 def as_html(result: object) -> str:
+    visitor = served_user()
+    if visitor is not None and isinstance(result, Run) and visitor not in result.viewers:
+        result = result.without_rows()
     return _framed("fragment.html", result)
 
 

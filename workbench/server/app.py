@@ -6,8 +6,6 @@ import logging
 import re
 import signal
 import socket
-import tempfile
-from pathlib import Path
 
 from jupyter_server.auth.authorizer import AllowAllAuthorizer
 from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
@@ -18,7 +16,7 @@ from tornado.web import Application, RedirectHandler
 from traitlets.config import Config
 
 from workbench.errors import WorkbenchError
-from workbench.server.forking import warm_up
+from workbench.server.forking import private_folder, warm_up
 from workbench.server.frontend import Frontend
 from workbench.server.handler import NotFound, Site
 from workbench.server.identity import Identity
@@ -38,14 +36,14 @@ _LARGEST_FORM = 64_000
 def serve(workspace: Workspace, options: Options) -> None:
     """Until Ctrl-C or SIGTERM."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    with tempfile.TemporaryDirectory(prefix="workbench-") as folder, contextlib.suppress(KeyboardInterrupt):
-        asyncio.run(_serve(workspace, options, Path(folder)))
+    with contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(_serve(workspace, options))
 
 
-async def _serve(workspace: Workspace, options: Options, private_folder: Path) -> None:
+async def _serve(workspace: Workspace, options: Options) -> None:
     secret = cookie_secret(workspace.path)
     identity = Identity(workspace.accounts, options, secret)
-    kernels = Kernels(options, identity, private_folder)
+    kernels = Kernels(options, identity, private_folder())
     site = Site(workspace, options, published_pages(workspace), identity, kernels, Frontend(options.base_url))
     server = HTTPServer(_application(site, secret), ssl_options=options.tls(), max_body_size=_LARGEST_FORM)
     sockets = _listen(options)

@@ -4,9 +4,13 @@ import asyncio
 import logging
 import multiprocessing
 import os
+import shutil
 import signal
+import tempfile
 import threading
 from multiprocessing.process import BaseProcess
+from multiprocessing.util import get_temp_dir
+from pathlib import Path
 from typing import Any
 
 from jupyter_client.connect import KernelConnectionInfo
@@ -16,11 +20,14 @@ from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 _processes: Any = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
 
 
+def private_folder() -> Path:
+    """For the server's and the kernels' files. It is removed at exit, and after `warm_up` also at a kill."""
+    return Path(get_temp_dir())
+
+
 def warm_up() -> None:
     _processes.set_forkserver_preload(["workbench.server.warm"])
-    first = _processes.Process()
-    first.start()
-    first.join()
+    _processes.Process(target=_tidy_after_server, args=(private_folder(),), daemon=True).start()
 
 
 class ForkedKernel(LocalProvisioner):
@@ -63,14 +70,25 @@ def _run_kernel(arguments: list[str], environment: dict[str, str], folder: str) 
 
     os.environ.update(environment)
     os.chdir(folder)
+    tempfile.tempdir = str(private_folder())
     threading.Thread(target=_end_with_server, daemon=True).start()
     kernel = IPKernelApp.instance()
+    # Or each page would print to the server's terminal how to connect to its kernel.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     kernel.initialize(arguments)  # type: ignore[no-untyped-call]
     # ipywidgets does this as it is imported, which was before there was a kernel.
     register_comm_target()
     # Every page that is left closes a channel that is closed already, which is not worth a warning.
     logging.getLogger("Comm").setLevel(logging.ERROR)
     kernel.start()  # type: ignore[no-untyped-call]
+
+
+def _tidy_after_server(folder: Path) -> None:
+    for from_terminal in ("SIGINT", "SIGHUP"):
+        signal.signal(getattr(signal, from_terminal, signal.SIGINT), signal.SIG_IGN)
+    if server := multiprocessing.parent_process():
+        server.join()
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _end_with_server() -> None:

@@ -34,8 +34,3 @@ def current_visit() -> Visit:
             "or set WORKBENCH_WORKSPACE and WORKBENCH_USER to try it in a notebook."
         ) from None
     return Visit(Workspace(folder), user, dict(parse_qsl(os.environ.get("QUERY_STRING", ""))))
-
-
-def is_served() -> bool:
-    """Whether this kernel belongs to a page of `workbench serve`, where nothing may run the visitor's code."""
-    return "WORKBENCH_SERVED" in os.environ

@@ -43,8 +43,13 @@ def test_all_means_those_that_were_counted_on_screen(review):
     run(review, "g h:90")
     ana.press("l")
     run(review, "i j:90")
-    assert "More groups fit" in ana.send("all").notice
+    assert "Groups have come" in ana.send("all").notice
     assert states(review)[-2:] == ["waiting", "waiting"]
+
+    Steward(review, "cy", "review").press("enter l")
+    run(review, "k l:90")
+    assert "Groups have come" in ana.send("all").notice
+    assert ana.send("all").notice == "2 groups confirmed."
 
 
 def test_a_group_opened_from_the_list_is_followed_by_the_rest_of_it(review):

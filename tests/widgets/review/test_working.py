@@ -224,3 +224,13 @@ def test_a_wrong_call_or_message_is_refused_in_words(review):
         ReviewDesk(review.as_user("zed"))
     assert "No group 9 for you" in Steward(review, "ana", group=9).notice
     assert "not the number of a record" in Steward(review, "ana").send("record", "-1").notice
+
+
+def test_where_a_decision_is_final_a_slip_from_m_to_n_decides_nothing(ws):
+    review = ws.add_review("customers", reviewers=["ana"])
+    run(review, "a b:90 | c d:90")
+    ana = Steward(review, "ana").press("n")
+    assert "Not saved yet" in ana.notice and "Confirm as final: all different" in ana.text
+    assert codes(review) == "PPPP"
+    ana.press("z enter n enter")
+    assert codes(review) == "MSUU"

@@ -15,6 +15,9 @@ _STATES = {"waiting": BLUE, "returned": ORANGE, "proposed": GREY}
 _WORDS = {"proposed": "awaits approval"}
 _DAYS_SHOWN = 30
 
+# Vega halves its steps on a short axis, whatever the least step that it is given.
+_WHOLE_ONLY = "datum.value % 1 ? '' : format(datum.value, ',')"
+
 
 class FiguresTab(ReviewTab):
     template = "figures.html"
@@ -55,7 +58,7 @@ def _backlog(teams: Rows) -> alt.Chart:
         for state in _STATES
     ]
     return _bars(rows).encode(
-        alt.X("groups:Q", title="Groups").axis(tickMinStep=1, tickCount=6),
+        alt.X("groups:Q", title="Groups").axis(tickCount=6, labelExpr=_WHOLE_ONLY),
         alt.Y("team:N", title=None).scale(paddingOuter=0.6),
         _colours("state", _STATES),
     )
@@ -65,7 +68,7 @@ def _ages(ages: Rows) -> alt.Chart:
     import altair as alt
 
     return _bars(ages).encode(
-        alt.X("groups:Q", title="Groups").axis(tickMinStep=1, tickCount=6),
+        alt.X("groups:Q", title="Groups").axis(tickCount=6, labelExpr=_WHOLE_ONLY),
         alt.Y("age:N", title=None, sort=None),
         color=alt.value(BLUE),
     )
@@ -78,7 +81,7 @@ def _throughput(days: Rows) -> alt.Chart:
     rows = [{"day": day["day"], "step": step, "groups": day[step]} for day in days for step in colours]
     return _bars(rows).encode(
         alt.X("day:O", title=None).axis(labelAngle=0, labelOverlap=True).scale(paddingOuter=1),
-        alt.Y("groups:Q", title="Groups").axis(tickMinStep=1),
+        alt.Y("groups:Q", title="Groups").axis(tickCount=6, labelExpr=_WHOLE_ONLY),
         alt.XOffset("step:N", sort=list(colours)),
         _colours("step", colours),
     )
@@ -103,7 +106,7 @@ def _by_score(scores: Rows) -> alt.Chart:
     ]
     return _bars(counts).encode(
         alt.X("score:O", title="Score").axis(labelAngle=0, labelOverlap=True).scale(domain=every),
-        alt.Y("groups:Q", title="Groups").axis(tickMinStep=1),
+        alt.Y("groups:Q", title="Groups").axis(tickCount=6, labelExpr=_WHOLE_ONLY),
         _colours("outcome", {"confirmed": GREEN, "changed": ORANGE}),
         tooltip=["score:O", "outcome:N", "groups:Q", "share:N"],
     )
