@@ -41,12 +41,12 @@ def test_ready_runs_are_taken_once_even_late_and_keep_their_range(any_ws, foreig
     assert "Job run 1 is ready again" in str(review.collect())
 
 
-def test_group_numbers_start_again_and_runs_never_mix(review):
-    run(review, "a b:90")
-    run(review, "c d:90")
-    ana = review.as_user("ana")
-    review.as_user("ben").approve(ana.decide(ana.open(1, job_run_id=2), unmatch=["d"]))
-    assert [(codes(review, n), status(review, n)) for n in (1, 2)] == [("PP", "READY"), ("UU", "REVIEWED")]
+def test_group_numbers_start_again_and_runs_never_mix(local):
+    run(local, "a b:90")
+    run(local, "c d:90")
+    ana = local.as_user("ana")
+    local.as_user("ben").approve(ana.decide(ana.open(1, job_run_id=2), unmatch=["d"]))
+    assert [(codes(local, n), status(local, n)) for n in (1, 2)] == [("PP", "READY"), ("UU", "REVIEWED")]
 
 
 def test_malformed_groups_are_reported_and_withheld_and_block_nothing(any_ws, foreign):

@@ -23,15 +23,15 @@ def test_one_action_un_matches_a_stranger_and_codes_wait_for_approval(review):
     assert outcomes(review) == {"a": "master", "b": "merged", "c": "alone"}
 
 
-def test_masters_splits_and_masters_left_alone(review):
-    run(review, "a b:90 c:85 | d e:90 | f g:90 h:90 i:90 | j k:85 l:90")
-    finish(review, master="c")
-    finish(review, unmatch=["e"])
-    finish(review, split=[["i", "h"]])
-    finish(review, unmatch="j")
-    assert codes(review) == "SSM" + "UU" + "MSSM" + "USM"
-    assert [column(review, "match_group_number")[name] for name in "fghi"] == [3, 3, 5, 5]
-    assert column(review, "outcome", view=True) == outcomes(review)
+def test_masters_splits_and_masters_left_alone(local):
+    run(local, "a b:90 c:85 | d e:90 | f g:90 h:90 i:90 | j k:85 l:90")
+    finish(local, master="c")
+    finish(local, unmatch=["e"])
+    finish(local, split=[["i", "h"]])
+    finish(local, unmatch="j")
+    assert codes(local) == "SSM" + "UU" + "MSSM" + "USM"
+    assert [column(local, "match_group_number")[name] for name in "fghi"] == [3, 3, 5, 5]
+    assert column(local, "outcome", view=True) == outcomes(local)
 
 
 def test_records_are_named_by_any_sequence_and_a_flat_split_is_refused(local):
@@ -43,20 +43,20 @@ def test_records_are_named_by_any_sequence_and_a_flat_split_is_refused(local):
         group.decision_from(split=["3", "4"])
 
 
-def test_an_id_in_two_sources_is_two_records(review):
-    run(review, "crm/1 erp/1:90")
-    ana = review.as_user("ana")
+def test_an_id_in_two_sources_is_two_records(local):
+    run(local, "crm/1 erp/1:90")
+    ana = local.as_user("ana")
     with refused("Add the source"):
         ana.decide(ana.next(), master="1")
     with refused("No record 7.*crm/1, erp/1"):
         ana.decide(ana.next(), unmatch=["7"])
-    finish(review, master=("erp", 1))
-    assert review.released().set_index("source_system").outcome.to_dict() == {
+    finish(local, master=("erp", 1))
+    assert local.released().set_index("source_system").outcome.to_dict() == {
         "crm": "merged",
         "erp": "master",
     }
     with refused("crm/1 is in the groups 2 times"):
-        review.publish(groups("crm/1 erp/1:90 | crm/1"))
+        local.publish(groups("crm/1 erp/1:90 | crm/1"))
 
 
 def test_the_second_of_two_decisions_is_refused(review):
@@ -69,9 +69,9 @@ def test_the_second_of_two_decisions_is_refused(review):
     assert review.open(1).decision == stale.proposal
 
 
-def test_an_approver_cannot_approve_a_decision_that_changed_after_they_saw_it(review):
-    run(review, "a b:90")
-    ana, ben = review.as_user("ana"), review.as_user("ben")
+def test_an_approver_cannot_approve_a_decision_that_changed_after_they_saw_it(local):
+    run(local, "a b:90")
+    ana, ben = local.as_user("ana"), local.as_user("ben")
     ana.decide(ana.next(), unmatch=["b"])
     seen = ben.next()
     ana.decide(ana.undo())

@@ -48,6 +48,17 @@ def test_an_un_match_holds_through_a_third_record_that_is_absent_or_reviewed(loc
         finish(local, pull_in=["c"])
 
 
+def test_a_newer_match_of_one_record_leaves_the_un_matches_of_its_mates(local):
+    run(local, "a b:90 c:90")
+    finish(local, unmatch=["c"])
+    run(local, "a c:90")
+    local.reopen(local.open(1), "These two are one")
+    finish(local, split=[["a", "c"]])
+    run(local, "a b:99 c:99")
+    ids = entities(local, 3)
+    assert ids["a"] == ids["c"] != ids["b"]
+
+
 @pytest.mark.parametrize("again", ["a b:90", "a b:99", "a | b"])
 def test_an_edit_reopens_the_group_and_shows_the_old_decision(local, again):
     run(local, "a b:90")
@@ -84,18 +95,18 @@ def test_a_group_that_waits_in_two_runs_is_decided_once(review):
     assert (codes(review, 1), codes(review, 2), status(review, 2)) == ("UU", "UU", "REVIEWED")
 
 
-def test_a_sure_group_waits_for_every_open_group_that_it_holds_and_follows_each(review):
-    run(review, "a b:90 | c d:90")
-    run(review, "a b:99 c:99 d:99")
-    run(review, "a b:99 c:99 d:99")
-    first = finish(review)
-    assert outcomes(review, 2) == {}
-    finish(review, unmatch=["d"])
-    assert codes(review, 2) == codes(review, 3) == "MSSU"
-    run(review, "a b:99 c:99 d:99")
-    review.reopen(first, "b is another")
-    finish(review, unmatch=["b"])
-    assert codes(review, 2) == codes(review, 4) == "MUSU"
+def test_a_sure_group_waits_for_every_open_group_that_it_holds_and_follows_each(local):
+    run(local, "a b:90 | c d:90")
+    run(local, "a b:99 c:99 d:99")
+    run(local, "a b:99 c:99 d:99")
+    first = finish(local)
+    assert outcomes(local, 2) == {}
+    finish(local, unmatch=["d"])
+    assert codes(local, 2) == codes(local, 3) == "MSSU"
+    run(local, "a b:99 c:99 d:99")
+    local.reopen(first, "b is another")
+    finish(local, unmatch=["b"])
+    assert codes(local, 2) == codes(local, 4) == "MUSU"
 
 
 @pytest.mark.parametrize("again", ["a c:99 | b", "a c:99"])

@@ -65,14 +65,15 @@ class Entities:
         for past in self.pasts:
             changed = {change.key for change in changes_since(past, records, identifying)}
             self.changed += [(past, key) for key in sorted(changed)]
-            for part in past.decision.merged:
-                self._join_part(part)
             if len(past.decision.parts) > 1:
                 for side, part in enumerate(past.decision.parts):
                     for key in part:
                         if key not in changed:
                             sides = self._sides.setdefault(self.root(key), {})
                             sides.setdefault(past.turn, set()).add(side)
+            # Its un-matches come first: a newer match of one record must not carry its mates across them.
+            for part in past.decision.merged:
+                self._join_part(part)
 
     def _join_part(self, part: Sequence[Key]) -> None:
         # A newer decision may have cut this part in pieces; each record joins the first that takes it.
