@@ -84,3 +84,23 @@ def test_a_doubtful_column_is_settled_in_the_options(designing):
         "days.csv", dates="dmy", types={"post code": "text"}
     )
     assert "&#34;post code&#34;: text" in driver.do("change_object", "DAYS").widget.html
+
+
+def test_a_messy_file_is_settled_by_the_buttons_beside_its_messages(designing):
+    rows = "".join(f"01/02/2026,{n}.50\n" for n in range(20))
+    Path("messy.csv").write_text(f"day,amount\n{rows}03/04/2026,n.b.\n")
+    driver = designing().do("open_entry", "messy.csv")
+    for words in ("Day first", "Read as decimal", "Set them aside"):
+        assert words in driver.text
+        key = driver.value_of("remedy")
+        driver.do("remedy", key).do("remedy", key)
+    assert "20 rows, 2 columns" in driver.text and not Path("messy_error_rows.csv").exists()
+    assert driver.widget.flow.objects[0].source == wb.File(
+        "messy.csv", dates="dmy", types={"amount": "decimal"}, overflow="messy_error_rows.csv"
+    )
+
+
+def test_a_sqlite_file_beside_the_notebook_lists_its_tables(designing):
+    with closing(sqlite3.connect("shop.db")) as shop:
+        shop.executescript("create table orders (n int); insert into orders values (41), (42)")
+    assert "41 42" in designing().do("open_entry", "shop.db").do("open_entry", "orders").text

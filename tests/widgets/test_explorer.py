@@ -80,6 +80,17 @@ def test_on_a_dashboard_the_visitor_is_the_user_without_being_named(run, ws, mon
     for name, value in visit_environment(ws, "ben", "").items():
         monkeypatch.setenv(name, value)
     assert SECRET not in everything_shown(widgets.RunExplorer(run))
+    assert SECRET not in run._repr_html_()
+    monkeypatch.setenv("WORKBENCH_USER", "ana")
+    assert SECRET in run._repr_html_()
+
+
+def test_rejected_rows_show_under_their_cause(ws, tmp_path):
+    (tmp_path / "in.csv").write_text("id,amount\n1,2\n2,k.A.\n")
+    source = wb.File(tmp_path / "in.csv", types={"amount": "decimal"}, overflow=tmp_path / "bad.csv")
+    run = recorded(ws, wb.Flow("rejects").source("A", source).audit("A").rule("$CountError_A = 0"))
+    assert "k.A." in str(cells(widgets.RunExplorer(run).html, ".wb-data"))
+    assert "k.A." not in widgets.RunExplorer(run, user="ben").html
 
 
 def test_without_a_run_it_says_what_to_do(run):

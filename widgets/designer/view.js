@@ -27,6 +27,17 @@ function render({ model, el }) {
     target.value = "";
   });
 
+  // A file may be dropped anywhere on the designer; left to the browser, it would replace the page.
+  const bringsFiles = ({ dataTransfer }) => dataTransfer.types.includes("Files");
+  el.addEventListener("dragover", (event) => bringsFiles(event) && event.preventDefault());
+  el.addEventListener("drop", async (event) => {
+    if (!bringsFiles(event)) return;
+    event.preventDefault();
+    const files = [...event.dataTransfer.files];
+    if (!body.querySelector("[type=file]")) await send("add", "source");
+    if (!model.get("error")) upload(files);
+  });
+
   body.addEventListener("input", () => alignUnderline(body));
   body.addEventListener("keydown", (event) => {
     const { target, key } = event;

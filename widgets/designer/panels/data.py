@@ -4,6 +4,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from widgets.designer import remedies
 from widgets.designer.design import Design, Panel
 from widgets.designer.sheets.options import OptionsSheet
 from widgets.designer.sheets.step import StepSheet
@@ -20,6 +21,7 @@ class DataPanel(Panel):
     def __init__(self, design: Design) -> None:
         super().__init__(design)
         self._pages: dict[tuple[str, str], int] = {}
+        self._remedies: dict[str, File] = {}
 
     def values(self) -> dict[str, Any]:
         live, shown = self.design.live, self.design.selected
@@ -35,17 +37,34 @@ class DataPanel(Panel):
                 Markup("{}<small>{}</small>").format(each.name, each.kind) for each in columns.value[part]
             ]
             table = data_table(heads, (row[part] for row in rows.value))
+        error, doubted = rows.error or count.error, [each for each in columns.value or () if each.doubt]
+        file = shown.source if isinstance(shown, SourceObject) and isinstance(shown.source, File) else None
+        self._remedies = {}
         return {
             "shown": shown,
             "changeable": _sheet_of(shown) is not None,
             "table": table,
-            "error": rows.error or count.error,
+            "error": error,
+            "remedies": self._offer(remedies.for_error(file, shown.name, error) if file and error else []),
             "may_read": live.may_read,
             "count": count.value,
             "down": Page(count.value or 0, wanted, _ROWS),
             "across": across,
-            "doubts": [each.doubt for each in columns.value or () if each.doubt],
+            "doubts": [
+                (each.doubt, self._offer(remedies.for_column(file, each) if file else [], each.name))
+                for each in doubted
+            ],
         }
+
+    def _offer(self, found: list[remedies.Remedy], column: str = "") -> dict[str, str]:
+        """The words of each button, by a key that a late click cannot take for another button's."""
+        keyed = {f"{self.design.selected.name} {column} {each.words}": each for each in found}
+        self._remedies |= {key: each.file for key, each in keyed.items()}
+        return {key: each.words for key, each in keyed.items()}
+
+    def do_remedy(self, key: str) -> None:
+        if file := self._remedies.get(key):
+            self.design.change(self.design.flow.change(self.design.selected.name, file))
 
     def do_rows_page(self, number: str) -> None:
         self._pages[self.design.selected.name, "rows"] = int(number)

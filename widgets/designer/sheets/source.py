@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,11 @@ from workbench.connectors.files.paths import SUFFIXES, suffix_of
 from workbench.connectors.table import Table, list_tables
 from workbench.errors import WorkbenchError
 from workbench.reports.tables import Page
+from workbench.store.datastores import is_url
 
 _LISTED = 24
 _FLOWS = (".yaml", ".yml")
+_DATABASES = (".db", ".sqlite", ".sqlite3")
 
 
 class SourceSheet(Panel):
@@ -68,9 +71,11 @@ class SourceSheet(Panel):
         return None
 
     def do_connect(self, form: dict[str, str]) -> None:
-        ws, self._tables = self.design.ws, []
-        self._tables = list_tables(form["datastore"].strip(), ws.settings.datastores, ws.path)
-        self.datastore, self._page = form["datastore"].strip(), 0
+        ws, datastore, self._tables = self.design.ws, form["datastore"].strip(), []
+        # A relative SQLite path must start where it will when the table is read.
+        folder = self.design.flow.folder if is_url(datastore) else ws.path
+        self._tables = list_tables(datastore, ws.settings.datastores, folder)
+        self.datastore, self._page = datastore, 0
 
     def do_upload(self, part: dict[str, Any], buffers: Sequence[memoryview] = ()) -> None:
         upload, self._upload = self._upload, None
@@ -85,7 +90,11 @@ class SourceSheet(Panel):
             self.design.sheet = self
 
     def _add_file(self, path: Path) -> None:
-        self._add(path.name.partition(".")[0], self._relative(path))
+        if _is_sqlite(path):
+            self.do_place("tables")
+            self.do_connect({"datastore": f"sqlite:///{self._relative(path)}"})
+        else:
+            self._add(path.name.partition(".")[0], self._relative(path))
 
     def _add(self, wish: str, source: object) -> None:
         design = self.design
@@ -99,12 +108,19 @@ class SourceSheet(Panel):
         return (path.relative_to(home) if path.is_relative_to(home) else path).as_posix()
 
 
+def _is_sqlite(path: Path) -> bool:
+    if path.suffix.lower() in _DATABASES:
+        with suppress(OSError), path.open("rb") as file:
+            return file.read(16) == b"SQLite format 3\0"
+    return False
+
+
 def _entries(folder: Path) -> list[tuple[str, str]]:
     """Names and kinds, folders first."""
     try:
         found = sorted(os.scandir(folder), key=lambda each: (not each.is_dir(), each.name.casefold()))
     except OSError as error:
         raise WorkbenchError(f"Cannot list {folder}: {error.strerror}.") from error
-    kinds = SUFFIXES | dict.fromkeys(_FLOWS, "flow")
+    kinds = SUFFIXES | dict.fromkeys(_FLOWS, "flow") | dict.fromkeys(_DATABASES, "tables")
     named = ((each.name, "folder" if each.is_dir() else kinds.get(suffix_of(Path(each)))) for each in found)
     return [(name, kind) for name, kind in named if kind and not name.startswith((".", "__", "~$"))]
