@@ -1,7 +1,7 @@
 PYTHON ?= python3
 EXTRAS ?= test
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PIP_OPTIONS) --editable
 
 .PHONY: demo test lint benchmarks
 
@@ -26,4 +26,5 @@ $(BIN)/python:
 .PRECIOUS: .venv/with-%
 .venv/with-%: pyproject.toml | $(BIN)/python
 	$(INSTALL) '.[$*]'
+	$(BIN)/python -m compileall -q workbench widgets
 	touch $@

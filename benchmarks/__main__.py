@@ -7,7 +7,17 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-AREAS = ["auditing", "files", "explaining", "databases", "matching", "review", "widgets", "result_widgets", "dashboards"]
+AREAS = [
+    "auditing",
+    "files",
+    "explaining",
+    "databases",
+    "matching",
+    "review",
+    "widgets",
+    "result_widgets",
+    "dashboards",
+]
 
 parser = argparse.ArgumentParser(description="Time each feature beside its rival.")
 parser.add_argument("areas", nargs="*", metavar="AREA", help=f"any of {', '.join(AREAS)}; all by default")

@@ -60,7 +60,7 @@ def two_files(first, second, *statistics):
 def small_inputs(bench, ws):
     bench.report("import workbench", isolated("", "import workbench"))
     bench.report("workbench --help", process(WORKBENCH, "--help", repeat=5))
-    rows = "select range as id, (range % 977 / 4)::decimal(9, 2) as amount, 'n' || range as name from range(1000)"
+    rows = "select range as id, (range / 4)::decimal(9, 2) as amount, 'n' || range as name from range(1000)"
     statistics = wb.Count(), wb.Sum("amount"), wb.Checksum("name")
     parquet, csv = made("thousand.parquet", rows), made("thousand.csv", rows)
     for kind, data in {"Parquet": parquet, "CSV": csv, "pandas": wb.read(csv)}.items():

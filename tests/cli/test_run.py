@@ -61,7 +61,8 @@ def test_trace_goes_to_standard_error(workbench):
 
 
 def test_help_imports_nothing_heavy():
-    program = "import sys; from workbench.cli.main import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
+    program = "import sys; from workbench.cli.main import main\n"
+    program += "main(['--help'], standalone_mode=False); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout.split()
