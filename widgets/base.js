@@ -23,7 +23,11 @@ function frame(model, el) {
     busy.textContent = slow ? model.get("busy") || "Working…" : "";
     el.ariaBusy = waiting.size > 0;
   };
-  model.on("change:error", show);
+  model.on("change:error", () => {
+    show();
+    // The button may be at the foot of a long form, and would seem to have done nothing.
+    if (error.textContent) error.scrollIntoView({ block: "nearest" });
+  });
   model.on("change:busy", show);
   show();
 

@@ -29,6 +29,8 @@ function morphChildren(shown, wanted) {
 
 function morphElement(old, wanted) {
   if (old.dataset.chart) return;
+  // Most rows of a large table stay as they are. What a field holds is not compared, so its row cannot be skipped.
+  if (old.nodeName === "TR" && old.isEqualNode(wanted) && !old.querySelector("input, select, textarea")) return;
   const { value, checked } = wanted;
   const retyped = old.defaultValue !== wanted.defaultValue;
   for (const name of old.getAttributeNames()) {

@@ -86,7 +86,7 @@ def test_suggestions_are_accepted_one_by_one_or_all(designing, north):
     driver = designing(north).do("tab", "rules")
     driver.do("accept", driver.value_of("accept"))
     assert "1 rule passing" in driver.text
-    assert "nothing more to suggest" in driver.do("accept").text
+    assert "Nothing more to suggest" in driver.do("accept").text
     assert len(driver.widget.flow.rules) > 1
 
 

@@ -9,8 +9,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-import duckdb
-
 from workbench.engine.scratch import scratch_folder
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
@@ -28,6 +26,8 @@ class QueryError(WorkbenchError):
 
 class Session:
     def __init__(self, spill_to: Path | None = None, memory_limit: str | None = None) -> None:
+        import duckdb
+
         self._held = ExitStack()
         self.scratch = self._held.enter_context(scratch_folder(spill_to))
         self._worker = self._held.enter_context(ThreadPoolExecutor(1))
@@ -110,6 +110,8 @@ class Session:
 
 @contextmanager
 def translated_errors() -> Iterator[None]:
+    import duckdb
+
     try:
         yield
     except duckdb.Error as error:

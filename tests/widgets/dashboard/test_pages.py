@@ -71,7 +71,7 @@ def test_home_and_review_do_without_the_heavy_libraries(ws, visit):
         "os.environ['WORKBENCH_USER'] = 'ana'; pages.review().act('confirm', {'turn': 1})\n"
         "os.environ['WORKBENCH_USER'] = 'ben'; pages.approve().act('approve', {'turn': 1})\n"
         "print({'pandas', 'altair', 'duckdb', 'numpy', 'pyarrow'} & set(sys.modules))\n"
-        "print(repr(pages.home().error), {'pandas', 'altair'} & set(sys.modules))"
+        "print(repr(pages.home().error), {'pandas', 'altair', 'duckdb'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n'' set()\n"
     assert ws.review("customers").open(1).state == "done"
