@@ -1,0 +1,3 @@
+datastores:
+  log: sqlite:///log.db
+memory_limit: 1GB
