@@ -67,3 +67,11 @@ def test_the_mask_follows_values_that_change_their_column(ws, step, sensitive):
     flow = flow.sql("B", "from A where order_id % 7 > 0").sensitive(*sensitive.split())
     found = ws.run(balanced(flow, "B")).explain()
     assert found.causes and not re.search(r"(?i)customer \d", repr(found))
+
+
+def test_a_column_that_another_tool_renamed_is_masked(ws):
+    flow = orders(
+        DW="select order_id + 1 as order_id, amount + order_id as amount, customer as name from orders"
+    )
+    found = ws.run(balanced(flow.sensitive("customer"), "DW")).explain()
+    assert "added" in [cause.kind for cause in found.causes] and "Customer " not in repr(found)

@@ -33,6 +33,10 @@ def explained(ws, query):
             f"{JOINED} and p.kind = 0",
             [f"{LOST}have no match in PRODUCT when joined on p.id = o.product_id AND p.kind = 0."],
         ),
+        (
+            "select o.* from ORDERS o, PRODUCT p where p.id = o.product_id and p.kind = 0",
+            [f"{LOST}fail the condition p.kind = 0, and no kept row does."],
+        ),
         (f"{JOINED} where p.kind = 0", [f"{LOST}fail the condition p.kind = 0, and no kept row does."]),
         (
             "select o.* from ORDERS o join (from PRODUCT where kind = 0) p on id = product_id",
@@ -84,3 +88,26 @@ def test_subtotals_are_pointed_out(ws):
 def test_a_step_with_rows_is_not_said_to_have_none(ws):
     found = explained(ws, "select distinct region, product_id as amount from ORDERS")
     assert found.causes[0].text == "Step X lost 500 rows. Not one row is found unchanged in X."
+
+
+def test_a_copy_of_rows_that_look_alike_is_counted_once(ws):
+    query = "select region, amount from {} where {}"
+    flow = orders().sql("A", "select * replace (if(order_id in (0, 7), 5, amount) as amount) from ORDERS")
+    flow = flow.sql("X", f"{query.format('A', 'true')} union all {query.format('A', 'product_id = 90')}")
+    found = ws.run(flow.audit(["A", "X"], wb.Sum("amount")).rule("$Sum_A = $Sum_X")).explain()
+    assert [cause.rows for cause in found.causes] == [50]
+
+
+@pytest.mark.parametrize(
+    ("column", "sentence"),
+    [
+        ("kind", "X has kind NULL in 50 rows. All 50 have no match in PRODUCT: product_id 90."),
+        ("region", "ORDERS arrived with region NULL in 7 rows."),
+    ],
+)
+def test_nulls_are_followed_to_a_left_join_or_a_source(ws, column, sentence):
+    flow = orders(PRODUCT="select i as id, 1 as kind from range(91, 100) t(i)")
+    flow = flow.sql("X", "select o.*, kind from ORDERS o left join PRODUCT on id = product_id").sql(
+        "Y", "from X"
+    )
+    assert str(ws.run(flow.audit("Y", wb.CountNull(column)).rule("$CountNull_Y = 0")).explain()) == sentence

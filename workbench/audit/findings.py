@@ -22,7 +22,7 @@ class Cause(msgspec.Struct, frozen=True, omit_defaults=True):
     step: str
     """The object at which it happened."""
     kind: str
-    """lost, added, doubled, in both, in none, rejected, changed, grouped or columns."""
+    """lost, added, doubled, in both, in none, rejected, changed, null, grouped or columns."""
     rows: int
     """How many in all, whatever the sample holds."""
     text: str

@@ -4,11 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from workbench.engine.quoting import identifier
-from workbench.engine.session import translated_errors
+from workbench.engine.session import Session, translated_errors
 from workbench.explain.sides import Sides
 from workbench.explain.twins import BOTH, Which
 
 _BUCKETS = 2**16
+_MOST_BUCKETS = 2**20
 _ROWS_TRIED = 100_000
 
 
@@ -23,17 +24,20 @@ def suspect_rows(sides: Sides, with_repeats: bool) -> dict[Which, str]:
     )
     with ThreadPoolExecutor(1) as beside:
         # A key that repeats only on the new side makes its bucket unequal anyway.
-        repeats = beside.submit(_repeating, _key_hashes(sides, bucket["old"])) if with_repeats else None
+        old = sides.old.relation, sides.key_hash("old"), bucket["old"]
+        repeats = beside.submit(buckets_with_repeats, key_hashes(session, *old)) if with_repeats else None
         found = session.rows(f"select bucket, n from ({totals}) group by bucket, n, hash having count(*) = 1")
         unequal = {number for number, _ in found} | (repeats.result() if repeats else set())
     if 2 * sum(count for _, count in found) > sides.old.count + sides.new.count:
         return {}
     # Unlike IN, this test is pushed into the scan, which then skips the rows between.
-    bits = "".join("01"[number in unequal] for number in range(_BUCKETS))
+    bits = bytearray(b"0" * _BUCKETS)
+    for number in unequal:
+        bits[number] = ord("1")
     return {
         which: session.keep(
             f"select * from {sides.side(which).relation} "
-            f"where {bool(unequal)} and get_bit('{bits}'::bit, {bucket[which]}) = 1"
+            f"where {bool(unequal)} and get_bit('{bits.decode()}'::bit, {bucket[which]}) = 1"
         )
         for which in BOTH
     }
@@ -53,15 +57,16 @@ def _bucketing(sides: Sides) -> dict[Which, str]:
     return {which: f"({sides.key_hash(which)} {mask}" for which in BOTH}
 
 
-def _key_hashes(sides: Sides, bucket: str) -> Any:
-    """Each ends in its bucket."""
-    start = f"{sides.key_hash('old')} & ~{_BUCKETS - 1}::ubigint"
-    query = f"select ({start}) | {bucket} as key from {sides.old.relation}"
+def key_hashes(session: Session, relation: str, key_hash: str, bucket: str) -> Any:
+    """An array in which each ends in its bucket."""
+    query = (
+        f"select ({key_hash} & ~{_MOST_BUCKETS - 1}::ubigint) | ({bucket})::ubigint as key from {relation}"
+    )
     with translated_errors():
-        return sides.session.connection.execute(query).fetchnumpy()["key"]
+        return session.connection.execute(query).fetchnumpy()["key"]
 
 
-def _repeating(hashes: Any) -> set[int]:
+def buckets_with_repeats(hashes: Any) -> set[int]:
     """Sorting is five times as fast as DuckDB's count(distinct)."""
     hashes.sort()
-    return set((hashes[1:][hashes[1:] == hashes[:-1]] % _BUCKETS).tolist())
+    return set((hashes[1:][hashes[1:] == hashes[:-1]] % _MOST_BUCKETS).tolist())

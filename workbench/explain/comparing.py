@@ -19,10 +19,10 @@ from workbench.explain.routes import Route
 from workbench.explain.scene import Scene
 from workbench.explain.scenes import Scenes
 from workbench.explain.shapes import Shape
-from workbench.explain.sides import Side, Sides
+from workbench.explain.sides import BRANCH, Side, Sides
 from workbench.explain.twins import BOTH, Twin, folded, hash_of
 from workbench.explain.walking import Stage
-from workbench.explain.words import counted, listed
+from workbench.explain.words import Secrets, counted, listed
 
 
 class Traced(NamedTuple):
@@ -42,12 +42,15 @@ class Comparison:
 
     def found(self) -> Iterator[Traced]:
         """A step may be taken in two halves: which rows pass, and what is then made of them."""
-        stage, scene = self.stage, replace(self.scenes.whole(), sees_all=not self.narrowed)
+        stage = self.stage
         outputs = [self._part(name) for name in stage.after]
         if not stage.is_step:
             outputs = [stacked(self.session, outputs)]
         if self._is_faultless(stacked(self.session, outputs)):
             return
+        scene = replace(self.scenes.whole(), sees_all=not self.narrowed)
+        if not stage.is_step:
+            scene = replace(scene, secrets=self._with_strangers(scene.secrets, outputs[0]))
         halves = [self._halved(part) for part in outputs]
         passing = [rows for rows, _ in halves]
         if passing != [self.old]:
@@ -69,6 +72,15 @@ class Comparison:
                 yield from self._grouped(rows, groups, output, own)
             elif rows is not output and (any(rows.tracked) or rows.side.count != output.side.count):
                 yield from self._compared(rows, output, own, self._renames(output))
+
+    def _with_strangers(self, secrets: Secrets, new: Part) -> Secrets:
+        """A sensitive column that one side lacks may be any of that side's own, under another name."""
+        known = {BRANCH, *self.old.tracked, *new.tracked, *(x for key in self._declared_keys for x in key)}
+        names = set(secrets.names)
+        for one, other in ((self.old, new), (new, self.old)):
+            if secrets.hides(*(one.columns.keys() - other.columns.keys())):
+                names.update(x for x in other.columns if x not in one.columns and x not in known)
+        return Secrets(names)
 
     def _is_faultless(self, new: Part) -> bool:
         """The quick look that settles most stages: the same keys with the same measured values."""

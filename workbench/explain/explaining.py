@@ -12,6 +12,7 @@ from workbench.explain.bridges import bridge
 from workbench.explain.causes import cancelling
 from workbench.explain.comparing import Comparison, Traced
 from workbench.explain.lineage import Lineage
+from workbench.explain.nulls import first_nulls
 from workbench.explain.routes import Route, Routes, track_of
 from workbench.explain.twins import Twin
 from workbench.explain.walking import stages
@@ -27,6 +28,7 @@ def explain(evidence: Evidence, verdicts: Sequence[Verdict]) -> Explanation:
     traced = [(route, _traced(lineage, route, notes)) for route in routes]
     found = [_judged(route, each.finding.cause) for route, of_route in traced for each in of_route]
     found += [cause for route in routes for cause in _unlike_columns(lineage, route)]
+    found += [cause for origin in routes.null_origins for cause in first_nulls(lineage, *origin)]
     read = {name for route in routes for name in (*route.upstream, *route.downstream)}
     found += _rejections(lineage, routes.counting_errors, read, found)
     causes = sorted(

@@ -44,8 +44,10 @@ def _exact_sum(session: Session, rows: str, column: Column) -> Decimal:
 
 def sample(session: Session, rows: str, cells: Sequence[tuple[str, str]]) -> Sample:
     """`cells` are headings, each with the SQL of its text."""
-    texts = ", ".join(
-        f"if(length({sql}) > {_LONGEST_CELL}, left({sql}, {_LONGEST_CELL}) || '…', {sql})" for _, sql in cells
-    )
+    texts = ", ".join(f"left({sql}, {_LONGEST_CELL + 1})" for _, sql in cells)
     found = session.rows(f"select {texts} from (from {rows} limit {SAMPLE_ROWS})")
-    return Sample(tuple(heading for heading, _ in cells), tuple(found))
+    return Sample(tuple(heading for heading, _ in cells), tuple(tuple(map(_shortened, row)) for row in found))
+
+
+def _shortened(text: str | None) -> str | None:
+    return f"{text[:_LONGEST_CELL]}…" if text and len(text) > _LONGEST_CELL else text

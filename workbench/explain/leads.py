@@ -26,7 +26,14 @@ def traits(pairing: Pairing, scene: Scene, kind: str, contrast: Contrast) -> lis
     leads = [*joins, *conditions]
     clashes = contrast.matches(contrast.others, [trait.test for trait in leads])
     refuted = [trait for trait, clash in zip(leads, clashes, strict=True) if clash]
-    found = traits_in_data(contrast) if contrast.other_count else list(_everything(pairing, scene, kind))
+    standing = [trait.test for trait in leads if trait not in refuted]
+    searched = contrast
+    if contrast.count in contrast.matches(contrast.rows, standing):
+        # Only a trait in a column that the step tests would be preferred to a lead that covers every row.
+        searched = replace(
+            contrast, columns=[x for x in contrast.columns if contrast.suspects_column(x.name)]
+        )
+    found = traits_in_data(searched) if contrast.other_count else list(_everything(pairing, scene, kind))
     suspected = [
         trait for trait in found if contrast.suspects_column(trait.column) and trait.reason != "range"
     ]

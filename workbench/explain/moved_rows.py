@@ -62,10 +62,15 @@ class MovedRows:
         for number in range(_MOST_TRAITS + 1):
             trait, covered = _most_telling(contrast, traits if number < _MOST_TRAITS else [], left, count)
             yield self._finding(trait, _where(left, trait.test) if trait else left, covered, number > 0)
-            count -= covered
-            if not (trait and count):
+            if not trait or covered == count:
                 return
-            left = _where(left, f"({trait.test}) is not true")
+            rest = f"({trait.test}) is not true"
+            if self.kind == "doubled":
+                # Rows that are alike in the shared columns have their copies in common: count those once.
+                rest = f"{KEY} not in (select {KEY} from {_where(left, trait.test)})"
+            left = self.session.keep(f"from {_where(left, rest)}")
+            if not (count := self.session.count(left)):
+                return
 
     def _finding(self, trait: Trait | None, subjects: str, covered: int, more: bool) -> Finding:
         scene, kind, rows, count = self.scene, self.kind, subjects, covered

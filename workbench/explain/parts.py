@@ -92,7 +92,8 @@ def facing(
 
 def _identifies(session: Session, side: Side, key: Sequence[Twin], shared: Sequence[Twin]) -> bool:
     """A key declared for totals by region does not identify the orders that went into them."""
-    by_key, whole = count_distinct(key, "old"), count_distinct(shared, "old")
-    return bool(
-        session.value(f"select 3 * {by_key} >= {whole} from (from {side.relation} limit {_ROWS_TRIED})")
+    tried = f"(from {side.relation} limit {_ROWS_TRIED})"
+    return any(
+        session.value(f"select 3 * {count_distinct(key, 'old')} >= {rows} from {tried}")
+        for rows in ("count(*)", count_distinct(shared, "old"))
     )

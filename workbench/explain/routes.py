@@ -65,6 +65,8 @@ class Routes:
         self._routes: dict[object, Route] = {}
         self.counting_errors: set[str] = set()
         """The objects whose error rows a failed rule counts."""
+        self.null_origins: list[tuple[str, str]] = []
+        """The earliest object, and the column there, to which a failed rule's NULLs can be followed."""
         self.untraced: list[Verdict] = []
         for verdict in verdicts:
             if verdict.fails and not self._add(verdict):
@@ -149,7 +151,9 @@ class Routes:
             route = Route((start,), (name,), [{start: found, name: column}])
             route.wanted = lambda kind, reason: kind in wanted or reason in wanted
             self._routes[name, column, *wanted] = route
-        return start != name
+        if found:
+            self.null_origins.append((start, found))
+        return start != name or bool(found)
 
 
 def _holds(ends: Ends) -> bool:

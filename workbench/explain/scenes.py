@@ -1,6 +1,7 @@
 """What the flow says of a step, gathered for the search for causes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import sqlglot
@@ -11,7 +12,7 @@ from workbench.explain.clauses import condition
 from workbench.explain.joins import Joins
 from workbench.explain.lineage import Lineage
 from workbench.explain.links import Link
-from workbench.explain.scene import Condition, Scene
+from workbench.explain.scene import Condition, Join, Scene
 from workbench.explain.sides import Side
 from workbench.explain.traits import ROWS
 from workbench.explain.twins import Twin, folded
@@ -25,6 +26,7 @@ class Scenes:
     def __init__(self, lineage: Lineage, stage: Stage, old: Side, notes: list[str]) -> None:
         self._lineage, self._stage, self._old, self._notes = lineage, stage, old, notes
         self._columns = {folded(column.name): column for column in old.columns}
+        self._known: dict[str, Scene] = {}
 
     def whole(self) -> Scene:
         stage = self._stage
@@ -36,6 +38,11 @@ class Scenes:
         return replace(scene, branches=[self.of_step(name) for name in stage.after] if stage.is_step else ())
 
     def of_step(self, name: str) -> Scene:
+        if name not in self._known:
+            self._known[name] = self._gathered(name)
+        return self._known[name]
+
+    def _gathered(self, name: str) -> Scene:
         lineage, before = self._lineage, self._stage.before
         step = lineage.objects[name]
         title = f"{step.kind.capitalize() if step.kind in ('source', 'target') else 'Step'} {name}"
@@ -45,17 +52,17 @@ class Scenes:
         shape, columns = lineage.shape(name), lineage.input_columns(name)
         carriers = [folded(feed) for feed in step.inputs if feed in before]
         arms = [each for feed in carriers for each in shape.conditions(feed, columns)] if shape else []
-        joins = list(self._joins(name))
-        found = [each for arm in arms for each in arm] + [x for each in joins for x in each.conditions()]
+        joins, of_lookups = self._joins(name)
+        found = [each for arm in arms for each in arm] + of_lookups
         is_union = len(carriers) == 1 < len(arms) and all(arms) and all(map(self._binds, found))
         return replace(
             scene,
             conditions=list(filter(self._binds, found)),
-            joins=[join for each in joins for join in each if self._binds(join.matched)],
+            joins=joins,
             arms=list(map(Condition.all_of, arms)) if is_union else (),
             partitions=[x for x in shape.partitions if self._columns.keys() >= set(x)] if shape else (),
             formula=shape.formula if shape else scene.formula,
-            links=list(self._links(name, carriers)),
+            links=list(self.links(name)),
             feeds=list(self._by_shared_names(name, lineage.columns(name))),
             drops=self._drops(name, getattr(step, "drops", None), carriers[0]),
             rejected=lineage.evidence.account(name).rejected,
@@ -66,11 +73,17 @@ class Scenes:
         shape = self._lineage.shape(name) if self._stage.is_step else None
         return shape.sieve if shape else None
 
-    def _joins(self, name: str) -> Iterator[Joins]:
+    def _joins(self, name: str) -> tuple[list[Join], list[Condition]]:
+        """A SELECT that cannot run apart from its step, such as a correlated subquery, gives none."""
         shape, (carrier, *others) = self._lineage.shape(name), self._stage.before
         readings = list(shape.reading(folded(carrier))) if shape and shape.is_repeatable else []
         if shape and len(readings) == 1 and not others:
-            yield Joins(*readings[0], self._columns, shape.tree.args.get("with_"))
+            joins = Joins(
+                self._lineage.evidence.session, *readings[0], self._columns, shape.tree.args.get("with_")
+            )
+            with suppress(QueryError):
+                return list(joins), list(joins.conditions())
+        return [], []
 
     def _binds(self, test: Condition) -> bool:
         try:
@@ -94,10 +107,10 @@ class Scenes:
         self._notes.append(f"drops= of {name} was not used: it is not a condition on the rows of its input.")
         return None
 
-    def _links(self, name: str, carriers: Sequence[str]) -> Iterator[Link]:
+    def links(self, name: str) -> Iterator[Link]:
         lineage, shape = self._lineage, self._lineage.shape(name)
         feeds = {folded(feed): feed for feed in lineage.objects[name].inputs}
-        for carrier in carriers:
+        for carrier in (own for own, feed in feeds.items() if feed in self._stage.before):
             for table, pairs in shape.links(carrier, lineage.input_columns(name)) if shape else ():
                 theirs = lineage.columns(feeds[table])
                 if all(own in self._columns for own, _ in pairs):

@@ -62,7 +62,7 @@ class Contrast:
 def traits_in_data(contrast: Contrast) -> list[Trait]:
     """Each holds for none of the other rows. NULLs come first, then values, then ranges."""
     columns = [column for column in contrast.columns if column.kind not in ("other", "binary")]
-    if contrast.other_count > _ROWS_SCREENED:
+    if columns and contrast.other_count > _ROWS_SCREENED:
         few = contrast.session.keep(f"from {contrast.others} limit {_ROWS_SCREENED}")
         promising = {
             trait.column

@@ -49,7 +49,7 @@ def signed(number: object) -> str:
 
 def fate(kind: str) -> str:
     """A cause's kind, in words that can follow a number of rows."""
-    return {"in none": "in no branch", "in both": "in two branches"}.get(kind, kind)
+    return {"in none": "in no branch", "in both": "in two branches", "null": "NULL"}.get(kind, kind)
 
 
 def moment(time: datetime) -> str:

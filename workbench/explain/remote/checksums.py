@@ -35,7 +35,7 @@ class Checksums:
     def __init__(self, scan: Scan, which: Which, key: Sequence[Twin], ranges: int, native: bool) -> None:
         self._relation, self._key = scan.relation, [twin.column(which) for twin in key]
         self._numbers = RowNumbers(scan.dialect, which, native)
-        self._range = f"abs({self._numbers.of(key)} % {ranges})"
+        self.range = f"abs({self._numbers.of(key)} % {ranges})"
 
     def of_ranges(self, compared: Sequence[Twin]) -> str:
         """A query for each range's number, count of rows and checksums.
@@ -44,7 +44,7 @@ class Checksums:
         from working each number out again at every use.
         """
         rows = (
-            f"select {self._range} as place, {self._numbers.of(compared)} as n from {self._relation} as side"
+            f"select {self.range} as place, {self._numbers.of(compared)} as n from {self._relation} as side"
         )
         sums = (f"sum((n % {p}) * (n % {p}) % {p} * (n % {p}) % {p})" for p in _LANES)
         barrier = " offset 0" * self._numbers.in_postgresql
@@ -59,8 +59,8 @@ class Checksums:
             else dialect.name(column)
             for column in self._key
         )
-        repeats = f"select min({self._range}) as place from {self._relation} as side group by {key}"
+        repeats = f"select min({self.range}) as place from {self._relation} as side group by {key}"
         return f"select distinct place from ({repeats} having count(*) > 1) as repeats"
 
     def within(self, ranges: Sequence[int]) -> str:
-        return f"{self._range} in ({', '.join(map(str, ranges))})" if ranges else "false"
+        return f"{self.range} in ({', '.join(map(str, ranges))})" if ranges else "false"

@@ -8,9 +8,10 @@ from typing import Any
 from workbench.connectors.contract import Scan
 from workbench.connectors.databases.remote import RemoteReading
 from workbench.engine.session import Session
+from workbench.explain.buckets import buckets_with_repeats, key_hashes
 from workbench.explain.remote.checksums import Checksums, can_checksum, range_count
 from workbench.explain.remote.rebuilding import can_rebuild, rebuilt
-from workbench.explain.twins import BOTH, Twin, Which
+from workbench.explain.twins import BOTH, Twin, Which, hash_of
 
 Place = RemoteReading | Scan
 """Rows in another engine, or rows that are here."""
@@ -80,7 +81,7 @@ class Ranges:
 
         def totals(which: Which) -> Totals:
             if self._keyed and which == self._nearest:
-                repeating.update(at for (at,) in self._ask(which, sums[which].ranges_with_repeats()))
+                repeating.update(self._with_repeats(which, sums[which]))
             return {row[0]: row[1:] for row in self._ask(which, sums[which].of_ranges(self._compared))}
 
         # DuckDB works while the other engine does.
@@ -92,6 +93,12 @@ class Ranges:
             except BaseException:
                 self._session.connection.interrupt()
                 raise
+
+    def _with_repeats(self, which: Which, sums: Checksums) -> set[int]:
+        if which in self._there:
+            return {at for (at,) in self._ask(which, sums.ranges_with_repeats())}
+        key = hash_of(twin.hashed(which) for twin in self._key)
+        return buckets_with_repeats(key_hashes(self._session, self._here[which].relation, key, sums.range))
 
     def _fetch(self, which: Which, condition: str) -> Scan:
         if which in self._there:
