@@ -1,6 +1,4 @@
 import itertools
-import os
-import signal
 import subprocess
 import sys
 import threading
@@ -99,19 +97,16 @@ def test_one_flow_twice_at_once_appends_once(ws, load, tmp_path):
 def test_an_interrupted_run_is_recorded_and_the_next_one_works(ws, load, tmp_path):
     SALES.to_csv(tmp_path / "in.csv", index=False)
 
-    def interrupt_soon(message):
-        if message == "Running SLOW":
-            threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
-
-    slow = load.sql("SLOW", "select sum(hash(range)) from range(1000000000000)").audit("SLOW")
-    # A test run in the background starts with interrupts ignored.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt):
-        ws.run(slow, progress=interrupt_soon)
-    assert (ws.history.latest("load").error, files_in(tmp_path / "out")) == (
-        "The run was interrupted.",
-        set(),
-    )
+    program = """
+import signal, workbench as wb
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+slow = wb.Flow.load("load.yaml").sql("SLOW", "select sum(hash(range)) from range(1000000000000)")
+wb.Workspace().run(slow.audit("SLOW"), progress=lambda doing: doing == "Running SLOW" and signal.alarm(1))
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, timeout=120)
+    assert done.stderr.endswith(b"KeyboardInterrupt\n")
+    assert ws.history.latest("load").error == "The run was interrupted."
+    assert not files_in(tmp_path / "out")
     assert ws.run(load).status == "Passed"
 
 

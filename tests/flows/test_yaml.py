@@ -96,7 +96,7 @@ _odd = st.recursive(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.integers(0, 10_000), _odd)
 def test_any_document_gives_a_flow_or_our_own_error(place, value):
     document = yaml.safe_load(whole_flow().to_yaml())

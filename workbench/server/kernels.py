@@ -136,6 +136,9 @@ class Kernels:
 class PageKernel(ServerKernelManager):
     async def _async_pre_start_kernel(self, **kw: Any) -> tuple[list[str], dict[str, Any]]:
         self.kernel_id = kw.pop("kernel_id")
+        if self.transport == "ipc":
+            # A socket's whole path may have only about 100 bytes.
+            self.ip = str(Path(self.connection_file).with_name(uuid.uuid4().hex[:12]))
         self.provisioner = ForkedKernel(kernel_id=self.kernel_id, kernel_spec=self.kernel_spec, parent=self)
         return await super()._async_pre_start_kernel(**kw)
 
