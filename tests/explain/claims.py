@@ -144,7 +144,11 @@ class _Step:
         how, *example = re.fullmatch(r"[:,] (.+) \((?:such as )?(.+) → (.+)\)\.", rest).groups()
         changed = {at: pair for at, pair in enumerate(self.pairs(column)) if pair[0] != pair[1]}
         meant = changed.keys() - self.claimed[column]
-        if how != "with no known pattern":
+        if how.startswith("it is computed as "):
+            made = self.after[["order_id", column]].set_axis(["order_id", "made"], axis=1)
+            formula = how.removeprefix("it is computed as ")
+            assert all(self.holds(f"({formula}) is not distinct from made", self.before.merge(made)))
+        elif how != "with no known pattern":
             meaning, parts = _reading(_CHANGES, how)
             known = {at for at in meant if changed[at][1] is not None or how == "became NULL"}
             meant = {at for at in known if meaning(*changed[at], *parts)}

@@ -10,7 +10,7 @@ from workbench.explain.twins import BOTH, Which
 
 _BUCKETS = 2**16
 _MOST_BUCKETS = 2**20
-_ROWS_TRIED = 100_000
+_ROWS_TRIED = 20_000
 
 
 def suspect_rows(sides: Sides, with_repeats: bool) -> dict[Which, str]:
@@ -47,10 +47,12 @@ def _bucketing(sides: Sides) -> dict[Which, str]:
     """Tables are often stored in the order of a number in their key, so neighbours share a bucket."""
     mask = f"& {_BUCKETS - 1})::usmallint"
     tried = f"(from {sides.old.relation} limit {_ROWS_TRIED})"
+    shift = min((sides.old.count // _BUCKETS).bit_length(), 7)
     for twin in sides.key:
         if {twin.old.type, twin.new.type} <= {"INTEGER", "BIGINT"}:
             runs = {
-                which: f"(coalesce({identifier(twin.column(which).name)}, 0) >> 7 {mask}" for which in BOTH
+                which: f"(coalesce({identifier(twin.column(which).name)}, 0) >> {shift} {mask}"
+                for which in BOTH
             }
             if sides.session.value(f"select count(distinct {runs['old']}) * 200 >= count(*) from {tried}"):
                 return runs

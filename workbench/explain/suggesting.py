@@ -100,7 +100,11 @@ class _Search:
                 yield suggestion(Checksum(), Checksum(), f"{listed(both)} hold the same {rows}.")
             else:
                 yield suggestion(Count(), Count(), f"{alike} {rows}.")
-        for (earlier, amount), (later, other) in product(*map(self._joint_sums, (upstream, downstream))):
+        old, new = self._joint_sums(upstream), self._joint_sums(downstream)
+        # A column that keeps its total under its own name is not tried against the others too.
+        kept = [each for each in old if each in new]
+        moved = product(*([each for each in sums if each not in kept] for sums in (old, new)))
+        for (earlier, amount), (later, other) in (*zip(kept, kept, strict=True), *moved):
             if amount == other and self._is_new(upstream, downstream, folded(earlier), folded(later)):
                 figure = "the same total" if self.lineage.secrets.hides(earlier, later) else f"{amount:,f}"
                 where = listed(list(dict.fromkeys([earlier, later])))
