@@ -27,7 +27,7 @@ class Server:
         self._at_start = self.kernel_pids()
 
     def kernel_pids(self):
-        """Kernels are the children of the process that they are forked from, but for the first, which tidies."""
+        """The children of the process that kernels are forked from, but for the first, which tidies."""
         helpers = psutil.Process(self.process.pid).children()
         return {kernel.pid for helper in helpers for kernel in helper.children()} - self._at_start
 
