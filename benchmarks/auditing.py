@@ -2,6 +2,7 @@
 
 import shutil
 from decimal import Decimal
+from functools import partial
 
 import duckdb
 
@@ -13,6 +14,7 @@ from benchmarks.harness import (
     isolated,
     lineitem,
     peer_python,
+    pointblank_python,
     process,
     self_timed,
     timed,
@@ -30,6 +32,7 @@ def run(bench):
         reconciling(bench, ws)
         loading(bench, ws)
         shapes(bench, ws)
+        skewed_keys(bench, ws)
 
 
 def made(name, query):
@@ -115,12 +118,12 @@ def reconciling(bench, ws):
     ours = timed(lambda: ws.run(flow), 7)
     what = "Count and two sums, 6M rows twice"
     bench.report(what, ours, by_hand(*(f"select {BY_HAND} from '{path}'" for path in files)))
-    pointblank = peer_python("pointblank", "pointblank", "polars", "ibis-framework[duckdb]")
+    pointblank = pointblank_python()
     script = SHARED / "peers/pointblank_audit.py"
     rivals = [self_timed(pointblank, script, "rules", way, *files, repeat=5) for way in ("polars", "duckdb")]
     bench.report(what, ours, min(rivals, key=lambda cost: cost.seconds), "pointblank")
 
-    soda = peer_python("soda", "soda-duckdb")
+    soda = peer_python("soda", "soda-duckdb==4.28.0")
     for job, more in {"plain": (), "checksum": (wb.Checksum("l_comment"),)}.items():
         two_files(*files, *SUMS, wb.Avg("l_discount"), *more).save(bench.scratch / "two.yaml")
         ours = process(WORKBENCH, "run", bench.scratch / "two.yaml", "--workspace", ws.path, repeat=5)
@@ -136,9 +139,10 @@ def reconciling(bench, ws):
 
 def loading(bench, ws):
     flow = wb.Flow("load").source("SRC", lineitem()).sql("KEPT", "select * from SRC where l_quantity > 0")
-    flow = balanced(flow.target("DW", bench.scratch / "dw.parquet"), "SRC", "DW", *SUMS)
-    unaudited = timed(lambda: ws.run(flow, audit=False))
-    bench.report("A load of 6M rows, audited", timed(lambda: ws.run(flow)), unaudited, "the load alone")
+    for target in ("dw.parquet", "dw.csv"):
+        load = partial(ws.run, balanced(flow.target("DW", bench.scratch / target), "SRC", "DW", *SUMS))
+        alone = timed(partial(load, audit=False))
+        bench.report(f"A load of 6M rows into {target}, audited", timed(load), alone, "the load alone")
 
     ordered = wb.Flow("large").source("SRC", lineitem()).sql("SORTED", "from SRC order by l_partkey")
     balanced(ordered.target("DW", bench.scratch / "dw.parquet"), "SRC", "DW", *SUMS).save(
@@ -180,3 +184,18 @@ def shapes(bench, ws):
         flow = flow.audit([each.name for each in flow.objects], *SUMS).rule("$Count_S0 = $Count_S30")
         costs.append(timed(lambda flow=flow: ws.run(flow)))
     bench.report("30 steps, each audited, 1M rows", costs[1], costs[0], "100,000 rows")
+
+
+def skewed_keys(bench, ws):
+    """Nine orders in ten are one customer's, and a join doubles that customer."""
+    customers = made("twice-0.parquet", "select range % 1000 as customer from range(1001)")
+    costs = []
+    for rows in (300_000, 3_000_000):
+        columns = "range as id, if(range % 10 = 0, range % 1000, 0) as customer, range % 97 as amount"
+        orders = made(f"skewed-{rows}.parquet", f"select {columns} from range({rows})")
+        flow = wb.Flow("skewed").source("A", orders).source("CUSTOMERS", customers)
+        flow = flow.sql("B", "select A.* from A join CUSTOMERS using (customer)")
+        flow = balanced(flow, "A", "B", wb.Count(), wb.Sum("amount")).on_failure(raise_exception=False)
+        costs.append(timed(partial(ws.run, flow)))
+        assert "twice in CUSTOMERS" in str(ws.history.latest("skewed").explain())
+    bench.report("A join on a skewed key, 3M rows, failed and explained", costs[1], costs[0], "300,000 rows")

@@ -13,7 +13,7 @@ from benchmarks.harness import (
     cached,
     isolated,
     lineitem,
-    peer_python,
+    pointblank_python,
     process,
     self_timed,
     timed,
@@ -63,8 +63,7 @@ def _keyed_diff(bench, source, target, what):
     ours = isolated(SETUP, f"found = wb.diff('{source}', '{target}', key={KEY}); {details}", repeat=3)
     script, rival = SHARED / "peers" / "pointblank_audit.py", None
     if script.exists():
-        python = peer_python("pointblank", "pointblank", "polars", "pyarrow", "importlib_resources")
-        rival = self_timed(python, script, "diff", "polars", source, target)
+        rival = self_timed(pointblank_python(), script, "diff", "polars", source, target)
     bench.report(what, ours, rival, "pointblank")
 
 

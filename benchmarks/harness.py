@@ -92,6 +92,11 @@ def peer_python(name, *requirements):
     return python
 
 
+def pointblank_python():
+    extras = "polars", "pyarrow", "importlib_resources", "ibis-framework[duckdb]"
+    return peer_python("pointblank", "pointblank==1.1.1", *extras)
+
+
 def cached(name, make):
     """An input file, written by `make(path)` on first use."""
     path = DATA / name

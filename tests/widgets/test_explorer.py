@@ -80,7 +80,7 @@ def test_on_a_dashboard_the_visitor_is_the_user_without_being_named(run, ws, mon
     for name, value in visit_environment(ws, "ben", "").items():
         monkeypatch.setenv(name, value)
     assert SECRET not in everything_shown(widgets.RunExplorer(run))
-    assert SECRET not in run._repr_html_()
+    assert SECRET not in run._repr_html_() + run.explain()._repr_html_()
     monkeypatch.setenv("WORKBENCH_USER", "ana")
     assert SECRET in run._repr_html_()
 

@@ -5,6 +5,7 @@ from importlib import import_module
 from markupsafe import Markup
 
 from workbench.accounts.visitor import served_user
+from workbench.audit.findings import Explanation
 from workbench.history.run import Run
 from workbench.reports.markup import STYLESHEET, render
 
@@ -22,7 +23,9 @@ _REPORTS = {
 
 def as_html(result: object) -> str:
     visitor = served_user()
-    if visitor is not None and isinstance(result, Run) and visitor not in result.viewers:
+    # An explanation on its own does not know who may see its rows, so no visitor does.
+    viewers = result.viewers if isinstance(result, Run) else ()
+    if visitor is not None and isinstance(result, Run | Explanation) and visitor not in viewers:
         result = result.without_rows()
     return _framed("fragment.html", result)
 
