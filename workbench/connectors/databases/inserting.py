@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from workbench.connectors.contract import Account, Context, Reading, Scan
@@ -10,6 +11,9 @@ from workbench.connectors.databases.catalogue import Place
 from workbench.connectors.databases.database import Database
 from workbench.connectors.databases.declared import Declared
 from workbench.engine.types import Column
+
+_VALUES_AT_ONCE = 999
+"""The most parameters that every database takes."""
 
 
 class Inserter:
@@ -32,6 +36,7 @@ class Inserter:
         from workbench.connectors.databases.streaming import untyped
 
         self._table = untyped(self.place, self.into)
+        self._statements: dict[int, str] = {}
         returns = self.captures and self.database.engine.dialect.insert_executemany_returning
         self._returned = Landing(self.context.session, self.into) if returns else None
         # With no RETURNING, as in MySQL, the appended rows are those that were not there before.
@@ -47,18 +52,35 @@ class Inserter:
 
     def insert(self, rows: Sequence[tuple[Any, ...]]) -> None:
         """Each row ends with its position, which is not inserted."""
-        plain = self._table.insert().compile(self.database.connection)
-        if plain.positional and not self._returned:
-            # Twice as fast as naming every value.
-            self.database.connection.exec_driver_sql(str(plain), [row[:-1] for row in rows])
-            return
-        keys = self._table.columns.keys()
-        named = [dict(zip(keys, row, strict=False)) for row in rows]
-        if self._returned:
-            statement = self._table.insert().returning(*self._table.columns)
-            self._returned.add_rows(self.database.connection.execute(statement, named).all())
+        connection, statement = self.database.connection, self._table.insert()
+        plain = statement.compile(connection)
+        if not plain.positional:
+            keys = self._table.columns.keys()
+            named = [dict(zip(keys, row, strict=False)) for row in rows]
+            if self._returned:
+                self._returned.add_rows(
+                    connection.execute(statement.returning(*self._table.columns), named).all()
+                )
+            else:
+                connection.execute(statement, named)
+        # Values given by position go twice as fast.
+        elif self._returned:
+            stored: list[Any] = []
+            size = max(_VALUES_AT_ONCE // len(self.into), 1)
+            for start in range(0, len(rows), size):
+                some = rows[start : start + size]
+                values = tuple(chain.from_iterable(row[:-1] for row in some))
+                stored += connection.exec_driver_sql(self._returning(len(some)), values).all()
+            self._returned.add_rows(stored)
         else:
-            self.database.connection.execute(self._table.insert(), named)
+            connection.exec_driver_sql(str(plain), [row[:-1] for row in rows])
+
+    def _returning(self, rows: int) -> str:
+        if rows not in self._statements:
+            blank = dict.fromkeys(self._table.columns.keys(), 0)
+            statement = self._table.insert().values([blank] * rows).returning(*self._table.columns)
+            self._statements[rows] = str(statement.compile(self.database.connection))
+        return self._statements[rows]
 
     def written(self) -> Reading:
         scan = self._returned.finish() if self._returned else self._read()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any
@@ -92,8 +93,9 @@ def _texts(values: Sequence[Any], seen: set[type]) -> pa.Array:
     seen |= kinds
     if kinds <= {str}:
         return pa.array(values, pa.large_string())
-    if kinds == {float}:
-        return pa.array(values, pa.float64()).cast(pa.large_string())
+    if kinds in ({float}, {int}):
+        with suppress(OverflowError):
+            return pa.array(values, pa.int64() if int in kinds else pa.float64()).cast(pa.large_string())
     if kinds.isdisjoint(_WRITERS):
         return pa.array([None if value is None else str(value) for value in values], pa.large_string())
     return pa.array([_WRITERS.get(type(value), str)(value) for value in values], pa.large_string())

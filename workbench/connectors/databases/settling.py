@@ -55,9 +55,10 @@ def settled(session: Session, table: str, declared: Declared, seen: set[type]) -
     wanted = Column(name, declared.type if declared.type not in ("", "BLOB") else _by_value(seen))
     if wanted.kind == "text":
         return wanted, ""
+    values = f"(select distinct {text} from {table})"
     for shape in (wanted.type, *_WIDER.get(wanted.type, ())) if wanted.type in _SHAPES else ():
         fits = f"regexp_full_match({text}, '{_SHAPES[shape]}') and try_cast({text} as {shape}) is not null"
-        if session.value(f"select bool_and({text} is null or {fits}) is not false from {table}"):
+        if session.value(f"select bool_and({text} is null or {fits}) is not false from {values}"):
             return Column(name, shape), f"{text}::{shape}"
     if seen <= _NUMBERS and (wanted.kind == "float" and (int not in seen or declared.type)):
         return wanted, f"{text}::DOUBLE"
@@ -78,17 +79,22 @@ def _by_value(seen: set[type]) -> str:
 
 def _exact(session: Session, table: str, wanted: Column, seen: set[type]) -> tuple[Column, str] | None:
     text = identifier(wanted.name)
+    all_fit = f"select count({text}) = count(try_cast({text} as bigint)) from {table}"
+    if seen == {int} and wanted.kind != "decimal" and session.value(all_fit):
+        return Column(wanted.name, "BIGINT"), f"{text}::BIGINT"
+    values = f"(select distinct {text} from {table})"
     if float in seen:
-        # A float counts as its first 15 digits.
+        # A float counts as its first 15 digits. Most have fewer, and need no printing.
+        short = rf"strlen({text}) <= 16 and regexp_full_match({text}, '-?(0|[1-9]\d*)(\.\d*[1-9])?')"
         plain = canonical_text(f"try_cast({text} as double)", Column(wanted.name, "DOUBLE"))
-        text = f"if(regexp_matches({text}, '[.e]'), coalesce({plain}, {text}), {text})"
+        text = f"if({short} or not regexp_matches({text}, '[.e]'), {text}, coalesce({plain}, {text}))"
     numbers, whole, shown, needed, small = session.rows(
         rf"""select bool_and(regexp_full_match(number, '-?\d+(\.\d+)?')) is not false,
             coalesce(max(strlen(ltrim(split_part(number, '.', 1), '-0'))), 0),
             coalesce(max(strlen(split_part(number, '.', 2))), 0),
             coalesce(max(strlen(rtrim(split_part(number, '.', 2), '0'))), 0),
             count(number) = count(try_cast(number as bigint))
-        from (select {text} as number from {table})"""
+        from (select {text} as number from {values})"""
     )[0]
     if not numbers or whole + needed > MOST_DIGITS:
         return None

@@ -76,7 +76,7 @@ class Sqlite(Database):
         usual = made_as(column)
         if column.kind == "instant":
             return _Spelt("TIMESTAMPTZ")
-        if isinstance(usual, sa.Numeric) and column.kind != "float":
+        if isinstance(usual, sa.Numeric) and (usual.precision or 0) > _DIGITS_OF_A_FLOAT:
             digits = (
                 f"strlen(ltrim(replace({canonical_text(identifier(column.name), column)}, '.', ''), '-0'))"
             )

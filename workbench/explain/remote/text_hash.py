@@ -4,6 +4,8 @@ It costs the server far less than SHA-256 or MD5. It is Bob Jenkins's lookup3, a
 should a server hash otherwise, every range differs and the rows are fetched.
 """
 
+from threading import Lock
+
 import numpy as np
 import pyarrow as pa
 from duckdb.func import ARROW
@@ -16,7 +18,11 @@ _START = 0x9E3779B9 + 3923095
 _BLOCK = 12
 _MIX_TURNS = (4, 6, 8, 16, 19, 4)
 _FINAL_TURNS = (14, 11, 25, 16, 4, 14, 24)
-_FIRST_BYTES = np.array([0, 0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF], np.uint32)
+_FIRST_BYTES = (np.tri(_BLOCK, k=-1, dtype=np.uint8) * 0xFF).view("<u4")
+_BITS = [np.array(bits, np.uint32) for bits in range(32)]
+"""numpy would convert a plain number at every use."""
+_ONE_AT_A_TIME = Lock()
+"""Threads would hand the GIL to and fro at each of numpy's short steps."""
 
 Words = NDArray[np.uint32]
 
@@ -27,27 +33,36 @@ def add_text_hash(session: Session) -> None:
 
 
 def text_hash(texts: pa.Array | pa.ChunkedArray, _seed_of_zero: object = None) -> pa.Array:
+    with _ONE_AT_A_TIME:
+        return _hashed(texts)
+
+
+def _hashed(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
     whole = pa.chunked_array([texts] if isinstance(texts, pa.Array) else texts).cast(pa.large_string())
     array = whole.combine_chunks()
     _, offsets, data = array.buffers()
     bounds = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
     content = (data or pa.py_buffer(b"")).to_pybytes() + bytes(2 * _BLOCK)
-    word_at = np.ndarray(len(content) - 3, "<u4", content, strides=(1,))
+    block_at = np.ndarray(len(content) - _BLOCK, f"V{_BLOCK}", content, strides=(1,))
+
+    def words(places: NDArray[np.int64]) -> Words:
+        return block_at[places].view("<u4").reshape(-1, 3)
 
     # With the longest first, the texts that have another block are always the first few.
-    order = np.argsort(-(np.diff(bounds) // _BLOCK))
-    starts, lengths = bounds[order], np.diff(bounds)[order]
-    blocks, rest = np.divmod(lengths, _BLOCK)
-    state = [(lengths + _START).astype(np.uint32) for _ in range(3)]
-    for block in range(blocks.max(initial=0)):
+    lengths = np.diff(bounds)
+    blocks = lengths // _BLOCK
+    most = blocks.max(initial=0)
+    order = np.argsort((most - blocks).astype(np.min_scalar_type(most)), kind="stable")  # A radix sort.
+    starts, lengths, blocks = bounds[order], lengths[order], blocks[order]
+    state = np.tile((lengths + _START).astype(np.uint32), (3, 1))
+    for block in range(most):
         count = np.count_nonzero(blocks > block)
-        lanes = [lane[:count] for lane in state]
-        for place, lane in enumerate(lanes):
-            lane += word_at[starts[:count] + (block * _BLOCK + 4 * place)]
-        _mix(*lanes)
-    for place, lane in enumerate(state):
-        tail = word_at[starts + blocks * _BLOCK + 4 * place] & _FIRST_BYTES[np.clip(rest - 4 * place, 0, 4)]
-        lane += tail << 8 if place == 2 else tail
+        state[:, :count] += words(starts[:count]).T
+        starts[:count] += _BLOCK
+        _mix(*state[:, :count])
+    tail = words(starts) & _FIRST_BYTES.take(lengths - blocks * _BLOCK, axis=0)
+    tail[:, 2] <<= 8
+    state += tail.T
     _finish(*state)
 
     hashes = np.empty(len(order), np.uint64)
@@ -56,7 +71,7 @@ def text_hash(texts: pa.Array | pa.ChunkedArray, _seed_of_zero: object = None) -
 
 
 def _turned(words: Words, bits: int) -> Words:
-    return words << np.uint32(bits) | words >> np.uint32(32 - bits)
+    return words << _BITS[bits] | words >> _BITS[32 - bits]
 
 
 def _mix(a: Words, b: Words, c: Words) -> None:
