@@ -68,7 +68,7 @@ def test_what_yaml_cannot_hold_is_refused(flow):
         ("flow: f\naudit: {A: {statistics: [Sun: x]}}", "Did you mean Sum"),
         ("flow: f\nrules: [1 = 1]\nrules: []", "line 3"),
         ("flow: !!python/object/apply:os.getcwd []", "line 1"),
-        ("flow: " + "[" * 5000, "nesting depth"),
+        ("flow: " + "[" * 5000, "nesting depth|nested more than"),
         ("a: &a [1, 1]\nb: &b [*a, *a]\nflow: *b", "alias|Expected|unknown"),
     ],
     ids=lambda value: value[:24],
