@@ -35,7 +35,6 @@ class Checksums:
     def __init__(self, scan: Scan, which: Which, key: Sequence[Twin], ranges: int, native: bool) -> None:
         self._relation, self._key = scan.relation, [twin.column(which) for twin in key]
         self._numbers = RowNumbers(scan.dialect, which, native)
-        self._native = native
         # PostgreSQL hashes a list after IN only if it is of the value's own type.
         self.range = f"cast(abs({self._numbers.of(key)} % {ranges}) as integer)"
 
@@ -48,11 +47,10 @@ class Checksums:
         rows = (
             f"select {self.range} as place, {self._numbers.of(compared)} as n from {self._relation} as side"
         )
-        high, low = (f"(n % {p}) * (n % {p}) % {p} * (n % {p}) % {p}" for p in _LANES)
-        # One sum costs less than two, but Spark's would overflow.
-        sums = f"sum({high} * {2**32} + {low})" if self._native else f"sum({high}), sum({low})"
+        # PostgreSQL adds up INTEGERs in place, but BIGINTs as NUMERICs.
+        sums = (f"sum(cast((n % {p}) * (n % {p}) % {p} * (n % {p}) % {p} as integer))" for p in _LANES)
         barrier = " offset 0" * self._numbers.in_postgresql
-        return f"select place, count(*), {sums} from ({rows}{barrier}) as numbered group by place"
+        return f"select place, count(*), {', '.join(sums)} from ({rows}{barrier}) as numbered group by place"
 
     def ranges_with_repeats(self) -> str:
         """A query for the ranges in which a key occurs twice."""

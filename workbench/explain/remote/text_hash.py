@@ -4,8 +4,6 @@ It costs the server far less than SHA-256 or MD5. It is Bob Jenkins's lookup3, a
 should a server hash otherwise, every range differs and the rows are fetched.
 """
 
-from threading import Lock
-
 import numpy as np
 import pyarrow as pa
 from duckdb.func import ARROW
@@ -19,10 +17,9 @@ _BLOCK = 12
 _MIX_TURNS = (4, 6, 8, 16, 19, 4)
 _FINAL_TURNS = (14, 11, 25, 16, 4, 14, 24)
 _FIRST_BYTES = (np.tri(_BLOCK, k=-1, dtype=np.uint8) * 0xFF).view("<u4")
+"""For each number of bytes, the three words that mask the rest of a block."""
 _BITS = [np.array(bits, np.uint32) for bits in range(32)]
 """numpy would convert a plain number at every use."""
-_ONE_AT_A_TIME = Lock()
-"""Threads would hand the GIL to and fro at each of numpy's short steps."""
 
 Words = NDArray[np.uint32]
 
@@ -33,15 +30,11 @@ def add_text_hash(session: Session) -> None:
 
 
 def text_hash(texts: pa.Array | pa.ChunkedArray, _seed_of_zero: object = None) -> pa.Array:
-    with _ONE_AT_A_TIME:
-        return _hashed(texts)
-
-
-def _hashed(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
-    whole = pa.chunked_array([texts] if isinstance(texts, pa.Array) else texts).cast(pa.large_string())
-    array = whole.combine_chunks()
+    array = texts if isinstance(texts, pa.Array) else texts.combine_chunks()
+    if array.type != pa.string():
+        array = array.cast(pa.string())
     _, offsets, data = array.buffers()
-    bounds = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
+    bounds = np.frombuffer(offsets, np.int32, len(array) + 1, 4 * array.offset).astype(np.int64)
     content = (data or pa.py_buffer(b"")).to_pybytes() + bytes(2 * _BLOCK)
     block_at = np.ndarray(len(content) - _BLOCK, f"V{_BLOCK}", content, strides=(1,))
 
