@@ -35,8 +35,7 @@ class Checksums:
     def __init__(self, scan: Scan, which: Which, key: Sequence[Twin], ranges: int, native: bool) -> None:
         self._relation, self._key = scan.relation, [twin.column(which) for twin in key]
         self._numbers = RowNumbers(scan.dialect, which, native)
-        # PostgreSQL hashes a list after IN only if it is of the value's own type.
-        self.range = f"cast(abs({self._numbers.of(key)} % {ranges}) as integer)"
+        self.range = f"abs({self._numbers.of(key)} % {ranges})"
 
     def of_ranges(self, compared: Sequence[Twin]) -> str:
         """A query for each range's number, count of rows and checksums.
