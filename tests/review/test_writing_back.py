@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 import workbench as wb
 from tests.review.staged import PEOPLE, Foreign, codes, column, finish, outcomes, refused, run, status
-from workbench.review import addresses
+from workbench.review import addresses, writeback
 
 
 @pytest.fixture
@@ -104,3 +104,13 @@ def test_an_audit_proves_that_no_record_is_lost(ws, local):
     assert ws.run(flow).labels["$Count_OUT"] == 3
     finish(local)
     assert ws.run(flow).labels["$Count_OUT"] == 5
+
+
+def test_a_refused_group_does_not_hold_up_the_later_batches(linked, foreign, monkeypatch):
+    monkeypatch.setattr(writeback, "_BATCH", 1)
+    foreign.sql("update match_result set name = 'Other' where source_record_id = 'b'")
+    linked.as_user("ana").confirm_all()
+    linked.as_user("ben").approve_all()
+    assert (codes(linked), linked.write_back(), status(linked)) == ("---MS", 0, "READY")
+    foreign.sql("update match_result set name = 'Name b' where source_record_id = 'b'")
+    assert (linked.write_back(), codes(linked), status(linked)) == (1, "MSSMS", "REVIEWED")

@@ -44,6 +44,11 @@ _HOLDERS = _OTHERS_CLAIMS.add_columns(claims.c.user_name).where(among(claims.c.g
 
 
 @cache
+def _heads(state: str) -> sa.Select[Any]:
+    """The first group that is assigned to me, and the first that is assigned to nobody."""
+    return sa.select(*(_first(assigned, state).scalar_subquery() for assigned in (True, False)))
+
+
 def _first(assigned: bool, state: str) -> sa.Select[Any]:
     """One step down the queue's index, however long the queue."""
     return (
@@ -77,12 +82,10 @@ def next_id(work: Work, user: str, teams: Mapping[Stage, Sequence[str]], job_run
     for stage in teams:
         for state in STATES_FOR[stage]:
             for run in runs:
-                for assigned in (True, False):
-                    query = _first(assigned, state)
-                    heads = (
-                        work.execute(query, {**me, "run": run, "team": team}).scalar()
-                        for team in teams[stage]
-                    )
+                places = ({**me, "run": run, "team": team} for team in teams[stage])
+                for heads in zip(
+                    *(work.execute(_heads(state), place).one() for place in places), strict=True
+                ):
                     if head := min(filter(None, heads), default=None):
                         return int(head)
     return first_fitting(_SKIPPED)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import itemgetter
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -12,8 +14,9 @@ from workbench.review.record import Row
 
 
 def rows_frame(rows: Sequence[Row], names: Sequence[str]) -> pd.DataFrame:
-    loose = pd.DataFrame(list(rows), columns=list(names), dtype=object)
-    return pd.DataFrame({name: _typed(loose[name]) for name in names}, copy=False)
+    columns = (np.fromiter(map(itemgetter(place), rows), object, len(rows)) for place in range(len(names)))
+    typed = (_typed(pd.Series(column, dtype=object, copy=False)) for column in columns)
+    return pd.DataFrame(dict(zip(names, typed, strict=True)), copy=False)
 
 
 def _typed(column: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from workbench.errors import WorkbenchError, unknown
@@ -178,9 +180,9 @@ class Group(Standing):
         return frame
 
     def record(self, name: object) -> Record:
-        return self._everyone[find_key(name, list(self._everyone))]
+        return self._everyone[find_key(name, self._everyone)]
 
-    @property
+    @cached_property
     def _everyone(self) -> dict[Key, Record]:
         return {record.key: record for record in (*self.members, *(miss.record for miss in self.near_misses))}
 
@@ -232,8 +234,8 @@ class Group(Standing):
             raise WorkbenchError('split= takes a list for each new group, as in split=[["3", "4"]].')
         decision, alone, parts = self.proposal, self._keys(unmatch), [self._keys(part) for part in lists]
         pulled, masters = self._keys(pull_in), [] if master is None else [self.record(master).key]
-        placed = [*alone, *(key for part in parts for key in part)]
-        for key in {key for key in placed if placed.count(key) > 1} | {*alone} & {*pulled, *masters}:
+        placed = Counter([*alone, *(key for part in parts for key in part)])
+        for key in {key for key in placed if placed[key] > 1} | {*alone} & {*pulled, *masters}:
             raise WorkbenchError(f"{label(key)} is given two places. Name it once.")
         for key in pulled:
             decision = decision.join(key)

@@ -99,6 +99,8 @@ class Ledger:
     def read(self) -> Iterator[Work]:
         with self.home.store.read() as connection:
             yield Work(self, connection, read_setup(connection.execute(_SETUP, {"id": self.id}).scalar_one()))
+            # On a rollback, psycopg throws away every statement that it has prepared.
+            connection.connection.commit()
 
     @contextmanager
     def write(self) -> Iterator[Work]:
@@ -138,9 +140,9 @@ class Ledger:
                 yield
             return
         with self.home.store.write() as connection:
-            connection.exec_driver_sql(f"set local lock_timeout = {int(wait_seconds * 1000)}")
             try:
                 connection.exec_driver_sql(
+                    f"set local lock_timeout = {int(wait_seconds * 1000)}; "
                     f"select pg_advisory_xact_lock({zlib.crc32(job.encode()) // 2}, {self.id})"
                 )
             except sa.exc.OperationalError:

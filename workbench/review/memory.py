@@ -42,7 +42,7 @@ class Memory:
                 rows = connection.execute(_ON_RECORDS, {"review": review_id, "ids": ids})
                 found._add([row for row in rows if row.group_id not in found.pasts])
             asked |= wanted
-            wanted = {mate for key in wanted for mate in found._matched_with(key)} - asked
+            wanted = found._matched_with(wanted) - asked
         return found
 
     def _add(self, rows: Iterable[sa.Row[Any]]) -> None:
@@ -63,8 +63,11 @@ class Memory:
                     self.by_key[key].append(past)
                     self._mates[group_id, key] = part
 
-    def _matched_with(self, key: Key) -> Iterable[Key]:
-        return (mate for past in self.by_key.get(key, ()) for mate in self._mates[past.group_id, key])
+    def _matched_with(self, keys: Iterable[Key]) -> set[Key]:
+        """Each part is read once, however many of its records are asked for."""
+        places = ((past.group_id, key) for key in keys for past in self.by_key.get(key, ()))
+        firsts = {(place[0], self._mates[place][0]) for place in places}
+        return {mate for first in firsts for mate in self._mates[first]}
 
     def bearing_on(self, keys: Iterable[Key]) -> list[Past]:
         seen, found, walked = set(keys), {}, set()

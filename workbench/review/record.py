@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -53,6 +53,8 @@ def text(value: object) -> str:
 
 def comparable(value: object) -> str:
     """60625 and 60625.0 are one value: an empty cell in a later run is enough to change a column's type."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else text(float(value))
     return text(value)
@@ -92,14 +94,16 @@ def label(key: Key) -> str:
     return f"{key[0]}/{key[1]}" if key[0] else key[1]
 
 
-def find_key(name: object, keys: Sequence[Key]) -> Key:
+def find_key(name: object, keys: Collection[Key]) -> Key:
     """A record is named by its id, by (source, id), or by its label."""
     if isinstance(name, Record):
         name = name.key
     if isinstance(name, tuple | list) and len(name) == 2:
-        found = [key for key in keys if key == (comparable(name[0]), comparable(name[1]))]
+        key = comparable(name[0]), comparable(name[1])
+        found = [key] if key in keys else []
     else:
-        found = [key for key in keys if comparable(name) in (key[1], key[1].rstrip())]
+        written = comparable(name)
+        found = [key for key in keys if written in (key[1], key[1].rstrip())]
         found = found or [key for key in keys if label(key) == str(name)]
     if not found:
         raise WorkbenchError(f"No record {name} in this group. {listing(map(label, keys))}")

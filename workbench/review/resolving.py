@@ -145,17 +145,19 @@ def resolve(
     for record in records:
         parts.setdefault(entities.root(record.key), []).append(record.key)
     proposal = _with_earlier_choices(list(parts.values()), entities.pasts)
-    changed = any(_rests_on(past, key, entities, parts) for past, key in entities.changed)
+    present = {record.key for record in records}
+    changed = any(_rests_on(past, key, entities, parts, present) for past, key in entities.changed)
     return Resolution(
         proposal, any(s <= high for s in joined), changed, remembered, any(s > high for s in joined)
     )
 
 
-def _rests_on(past: Past, changed: Key, entities: Entities, parts: Mapping[Key, list[Key]]) -> bool:
+def _rests_on(
+    past: Past, changed: Key, entities: Entities, parts: Mapping[Key, list[Key]], present: set[Key]
+) -> bool:
     """Whether the changed record meets one that it was last decided with in `past`, even through a third."""
     root = entities.root(changed)
     mates = next(part for part in past.decision.parts if changed in part)
-    present = {key for part in parts.values() for key in part}
     for other in past.identities.keys() - {changed}:
         if other in present:
             if _newest_on(entities.pasts, changed, other) is past:

@@ -9,8 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from msgspec.structs import asdict, replace
 
-from workbench.errors import WorkbenchError
-from workbench.review import administration, notices, publishing, queue, transitions, writeback
+from workbench.review import administration, publishing, queue, transitions, writeback
 from workbench.review.access import Seen, each_seen, id_of
 from workbench.review.bulk import batches
 from workbench.review.collecting import Collected, Problem, collect
@@ -167,8 +166,3 @@ class Review(Results):
     def write_back(self) -> int:
         self._allowed()
         return writeback.write_back(self._ledger)
-
-    def send_reminders(self) -> None:
-        self._allowed()
-        for failure in notices.tell_overdue(self._ledger):
-            raise WorkbenchError(failure)

@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError
-from workbench.review.bulk import batches
 from workbench.review.codes import CodeWriter
 from workbench.review.group import OPEN
 from workbench.review.ledger import Ledger, Run, Work
@@ -31,8 +30,15 @@ _OWED = groups.c.unwritten_since.is_not(None)
 _RUN = groups.c.run_id == sa.bindparam("run")
 # Adding zero keeps SQLite on the index of the few groups that are owed.
 _OWED_BY_RUN = _OWED & (groups.c.run_id + 0 == sa.bindparam("run"))
-_OWED_IDS = sa.select(groups.c.id).where(_OWED_BY_RUN)
-_UNDONE = sa.select(sa.exists().where(_RUN, groups.c.state.in_(OPEN)) | sa.exists().where(_OWED_BY_RUN))
+_OWED_BATCH = (
+    groups.select()
+    .where(_OWED_BY_RUN, groups.c.id + 0 > sa.bindparam("after"))
+    .order_by(groups.c.id + 0)
+    .limit(sa.bindparam("most"))
+)
+_UNREFUSED_BATCH = _OWED_BATCH.where(groups.c.write_error.is_(None))
+_ANY_OPEN = sa.exists().where(_RUN, groups.c.state.in_(OPEN))
+_UNDECIDED, _UNDONE = sa.select(_ANY_OPEN), sa.select(_ANY_OPEN | sa.exists().where(_OWED_BY_RUN))
 _UPCOMING = (
     sa.select(groups.c.number)
     .where(_RUN, groups.c.number >= sa.bindparam("number"))
@@ -93,24 +99,29 @@ def _write_run(ledger: Ledger, setup: Setup, run: Run, stored: sa.Row[Any], retr
             numbers = work.execute(plain, {"run": run.id}).scalars().all()
             malformed = work.execute(problems.select().where(problems.c.run_id == run.id)).all()
         mark_pending(ledger.tables(setup), run, setup.pending, numbers, malformed)
-    with ledger.read() as work:
-        owed = _OWED_IDS if retry_refused else _OWED_IDS.where(groups.c.write_error.is_(None))
-        ids = work.execute(owed, {"run": run.id}).scalars().all()
-    written = sum(_write_groups(ledger, run, batch) for batch in batches(ids, _BATCH))
+    owed, written, after = _OWED_BATCH if retry_refused else _UNREFUSED_BATCH, 0, 0
+    while True:
+        with ledger.read() as work:
+            rows = work.execute(owed, {"run": run.id, "after": after, "most": _BATCH}).all()
+            undecided = work.execute(_UNDECIDED, {"run": run.id}).scalar()
+        if rows:
+            written += _write_groups(ledger, work.setup, run, rows)
+        if len(rows) < _BATCH:
+            break
+        after = rows[-1].id
     if not stored.marked:
         if setup.pending is not None:
             open_to_view(ledger.tables(setup), run, setup.pending)
         _note(ledger, run, marked=True)
-    _finish_if_done(ledger, setup, run)
+    if not undecided:
+        _finish_if_done(ledger, setup, run)
     if stored.write_error:
         _note(ledger, run, write_error=None)
     return written
 
 
-def _write_groups(ledger: Ledger, run: Run, ids: Sequence[int]) -> int:
-    with ledger.read() as work:
-        rows = work.execute(groups.select().where(groups.c.id.in_(ids))).all()
-    tables = ledger.tables(work.setup)
+def _write_groups(ledger: Ledger, setup: Setup, run: Run, rows: Sequence[sa.Row[Any]]) -> int:
+    tables = ledger.tables(setup)
 
     def upcoming(number: int) -> Sequence[int]:
         with ledger.read() as work:
@@ -118,8 +129,8 @@ def _write_groups(ledger: Ledger, run: Run, ids: Sequence[int]) -> int:
 
     try:
         with tables.write() as connection:
-            refusals = CodeWriter(tables, connection, work.setup, run).write(rows, upcoming)
-            if work.setup.update_job_status and any(row.state != "done" for row in rows):
+            refusals = CodeWriter(tables, connection, setup, run).write(rows, upcoming)
+            if setup.update_job_status and any(row.state != "done" for row in rows):
                 tables.shape.set_status(connection, run.job_run_id, finished=False)
     except WorkbenchError:
         vars(tables).pop("shape", None)
