@@ -73,3 +73,9 @@ def test_an_embedded_flow_brings_its_labels_and_rules(ws):
 def test_a_sensitive_column_cannot_be_stored_as_a_label():
     with pytest.raises(wb.WorkbenchError, match="amount is sensitive"):
         split().sensitive("amount").audit("SALES", wb.Max("amount"))
+
+
+def test_a_preview_masks_a_sensitive_column_under_its_new_name(ws):
+    flow = split().sensitive("region").sql("NAMED", "select id, region as area from SALES")
+    with ws.preview(flow) as preview:
+        assert preview.rows("NAMED", limit=1).to_dict("records") == [{"id": 1, "area": "•••"}]

@@ -111,12 +111,18 @@ def check_syntax(rule: Rule) -> None:
     check(rule.expression, rule.expression.labels, rule.expression.functions)
 
 
-def check_labels(flow: Flow) -> None:
-    """No two labels share a name, and none would give away a sensitive value."""
+def sensitive_names(flow: Flow) -> set[str]:
+    """The sensitive columns, and what SQL steps rename them to, case-folded."""
     sensitive = {name.strip().casefold() for name in flow.flattened.sensitive_columns}
     for step in flow.flattened.objects if sensitive else ():
         for names in step.select.aliases.items() if isinstance(step, SqlStep) else ():
             sensitive.update(names if sensitive.intersection(names) else ())
+    return sensitive
+
+
+def check_labels(flow: Flow) -> None:
+    """No two labels share a name, and none would give away a sensitive value."""
+    sensitive = sensitive_names(flow)
     shown = [label.statistic.column for label in flow.labels if isinstance(label.statistic, Extreme)]
     shown += [
         re.sub(r"(?i)^(day|month)\((.+)\)$", r"\2", by) for point in flow.flattened.points for by in point.by

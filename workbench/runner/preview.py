@@ -19,6 +19,7 @@ from workbench.audit.verdicts import Verdict
 from workbench.engine.session import Session, translated_errors
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
+from workbench.flows.checking import sensitive_names
 from workbench.flows.flow import Flow
 from workbench.flows.parts import Rule
 from workbench.history.run import Run
@@ -84,7 +85,7 @@ class Preview:
         frame = self.evidence.session.frame(
             f"select * from {relation} limit {int(limit)} offset {int(offset)}"
         )
-        sensitive = {column.strip().casefold() for column in self.flow.flattened.sensitive_columns}
+        sensitive = sensitive_names(self.flow)
         return frame.assign(
             **{column: MASK for column in frame.columns if column.strip().casefold() in sensitive}
         )
