@@ -28,6 +28,10 @@ class WorkbenchError(Exception):
         return [*lines, f"{type(self).__name__}: {self}"]
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def advice(name: str, choices: Iterable[str]) -> str:
     """The nearest valid name or, where none is near, the valid names."""
     by_folded = {choice.casefold(): choice for choice in choices}

@@ -1,5 +1,6 @@
 """A workspace's settings, as kept in its workspace.yaml."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -8,6 +9,7 @@ import msgspec
 from workbench.errors import WorkbenchError
 
 T = TypeVar("T")
+EMAIL_ADDRESS = re.compile(r"[^\s@,;<>]+@[^\s@,;<>]+")
 _LARGEST_YAML = 2_000_000
 _DEEPEST_YAML = 60
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from widgets.review.comparison import glimpse
 from widgets.review.filters import PAGE_SIZE, Filters
 from widgets.review.request import Request, whole_number
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, counted
 from workbench.reports.tables import Page
 from workbench.review.access import Seen
 from workbench.review.group import Group
-from workbench.review.words import counted, now
+from workbench.review.words import now
 
 if TYPE_CHECKING:
     from widgets.review.view import ReviewDesk

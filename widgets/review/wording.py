@@ -3,10 +3,11 @@
 import msgspec
 
 from widgets.links import link
+from workbench.errors import counted
 from workbench.reports.marking import marked
 from workbench.review.decision import Decision
 from workbench.review.record import label
-from workbench.review.words import ago, counted
+from workbench.review.words import ago
 
 _AGREEMENTS = {"same": "Same", "close": "Close", "weak": "A little alike", "different": "Different"}
 

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from workbench.accounts.passwords import hash_password, matches
 from workbench.errors import WorkbenchError, unknown
+from workbench.settings import EMAIL_ADDRESS
 from workbench.store.database import Store
 from workbench.store.tables.accounts import sessions, users
 
@@ -20,7 +21,6 @@ DEFAULT_ROLES = ("viewer", "reviewer", "approver")
 """Enough for the work of any review that names the user, and for no other."""
 
 _NAME = re.compile(r"\w([\w .@'\\+-]{0,98}\w)?")
-_EMAIL = re.compile(r"[^\s@,;<>]+@[^\s@,;<>]+")
 _ACTIVE = users.c.roles != ""
 _ROLES_OF = sa.select(users.c.roles).where(users.c.name == sa.bindparam("name"))
 
@@ -146,7 +146,7 @@ def as_user(row: sa.Row[Any]) -> User:
 
 
 def _checked_email(email: str | None) -> str | None:
-    if email and not _EMAIL.fullmatch(email):
+    if email and not EMAIL_ADDRESS.fullmatch(email):
         raise WorkbenchError(f"{email!r} is not an email address.")
     return email or None
 

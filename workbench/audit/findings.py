@@ -70,11 +70,6 @@ class Explanation(msgspec.Struct, Displayed, frozen=True, omit_defaults=True):
     summary: tuple[str, ...] = ()
     """Shown first, as in "500 = 500, but 4 lost and 4 doubled." They hold no row's values."""
 
-    @property
-    def faulty_steps(self) -> tuple[str, ...]:
-        faults = (cause for cause in self.causes if not cause.expected)
-        return tuple(dict.fromkeys(step for cause in faults for step in cause.branches or (cause.step,)))
-
     def __str__(self) -> str:
         texts = (cause.text for cause in self.causes)
         return "\n".join([*self.summary, *texts, *map(str, self.bridges), *self.notes])

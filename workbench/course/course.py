@@ -15,8 +15,7 @@ from workbench.course.people import Truth
 from workbench.course.plan import HIDDEN, read_plan
 from workbench.course.progress import FILE, Event, read_events, record
 from workbench.demo.samples import write_samples
-from workbench.errors import WorkbenchError, unknown
-from workbench.reports.markup import counted
+from workbench.errors import WorkbenchError, counted, unknown
 from workbench.workspace import Workspace
 
 if TYPE_CHECKING:

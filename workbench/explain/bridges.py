@@ -6,8 +6,8 @@ from functools import reduce
 
 from workbench.audit.findings import Bridge, BridgeStep, Cause
 from workbench.audit.measure import EXACT, trimmed
+from workbench.errors import counted
 from workbench.explain.routes import Ends, total
-from workbench.explain.words import counted
 
 _NAMES = {"declared": "dropped as declared", "float": "floating point", "cut": "cut short"}
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from workbench.engine.session import Session
 from workbench.engine.types import NUMERIC
+from workbench.errors import counted
 from workbench.explain.twins import BOTH, MOMENTS, Twin, as_decimal
-from workbench.explain.words import as_text, counted
+from workbench.explain.words import as_text
 
 _ROWS_TRIED = 5_000
 _SMALLEST_SHARE = 0.1

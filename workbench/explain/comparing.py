@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from workbench.audit.findings import Cause
 from workbench.engine.session import QueryError
+from workbench.errors import counted
 from workbench.explain.causes import findings
 from workbench.explain.finding import Finding
 from workbench.explain.groups import Groups, groups_in_data, groups_of_sql
@@ -22,7 +23,7 @@ from workbench.explain.shapes import Shape
 from workbench.explain.sides import BRANCH, Side, Sides
 from workbench.explain.twins import BOTH, Twin, folded, hash_of
 from workbench.explain.walking import Stage
-from workbench.explain.words import Secrets, counted, listed
+from workbench.explain.words import Secrets, listed
 
 
 class Traced(NamedTuple):

@@ -10,6 +10,7 @@ from typing import Protocol
 from workbench.connectors.contract import Context
 from workbench.connectors.inputs import as_source
 from workbench.engine.session import Session
+from workbench.errors import counted
 from workbench.explain.causes import findings
 from workbench.explain.keys import repaired
 from workbench.explain.options import Choice, Options, Tolerance
@@ -20,7 +21,7 @@ from workbench.explain.result import Diff
 from workbench.explain.scene import Scene
 from workbench.explain.sides import Side, Sides
 from workbench.explain.twins import BOTH
-from workbench.explain.words import counted, listed
+from workbench.explain.words import listed
 from workbench.flows.checking import Names, as_names
 from workbench.progress import Progress
 from workbench.settings import Settings

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from workbench.audit.findings import Bridge, Cause, Explanation
 from workbench.audit.verdicts import Verdict
 from workbench.engine.session import QueryError
+from workbench.errors import counted
 from workbench.explain.bridges import bridge
 from workbench.explain.causes import cancelling
 from workbench.explain.comparing import Comparison, Traced
@@ -16,7 +17,7 @@ from workbench.explain.nulls import first_nulls
 from workbench.explain.routes import Route, Routes, track_of
 from workbench.explain.twins import Twin
 from workbench.explain.walking import stages
-from workbench.explain.words import counted, listed
+from workbench.explain.words import listed
 from workbench.flows.evidence import Evidence
 
 log = logging.getLogger("workbench")

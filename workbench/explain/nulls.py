@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from workbench.audit.findings import Cause
 from workbench.engine.quoting import identifier
+from workbench.errors import counted
 from workbench.explain.finding import sample
 from workbench.explain.lineage import Lineage
 from workbench.explain.links import unmatched
 from workbench.explain.scenes import Scenes
 from workbench.explain.traits import Contrast
 from workbench.explain.walking import Stage
-from workbench.explain.words import Words, counted
+from workbench.explain.words import Words
 
 
 def first_nulls(lineage: Lineage, name: str, folded_column: str) -> Iterator[Cause]:

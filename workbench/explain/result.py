@@ -13,14 +13,14 @@ from workbench.audit.findings import MASK, Cause
 from workbench.display import Displayed
 from workbench.engine.quoting import identifier
 from workbench.engine.types import NUMERIC
-from workbench.errors import WorkbenchError, unknown
+from workbench.errors import WorkbenchError, counted, unknown
 from workbench.explain.causes import cancelling
 from workbench.explain.changed_values import changes_by_column
 from workbench.explain.options import Choice
 from workbench.explain.paging import Pager
 from workbench.explain.pairing import KEY, KIND, REPEATED, Pairing
 from workbench.explain.twins import BOTH, Twin, Which, folded
-from workbench.explain.words import counted, listed
+from workbench.explain.words import listed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
+from workbench.errors import counted
 from workbench.explain.links import Link
-from workbench.explain.words import Secrets, Words, counted, listed
+from workbench.explain.words import Secrets, Words, listed
 
 
 @dataclass(frozen=True)

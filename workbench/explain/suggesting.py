@@ -12,6 +12,7 @@ from workbench.audit.points import PointQuery
 from workbench.audit.statistics import Checksum, Count, Statistic, Sum
 from workbench.engine.quoting import identifier
 from workbench.engine.types import Column
+from workbench.errors import counted
 from workbench.explain.lineage import Lineage
 from workbench.explain.pairing import Pairing
 from workbench.explain.routes import Route, total
@@ -19,7 +20,7 @@ from workbench.explain.sides import Sides
 from workbench.explain.suggestion import Suggestion, Suggestions, Term
 from workbench.explain.twins import folded, namesakes
 from workbench.explain.walking import stages
-from workbench.explain.words import counted, listed
+from workbench.explain.words import listed
 from workbench.flows.evidence import Evidence
 from workbench.flows.flow import Flow
 

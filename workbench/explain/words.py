@@ -57,10 +57,6 @@ def shown(value: str | None, column: Column) -> str:
     return repr(short) if column.kind in ("text", "other") else short
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def listed(items: Sequence[str], joiner: str = "and", total: int | None = None) -> str:
     """With `total`, only the first few, and how many more there are."""
     if total is not None and total > _MOST_LISTED:

@@ -8,8 +8,8 @@ from typing import Any
 
 from workbench.errors import WorkbenchError
 from workbench.flows.code import Code
+from workbench.settings import EMAIL_ADDRESS
 
-_ADDRESS = re.compile(r"[^\s@,;<>]+@[^\s@,;<>]+")
 _VARIABLE = re.compile(r"\$G_\w+", re.IGNORECASE)
 
 
@@ -23,7 +23,7 @@ class Email:
         texts = (text for part in to for text in (part if isinstance(part, list | tuple) else [part]))
         found = tuple(filter(None, (each.strip() for text in texts for each in re.split("[,;]", str(text)))))
         for address in found or ("",):
-            if not _ADDRESS.fullmatch(address) and not _VARIABLE.fullmatch(address):
+            if not EMAIL_ADDRESS.fullmatch(address) and not _VARIABLE.fullmatch(address):
                 raise WorkbenchError(f"{address!r} is not an email address or a $G_ variable.")
         vars(self).update(to=found)
 

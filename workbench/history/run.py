@@ -11,6 +11,7 @@ from workbench.audit.points import Measurement
 from workbench.audit.verdicts import Comparison, Verdict
 from workbench.connectors.contract import ErrorRow
 from workbench.display import Displayed
+from workbench.errors import counted
 from workbench.rules import Value
 
 Status = Literal["Passed", "Failed", "Information Collected", "Not Audited", "Error", "Running"]
@@ -42,7 +43,7 @@ class ObjectReport(msgspec.Struct, frozen=True, omit_defaults=True):
     def summary(self) -> str:
         """Such as "200 rows read, 3 rejected; semicolons. Line 51: 'k.A.' is not a number."."""
         verb = {"source": " read", "target": " written"}.get(self.kind, "")
-        counts = [] if self.rows is None else [f"{self.rows:,} row{'s' * (self.rows != 1)}{verb}"]
+        counts = [] if self.rows is None else [f"{counted(self.rows, 'row')}{verb}"]
         counts += [f"{self.rejected:,} rejected"] * bool(self.rejected)
         fate = {"untouched": "not published", "unknown": "not known whether published"}.get(
             self.fate, self.fate

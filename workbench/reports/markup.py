@@ -9,6 +9,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from workbench.errors import counted
 from workbench.reports.marking import marked
 from workbench.reports.tables import data_table, error_rows, value_html
 from workbench.rules.values import format_value
@@ -36,10 +37,6 @@ def pill(status: str) -> Markup:
     return Markup('<span class="wb-pill wb-{}"><span aria-hidden="true">{}</span> {}</span>').format(
         *look(status), status
     )
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def signed(number: object) -> str:

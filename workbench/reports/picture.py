@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
+from workbench.errors import counted
 from workbench.reports.layout import lay_out
-from workbench.reports.markup import counted, fate, render
+from workbench.reports.markup import fate, render
 
 if TYPE_CHECKING:
     from workbench.flows.flow import Flow

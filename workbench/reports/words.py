@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from workbench.errors import counted
 from workbench.history.run import Run
-from workbench.reports.markup import counted
 
 _OUTCOMES = {"Failed": "failed", "Not checked": "could not be checked", "Waiting": "waiting for history"}
 _FATES = {

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import sqlalchemy as sa
 
 from workbench.engine.quoting import literal
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, counted
 from workbench.review import intake, notices, rosters
 from workbench.review.bulk import insert_rows
 from workbench.review.evidence import attach_evidence
@@ -24,7 +24,6 @@ from workbench.review.record import DATA, to_json
 from workbench.review.setup import Setup
 from workbench.review.shape import find_name
 from workbench.review.tables import StagingTables, fetch
-from workbench.review.words import counted
 from workbench.review.writeback import write_back
 from workbench.store.tables.review import groups, job_runs, problems, twins
 

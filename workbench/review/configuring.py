@@ -21,7 +21,7 @@ from workbench.review.setup import Setup, make_setup
 from workbench.review.shape import Shape
 from workbench.review.staging import Staging
 from workbench.review.tables import StagingTables
-from workbench.store.datastores import parse_url, without_password
+from workbench.store.datastores import is_url, parse_url, without_password
 from workbench.store.tables.review import groups, reviews
 
 _NAME = re.compile(r"\w([\w .-]{0,78}\w)?")
@@ -62,7 +62,7 @@ def save_setup(home: Home, name: str, options: Mapping[str, Any], by: str | None
 
 def storable(staging: Staging, home: Home) -> Staging:
     """With no password in it, and meaning the same SQLite file from any folder."""
-    if "://" not in staging.datastore:
+    if not is_url(staging.datastore):
         return staging
     url = parse_url(staging.datastore)
     if parse_url(without_password(staging.datastore)) != url:

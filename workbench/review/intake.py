@@ -9,10 +9,9 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.engine.quoting import literal
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, counted
 from workbench.review.record import CODE, ID, RANK, SOURCE, Row, encoder
 from workbench.review.staging import Staging
-from workbench.review.words import counted
 
 if TYPE_CHECKING:
     from workbench.engine.session import Session

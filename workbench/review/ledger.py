@@ -99,8 +99,6 @@ class Ledger:
     def read(self) -> Iterator[Work]:
         with self.home.store.read() as connection:
             yield Work(self, connection, read_setup(connection.execute(_SETUP, {"id": self.id}).scalar_one()))
-            # On a rollback, psycopg throws away every statement that it has prepared.
-            connection.connection.commit()
 
     @contextmanager
     def write(self) -> Iterator[Work]:

@@ -7,11 +7,10 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, counted
 from workbench.review import queue
 from workbench.review.group import Group
 from workbench.review.ledger import Ledger, Run
-from workbench.review.words import counted
 from workbench.store.tables.review import groups, job_runs
 
 _REMIND_EVERY = timedelta(days=1)

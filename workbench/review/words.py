@@ -2,15 +2,13 @@
 
 from datetime import UTC, datetime
 
+from workbench.errors import counted
+
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
 def now() -> datetime:
     return datetime.now(UTC)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def ago(moment: datetime) -> str:

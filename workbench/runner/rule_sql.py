@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from workbench.errors import WorkbenchError
 from workbench.rules import Parameter, Statement
 from workbench.settings import Datastore
-from workbench.store.datastores import database_errors, find_datastore, open_engine
+from workbench.store.datastores import database_errors, find_datastore, is_url, open_engine
 
 _LONGEST_LOCK_WAIT = "60s"
 
@@ -32,7 +32,7 @@ class RuleSql:
         return answer
 
     def _first_value(self, name: str, statement: Statement) -> object:
-        if "://" in name:
+        if is_url(name):
             raise WorkbenchError("sql() takes the name of a datastore in workspace.yaml, not a URL.")
         engine = open_engine(find_datastore(name, self._datastores), self._folder)
         # The spaces keep a parameter apart from a cast, as in { $G_day }::date.

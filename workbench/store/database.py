@@ -34,6 +34,8 @@ class Store:
             if self.is_sqlite:
                 connection.exec_driver_sql("begin")
             yield connection
+            # On a rollback, psycopg throws away every statement that it has prepared.
+            connection.connection.commit()
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:

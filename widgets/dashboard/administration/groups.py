@@ -6,11 +6,10 @@ from typing import Any
 from widgets.dashboard.administration.tab import ReviewTab
 from widgets.review.filters import PAGE_SIZE, Filters
 from widgets.review.request import whole_number
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, counted
 from workbench.reports.tables import Page
 from workbench.review import queue
 from workbench.review.review import Review
-from workbench.review.words import counted
 from workbench.server.visit import Visit
 
 _NO_TEAM = "no team"

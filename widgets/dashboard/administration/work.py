@@ -3,8 +3,7 @@
 from typing import Any
 
 from widgets.dashboard.administration.tab import ReviewTab
-from workbench.errors import unknown
-from workbench.review.words import counted
+from workbench.errors import counted, unknown
 
 _LOG_KINDS = ("csv", "xlsx")
 

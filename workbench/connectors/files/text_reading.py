@@ -24,7 +24,7 @@ from workbench.connectors.overflow import PLACE, REASON, write_overflow
 from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import QueryError
 from workbench.engine.types import NUMERIC, Column
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, counted
 
 if TYPE_CHECKING:
     from workbench.connectors.file import File
@@ -170,7 +170,7 @@ class TextReading(Reading):
             if lines := parts.subtotals(part, has_foot=bool(foot)):
                 left_out = sorted(lines.union(foot.remarks if foot and foot.records[0][0] in lines else ()))
                 subtotals.append(f"(part = {part} and line in (select unnest({left_out})))")
-                grid.notes.append(f"{len(lines):,} totals line{'s' * (len(lines) > 1)} left out")
+                grid.notes.append(f"{counted(len(lines), 'totals line')} left out")
             if foot and not (lines and (self._file.totals or foot.records[0][0] in lines)):
                 feet[part] = foot
         rows = spool.relation(len(self._columns), parts.grids[0].empty_is_null)

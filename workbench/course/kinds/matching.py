@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from workbench.course.exercise import Finding, Mark, Place
 from workbench.course.people import CustomerExercise, Fates, Truth, fates, match_customers
-from workbench.errors import WorkbenchError
-from workbench.reports.markup import counted
+from workbench.errors import WorkbenchError, counted
 
 if TYPE_CHECKING:
     from workbench.matching.matches import Matches

@@ -8,8 +8,7 @@ from msgspec import Meta
 
 from workbench.course.exercise import Exercise, Mark, Place
 from workbench.course.loads import Load
-from workbench.errors import WorkbenchError
-from workbench.reports.markup import counted
+from workbench.errors import WorkbenchError, counted
 
 
 class Picking(Exercise, frozen=True, kw_only=True, tag="pick"):

@@ -5,9 +5,8 @@ from collections import Counter
 from workbench.course.exercise import Finding, Mark, Place
 from workbench.course.kinds.rules import Loads
 from workbench.course.loads import FlowExercise, Load
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, counted
 from workbench.flows.flow import Flow
-from workbench.reports.markup import counted
 
 
 class Repair(FlowExercise, frozen=True, kw_only=True, tag="repair"):

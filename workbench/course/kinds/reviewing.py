@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from workbench.course.colleague import COLLEAGUE, errors_in, groups_of, review_hastily, true_decision
 from workbench.course.exercise import Finding, Mark, Place
 from workbench.course.people import CustomerExercise, Truth, match_customers
-from workbench.reports.markup import counted
+from workbench.errors import counted
 
 if TYPE_CHECKING:
     from workbench.review.decision import Decision

@@ -7,8 +7,8 @@ from msgspec import Meta
 from workbench.audit.verdicts import Verdict
 from workbench.course.exercise import Finding, Mark, Place
 from workbench.course.loads import FlowExercise, Load
+from workbench.errors import counted
 from workbench.flows.flow import Flow
-from workbench.reports.markup import counted
 
 Loads = Annotated[dict[str, Load], Meta(min_length=1)]
 """By name, which is also the topic of the hints for that load."""
