@@ -44,8 +44,9 @@ def test_reports_for_other_programs(workbench, tmp_path):
 
 
 def test_history(workbench):
-    assert workbench("history").output == "No runs yet.\n"
+    assert "There is no workspace" in workbench("history").output
     workbench("run failing.yaml")
+    assert workbench("history other").output == "No runs of other yet.\n"
     assert [run["status"] for run in json.loads(workbench("history sales --json").stdout)] == ["Failed"]
     assert "$Count_SOUTH" in workbench("history --labels").output
     assert (
@@ -67,3 +68,10 @@ def test_help_imports_nothing_heavy():
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"duckdb", "pandas", "sqlalchemy", "tornado", "numpy"} & set(loaded)
+
+
+def test_a_crash_does_not_look_like_a_failed_audit(workbench):
+    program = "from workbench.cli.main import start; from workbench import Flow; Flow.load = None; start()"
+    command = [sys.executable, "-c", program, "run", "failing.yaml"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, True)

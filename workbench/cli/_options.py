@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,16 +13,43 @@ if TYPE_CHECKING:
 
     from workbench.workspace import Workspace
 
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
 workspace_option = click.option(
     "--workspace",
     "folder",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     default="workspace",
     envvar="WORKBENCH_WORKSPACE",
     show_default=True,
     help="The workspace's folder.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def as_pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    """The callback of an option that is repeated as NAME=VALUE."""
+    for each in given:
+        if "=" not in each:
+            raise click.BadParameter(f"Write {each} as {option.metavar}.")
+    return dict(each.split("=", 1) for each in given)
+
+
+def file_or_table(place: str, table: str | None) -> object:
+    """With a table's name, `place` is a datastore's name or URL."""
+    if table is None:
+        return place
+    from workbench.connectors.table import Table
+
+    return Table(place, table)
+
+
+def protect_inputs(inputs: Iterable[str | Path | None], outputs: Iterable[Path | None]) -> None:
+    read = {Path(each).resolve() for each in inputs if each}
+    for written in outputs:
+        if written and written.resolve() in read:
+            raise click.UsageError(f"{written} is being read. Write to another file.")
 
 
 def open_workspace(folder: Path) -> Workspace:
@@ -31,7 +59,7 @@ def open_workspace(folder: Path) -> Workspace:
 
 
 def existing_workspace(folder: Path) -> Workspace:
-    """For commands that would seem to succeed on a mistyped folder."""
+    """For commands that have no use for a new workspace, and would mislead on a mistyped folder."""
     if not folder.is_dir():
         raise click.BadParameter(f"There is no workspace at {folder}.", param_hint="--workspace")
     return open_workspace(folder)
@@ -42,6 +70,13 @@ def print_json(value: object) -> None:
     import msgspec
 
     click.echo(msgspec.json.format(msgspec.json.encode(value, enc_hook=str)))
+
+
+def print_result(text: object, plain: object, as_json: bool) -> None:
+    if as_json:
+        print_json(plain)
+    else:
+        click.echo(text)
 
 
 def print_frame(frame: pd.DataFrame, as_json: bool, empty: str = "Nothing yet.") -> None:

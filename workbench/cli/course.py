@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from workbench.cli._options import json_option, print_frame, print_json
+from workbench.cli._options import FILE, FOLDER, json_option, print_frame, print_json
 
 if TYPE_CHECKING:
     from workbench.course.starting import Copied
 
-_FOLDER = click.Path(file_okay=False, path_type=Path)
 _base_option = click.option(
-    "--workspace", "base", type=_FOLDER, default=".", help="The folder that relative paths start from."
+    "--workspace", "base", type=FOLDER, default=".", help="The folder that relative paths start from."
 )
 
 
@@ -25,9 +24,9 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.argument("folder", metavar="DIR", type=FOLDER)
 @click.option("--student", required=True, metavar="NAME", help="The learner, whose name seeds the data.")
-@click.option("--lessons", type=_FOLDER, help="Your own folder of solutions.")
+@click.option("--lessons", type=FOLDER, help="Your own folder of solutions.")
 @_base_option
 @json_option
 def start(folder: Path, student: str, lessons: Path | None, base: Path, as_json: bool) -> None:
@@ -38,7 +37,7 @@ def start(folder: Path, student: str, lessons: Path | None, base: Path, as_json:
 
 
 @command.command()
-@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.argument("folder", metavar="DIR", type=FOLDER)
 @_base_option
 @json_option
 def solutions(folder: Path, base: Path, as_json: bool) -> None:
@@ -49,7 +48,7 @@ def solutions(folder: Path, base: Path, as_json: bool) -> None:
 
 
 @command.command()
-@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.argument("folder", metavar="DIR", type=FOLDER)
 @click.argument("exercise")
 @_base_option
 @json_option
@@ -74,7 +73,7 @@ def reset(folder: Path, exercise: str, base: Path, as_json: bool) -> None:
 @click.argument("places", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option(
     "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     default="results.csv",
     show_default=True,
     help="A .csv or .xlsx file. The chart goes beside it, as .svg.",
@@ -99,7 +98,7 @@ def results(places: tuple[Path, ...], output: Path, base: Path, as_json: bool) -
 
 
 @command.command()
-@click.argument("lessons", metavar="[DIR]", type=_FOLDER, required=False)
+@click.argument("lessons", metavar="[DIR]", type=FOLDER, required=False)
 @click.option("--student", default="teacher", metavar="NAME", help="Whose data to try the answers on.")
 @_base_option
 @json_option

@@ -1,22 +1,17 @@
 """workbench demo"""
 
+import shlex
 from datetime import date
 from pathlib import Path
 
 import click
 
-from workbench.cli._options import open_workspace
+from workbench.cli._options import FOLDER, open_workspace
 from workbench.server.options import Options
 
 
 @click.command("demo", context_settings={"show_default": True})
-@click.option(
-    "--workspace",
-    "folder",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="demo-workspace",
-    help="The demo's own folder.",
-)
+@click.option("--workspace", "folder", type=FOLDER, default="demo-workspace", help="The demo's own folder.")
 @click.option("--serve/--no-serve", "serving", default=True, help="Serve the dashboards afterwards.")
 @click.option("--port", type=click.IntRange(0, 65535), default=Options.port, help="0 takes a free one.")
 def command(folder: Path, serving: bool, port: int) -> None:
@@ -36,7 +31,7 @@ def command(folder: Path, serving: bool, port: int) -> None:
     click.echo("\nSign in as:")
     for name, password in demo.new_passwords(ws).items():
         click.echo(f"  {name:<10}{password}")
-    click.echo(f"\nFor the notebooks, run: workbench lab --workspace {folder}")
+    click.echo(f"\nFor the notebooks, run: workbench lab --workspace {shlex.quote(str(folder))}")
     if serving:
         from workbench.server.app import serve
 

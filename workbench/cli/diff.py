@@ -6,29 +6,48 @@ from pathlib import Path
 
 import click
 
-from workbench.cli._options import json_option, open_workspace, print_json, workspace_option
+from workbench.cli._options import (
+    FILE,
+    as_pairs,
+    file_or_table,
+    json_option,
+    open_workspace,
+    print_json,
+    protect_inputs,
+    workspace_option,
+)
 
-_file = click.Path(dir_okay=False, path_type=Path)
+_IN_JSON = ("equal", "counts", "by_column", "key", "only_in_source", "only_in_target", "causes", "notes")
 
 
 @click.command("diff")
 @click.argument("source")
 @click.argument("target")
 @click.option("--key", metavar="COLUMN", multiple=True, help="What identifies a row. Repeat it for several.")
-@click.option("--map", "columns", metavar="SOURCE=TARGET", multiple=True, help="Pair two unlike names.")
+@click.option(
+    "--map",
+    "columns",
+    metavar="SOURCE=TARGET",
+    multiple=True,
+    callback=as_pairs,
+    help="Pair two unlike names.",
+)
 @click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out.")
 @click.option("--tolerance", metavar="[COLUMN=]AMOUNT", multiple=True, help="Such as 0.01, or 2s for times.")
 @click.option("--sensitive", metavar="COLUMN", multiple=True, help="Mask a column's values.")
 @click.option("--source-table", metavar="NAME", help="SOURCE is then a datastore's name or URL.")
 @click.option("--target-table", metavar="NAME", help="TARGET is then a datastore's name or URL.")
-@click.option("--rows", type=_file, help="Also write all the rows that differ, as .csv or .xlsx.")
-@click.option("--html", type=_file, help="Also write the report as one HTML file.")
+@click.option("--rows", type=FILE, help="Also write all the rows that differ, as .csv or .xlsx.")
+@click.option("--html", type=FILE, help="Also write the report as one HTML file.")
 @json_option
 @workspace_option
 def command(
     source: str,
     target: str,
-    columns: tuple[str, ...],
+    key: tuple[str, ...],
+    columns: dict[str, str],
+    ignore: tuple[str, ...],
+    sensitive: tuple[str, ...],
     tolerance: tuple[str, ...],
     source_table: str | None,
     target_table: str | None,
@@ -36,39 +55,24 @@ def command(
     html: Path | None,
     as_json: bool,
     folder: Path,
-    **names: tuple[str, ...],
 ) -> None:
     """Compare two files or tables. Exit 0: the same. 1: they differ. 2: it could not run."""
     from workbench.explain.diffing import diff
 
-    if wrong := [given for given in columns if "=" not in given]:
-        raise click.BadParameter(f"Write {wrong[0]} as SOURCE=TARGET.", param_hint="--map")
-    for written in filter(None, (rows, html)):
-        if written.resolve() in (Path(source).resolve(), Path(target).resolve()):
-            raise click.UsageError(f"{written} is being compared. Write to another file.")
+    protect_inputs([source, target], [rows, html])
     found = diff(
-        _input(source, source_table),
-        _input(target, target_table),
-        names["key"],
-        columns=dict(given.split("=", 1) for given in columns),
-        ignore=names["ignore"],
+        file_or_table(source, source_table),
+        file_or_table(target, target_table),
+        key,
+        columns=columns,
+        ignore=ignore,
         tolerance=_tolerance(tolerance),
-        sensitive=names["sensitive"],
+        sensitive=sensitive,
         workspace=open_workspace(folder) if folder.is_dir() else None,
     )
     with found:
         if as_json:
-            shown = (
-                "equal",
-                "counts",
-                "by_column",
-                "key",
-                "only_in_source",
-                "only_in_target",
-                "causes",
-                "notes",
-            )
-            print_json({name: getattr(found, name) for name in shown})
+            print_json({name: getattr(found, name) for name in _IN_JSON})
         else:
             click.echo(found)
         if rows:
@@ -78,14 +82,6 @@ def command(
         if html:
             found.save_html(html)
     raise SystemExit(0 if found.equal else 1)
-
-
-def _input(place: str, table: str | None) -> object:
-    if table is None:
-        return place
-    from workbench.connectors.table import Table
-
-    return Table(place, table)
 
 
 def _tolerance(given: tuple[str, ...]) -> dict[str, str | timedelta] | str | timedelta | None:

@@ -4,7 +4,14 @@ from pathlib import Path
 
 import click
 
-from workbench.cli._options import json_option, open_workspace, print_frame, print_json, workspace_option
+from workbench.cli._options import (
+    FILE,
+    existing_workspace,
+    json_option,
+    print_frame,
+    print_result,
+    workspace_option,
+)
 
 
 @click.command("history")
@@ -15,7 +22,7 @@ from workbench.cli._options import json_option, open_workspace, print_frame, pri
 @click.option("--verdicts", "view", flag_value="verdicts", help="A row for each rule of each run.")
 @click.option("--run", "number", type=int, help="One run in full.")
 @click.option("--accept", "reason", metavar="REASON", help="Put that failed run in the baseline.")
-@click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write that run's report.")
+@click.option("--html", type=FILE, help="Write that run's report.")
 @json_option
 def command(
     flow: str | None,
@@ -30,7 +37,7 @@ def command(
     """List the recorded runs, or show one."""
     from workbench.history.plain import plain_run
 
-    history = open_workspace(folder).history
+    history = existing_workspace(folder).history
     if number is None:
         if reason is not None or html:
             raise click.UsageError("--accept and --html need --run.")
@@ -40,4 +47,4 @@ def command(
     run = history.run(number) if reason is None else history.accept(number, reason)
     if html:
         run.save_html(html)
-    print_json(plain_run(run)) if as_json else click.echo(run)
+    print_result(run, plain_run(run), as_json)

@@ -2,6 +2,7 @@
 
 import gc
 import pkgutil
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -44,9 +45,14 @@ def main() -> None:
 
 
 def start() -> None:
-    """Imports and the exit spend a fifth of a short command in looking for garbage that is not there."""
+    """The program's entry point."""
+    # Imports and the exit would spend a fifth of a short command in looking for garbage that is not there.
     gc.set_threshold(100_000)
     try:
         main(prog_name="workbench")
+    except Exception:
+        # Python would exit with 1, which tells a scheduler that the audit ran and failed.
+        sys.excepthook(*sys.exc_info())
+        raise SystemExit(_CouldNotRun.exit_code) from None
     finally:
         gc.freeze()

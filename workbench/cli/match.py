@@ -7,12 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.cli._options import json_option, open_workspace, print_frame, print_json, workspace_option
+from workbench.cli._options import (
+    FILE,
+    as_pairs,
+    file_or_table,
+    json_option,
+    open_workspace,
+    print_frame,
+    print_json,
+    print_result,
+    protect_inputs,
+    workspace_option,
+)
 
 if TYPE_CHECKING:
     from workbench.matching.matches import Matches
-
-_file = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("match")
@@ -21,18 +30,25 @@ _file = click.Path(dir_okay=False, path_type=Path)
 @click.option("--source", metavar="COLUMN", help="What names a record's system.")
 @click.option("--unique-in-source", is_flag=True, help="No source holds duplicates: link one to one.")
 @click.option("--table", metavar="NAME", help="RECORDS is then a datastore's name or URL.")
-@click.option("--kind", "kinds", metavar="COLUMN=KIND", multiple=True, help="Overrule what a column is.")
+@click.option(
+    "--kind",
+    "kinds",
+    metavar="COLUMN=KIND",
+    multiple=True,
+    callback=as_pairs,
+    help="Overrule what a column is.",
+)
 @click.option("--break-group", "break_groups", metavar="COLUMN", multiple=True, help="Must be equal.")
 @click.option("--decisive", metavar="COLUMN", multiple=True, help="Its agreement alone makes a match.")
 @click.option("--veto", metavar="COLUMN", multiple=True, help="Its disagreement rules one out.")
-@click.option("--decisions", type=_file, help="A file of decisions on pairs.")
-@click.option("--model", type=_file, help="Saved settings and weights.")
-@click.option("--existing", type=_file, help="An earlier --output, whose groups the records join.")
+@click.option("--decisions", type=FILE, help="A file of decisions on pairs.")
+@click.option("--model", type=FILE, help="Saved settings and weights.")
+@click.option("--existing", type=FILE, help="An earlier --output, whose groups the records join.")
 @click.option("--truth", metavar="COLUMN", help="Measure against these true entities.")
 @click.option("--review", metavar="NAME", help="Obey this review's decisions, and publish the groups to it.")
-@click.option("--output", type=_file, help="Write the records with their groups, as .csv or .parquet.")
-@click.option("--save-model", type=_file, help="Write the settings and weights, as .yaml or .json.")
-@click.option("--html", type=_file, help="Write the report as one HTML file.")
+@click.option("--output", type=FILE, help="Write the records with their groups, as .csv or .parquet.")
+@click.option("--save-model", type=FILE, help="Write the settings and weights, as .yaml or .json.")
+@click.option("--html", type=FILE, help="Write the report as one HTML file.")
 @click.option(
     "--explain", nargs=2, metavar="ID ID", help="Print the evidence on a pair; with --source, SOURCE/ID."
 )
@@ -41,7 +57,6 @@ _file = click.Path(dir_okay=False, path_type=Path)
 def command(
     records: str,
     table: str | None,
-    kinds: tuple[str, ...],
     review: str | None,
     output: Path | None,
     save_model: Path | None,
@@ -57,13 +72,9 @@ def command(
     from workbench.matching.model import checked_suffix
     from workbench.matching.transform import match
 
-    if wrong := [given for given in kinds if "=" not in given]:
-        raise click.BadParameter(f"Write {wrong[0]} as COLUMN=KIND.", param_hint="--kind")
     if review and options["decisions"]:
         raise click.UsageError("--review brings its own decisions. Leave out --decisions.")
-    for written in filter(None, (output, save_model, html)):
-        if written.resolve() in [Path(read).resolve() for read in (records, options["decisions"]) if read]:
-            raise click.UsageError(f"{written} is being read. Write to another file.")
+    protect_inputs([records, options["decisions"]], [output, save_model, html])
     # A wrong name must not show only after a long match.
     if output:
         as_target(output)
@@ -73,14 +84,7 @@ def command(
     desk = workspace.review(review) if workspace and review else None
     if desk:
         options["decisions"] = desk.decisions()
-    source: object = records
-    if table:
-        from workbench.connectors.table import Table
-
-        source = Table(records, table)
-    matches = match(
-        source, kinds=dict(given.rsplit("=", 1) for given in kinds), workspace=workspace, **options
-    )
+    matches = match(file_or_table(records, table), workspace=workspace, **options)
     evidence = explain and matches.explain(*(_name(given, matches) for given in explain))
     if output:
         write_rows(matches.to_arrow(), output)
@@ -90,7 +94,7 @@ def command(
         (evidence or matches).save_html(html)
     job_run = desk.publish(matches) if desk else None
     if evidence:
-        print_json(evidence) if as_json else click.echo(evidence)
+        print_result(evidence, evidence, as_json)
     else:
         _print(matches, job_run, as_json)
 

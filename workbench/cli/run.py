@@ -4,26 +4,26 @@ from pathlib import Path
 
 import click
 
-from workbench.cli._options import json_option, open_workspace, print_json, workspace_option
-
-_file = click.Path(dir_okay=False, path_type=Path)
+from workbench.cli._options import FILE, as_pairs, json_option, open_workspace, print_json, workspace_option
 
 
 @click.command("run")
-@click.argument("flow_file", metavar="FLOW.yaml", type=_file)
+@click.argument("flow_file", metavar="FLOW.yaml", type=FILE)
 @workspace_option
-@click.option("--var", "variables", metavar="NAME=VALUE", multiple=True, help="Set a $G_ variable.")
+@click.option(
+    "--var", "variables", metavar="NAME=VALUE", multiple=True, callback=as_pairs, help="Set a $G_ variable."
+)
 @click.option("--trace", is_flag=True, help="Log each label and verdict.")
 @click.option("--audit/--no-audit", default=True, help="Turn auditing off for this run.")
 @click.option("--explain/--no-explain", default=True, help="Skip the search for a failure's cause.")
 @click.option("--append-again", is_flag=True, help="Append even if a broken run may have done so.")
 @json_option
-@click.option("--junit", type=_file, help="Also write the verdicts as JUnit XML.")
-@click.option("--html", type=_file, help="Also write the report as one HTML file.")
+@click.option("--junit", type=FILE, help="Also write the verdicts as JUnit XML.")
+@click.option("--html", type=FILE, help="Also write the report as one HTML file.")
 def command(
     flow_file: Path,
     folder: Path,
-    variables: tuple[str, ...],
+    variables: dict[str, str],
     as_json: bool,
     junit: Path | None,
     html: Path | None,
@@ -34,11 +34,9 @@ def command(
     from workbench.flows.flow import Flow
     from workbench.history.plain import plain_run
 
-    if wrong := [given for given in variables if "=" not in given]:
-        raise click.BadParameter(f"Write {wrong[0]} as NAME=VALUE.", param_hint="--var")
-    flow, values = Flow.load(flow_file), dict(given.split("=", 1) for given in variables)
+    flow = Flow.load(flow_file)
     try:
-        run = open_workspace(folder).run(flow, variables=values, **switches)  # type: ignore[arg-type]
+        run = open_workspace(folder).run(flow, variables=variables, **switches)  # type: ignore[arg-type]
     except WorkbenchError as error:
         if error.run is None:
             raise

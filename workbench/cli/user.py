@@ -5,7 +5,13 @@ from pathlib import Path
 
 import click
 
-from workbench.cli._options import json_option, open_workspace, print_json, workspace_option
+from workbench.cli._options import (
+    existing_workspace,
+    json_option,
+    open_workspace,
+    print_json,
+    workspace_option,
+)
 
 _stdin_option = click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
 
@@ -48,7 +54,7 @@ def add(
 @workspace_option
 def list_users(as_json: bool, folder: Path) -> None:
     """List the users and their roles."""
-    users = open_workspace(folder).accounts.list()
+    users = existing_workspace(folder).accounts.list()
     if as_json:
         print_json([{"name": user.name, "roles": user.listed_roles, "email": user.email} for user in users])
     elif not users:
@@ -64,7 +70,7 @@ def list_users(as_json: bool, folder: Path) -> None:
 @workspace_option
 def remove(name: str, folder: Path) -> None:
     """Remove a user and close their open pages."""
-    open_workspace(folder).accounts.remove(name)
+    existing_workspace(folder).accounts.remove(name)
     click.echo(f"Removed {name}.")
 
 
@@ -74,7 +80,7 @@ def remove(name: str, folder: Path) -> None:
 @workspace_option
 def password(name: str, password_stdin: bool, folder: Path) -> None:
     """Set a user's password and sign them out."""
-    open_workspace(folder).accounts.set_password(name, _read_password(password_stdin))
+    existing_workspace(folder).accounts.set_password(name, _read_password(password_stdin))
     click.echo(f"Changed the password of {name}.")
 
 
@@ -84,7 +90,7 @@ def password(name: str, password_stdin: bool, folder: Path) -> None:
 @workspace_option
 def set_roles(name: str, roles: tuple[str, ...], folder: Path) -> None:
     """Replace a user's roles."""
-    open_workspace(folder).accounts.set_roles(name, roles)
+    existing_workspace(folder).accounts.set_roles(name, roles)
     click.echo(f"{name} is now: {', '.join(roles)}.")
 
 

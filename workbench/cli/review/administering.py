@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.cli._options import json_option, open_workspace, workspace_option
+from workbench.cli._options import json_option, open_workspace, print_result, workspace_option
 from workbench.cli.review import shared
-from workbench.cli.review.shared import print_result, print_tuples, review_command
+from workbench.cli.review.shared import print_tuples, review_command
 
 if TYPE_CHECKING:
     from workbench.review.review import Review

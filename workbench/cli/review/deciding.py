@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from workbench.cli._options import print_result
 from workbench.cli.review import shared
-from workbench.cli.review.shared import Action, print_group, print_result, print_tuples, review_command
+from workbench.cli.review.shared import Action, print_group, print_tuples, review_command
 
 if TYPE_CHECKING:
     from workbench.review.desk import Bulk, Desk

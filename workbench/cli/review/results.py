@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from workbench.cli._options import print_frame, print_json
+from workbench.cli._options import print_frame, print_json, print_result
 from workbench.cli._writing import write_rows
-from workbench.cli.review.shared import print_result, review_command, run_option
+from workbench.cli.review.shared import review_command, run_option
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.cli._options import json_option, open_workspace, print_frame, print_json, workspace_option
+from workbench.cli._options import (
+    existing_workspace,
+    json_option,
+    print_frame,
+    print_json,
+    print_result,
+    workspace_option,
+)
 from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
@@ -30,7 +37,7 @@ def review_command(commands: list[click.Command], name: str) -> Callable[[Action
     def add(action: Action) -> Action:
         @wraps(action)
         def with_review(name: str, folder: Path, **options: Any) -> None:
-            action(open_workspace(folder).review(name), **options)
+            action(existing_workspace(folder).review(name), **options)
 
         declared = click.argument("name")(workspace_option(json_option(with_review)))
         commands.append(click.command(name)(declared))
@@ -54,10 +61,6 @@ def only_run(review: Review, job_run_id: str | None) -> str | None:
             f"{review.name} has several job runs. Name one with --run: {', '.join(runs[-20:])}."
         )
     return None
-
-
-def print_result(text: object, plain: object, as_json: bool) -> None:
-    print_json(plain) if as_json else click.echo(text)
 
 
 def print_tuples(rows: Sequence[Any], as_json: bool, empty: str, hidden: Sequence[str] = ()) -> None:
