@@ -1,23 +1,8 @@
-"""Views for JupyterLab and Voilà."""
+"""Views for JupyterLab and Voilà.
 
-from importlib import import_module
+The public names are listed in __init__.pyi, and each is imported when it is first used.
+"""
 
-_HOMES = {
-    "AuditDesigner": "designer.view",
-    "DiffViewer": "diff.view",
-    "History": "history.view",
-    "MatchTuner": "tuner.view",
-    "ReviewDesk": "review.view",
-    "RunExplorer": "explorer.view",
-}
-__all__ = list(_HOMES)
+import lazy_loader
 
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'widgets' has no attribute {name!r}")
-    return getattr(import_module(f"widgets.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

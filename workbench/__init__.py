@@ -1,40 +1,9 @@
-"""Steward Workbench: audit data flows and review duplicate records."""
+"""Steward Workbench: audit data flows and review duplicate records.
 
-from importlib import import_module
+Start at `Flow`, the plan of a load, and `Workspace`, which runs flows and keeps reviews.
+The public names are listed in __init__.pyi, and each is imported when it is first used.
+"""
 
-_HOMES = {
-    "AuditFailed": "runner.failure",
-    "Avg": "audit.statistics",
-    "Checksum": "audit.statistics",
-    "Count": "audit.statistics",
-    "CountDistinct": "audit.statistics",
-    "CountNull": "audit.statistics",
-    "Email": "flows.actions",
-    "File": "connectors.file",
-    "Flow": "flows.flow",
-    "Max": "audit.statistics",
-    "Min": "audit.statistics",
-    "Query": "connectors.table",
-    "Script": "flows.actions",
-    "Staging": "review.staging",
-    "Sum": "audit.statistics",
-    "Table": "connectors.table",
-    "Team": "review.teams",
-    "WorkbenchError": "errors",
-    "Workspace": "workspace",
-    "diff": "explain.diffing",
-    "group_pairs": "matching.grouping",
-    "match": "matching.transform",
-    "read": "connectors.inputs",
-}
-__all__ = list(_HOMES)
+import lazy_loader
 
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'workbench' has no attribute {name!r}")
-    return getattr(import_module(f"workbench.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

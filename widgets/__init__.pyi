@@ -1,0 +1,6 @@
+from .designer.view import AuditDesigner as AuditDesigner
+from .diff.view import DiffViewer as DiffViewer
+from .explorer.view import RunExplorer as RunExplorer
+from .history.view import History as History
+from .review.view import ReviewDesk as ReviewDesk
+from .tuner.view import MatchTuner as MatchTuner
