@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
+from workbench.calls import check_call
 from workbench.errors import WorkbenchError
 
 T = TypeVar("T")
@@ -14,7 +15,18 @@ _LARGEST_YAML = 2_000_000
 _DEEPEST_YAML = 60
 
 
-class Strict(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class _PublicStruct(msgspec.StructMeta):
+    """Does for structs, which have no __init__ to wrap, what `calls.public` does for other classes."""
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().__call__(*args, **kwargs)
+        except TypeError:
+            check_call(cls, cls.__name__, args, kwargs)
+            raise
+
+
+class Strict(msgspec.Struct, metaclass=_PublicStruct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """A frozen value that is read from YAML or JSON, where an unknown key is an error."""
 
 

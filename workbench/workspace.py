@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 
+from workbench.calls import public
 from workbench.errors import WorkbenchError
 from workbench.settings import Settings, dump_yaml, read_yaml
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from workbench.store.database import Store
 
 
+@public
 class Workspace:
     """Made on first use. Settings are read from workspace.yaml in the folder."""
 

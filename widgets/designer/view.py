@@ -24,6 +24,7 @@ from widgets.designer.sheets.source import SourceSheet
 from widgets.designer.sheets.step import StepSheet
 from widgets.designer.sheets.target import TargetSheet
 from widgets.editor import Editor, editor_script
+from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
 from workbench.flows.flow import Flow
 from workbench.reports.markup import render
@@ -48,6 +49,7 @@ class AuditDesigner(Editor):
     _css = stylesheet(_HERE / "view.css")
     viewing = frozenset({"select", "tab", "rows_page", "columns_page", "label_page", "find_column"})
 
+    @public
     def __init__(
         self,
         ws: Workspace,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from widgets.base import View, stylesheet
+from workbench.calls import public
 from workbench.errors import WorkbenchError
 from workbench.explain.result import Diff
 from workbench.reports.diff import TONES, side_by_side
@@ -26,6 +27,7 @@ class DiffViewer(View):
     _css = stylesheet(_HERE.with_suffix(".css"))
     _row: int | None
 
+    @public
     def __init__(self, diff: Diff) -> None:
         if not isinstance(diff, Diff):
             raise WorkbenchError("Give the result of wb.diff(source, target) to the viewer.")

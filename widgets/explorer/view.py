@@ -11,6 +11,7 @@ from typing import Any
 from widgets.base import View, stylesheet
 from workbench.accounts.visitor import served_user
 from workbench.audit.findings import Cause
+from workbench.calls import public
 from workbench.errors import WorkbenchError
 from workbench.history.run import ObjectReport, Run
 from workbench.reports.charts import Specification
@@ -32,6 +33,7 @@ class RunExplorer(View):
     _cause: int | None
     _object: str | None
 
+    @public
     def __init__(self, run: Run | None = None, *, user: str | None = None) -> None:
         super().__init__()
         self.user = served_user() if user is None else user

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from widgets.base import stylesheet
 from widgets.explorer import view as explorer
+from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
 from workbench.history.pages import RunPage
 from workbench.reports.charts import Specification
@@ -30,6 +31,7 @@ class History(explorer.RunExplorer):
 
     _css = stylesheet(Path(explorer.__file__).with_suffix(".css"), _HERE.with_suffix(".css"))
 
+    @public
     def __init__(
         self,
         workspace: Workspace,

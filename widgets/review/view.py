@@ -16,6 +16,7 @@ from widgets.review.progress import Progress
 from widgets.review.request import Request
 from widgets.review.wording import WORDS
 from widgets.review.working import Working
+from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
 from workbench.reports.markup import render
 from workbench.review.desk import Desk
@@ -43,6 +44,7 @@ class ReviewDesk(Widget):
     view: dict[str, Any] = traitlets.Dict().tag(sync=True)  # type: ignore[assignment]
     """The HTML and its turn, which must arrive together."""
 
+    @public
     def __init__(
         self,
         desk: Desk,

@@ -12,6 +12,7 @@ from widgets.saving import Saving
 from widgets.tuner.examples import of_group, of_near_miss
 from widgets.tuner.histogram import Histogram
 from widgets.tuner.sending import Sending
+from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
 from workbench.flows.python_text import literal
 from workbench.matching.kinds import KINDS
@@ -38,6 +39,7 @@ class MatchTuner(Editor):
     _css = stylesheet(_HERE / "view.css")
     viewing = frozenset({"tab", "range", "next_example", "why", "explain", "columns_page"})
 
+    @public
     def __init__(
         self, matches: Matches, ws: Workspace | None = None, *, scores: tuple[float, float] = (GROUPED, SURE)
     ) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from workbench.accounts.passwords import hash_password, matches
+from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
 from workbench.settings import EMAIL_ADDRESS
 from workbench.store.database import Store
@@ -36,6 +37,7 @@ class User:
         return [role for role in ROLES if role in self.roles]
 
 
+@public
 class Accounts:
     """`by` names the signed-in user who asks for a change, who must then be an administrator."""
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
+from workbench.calls import public
 from workbench.connectors.contract import Context, Reading, Staged
 from workbench.connectors.files.form import declared_type
 from workbench.connectors.files.opening import open_file
@@ -15,6 +16,7 @@ from workbench.connectors.files.paths import format_of, locate, suffix_of
 from workbench.errors import WorkbenchError
 
 
+@public
 @dataclass(frozen=True)
 class File:
     """The ending of the name gives the format. The options settle what the file itself leaves open."""

@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
+from workbench.calls import public
 from workbench.connectors.contract import Context, Source, Target
 from workbench.connectors.file import File
 from workbench.connectors.frame import Frame, library_of
@@ -43,6 +44,7 @@ def as_target(value: object) -> Target:
     return target
 
 
+@public
 def read(value: object, **file_options: Any) -> pd.DataFrame:
     """The rows, typed exactly as a flow reads them. The options are those of `File`."""
     source = as_source(value)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
+from workbench.calls import public
 from workbench.connectors.contract import Context, Reading, Staged
 from workbench.errors import WorkbenchError, unknown
 from workbench.settings import Datastore
@@ -15,6 +16,7 @@ from workbench.store.datastores import without_password
 MODES = ("replace", "append")
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class Table:
     datastore: str
@@ -66,6 +68,7 @@ class Table:
         return was_published(context, self, receipt)
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class Query:
     datastore: str

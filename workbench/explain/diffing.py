@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Protocol
 
+from workbench.calls import public
 from workbench.connectors.contract import Context
 from workbench.connectors.inputs import as_source
 from workbench.engine.session import Session
@@ -32,6 +33,7 @@ class _Workspace(Protocol):
     settings: Settings
 
 
+@public
 def diff(
     source: object,
     target: object,

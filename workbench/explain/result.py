@@ -10,6 +10,7 @@ from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from workbench.audit.findings import MASK, Cause
+from workbench.calls import public
 from workbench.display import Displayed
 from workbench.engine.quoting import identifier
 from workbench.engine.types import NUMERIC
@@ -55,6 +56,7 @@ class Page(NamedTuple):
     rows: tuple[Row, ...]
 
 
+@public
 class Diff(Displayed):
     """`counts` are of rows, but "duplicated" counts keys: those that both sides have and one repeats."""
 

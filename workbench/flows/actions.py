@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from workbench.calls import public
 from workbench.errors import WorkbenchError
 from workbench.flows.code import Code
 from workbench.settings import EMAIL_ADDRESS
@@ -13,6 +14,7 @@ from workbench.settings import EMAIL_ADDRESS
 _VARIABLE = re.compile(r"\$G_\w+", re.IGNORECASE)
 
 
+@public
 @dataclass(frozen=True, init=False)
 class Email:
     """Addresses, apart or separated by commas, or a $G_ variable that holds them."""
@@ -31,6 +33,7 @@ class Email:
         return f"Email to {', '.join(self.to)}"
 
 
+@public
 @dataclass(frozen=True, init=False)
 class Script:
     """A function that is given the run, or a command that is given it as JSON and runs without a shell."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from workbench.audit.labels import AuditPoint, Label, distinct_labels
 from workbench.audit.statistics import Checksum, Count, Statistic
+from workbench.calls import public
 from workbench.connectors.files.paths import file_errors
 from workbench.connectors.inputs import as_source, as_target
 from workbench.display import Displayed
@@ -32,6 +33,7 @@ from workbench.flows.parts import (
 _SECTION = {"source": 0, "target": 2}
 
 
+@public
 @dataclass(frozen=True, repr=False)
 class Flow(Displayed):
     name: str

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 
 from workbench.audit.exact import Exact
+from workbench.calls import public
 from workbench.history import pages
 from workbench.history.records import IN_BASELINE, Records
 from workbench.history.run import Run
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _RUN = (runs.c.id.label("run"), runs.c.flow, runs.c.status, runs.c.started_at)
 
 
+@public
 class History:
     """Listings are oldest first. `last` keeps that many of the newest runs, counting back from `until`."""
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from workbench.calls import public
 from workbench.engine.types import find_column
 from workbench.errors import WorkbenchError
 from workbench.matching.arrays import Floats, Ints, firsts, packed, unpacked
@@ -48,6 +49,7 @@ def numbered(master: Ints, scores: Floats, kept: Ints, highest: int) -> Groups:
     return Groups(numbers[master], master, np.where(master == np.arange(size), np.nan, scores))
 
 
+@public
 def group_pairs(
     pairs: object,
     *,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from workbench.calls import public
 from workbench.display import Displayed
 from workbench.errors import WorkbenchError
 from workbench.matching.arrays import Floats, Ints, in_parallel, unpacked
@@ -47,6 +48,7 @@ class Outcomes:
     """The numbers of a few groups at each edge."""
 
 
+@public
 class Matches(Displayed):
     def __init__(
         self,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
 from workbench.matching.assembling import assemble
 from workbench.matching.blocking import MOST_RECORDS
@@ -27,6 +28,7 @@ from workbench.progress import Listener, Progress
 Names = str | Iterable[str]
 
 
+@public
 def match(
     table: object,
     *,

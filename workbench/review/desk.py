@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
 from workbench.review import claiming, notices, queue, transitions
 from workbench.review.access import Access, Seen, Sighting, each_seen, id_of
@@ -32,6 +33,7 @@ class Bulk(NamedTuple):
     refused: list[str]
 
 
+@public
 class Desk:
     """A stale or refused action raises a WorkbenchError and changes nothing."""
 

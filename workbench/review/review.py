@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from msgspec.structs import asdict, replace
 
+from workbench.calls import public
 from workbench.review import administration, publishing, queue, transitions, writeback
 from workbench.review.access import Seen, each_seen, id_of
 from workbench.review.bulk import batches
@@ -24,6 +25,7 @@ from workbench.review.setup import Setup
 from workbench.store.tables.review import groups, problems
 
 
+@public
 class Review(Results):
     def __repr__(self) -> str:
         return f"<Review {self.name}>"

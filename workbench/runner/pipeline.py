@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from workbench.audit.points import Measurement
 from workbench.audit.statistics import Statistic
+from workbench.calls import public
 from workbench.connectors.frame import library_of
 from workbench.engine.session import Session
 from workbench.errors import WorkbenchError
@@ -21,6 +22,7 @@ from workbench.runner.site import RunOptions, Site
 from workbench.runner.variables import Variables
 
 
+@public
 class Pipeline:
     """The rules are checked when the `with` block ends. `run` is then the recorded run."""
 

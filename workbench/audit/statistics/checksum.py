@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from workbench.audit.dialects import Dialect
 from workbench.audit.measure import Measure
 from workbench.audit.statistics.base import Statistic
+from workbench.calls import public
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 
@@ -13,6 +14,7 @@ POSITION = Column("_workbench_position", "BIGINT")
 """A row's number, from 1, which the point's query adds when a statistic needs the order."""
 
 
+@public
 @dataclass(frozen=True, init=False)
 class Checksum(Statistic):
     """With no column it covers whole rows, whatever the columns' order, and its label is $Rows_x."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from workbench.audit.dialects import Dialect
 from workbench.audit.measure import Measure
 from workbench.audit.statistics.base import ColumnStatistic, Statistic
+from workbench.calls import public
 from workbench.engine.types import Column
 
 
@@ -13,6 +14,7 @@ def _counting(sql: str) -> Measure:
     return Measure((sql,), lambda count: int(count or 0))
 
 
+@public
 @dataclass(frozen=True)
 class Count(Statistic):
     """The good rows as $Count_x, and the error rows as $CountError_x."""
@@ -23,12 +25,14 @@ class Count(Statistic):
         return _counting("count(*)")
 
 
+@public
 @dataclass(frozen=True)
 class CountNull(ColumnStatistic):
     def measure(self, dialect: Dialect, columns: Sequence[Column]) -> Measure:
         return _counting(f"count(*) - count({dialect.name(columns[0])})")
 
 
+@public
 @dataclass(frozen=True)
 class CountDistinct(ColumnStatistic):
     """NULL is not counted."""

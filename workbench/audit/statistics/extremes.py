@@ -8,6 +8,7 @@ from decimal import Decimal
 from workbench.audit.dialects import Dialect
 from workbench.audit.measure import Measure, NoValue, not_finite
 from workbench.audit.statistics.base import ColumnStatistic
+from workbench.calls import public
 from workbench.engine.types import Column, Kind
 from workbench.rules.values import Value
 
@@ -49,11 +50,13 @@ class Extreme(ColumnStatistic):
         )
 
 
+@public
 @dataclass(frozen=True)
 class Min(Extreme):
     pass
 
 
+@public
 @dataclass(frozen=True)
 class Max(Extreme):
     pass

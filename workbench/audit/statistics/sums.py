@@ -9,9 +9,11 @@ from typing import cast
 from workbench.audit.dialects import Dialect
 from workbench.audit.measure import Measure, NoValue
 from workbench.audit.statistics.base import ColumnStatistic
+from workbench.calls import public
 from workbench.engine.types import NUMERIC, Column
 
 
+@public
 @dataclass(frozen=True)
 class Sum(ColumnStatistic):
     """The sum of no values is 0."""
@@ -23,6 +25,7 @@ class Sum(ColumnStatistic):
         return dialect.exact_sum(columns[0])
 
 
+@public
 @dataclass(frozen=True)
 class Avg(ColumnStatistic):
     """The sum divided by the count of values that are not NULL."""

@@ -1,0 +1,126 @@
+"""A call with a mistyped keyword or a value of the wrong type ends in a WorkbenchError that says so."""
+
+import inspect
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime
+from functools import wraps
+from numbers import Integral, Number
+from types import NoneType, SimpleNamespace, UnionType
+from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+
+from workbench.errors import WorkbenchError, unknown
+
+C = TypeVar("C", bound=Callable[..., Any])
+
+_WORDS: dict[type, str] = {
+    bool: "True or False",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    os.PathLike: "a path",
+    datetime: "a datetime",
+    Mapping: "a dict",
+    Iterable: "a list",
+    cast(type, Callable): "a function",
+}
+"""The first that fits a type is its name in a message."""
+_ALSO: dict[type, type] = {int: Integral, float: Number}
+
+
+def public(entry: C) -> C:
+    """Marks a function, or a class with its public methods, that users call.
+
+    The arguments are looked at only after a call has raised an error that is not ours, so a call that works
+    is neither slowed nor refused. For a wrong value that would raise nothing, there is `require_type`.
+    """
+    if not isinstance(entry, type):
+        return _explaining(entry, entry.__qualname__.removesuffix(".__init__"))
+    special = {"__init__": entry.__name__, "__call__": entry.__name__.lower()}
+    for name in dir(entry):
+        if name in special or not name.startswith("_"):
+            member = inspect.getattr_static(entry, name)
+            if inspect.isfunction(member):
+                setattr(entry, name, _explaining(member, special.get(name, name)))
+            elif isinstance(member, staticmethod):
+                setattr(entry, name, staticmethod(_explaining(member.__func__, name)))
+    return entry
+
+
+def _explaining(function: C, name: str) -> C:
+    @wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except WorkbenchError:
+            raise
+        except Exception:
+            check_call(function, name, args, kwargs)
+            raise
+
+    return cast(C, call)
+
+
+def check_call(
+    function: Callable[..., Any], name: str, args: tuple[Any, ...], kwargs: Mapping[str, Any]
+) -> None:
+    """Raises if the arguments do not fit the function's signature."""
+    signature = inspect.signature(function)
+    parameters = signature.parameters
+    keywords = [
+        each.name
+        for each in parameters.values()
+        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY) and each.name != "self"
+    ]
+    takes_any = any(each.kind == each.VAR_KEYWORD for each in parameters.values())
+    for keyword in kwargs:
+        if keyword not in keywords and not takes_any:
+            raise unknown("option", keyword, keywords, f"{name}()") from None
+    try:
+        given = signature.bind(*args, **kwargs).arguments
+    except TypeError as problem:
+        usage = ", ".join(_as_written(each) for each in parameters.values() if each.name != "self")
+        raise WorkbenchError(f"{name}(): {problem}. Call it as {name}({usage}).") from None
+    for keyword in filter(given.__contains__, keywords):
+        # A type that is imported only for the type checker cannot be looked up.
+        with suppress(NameError):
+            holder = SimpleNamespace(__annotations__={keyword: parameters[keyword].annotation})
+            hints = get_type_hints(holder, vars(sys.modules[function.__module__]))
+            require_type(f"{keyword}= of {name}()", given[keyword], hints[keyword])
+
+
+def require_type(what: str, value: object, expected: Any) -> None:
+    """`expected` is an annotation. The items of a list or a dict are not looked at."""
+    choices = get_args(expected) if get_origin(expected) in (Union, UnionType) else (expected,)
+    kinds = [get_origin(each) or each for each in choices]
+    if any(_fits(value, kind) for kind in kinds):
+        return
+    wanted = dict.fromkeys(_in_words(kind) for kind in kinds if kind is not NoneType)
+    # The value itself may be a table, or a URL with a password.
+    raise WorkbenchError(f"{what} takes {' or '.join(wanted)}, not {_in_words(type(value))}.") from None
+
+
+def _fits(value: object, kind: Any) -> bool:
+    # Any, a Literal and a Protocol are not for isinstance.
+    try:
+        return kind is inspect.Parameter.empty or isinstance(value, _ALSO.get(kind, kind))
+    except TypeError:
+        return True
+
+
+def _in_words(kind: type) -> str:
+    if kind is NoneType:
+        return "None"
+    if kind.__module__.partition(".")[0] in ("builtins", "collections", "datetime", "os", "pathlib"):
+        for general, words in _WORDS.items():
+            if issubclass(kind, general) and kind is not bytes:
+                return words
+    return f"a value of type {kind.__name__}"
+
+
+def _as_written(parameter: inspect.Parameter) -> str:
+    if parameter.default is not parameter.empty or parameter.kind == parameter.KEYWORD_ONLY:
+        return f"{parameter.name}=…"
+    return str(parameter.replace(annotation=parameter.empty))
