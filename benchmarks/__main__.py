@@ -17,6 +17,8 @@ AREAS = [
     "widgets",
     "result_widgets",
     "dashboards",
+    "upkeep",
+    "growth",
 ]
 
 parser = argparse.ArgumentParser(description="Time each feature beside its rival.")
