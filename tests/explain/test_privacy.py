@@ -75,3 +75,59 @@ def test_a_column_that_another_tool_renamed_is_masked(ws):
     )
     found = ws.run(balanced(flow.sensitive("customer"), "DW")).explain()
     assert "added" in [cause.kind for cause in found.causes] and "Customer " not in repr(found)
+
+
+def greeted(rows):
+    return rows.assign(made="Dear " + rows.customer)
+
+
+MAKINGS = [
+    "select order_id, 'Dear ' || customer as made from ORDERS",
+    "select order_id, customer.trim() as made from ORDERS",
+    "select order_id, region as made from ORDERS swapped(order_id, day, customer, region)",
+    "select order_id, trim(p.region) as made from (select *, {'region': customer} as p from ORDERS)",
+    greeted,
+]
+
+
+def making(step):
+    flow = orders().sensitive("customer")
+    return flow.python("A", step, inputs=["ORDERS"]) if callable(step) else flow.sql("A", step)
+
+
+@pytest.mark.parametrize("step", MAKINGS)
+def test_what_a_step_makes_of_a_sensitive_column_shows_in_no_preview_and_no_label(ws, step):
+    flow = making(step).audit("A", wb.Max("made"), wb.Max("order_id"))
+    with ws.preview(flow) as preview:
+        rows, labels = preview.rows("A"), preview.measurements()
+    assert set(rows.made) == {"•••"} and list(rows.order_id) == list(range(20))
+    assert [each.value for each in labels] == [None, 499] and "may hold sensitive" in labels[0].unknown
+    for audited in (flow, making(step).audit("A", by="made")):
+        with pytest.raises(wb.WorkbenchError, match="made at A may hold sensitive values"):
+            ws.run(audited)
+
+
+def test_a_union_masks_no_more_than_it_must(ws):
+    flow = orders(LATE="select * replace ('Isles' as region) from orders").sensitive("customer")
+    with ws.preview(flow.sql("A", "from LATE union all from ORDERS")) as preview:
+        assert set(preview.rows("A").region) == {"Isles"}
+
+
+def test_a_preview_masks_what_later_steps_show_to_be_sensitive_even_if_they_break(ws):
+    flow = orders().audit("ORDERS", wb.Max("customer"))
+    with ws.preview(flow) as preview:
+        assert preview.measurements()[0].value == "Customer 9"
+        preview.follow(flow.sql("A", "select upper(customer) as name, slip from ORDERS").sensitive("name"))
+        assert preview.measurements()[0].value is None
+        assert preview.rows("ORDERS").loc[0, ["customer", "region"]].tolist() == ["•••", "North"]
+        preview.follow(flow.python("A", lambda rows: rows.slip).sensitive("name"))
+        assert set(preview.rows("ORDERS").customer) == {"•••"}
+
+
+def test_a_previews_errors_hold_no_values(ws):
+    flow = making("select customer::int as made from ORDERS")
+    with ws.preview(flow) as preview:
+        for attempt in (lambda: preview.rows("A"), preview.suggest):
+            with pytest.raises(wb.WorkbenchError, match="Conversion") as caught:
+                attempt()
+            assert "Customer" not in str(caught.value) and caught.value.__cause__ is None

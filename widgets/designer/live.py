@@ -11,10 +11,8 @@ from widgets.designer.background import Answer, Background, attempt
 from workbench.audit.points import Measurement
 from workbench.audit.verdicts import Verdict
 from workbench.engine.types import Column
-from workbench.errors import WorkbenchError
 from workbench.flows.flow import Flow
 from workbench.flows.parts import Rule
-from workbench.runner.failure import without_values
 from workbench.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -24,12 +22,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _CELLS_SEARCHED_UNASKED, _COLUMNS_SEARCHED_UNASKED = 5_000_000, 200
 _WITHHELD = "This flow's data is shown only to the people whom it names in visible_to."
-
-
-def _told(flow: Flow, problem: str | WorkbenchError) -> str:
-    """As in a run, a flow with sensitive columns gets its problems without any row's values."""
-    error = WorkbenchError(problem) if isinstance(problem, str) else problem
-    return without_values(error) if flow.flattened.sensitive_columns else str(error)
 
 
 class Live:
@@ -74,10 +66,7 @@ class Live:
             opened[1].close()
 
     def columns(self, name: str) -> Answer[Sequence[Column]]:
-        def work(preview: Preview) -> list[Column]:
-            return [replace(each, doubt=_told(preview.flow, each.doubt)) for each in preview.columns(name)]
-
-        return self._ask(self._objects, ("columns", name), work)
+        return self._ask(self._objects, ("columns", name), lambda preview: preview.columns(name))
 
     def count(self, name: str) -> Answer[int]:
         return self._ask(self._objects, ("count", name), lambda preview: preview.count(name))
@@ -153,14 +142,7 @@ class Live:
         if not self.may_read:
             return Answer(error=_WITHHELD)
         flow, variables, reading = self._flow, self._variables, self._reading
-
-        def carry_out() -> T:
-            try:
-                return work(self._preview(flow, variables, reading))
-            except WorkbenchError as error:
-                raise WorkbenchError(_told(flow, error)) from None
-
-        return self._background.ask((token, what), carry_out)
+        return self._background.ask((token, what), lambda: work(self._preview(flow, variables, reading)))
 
     def _preview(self, flow: Flow, variables: Mapping[str, object], reading: object) -> Preview:
         if not self._open or self._open[0] is not reading:

@@ -1,83 +1,114 @@
-"""Which columns of a flow may hold the values of its sensitive ones."""
+"""Which columns of a flow may hold the values of its sensitive ones.
+
+Explanations, previews and the check of labels all ask `Lineage.secrets`, which asks here. Names are folded.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from workbench.audit.labels import AuditPoint
+from workbench.engine.quoting import identifier
 from workbench.engine.types import NUMERIC
-from workbench.explain.twins import MOMENTS, Twin
-from workbench.flows.parts import PythonStep, SqlStep
+from workbench.errors import WorkbenchError
+from workbench.explain.twins import BOTH, MOMENTS, Twin, folded
+from workbench.flows.checking import shown_columns
 
 if TYPE_CHECKING:
     from workbench.explain.lineage import Lineage
 
 
+def check_shown(lineage: Lineage, point: AuditPoint) -> None:
+    for column in shown_columns(point):
+        if lineage.secrets.hides(column):
+            raise WorkbenchError(
+                f"{column} at {point.object} may hold sensitive values, and Min, Max or by= would store "
+                "them. Use another column, or make this one in SQL from columns that are not sensitive."
+            )
+
+
 def with_relatives(lineage: Lineage, sensitive: set[str]) -> set[str]:
-    """The sensitive columns, what they are made from, and what is made from either. All names are folded."""
-    names = set(sensitive)
+    """The sensitive columns, what they are made from, and what is made from either."""
+    if not sensitive:
+        return set()
+    columns = _working_objects(lineage)
     steps = [
-        name for name, each in lineage.objects.items() if names and isinstance(each, SqlStep | PythonStep)
+        _Step(lineage, name, columns)
+        for name, each in lineage.objects.items()
+        if each.kind in ("sql", "python")
     ]
+    known = set().union(*columns.values(), *(step.defined for step in steps))
+    names = set(sensitive)
     for step in reversed(steps):
-        names |= _earlier(lineage, step, names)
+        # A name that is found nowhere may be one that a broken step would have made.
+        names |= step.origins_of(names, columns.get(step.name, names - known))
     for step in steps:
-        if names & _given(lineage, step):
-            names |= _later(lineage, step, names)
+        if step.name in columns and names & step.given:
+            names |= step.made_from(names, columns[step.name])
     return names
 
 
-def _given(lineage: Lineage, step: str) -> set[str]:
-    return {column for columns in lineage.input_columns(step).values() for column in columns}
-
-
-def _earlier(lineage: Lineage, step: str, names: set[str]) -> set[str]:
-    """Where the step does not say how it made a column, any that it left out may be the same one renamed."""
-    shape, given, made = lineage.shape(step), _given(lineage, step), lineage.columns(step).keys()
-    defined = {alias for alias, _ in shape.definitions} if shape else set()
-    origins = {origin for name in names & defined if shape for origin in shape.origins(name)}
-    return origins | (given - made if names & (made - given - defined) else set())
-
-
-def _later(lineage: Lineage, step: str, names: set[str]) -> set[str]:
-    shape, given = lineage.shape(step), _given(lineage, step)
-    defined = {alias for alias, _ in shape.definitions} if shape else set()
-    unexplained = lineage.columns(step).keys() - given - defined
-    if not shape:
-        return unexplained | set(_overwritten(lineage, step, names))
-    # A name that is no column stands for a whole row, or for a column that was renamed by its position.
-    tainted = (
-        names | shape.of_whole_rows | {x for each in defined for x in shape.origins(each)} - given - defined
-    )
-    made = {alias for alias in defined if tainted.intersection([alias, *shape.origins(alias)])}
-    return unexplained | made | (set(_stacked(lineage, step, names)) if shape.stacks_by_position else set())
-
-
-def _stacked(lineage: Lineage, step: str, names: set[str]) -> Iterator[str]:
-    made = list(lineage.columns(step))
-    for columns in lineage.input_columns(step).values():
-        if len(columns) == len(made):
-            yield from (later for earlier, later in zip(columns, made, strict=True) if earlier in names)
-
-
-def _overwritten(lineage: Lineage, step: str, names: set[str]) -> Iterator[str]:
-    """Columns with values that they did not have before, of a kind that could hold a sensitive one."""
-    evidence = lineage.evidence
-    given = [
-        (feed, name, column)
-        for feed in lineage.objects[step].inputs
-        for name, column in lineage.columns(feed).items()
-    ]
-    kinds = {column.kind for _, name, column in given if name in names}
-    harmless = {"boolean"}.union(*(family for family in (NUMERIC, MOMENTS) if not family & kinds))
-    for name, column in lineage.columns(step).items():
-        twins = {feed: Twin(earlier, column) for feed, own, earlier in given if own == name}
-        if name in names or column.kind in harmless or not twins:
+def _working_objects(lineage: Lineage) -> dict[str, set[str]]:
+    """The columns of each. In a preview some objects may be broken, and the others are still shown."""
+    columns: dict[str, set[str]] = {}
+    for name, each in lineage.objects.items():
+        if not columns.keys() >= set(each.inputs):
             continue
-        strangers = (
-            f"(select {twin.comparable('new')} as _new from {evidence.relation(step)} where _new notnull "
-            f"except select {twin.comparable('old')} from {evidence.relation(feed)})"
-            for feed, twin in twins.items()
+        with suppress(WorkbenchError):
+            columns[name] = columns[each.inputs[0]] if each.kind == "target" else set(lineage.columns(name))
+    return columns
+
+
+class _Step:
+    def __init__(self, lineage: Lineage, name: str, columns: dict[str, set[str]]) -> None:
+        self.name, self._lineage, self._feeds = name, lineage, lineage.objects[name].inputs
+        self.given: set[str] = set().union(*(columns.get(feed, ()) for feed in self._feeds))
+        self._shape = None
+        with suppress(WorkbenchError):  # A variable may have no value yet.
+            self._shape = lineage.shape(name)
+        self.defined = {alias for alias, _ in self._shape.definitions} if self._shape else set()
+        """The columns for which its SQL has a formula."""
+
+    def origins_of(self, names: set[str], made: set[str]) -> set[str]:
+        """Where the step does not say how it made a column, any that it left out may be that one renamed."""
+        origins = self._used_by(names & self.defined)
+        is_unexplained = names & (made - self.given - self.defined)
+        return origins | (self.given - made) if is_unexplained else origins
+
+    def made_from(self, names: set[str], made: set[str]) -> set[str]:
+        found = made - self.given - self.defined
+        if shape := self._shape:
+            # A name that is no column stands for a whole row, or for a column renamed by its position.
+            strangers = self._used_by(self.defined) - self.given - self.defined
+            tainted = names | shape.of_whole_rows | strangers
+            found |= {alias for alias in self.defined if tainted & {alias, *shape.origins(alias)}}
+        if not shape or shape.names_by_position:
+            found.update(self._overwritten(names))
+        return found
+
+    def _used_by(self, aliases: Collection[str]) -> set[str]:
+        return (
+            {origin for alias in aliases for origin in self._shape.origins(alias)} if self._shape else set()
         )
-        if all(map(evidence.session.count, strangers)):
-            yield name
+
+    def _overwritten(self, names: set[str]) -> Iterator[str]:
+        """Columns with values that they did not have before, of a kind that could hold a sensitive one."""
+        lineage, evidence = self._lineage, self._lineage.evidence
+        given = [(feed, column) for feed in self._feeds for column in lineage.columns(feed).values()]
+        kinds = {column.kind for _, column in given if folded(column.name) in names}
+        harmless = {"boolean"}.union(*(family for family in (NUMERIC, MOMENTS) if not family & kinds))
+        for name, column in lineage.columns(self.name).items():
+            origins = {name, *self._used_by([name])}
+            if name in names or column.kind in harmless or not origins & self.given:
+                continue
+            cell = identifier(column.name)
+            strangers = f"(select {cell} from {evidence.relation(self.name)} where {cell} notnull)"
+            for feed, earlier in given:
+                if folded(earlier.name) in origins:
+                    old, new = map(Twin(earlier, column).comparable, BOTH)
+                    before = f"(select distinct {old} as _earlier from {evidence.relation(feed)})"
+                    strangers = f"(from {strangers} anti join {before} on {new} = _earlier)"
+            if evidence.session.rows(f"select 1 from {strangers} limit 1"):
+                yield name

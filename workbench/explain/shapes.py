@@ -73,9 +73,20 @@ class Shape:
         found = [folded(name)]
         for each in found:
             made = (expression for alias, expression in self.definitions if alias == each)
-            used = (folded(column.name) for expression in made for column in expression.find_all(exp.Column))
+            used = (column for expression in made for column in self._columns_in(expression))
             found += [column for column in dict.fromkeys(used) if column not in found]
         return found[1:]
+
+    def _columns_in(self, expression: exp.Expr) -> Iterator[str]:
+        """A name before a dot is a column too, as in person.name and name.upper(), unless it is a table."""
+        for name in expression.find_all(exp.Identifier):
+            is_table = name.arg_key == "table" and folded(name.name) in self._tables
+            if isinstance(name.parent, exp.Column | exp.Dot) and not is_table:
+                yield folded(name.name)
+
+    @cached_property
+    def _tables(self) -> set[str]:
+        return {folded(each.name) for each in self.tree.find_all(exp.Table, exp.TableAlias)}
 
     @property
     def renames(self) -> dict[str, str]:
@@ -122,8 +133,11 @@ class Shape:
         return bool(self.tree.find(exp.Rollup, exp.Cube, exp.GroupingSets))
 
     @property
-    def stacks_by_position(self) -> bool:
-        return any(each.is_star and not each.args.get("by_name") for each in self.tree.find_all(exp.Union))
+    def names_by_position(self) -> bool:
+        """Whether a column may get another's name with no alias to show it."""
+        stacks = any(each.is_star and not each.args.get("by_name") for each in self.tree.find_all(exp.Union))
+        lists_names = any(each.columns for each in self.tree.find_all(exp.TableAlias))
+        return stacks or lists_names or bool(self.tree.find(exp.Pivot, exp.Columns))
 
     @property
     def of_whole_rows(self) -> set[str]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from workbench.audit.labels import COUNT_ERROR
+from workbench.audit.labels import COUNT_ERROR, AuditPoint, distinct_labels
 from workbench.audit.statistics import STATISTICS, Statistic
 from workbench.audit.statistics.extremes import Extreme
 from workbench.engine.queries import parse_select, plain_name
@@ -111,25 +111,26 @@ def check_syntax(rule: Rule) -> None:
     check(rule.expression, rule.expression.labels, rule.expression.functions)
 
 
-def sensitive_names(flow: Flow) -> set[str]:
-    """The sensitive columns, and what SQL steps rename them to, case-folded."""
+def check_labels(flow: Flow) -> None:
+    """No two labels share a name, and none shows a sensitive column or an alias of one.
+
+    What else is made from a sensitive column is known only once the steps have run.
+    """
+    distinct_labels(flow.flattened.points)
     sensitive = {name.strip().casefold() for name in flow.flattened.sensitive_columns}
     for step in flow.flattened.objects if sensitive else ():
         for names in step.select.aliases.items() if isinstance(step, SqlStep) else ():
             sensitive.update(names if sensitive.intersection(names) else ())
-    return sensitive
+    for point in flow.flattened.points:
+        for column in shown_columns(point):
+            if column.strip().casefold() in sensitive:
+                raise WorkbenchError(f"{column} is sensitive, and Min, Max or by= would store its values.")
 
 
-def check_labels(flow: Flow) -> None:
-    """No two labels share a name, and none would give away a sensitive value."""
-    sensitive = sensitive_names(flow)
-    shown = [label.statistic.column for label in flow.labels if isinstance(label.statistic, Extreme)]
-    shown += [
-        re.sub(r"(?i)^(day|month)\((.+)\)$", r"\2", by) for point in flow.flattened.points for by in point.by
-    ]
-    for column in shown:
-        if column.strip().casefold() in sensitive:
-            raise WorkbenchError(f"{column} is sensitive, and Min, Max or by= would store its values.")
+def shown_columns(point: AuditPoint) -> list[str]:
+    """Those of which its labels hold values, and not only totals."""
+    extremes = [each.column for each in point.statistics if isinstance(each, Extreme)]
+    return extremes + [re.sub(r"(?i)^(day|month)\((.+)\)$", r"\2", by) for by in point.by]
 
 
 class RuleChecker:

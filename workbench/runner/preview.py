@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Self
@@ -19,7 +19,8 @@ from workbench.audit.verdicts import Verdict
 from workbench.engine.session import Session, translated_errors
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
-from workbench.flows.checking import sensitive_names
+from workbench.explain.lineage import Lineage
+from workbench.explain.masking import check_shown
 from workbench.flows.flow import Flow
 from workbench.flows.parts import Rule
 from workbench.history.run import Run
@@ -50,6 +51,7 @@ class Preview:
         context = self._site.context(flow, session, preview=True)
         self.flow = flow
         self.evidence = Execution(flow, context, self._variables, Progress(False))
+        self._lineage = Lineage(self.evidence)
         held.callback(self.evidence.close)
         self.close = weakref.finalize(self, held.close)
         self._measured: dict[tuple[str, tuple[str, ...], Statistic, str], Measurement] = {}
@@ -71,24 +73,31 @@ class Preview:
         if flow.folder != self.flow.folder or any(now.get(name) != each for name, each in known.items()):
             self.close()
             self._start(flow)
+        masked = self.evidence.flow.sensitive_columns
         self.flow, self.evidence.flow, self.evidence.objects = flow, flow.flattened, now
+        if now != known or masked != flow.flattened.sensitive_columns:
+            self._lineage = Lineage(self.evidence)
+            if masked or flow.flattened.sensitive_columns:
+                self._measured.clear()
 
     def columns(self, name: str) -> Sequence[Column]:
-        return self.evidence.columns(self.flow.flattened.object(name).name)
+        with self._masking_errors():
+            columns = self.evidence.columns(self.flow.flattened.object(name).name)
+        return [replace(each, doubt=self._told(WorkbenchError(each.doubt))) for each in columns]
 
     def count(self, name: str) -> int:
-        return self.evidence.count(self.flow.flattened.object(name).name)
+        with self._masking_errors():
+            return self.evidence.count(self.flow.flattened.object(name).name)
 
     def rows(self, name: str, limit: int = 20, offset: int = 0) -> pd.DataFrame:
-        """Sensitive columns are masked."""
-        relation = self.evidence.relation(self.flow.flattened.object(name).name)
-        frame = self.evidence.session.frame(
-            f"select * from {relation} limit {int(limit)} offset {int(offset)}"
-        )
-        sensitive = sensitive_names(self.flow)
-        return frame.assign(
-            **{column: MASK for column in frame.columns if column.strip().casefold() in sensitive}
-        )
+        """Sensitive columns are masked, as they are in an explanation."""
+        with self._masking_errors():
+            relation = self.evidence.relation(self.flow.flattened.object(name).name)
+            frame = self.evidence.session.frame(
+                f"select * from {relation} limit {int(limit)} offset {int(offset)}"
+            )
+            frame[[column for column in frame.columns if self._lineage.secrets.hides(column)]] = MASK
+        return frame
 
     def measurements(self) -> list[Measurement]:
         """Every label. One whose object, column or type is wrong comes as invalid, with the reason."""
@@ -123,7 +132,21 @@ class Preview:
         """The balance rules that hold for today's data and that the flow lacks."""
         from workbench.explain.suggesting import suggest
 
-        return suggest(self.evidence, self.flow)
+        with self._masking_errors():
+            return suggest(self.evidence, self.flow)
+
+    def _told(self, error: WorkbenchError) -> str:
+        """As in a run, a flow with sensitive columns gets its problems without any row's values."""
+        return without_values(error) if self.flow.flattened.sensitive_columns else str(error)
+
+    @contextmanager
+    def _masking_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except WorkbenchError as error:
+            if self.flow.flattened.sensitive_columns:
+                raise WorkbenchError(self._told(error)) from None
+            raise
 
     def _verdicts(self, flow: Flow) -> tuple[Verdict, ...]:
         rulebook = Rulebook(flow, self._variables)
@@ -136,14 +159,14 @@ class Preview:
         def take(*statistics: Statistic) -> None:
             part = AuditPoint(point.object, statistics, by=point.by)
             try:
+                check_shown(self._lineage, part)
                 found = self.evidence.measure(part)
             except WorkbenchError as error:
                 if len(statistics) > 1:
                     for statistic in statistics:
                         take(statistic)
                     return
-                reason = without_values(error) if self.flow.flattened.sensitive_columns else str(error)
-                found = [invalid_label(label, reason) for label in part.labels()]
+                found = [invalid_label(label, self._told(error)) for label in part.labels()]
             self._measured |= zip(map(key, part.labels()), found, strict=True)
 
         labels = list(point.labels())

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from workbench.audit.labels import AuditPoint
 from workbench.audit.points import PointQuery, columns_used
 from workbench.connectors.contract import Target
 from workbench.connectors.file import File
@@ -52,6 +53,17 @@ def check_sensitive(execution: Execution, taken: Mapping[str, Execution] | None 
         columns = list({column.name: column for shape in shapes for column in shape}.values())
         for name in wanted:
             find_column(columns, name, "any object, to be masked as sensitive")
+
+
+def check_labels_shown(execution: Execution, points: Sequence[AuditPoint]) -> None:
+    """No label may store what a step has made of a sensitive column."""
+    if execution.flow.sensitive_columns:
+        from workbench.explain.lineage import Lineage
+        from workbench.explain.masking import check_shown
+
+        lineage = Lineage(execution)
+        for point in points:
+            check_shown(lineage, point)
 
 
 def _place(target: Target, folder: Path) -> tuple[object, ...]:

@@ -24,7 +24,7 @@ from workbench.runner import publishing
 from workbench.runner.execution import Execution
 from workbench.runner.failure import AuditFailed, without_values
 from workbench.runner.judging import Rulebook, status_of
-from workbench.runner.rehearsal import check_sensitive, rehearse
+from workbench.runner.rehearsal import check_labels_shown, check_sensitive, rehearse
 from workbench.runner.reporting import explained, object_reports
 from workbench.runner.rule_sql import RuleSql
 from workbench.runner.site import RunOptions, Site
@@ -100,6 +100,7 @@ class Running:
                 execution.relation(name)
         check_sensitive(execution)
         points = execution.flow.points if self.audited else ()
+        check_labels_shown(execution, points)
         recalled = {name: execution.measurements[name] for name in execution.skipped}
         measured = [
             each for point in points for each in recalled.get(point.object) or execution.measure(point)
