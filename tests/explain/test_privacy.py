@@ -131,3 +131,18 @@ def test_a_previews_errors_hold_no_values(ws):
             with pytest.raises(wb.WorkbenchError, match="Conversion") as caught:
                 attempt()
             assert "Customer" not in str(caught.value) and caught.value.__cause__ is None
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "from ORDERS join KNOWN on trim(who) = customer",
+        "from ORDERS where customer in (select who from KNOWN)",
+        lambda rows, known: rows.merge(known, left_on="customer", right_on="who"),
+    ],
+)
+def test_a_column_that_is_matched_with_a_sensitive_one_is_masked(ws, step):
+    flow = orders(KNOWN="select distinct customer as who, 'vip' as tier from orders").sensitive("customer")
+    flow = flow.python("A", step, inputs=["ORDERS", "KNOWN"]) if callable(step) else flow.sql("A", step)
+    with ws.preview(flow) as preview:
+        assert preview.rows("KNOWN", 1).to_dict("records") == [{"who": "•••", "tier": "vip"}]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from workbench.audit.labels import AuditPoint
@@ -30,7 +31,7 @@ def check_shown(lineage: Lineage, point: AuditPoint) -> None:
 
 
 def with_relatives(lineage: Lineage, sensitive: set[str]) -> set[str]:
-    """The sensitive columns, what they are made from, and what is made from either."""
+    """The sensitive columns, what they are made from or matched with, and what is made from any of these."""
     if not sensitive:
         return set()
     columns = _working_objects(lineage)
@@ -44,8 +45,10 @@ def with_relatives(lineage: Lineage, sensitive: set[str]) -> set[str]:
     for step in reversed(steps):
         # A name that is found nowhere may be one that a broken step would have made.
         names |= step.origins_of(names, columns.get(step.name, names - known))
+        names |= step.matched_with(names)
     for step in steps:
         if step.name in columns and names & step.given:
+            names |= step.matched_with(names)
             names |= step.made_from(names, columns[step.name])
     return names
 
@@ -65,7 +68,7 @@ class _Step:
     def __init__(self, lineage: Lineage, name: str, columns: dict[str, set[str]]) -> None:
         self.name, self._lineage, self._feeds = name, lineage, lineage.objects[name].inputs
         self.given: set[str] = set().union(*(columns.get(feed, ()) for feed in self._feeds))
-        self._shape = None
+        self._works, self._shape = name in columns, None
         with suppress(WorkbenchError):  # A variable may have no value yet.
             self._shape = lineage.shape(name)
         self.defined = {alias for alias, _ in self._shape.definitions} if self._shape else set()
@@ -76,6 +79,12 @@ class _Step:
         origins = self._used_by(names & self.defined)
         is_unexplained = names & (made - self.given - self.defined)
         return origins | (self.given - made) if is_unexplained else origins
+
+    def matched_with(self, names: set[str]) -> set[str]:
+        """A lookup's column holds the same values as the one that it is joined on."""
+        if self._shape:
+            return set().union(*(columns for columns in self._shape.equated if columns & names))
+        return set(self._copies(names)) if self._works and len(self._feeds) > 1 else set()
 
     def made_from(self, names: set[str], made: set[str]) -> set[str]:
         found = made - self.given - self.defined
@@ -92,6 +101,22 @@ class _Step:
         return (
             {origin for alias in aliases for origin in self._shape.origins(alias)} if self._shape else set()
         )
+
+    def _copies(self, names: set[str]) -> Iterator[str]:
+        """Columns that equal a sensitive one in most of the rows that have both."""
+        evidence, columns = self._lineage.evidence, self._lineage.columns(self.name)
+        twins = [
+            Twin(columns[secret], other)
+            for secret in names & columns.keys()
+            for name, other in columns.items()
+            if name not in names and other.kind == columns[secret].kind != "boolean"
+        ]
+        if twins:
+            tests = (
+                f"avg(({twin.comparable('old')} = {twin.comparable('new')})::int) > 0.5" for twin in twins
+            )
+            (equal,) = evidence.session.rows(f"select {', '.join(tests)} from {evidence.relation(self.name)}")
+            yield from (folded(twin.new.name) for twin in compress(twins, equal))
 
     def _overwritten(self, names: set[str]) -> Iterator[str]:
         """Columns with values that they did not have before, of a kind that could hold a sensitive one."""

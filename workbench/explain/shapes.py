@@ -149,6 +149,15 @@ class Shape:
             if not isinstance(found.parent, exp.Count)
         }
 
+    @cached_property
+    def equated(self) -> list[set[str]]:
+        """The columns that each test of equality holds against each other."""
+        found = [set(self._columns_in(test)) for test in self.tree.find_all(exp.EQ, exp.NullSafeEQ)]
+        for test in self.tree.find_all(exp.In):
+            others = query.unnest().selects if (query := test.args.get("query")) else test.expressions
+            found.append({column for each in (test.this, *others) for column in self._columns_in(each)})
+        return found
+
     def formula(self, name: str) -> Condition | None:
         """How it computes a column, if in one place only."""
         made = [
