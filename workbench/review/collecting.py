@@ -15,15 +15,14 @@ from workbench.errors import WorkbenchError, counted
 from workbench.review import intake, notices, rosters
 from workbench.review.bulk import insert_rows
 from workbench.review.evidence import attach_evidence
-from workbench.review.group import OPEN
 from workbench.review.ledger import Ledger, Work
-from workbench.review.memory import Memory
-from workbench.review.queue import in_runs
 from workbench.review.recalling import Recall
 from workbench.review.record import DATA, to_json
+from workbench.review.run_reader import RunReader
 from workbench.review.setup import Setup
 from workbench.review.shape import find_name
-from workbench.review.tables import StagingTables, fetch
+from workbench.review.spooling import CELLS, cell
+from workbench.review.tables import StagingTables
 from workbench.review.writeback import write_back
 from workbench.store.tables.review import groups, job_runs, problems, twins
 
@@ -102,44 +101,28 @@ def collect(ledger: Ledger, user: str | None) -> Collected:
     return result
 
 
-def read_run(
-    session: Session, tables: StagingTables, job_run_id: int | str, data: Sequence[str], keep: str
-) -> None:
-    shape = tables.shape
-    with tables.read() as connection:
-        spooled = intake.spool(session, fetch(connection, shape.select(data).where(shape.in_run(job_run_id))))
-    intake.read_rows(session, spooled, keep)
-
-
 def _collect_run(
     ledger: Ledger, setup: Setup, session: Session, job_run_id: int | str, user: str | None, result: Collected
 ) -> None:
     tables = ledger.tables(setup)
     columns = tables.shape.data
-    read_run(
-        session, tables, job_run_id, columns, f"line, {_team(setup, columns, tables.names.table)} as team"
-    )
+    team = _team(setup, columns, tables.names.table)
+    reader = RunReader(session, tables, job_run_id, columns)
+    reader.read()
     intake.classify(session, tables.names, *setup.scores)
     _check_fit(session, tables, job_run_id, setup.scores[0])
-    last_number = session.value("select coalesce(max(number), 0) from grouped")
+    recall = Recall(reader, setup)
     with ledger.read() as work:
-        # In this order, a decision made meanwhile is seen as open, as remembered, or as both.
-        still_open = sa.select(groups.c.id, groups.c.records).where(in_runs(work), groups.c.state.in_(OPEN))
-        open_groups = [(row.id, row.records) for row in work.execute(still_open)]
-        memory = Memory.whole(work.connection, ledger.id)
-    identifying = setup.identifying_among(columns)
-    recall = Recall(
-        session, memory, columns, identifying, tables.names.master_rank, *setup.scores, last_number
-    )
-    recall.apply(open_groups)
-    attach_evidence(session, tables, job_run_id)
-    session.execute("""
+        recall.apply(work)
+    attach_evidence(reader)
+    session.execute(f"""
         create table kept as
         select asked.*, size, team, evidence, records from asked left join explained using (number)
         join (select unit as number, count(*) as size, '[' || string_agg(line, ',') || ']' as records,
-                     arg_min_null(team, if(is_master, position, position + 2 ** 40)) as team
-              from placed join staged on staged.rowid = position
-              where unit in (select number from asked) group by unit) using (number)""")
+                     arg_min_null({team}, if(is_master, position, position + 2 ** 40)) as team
+              from (select placed.*, line, {CELLS} from placed join staged on staged.rowid = position
+                    where unit in (select number from asked))
+              group by unit) using (number)""")
     roster = rosters.pack(
         session,
         """select source, id, placed.number, rank, placed.score, unit,
@@ -201,7 +184,7 @@ def _team(setup: Setup, columns: Sequence[str], table: str) -> str:
             tests.append(_is_one_of("source", team.sources))
         if team.column:
             place = DATA + columns.index(find_name(team.column, columns, table))
-            tests.append(_is_one_of(intake.cell(place), team.values))
+            tests.append(_is_one_of(cell(place), team.values))
         choices.append(f"when {' and '.join(tests)} then {literal(team.name)}")
     return f"case {' '.join(choices)} end"
 

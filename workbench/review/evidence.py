@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import sqlalchemy as sa
 
-from workbench.review.intake import spool
+from workbench.review.run_reader import RunReader
 from workbench.review.shape import column_types, find_name, table_named
+from workbench.review.spooling import spool
 from workbench.review.tables import StagingTables, fetch
-
-if TYPE_CHECKING:
-    from workbench.engine.session import Session
 
 COLUMNS = ("left_source", "left_id", "right_source", "right_id", "score", "near_miss", "reason", "fields")
 _MOST_NEAR_MISSES = 20
@@ -29,11 +25,12 @@ def evidence_table(tables: StagingTables) -> sa.Table:
     )
 
 
-def attach_evidence(session: Session, tables: StagingTables, job_run_id: int | str) -> None:
+def attach_evidence(reader: RunReader) -> None:
     """Makes `explained`: for each group in `asked`, the JSON of a `StoredEvidence`.
 
     A subordinate that fell below the range is a near miss of its group, whatever the matcher said.
     """
+    session, tables, job_run_id = reader.session, reader.tables, reader.job_run_id
     stored = evidence_table(tables)
     with tables.read() as connection:
         if sa.inspect(connection).has_table(stored.name, stored.schema):
@@ -62,11 +59,12 @@ def attach_evidence(session: Session, tables: StagingTables, job_run_id: int | s
             union all select number, position, score, '' from placed where unit is null and fate = 'alone')
         where unit in (select number from asked) group by unit, position
         qualify row_number() over (partition by unit order by max(score) desc, position)
-                <= {_MOST_NEAR_MISSES};
-
+                <= {_MOST_NEAR_MISSES}""")
+    reader.add_data("select position from misses")
+    session.execute("""
         create table explained as
-        select unit as number, '{{"pairs":[' || coalesce(pairs, '') || '],"near_misses":['
-               || coalesce(misses, '') || ']}}' as evidence
+        select unit as number, '{"pairs":[' || coalesce(pairs, '') || '],"near_misses":['
+               || coalesce(misses, '') || ']}' as evidence
         from (select unit,
                      string_agg(json_array(ls, li, rs, ri, score, reason, fields), ',' order by l, r) as pairs
               from (select *, unnest(list_distinct([l_unit, r_unit])) as unit from pairs)

@@ -1,16 +1,20 @@
 """One job run's staging rows in DuckDB, each with its fate by score.
 
-Leaves two tables: `placed`, a row for each record, and `grouped`, a row for each group.
+Its tables:
+
+- `staged`: the rows as they were fetched, each whole in `line`. Other tables call its `rowid` `position`.
+- `placed`: a row for each record, with its fate. `unit` is its group, unless it fell below the range.
+- `grouped`: a row for each group, with its fate.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.engine.quoting import literal
 from workbench.errors import WorkbenchError, counted
-from workbench.review.record import CODE, ID, RANK, SOURCE, Row, encoder
+from workbench.review.record import CODE, ID, RANK, SOURCE
+from workbench.review.spooling import cell
 from workbench.review.staging import Staging
 
 if TYPE_CHECKING:
@@ -39,28 +43,8 @@ class Preview(NamedTuple):
         )
 
 
-def spool(session: Session, batches: Iterable[Sequence[Row]]) -> str:
-    """A relation of `line`, each row as JSON, and `cells`, its values as text.
-
-    JSON takes whatever a driver gives, even SQLite's columns of mixed type, and Python writes it fast.
-    """
-    path = session.scratch / f"{session.fresh_name('rows')}.jsonl"
-    with path.open("wb") as file:
-        for rows in batches:
-            file.write(encoder.encode_lines(rows))
-    return f"""(select json::varchar as line, from_json(json, '["varchar"]') as cells
-                from read_ndjson_objects({literal(path)}, maximum_object_size = 200000000))"""
-
-
-def cell(place: int) -> str:
-    """SQL for a spooled row's value as `comparable` gives it: pandas makes floats of whole numbers."""
-    value = f"cells[{place + 1}]"
-    shortened = f"if(json_type(line, '$[{place}]') = 'DOUBLE', {value}[:-3], {value})"
-    return f"coalesce(if(suffix({value}, '.0'), {shortened}, {value}), '')"
-
-
-def read_rows(session: Session, spooled: str, keep: str) -> None:
-    """Makes `staged`, in the order given. `keep` is more to select from `line` and `cells`."""
+def read_rows(session: Session, spooled: str) -> None:
+    """Makes `staged`, in the order given."""
     session.execute(f"""
         create or replace table staged as
         select {cell(ID)} as id, {cell(SOURCE)} as source,
@@ -68,7 +52,7 @@ def read_rows(session: Session, spooled: str, keep: str) -> None:
                case when regexp_full_match(number_text, '-?[0-9]{{1,18}}(\\.0*)?')
                     then split_part(number_text, '.', 1)::bigint end as number,
                trim({cell(RANK)}) as rank, try_cast(cells[5] as double) as score,
-               trim({cell(CODE)}) as code, {keep}
+               trim({cell(CODE)}) as code, line
         from {spooled}""")
 
 

@@ -14,7 +14,7 @@ from workbench.review.decision import read_decision
 from workbench.review.group import Earlier, Entry, Evidence, Group, NearMiss
 from workbench.review.ledger import Work
 from workbench.review.memory import Memory
-from workbench.review.record import Key, Record, Row, key_of, read_record
+from workbench.review.record import Key, Record, Row, in_order, key_of, read_record
 from workbench.review.resolving import Past, changes_since, resolve
 from workbench.review.staging import Staging
 from workbench.store.tables.review import groups, log, pulls, twins
@@ -45,15 +45,8 @@ _read_evidence = msgspec.json.Decoder(StoredEvidence).decode
 
 
 def read_records(work: Work, run_id: int, rows: Sequence[Row]) -> list[Record]:
-    """Masters first, and then by falling score."""
     columns, rank = work.run(run_id).columns, (work.setup.staging or Staging("")).master_rank
     return in_order([read_record(row, columns, rank) for row in rows])
-
-
-def in_order(records: Sequence[Record]) -> list[Record]:
-    return sorted(
-        records, key=lambda r: (not r.is_master, -(r.score or 0), r.number or 0, len(r.id), r.id, r.source)
-    )
 
 
 def load_groups(work: Work, ids: Sequence[int], *, with_story: bool = True) -> list[Group]:

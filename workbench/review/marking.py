@@ -33,16 +33,12 @@ def mark_pending(
             connection.execute(mark.where(shape.is_among(shape.number, batch)))
         loose = [problem for problem in malformed if not problem.number]
         for source in {problem.source for problem in loose}:
-            of_source = shape.is_among(shape.source, [source]) if source else _is_blank(shape, shape.source)
+            of_source = shape.is_among(shape.source, [source]) if source else shape.is_blank(shape.source)
             ids = [problem.record_id for problem in loose if problem.source == source]
             for batch in tables.batches([name for name in ids if name]):
                 connection.execute(mark.where(of_source, shape.is_among(shape.id, batch)))
         if any(not problem.record_id for problem in loose):
-            connection.execute(mark.where(_is_blank(shape, shape.id), _is_blank(shape, shape.number)))
-
-
-def _is_blank(shape: Shape, column: sa.ColumnClause[Any]) -> sa.ColumnElement[bool]:
-    return column.is_(None) | (column == "") if shape.is_text(column) else column.is_(None)
+            connection.execute(mark.where(shape.is_blank(shape.id), shape.is_blank(shape.number)))
 
 
 def _collected(shape: Shape) -> sa.Table:

@@ -26,14 +26,6 @@ class Memory:
         self._mates: dict[tuple[int, Key], Sequence[Key]] = {}
 
     @classmethod
-    def whole(cls, connection: sa.Connection, review_id: int) -> Memory:
-        found = cls()
-        found._add(
-            connection.execute(memory.select().where(memory.c.review_id == review_id).order_by(*_ORDER))
-        )
-        return found
-
-    @classmethod
     def around(cls, connection: sa.Connection, review_id: int, keys: Iterable[Key]) -> Memory:
         """The decisions on these records, and on all that were matched with them."""
         found, asked, wanted = cls(), set[Key](), set(keys)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from workbench.review.intake import spool
 from workbench.review.ledger import Work
+from workbench.review.spooling import spool
 from workbench.review.tables import fetch
 from workbench.store.tables.review import memory
 

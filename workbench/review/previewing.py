@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from workbench.review import intake
-from workbench.review.collecting import read_run
 from workbench.review.intake import Preview
 from workbench.review.ledger import Home
+from workbench.review.run_reader import RunReader
 from workbench.review.setup import checked_scores
 from workbench.review.tables import StagingTables
 
@@ -21,7 +21,7 @@ def preview(
     found = [Preview()]
     with home.session("preview") as session:
         for job_run_id in runs:
-            read_run(session, tables, job_run_id, [], "")
+            RunReader(session, tables, job_run_id, columns=[]).read()
             intake.classify(session, tables.names, low, high)
             found.append(intake.preview(session))
     return Preview(*map(sum, zip(*found, strict=True)))

@@ -90,6 +90,13 @@ def read_record(row: Row, columns: Sequence[str], master_rank: str | int) -> Rec
     return Record(key_of(row), number, is_master, score, dict(zip(columns, row[DATA:], strict=True)))
 
 
+def in_order(records: Iterable[Record]) -> list[Record]:
+    """Masters first, and then by falling score."""
+    return sorted(
+        records, key=lambda r: (not r.is_master, -(r.score or 0), r.number or 0, len(r.id), r.id, r.source)
+    )
+
+
 def label(key: Key) -> str:
     return f"{key[0]}/{key[1]}" if key[0] else key[1]
 

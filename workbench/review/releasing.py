@@ -22,6 +22,7 @@ from workbench.review.ledger import Ledger, Run, Work
 from workbench.review.own_tables import restore_types
 from workbench.review.record import DATA, Row, key_of
 from workbench.review.shape import released_name
+from workbench.review.spooling import spool
 from workbench.review.staging import Staging
 from workbench.review.tables import StagingTables, fetch
 from workbench.review.writeback import write_back
@@ -49,7 +50,7 @@ def outcomes(ledger: Ledger, job_run_id: object) -> pd.DataFrame:
                 continue
             settling = helper.submit(_settle, ledger, session, book, run, needed=True)
             rows = _rows(tables, wanted[key])
-            spooled = intake.spool(session, [[row[:DATA] for row in rows]])
+            spooled = spool(session, [[row[:DATA] for row in rows]])
             settling.result()
             judging = helper.submit(_judge, session, tables.names, spooled)
             frames[key] = _waiting(tables, wanted[key], rows).assign(**judging.result())
@@ -112,7 +113,7 @@ def _final_records(work: Work, session: Session, run: Run, marked: bool) -> None
     session.execute(f"""
         create or replace table decided as
         select cells[1] as source, cells[2] as id, cells[3] as outcome, cells[4] as cluster,
-               cells[5]::boolean as written from {intake.spool(session, decided)};
+               cells[5]::boolean as written from {spool(session, decided)};
         create or replace table final as
         select source, id, outcome, cluster, true as by_decision,
                null::bigint as number, null::text as rank, null::double as score from decided where written
@@ -120,7 +121,7 @@ def _final_records(work: Work, session: Session, run: Run, marked: bool) -> None
         select source, id, fate, if(fate = 'alone', 'r' || roster.rowid, 'g' || number), false,
                number, rank, score
         from roster anti join decided using (source, id)
-        anti join {intake.spool(session, withdrawn)} on source = cells[1] and id = cells[2]
+        anti join {spool(session, withdrawn)} on source = cells[1] and id = cells[2]
         where fate in ('master', 'merged', 'alone') and {marked or work.setup.pending is None}""")
 
 
@@ -147,7 +148,7 @@ def _waiting(tables: StagingTables, name: Any, rows: Sequence[Row]) -> pd.DataFr
 
 def _judge(session: Session, names: Staging, spooled: str) -> dict[str, pd.Series[Any]]:
     """An entity is released whole, and only while its rows in the staging table are as they were left."""
-    intake.read_rows(session, spooled, "")
+    intake.read_rows(session, spooled)
     codes = " ".join(
         f"when '{outcome}' then {literal(code)}"
         for outcome, code in zip(("master", "merged", "alone"), names.codes.values(), strict=True)

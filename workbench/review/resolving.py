@@ -85,8 +85,9 @@ class Entities:
     def root(self, key: Key) -> Key:
         return self._root.get(key, key)
 
-    def members(self, key: Key) -> Sequence[Key]:
-        return self._members.get(self.root(key), [key])
+    def merged(self) -> Iterable[Sequence[Key]]:
+        """The records of each entity that has more than one."""
+        return self._members.values()
 
     def obstacles(self, left: Key, right: Key) -> set[int]:
         """The turns of the decisions that keep these two apart."""

@@ -116,6 +116,9 @@ class Shape:
         untyped = isinstance(self.types[column.name], sa.types.NullType)
         return (sa.cast(column, sa.Text) if untyped else column).in_(texts)
 
+    def is_blank(self, column: sa.ColumnClause[Any]) -> sa.ColumnElement[bool]:
+        return column.is_(None) | (column == "") if self.is_text(column) else column.is_(None)
+
     def is_master(self) -> sa.ColumnElement[bool]:
         if not self.is_text(self.rank) and (number := as_number(self.names.master_rank)) is not None:
             return self.rank == number
