@@ -13,6 +13,7 @@ from workbench.audit.measure import Measure, NoValue
 from workbench.audit.statistics import Statistic
 from workbench.audit.statistics.base import WrongType
 from workbench.audit.statistics.checksum import POSITION
+from workbench.engine.quoting import identifiers
 from workbench.engine.types import Column, find_column
 from workbench.errors import WorkbenchError
 from workbench.rules.values import Value, format_value
@@ -94,9 +95,19 @@ def columns_used(point: AuditPoint, columns: Sequence[Column]) -> list[str]:
 
 
 class PointQuery:
-    """Building it checks the point against the columns."""
+    """Building it checks the point against the columns.
 
-    def __init__(self, point: AuditPoint, relation: str, columns: Sequence[Column], dialect: str) -> None:
+    DuckDB skips a view's columns that a query has no use for. Those named in `forced` are computed anyway.
+    """
+
+    def __init__(
+        self,
+        point: AuditPoint,
+        relation: str,
+        columns: Sequence[Column],
+        dialect: str,
+        forced: Sequence[str] = (),
+    ) -> None:
         self._point = point
         engine = dialect_named(dialect)
         self._measures: Mapping[Statistic, Measure] = {
@@ -104,6 +115,8 @@ class PointQuery:
             for statistic in point.statistics
         }
         aggregates = ["count(*)", *(sql for each in self._measures.values() for sql in each.aggregates)]
+        if forced:
+            aggregates.append(f"max(hash({identifiers(forced)}))")
         self._places = {sql: place for place, sql in enumerate(dict.fromkeys(aggregates))}
         selected = ", ".join(self._places)
         if any(statistic.needs_order for statistic in point.statistics):

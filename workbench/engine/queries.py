@@ -3,71 +3,27 @@
 import json
 import re
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from typing import Any
 
 import duckdb
 
+from workbench.engine.query_nodes import (
+    Node,
+    computed_names,
+    interprets,
+    is_steady,
+    operands,
+    table_name,
+    walk,
+)
 from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import translated_errors
 from workbench.errors import WorkbenchError
 
-Node = dict[str, Any]
-
 LONGEST_QUERY = 200_000
 _NAME = re.compile(rb'"(?:[^"]|"")*"|\'(?:[^\']|\'\')*\'|[\w$\x80-\xff]+')
-_STEADY_FUNCTIONS = frozenset(
-    [
-        "abs",
-        "ceil",
-        "concat",
-        "contains",
-        "date_part",
-        "date_trunc",
-        "day",
-        "ends_with",
-        "floor",
-        "left",
-        "length",
-        "lower",
-        "ltrim",
-        "month",
-        "nullif",
-        "replace",
-        "right",
-        "round",
-        "rtrim",
-        "starts_with",
-        "strftime",
-        "substr",
-        "substring",
-        "trim",
-        "upper",
-        "year",
-    ]
-)
-_STEADY_CLASSES = frozenset(
-    [
-        "BETWEEN",
-        "CASE",
-        "CAST",
-        "COLUMN_REF",
-        "COMPARISON",
-        "CONJUNCTION",
-        "CONSTANT",
-        "OPERATOR",
-        "PARAMETER",
-        "STAR",
-        "TYPE",
-    ]
-)
-_CLOCK = re.compile(r"current_\w+|localtime\w*", re.IGNORECASE)
-_ORDERINGS = re.compile(
-    r"COMPARE_(LESS|GREATER)\w+|COMPARE_(NOT_)?BETWEEN|WINDOW_\w*(RANK|NUMBER)\w*|min|max|least|greatest|median"
-)
-_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _parsing = threading.Lock()
 
 
@@ -78,7 +34,7 @@ class Select:
 
     @cached_property
     def _nodes(self) -> list[tuple[Node, frozenset[str]]]:
-        return list(_walk(self.tree, frozenset()))
+        return list(walk(self.tree))
 
     def _of_type(self, kind: str) -> list[Node]:
         return [node for node, _ in self._nodes if node.get("type") == kind]
@@ -88,13 +44,13 @@ class Select:
         return [
             node
             for node, local in self._nodes
-            if node.get("type") == "BASE_TABLE" and _table_name(node).casefold() not in local
+            if node.get("type") == "BASE_TABLE" and table_name(node).casefold() not in local
         ]
 
     @property
     def tables(self) -> tuple[str, ...]:
         in_order = sorted(self._table_nodes, key=lambda node: node["query_location"])
-        return tuple(dict.fromkeys(map(_table_name, in_order)))
+        return tuple(dict.fromkeys(map(table_name, in_order)))
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -111,8 +67,8 @@ class Select:
         return {
             operand["column_names"][-1].casefold()
             for node, _ in self._nodes
-            if _interprets(node)
-            for operand in _operands(node)
+            if interprets(node)
+            for operand in operands(node)
             if "column_names" in operand
         }
 
@@ -125,7 +81,18 @@ class Select:
     @cached_property
     def is_steady(self) -> bool:
         """It only filters, computes and stacks rows, so repeating it is cheap and gives the same."""
-        return all(_is_steady(node) for node, _ in self._nodes)
+        return all(is_steady(node) for node, _ in self._nodes)
+
+    @cached_property
+    def computed_columns(self) -> set[str] | None:
+        """The columns of its result that it computes and does not just copy, case-folded; None for any."""
+        selects = self._of_type("SELECT_NODE")
+        items = (item for select in selects for item in select["select_list"])
+        names = {name.casefold() for item in items for name in computed_names(item)}
+        # An outer query or a UNION can give a computed column any name.
+        if "" in names or (names and len(selects) > 1) or self._of_type("EXPRESSION_LIST"):
+            return None
+        return names
 
     def with_tables(self, renamed: Mapping[str, str]) -> str:
         """The text with tables renamed. `renamed` has case-folded keys."""
@@ -137,22 +104,21 @@ class Select:
             if new := renamed.get(old.casefold()):
                 names = _NAME.finditer(text, node["query_location"])
                 found = next(name for name in names if _unquoted(name[0].decode()) == old)
-                kept = (
-                    f" as {found[0].decode()}" if old.casefold() in qualifiers and "alias" not in node else ""
-                )
-                edits.append((*found.span(), plain_name(new) + kept))
+                written = plain_name(new)
+                if old.casefold() in qualifiers and "alias" not in node:
+                    written += f" as {found[0].decode()}"
+                edits.append((*found.span(), written))
         return _edited(text, edits)
 
     def with_variables(self, constants: Mapping[str, str]) -> str:
         """The text, fit to stand in brackets, with SQL constants in place of the variables."""
         text = self.sql.encode()
-        edits = [
-            (start := node["query_location"], start + node["query_location_length"], constants[name])
-            for node in self._of_type("VALUE_PARAMETER")
-            for name in [f"${node['identifier']}"]
-        ]
-        ends = (start for start, _ in duckdb.tokenize(self.sql) if text[start : start + 1] == b";")
-        return _edited(text, [*edits, *((start, start + 1, "") for start in ends)]) + "\n"
+        edits = [(at, at + 1, "") for at, _ in duckdb.tokenize(self.sql) if text[at : at + 1] == b";"]
+        for node in self._of_type("VALUE_PARAMETER"):
+            at = node["query_location"]
+            edits.append((at, at + node["query_location_length"], constants[f"${node['identifier']}"]))
+        # The line break ends any last comment.
+        return _edited(text, edits) + "\n"
 
 
 @lru_cache(maxsize=512)
@@ -175,55 +141,6 @@ def parse_select(sql: str) -> Select:
 @cache
 def _parser() -> duckdb.DuckDBPyConnection:
     return duckdb.connect(config={"threads": 1, "enable_external_access": False})
-
-
-def _walk(tree: object, local: frozenset[str]) -> Iterator[tuple[Node, frozenset[str]]]:
-    """Each node, with the names that WITH clauses have given at that place."""
-    pending = [(tree, local)]
-    while pending:
-        value, names = pending.pop()
-        if isinstance(value, list):
-            pending += [(item, names) for item in value]
-        elif isinstance(value, dict):
-            if "cte_name" in value:
-                names |= {value["cte_name"].casefold()}
-            for definition in value.get("cte_map", {}).get("map", ()):
-                pending.append((definition["value"], names))
-                names |= {definition["key"].casefold()}
-            yield value, names
-            pending += [(part, names) for key, part in value.items() if key != "cte_map"]
-
-
-def _operands(node: Node) -> list[Node]:
-    parts = [*node.values(), *node.get("children", ()), *node.get("arguments", ()), *node.get("orders", ())]
-    return [part.get("expression", part) for part in parts if isinstance(part, dict)]
-
-
-def _interprets(node: Node) -> bool:
-    if node.get("class") == "CAST":
-        return bool(node.get("type_expr", {}).get("type_name") != "VARCHAR")
-    if "COMPARE_" in str(node.get("type")) and any(
-        _ISO_DAY.match(str(operand.get("literal", {}).get("text"))) for operand in _operands(node)
-    ):
-        return True
-    return any(_ORDERINGS.fullmatch(str(node.get(key))) for key in ("type", "function_name"))
-
-
-def _table_name(node: Node) -> str:
-    return ".".join(filter(None, (node.get(part) for part in ("catalog_name", "schema_name", "table_name"))))
-
-
-def _is_steady(node: Node) -> bool:
-    if node.get("class") == "FUNCTION":
-        return bool(node.get("is_operator")) or node["function_name"] in _STEADY_FUNCTIONS
-    if "class" in node:
-        return node["class"] in _STEADY_CLASSES and not _CLOCK.fullmatch(node.get("column_names", [""])[0])
-    if node.get("type") == "SET_OPERATION_NODE" and not (node["setop_all"] and "UNION" in node["setop_type"]):
-        return False
-    reshapes = {"modifiers", "group_expressions", "having", "qualify", "sample"} & node.keys()
-    grouped = node.get("aggregate_handling", "STANDARD_HANDLING") != "STANDARD_HANDLING"
-    unsteady = node.get("type") in ("JOIN", "TABLE_FUNCTION", "PIVOT", "SHOW_REF", "RECURSIVE_CTE_NODE")
-    return not (reshapes or grouped or unsteady)
 
 
 def _unquoted(name: str) -> str:

@@ -39,6 +39,8 @@ class Execution:
         self._columns: dict[str, Sequence[Column]] = {}
         self._blanks: dict[str, list[str]] = {}
         self._depths: dict[str, int] = {}
+        self._unproven: dict[str, list[str]] = {}
+        """Steps that are views and that no query has computed whole yet, with the columns that could fail."""
         self._open = ExitStack()
 
     def close(self) -> None:
@@ -56,6 +58,7 @@ class Execution:
             self.progress.say(f"Writing {name}")
             with self._blaming(name):
                 self.staged[name] = each.target.stage(self.context, rows)
+            self._unproven.pop(each.inputs[0], None)
             self._keep(name, self.staged[name])
             self.accounts[name] = self.staged[name].account()
         return self._readings.get(name)
@@ -114,7 +117,8 @@ class Execution:
         queries: list[PointQuery] = []
 
         def query(scan: Scan) -> str:
-            queries.append(PointQuery(point, scan.relation, scan.columns, scan.dialect))
+            forced = self._unproven.get(name, ())
+            queries.append(PointQuery(point, scan.relation, scan.columns, scan.dialect, forced))
             return queries[-1].sql
 
         with self._blaming(name):
@@ -128,11 +132,15 @@ class Execution:
                 relation = self.relation(name)
                 answer = self.session.rows(query(self._retyped(point, relation)))
         self.counts[name], measured = queries[-1].read(answer, self.accounts.get(name, Account()).rejected)
+        self._unproven.pop(name, None)
         if point.statistics:
             self.measurements[name] = measured
         return measured
 
     def verify(self) -> None:
+        """Raises unless each step that was run can give all its rows, and no source has changed."""
+        for name in list(self._unproven):
+            self.measure(AuditPoint(name, ()))
         for reading in self._readings.values():
             reading.verify()
 
@@ -159,7 +167,21 @@ class Execution:
                 _raise_doubt(step, doubted, step.select.columns)
             raise
         columns = self.session.columns(identifier(step.name))
+        if kind == "temp view":
+            self._unproven[step.name] = self._fallible(step, columns)
         return self._with_doubts(columns, step.inputs, step.select.aliases)
+
+    def _fallible(self, step: SqlStep, columns: Sequence[Column]) -> list[str]:
+        """The step's columns but for the copies of its inputs', whose types no UNION has changed."""
+        computed = step.select.computed_columns
+        given = [{(each.name, each.type) for each in self._columns[feed]} for feed in step.inputs]
+        return [
+            column.name
+            for column in columns
+            if computed is None
+            or column.name.casefold() in computed
+            or any((column.name, column.type) not in feed for feed in given)
+        ]
 
     def _cuts_chain(self, step: SqlStep) -> bool:
         """Each query binds every view below it again, which costs more than storing a few rows."""
