@@ -129,6 +129,38 @@ def test_fast_keys_a_conflict_and_a_dead_kernel_decide_nothing_unseen(ws, server
     shows(press(ana, "Enter"), 5)
 
 
+# A remote desktop repeats a held key as a release and a press, which come together.
+REPEAT_A = """() => ["keyup", "keydown"].forEach(
+  (type) => document.body.dispatchEvent(new KeyboardEvent(type, {key: "a", bubbles: true})))"""
+SIGNS_OF_A_STRAY_KEY = [
+    "document.body.dispatchEvent(new KeyboardEvent('keydown', {key: 'h', bubbles: true}))",
+    "dispatchEvent(new Event('blur'))",
+    "{ const now = performance.now.bind(performance); performance.now = () => now() + 61_000; } undefined",
+]
+
+
+def test_a_held_or_stray_key_approves_nothing_and_a_deliberate_one_is_enough(ws, server, person):
+    review = ws.add_review("vendors", reviewers=["ana"], approvers=["ben"])
+    run(review, " | ".join(f"a{n} b{n}:90" for n in range(6)))
+    review.as_user("ana").confirm_all()
+    ben = settled(person("ben", "approve?review=vendors"))
+
+    ben.keyboard.down("a")
+    shows(ben, 2)
+    settled(ben).evaluate(REPEAT_A)
+    expect(ben.get_by_text("was ignored")).to_be_visible()
+    ben.keyboard.up("a")
+    assert states(review) == ["done"] + ["proposed"] * 5
+
+    for number, sign in enumerate(SIGNS_OF_A_STRAY_KEY, 2):
+        ben.evaluate(sign)
+        for keys in ("a", "t a"):
+            expect(press(ben, keys).get_by_text(f"Press A again to approve group {number}")).to_be_visible()
+        assert review.open(number).state == "proposed"
+        shows(press(ben, "a"), number + 1)
+    shows(press(ben, "a"), 6)
+
+
 def test_pages_and_groups_of_others_are_refused(ws, server, new_page):
     teams = [wb.Team("crm", ["cy"], sources=["crm"]), wb.Team("erp", ["ana"], sources=["erp"])]
     run(ws.add_review("partners", teams=teams), "erp/a erp/b:90", a="Secret")

@@ -5,7 +5,7 @@ from typing import Any
 import ipywidgets
 
 from widgets.dashboard.page import PageView
-from widgets.review.request import whole_number
+from widgets.parsing import whole_number
 from workbench.server.visit import Visit
 
 

@@ -5,6 +5,7 @@ them would drown those that matter.
 """
 
 import re
+from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from markupsafe import Markup, escape
 
 from workbench.reports.marking import differing_parts
+from workbench.review.record import Record, comparable
 
 _LONGEST_VALUE = 2000
 _MOST_WORDS_SEARCHED = 30
@@ -34,11 +36,28 @@ def plain(value: str) -> str:
     return _STOP.sub("", value.lower())
 
 
+def shown_values(record: Record, fields: Sequence[str]) -> list[str]:
+    return [" ".join(comparable(record.values.get(name)).split()) for name in fields]
+
+
+def against(values: list[str], master: list[str]) -> list[Cell]:
+    return [cell(value, other) for value, other in zip(values, master, strict=True)]
+
+
+def against_all(master: list[str], others: list[list[str]]) -> list[Cell]:
+    """A master's value is held against the others' only where they all have the same one."""
+    cells = []
+    for at, value in enumerate(master):
+        rivals = {plain(other[at]): other[at] for other in others if other[at]}
+        cells.append(cell(value, rivals.popitem()[1] if len(rivals) == 1 else ""))
+    return cells
+
+
 @lru_cache(maxsize=4096)
 def cell(value: str, other: str) -> Cell:
     if not value:
         return Cell(Markup("—"), "empty")
-    shown = value[:_LONGEST_VALUE] + "…" * (len(value) > _LONGEST_VALUE)
+    shown = f"{value[:_LONGEST_VALUE]}…" if len(value) > _LONGEST_VALUE else value
     if not other or plain(value) == plain(other):
         return Cell(escape(shown), "agrees" if other else "")
     other = _folded(other[:_LONGEST_VALUE])
@@ -65,6 +84,9 @@ def _by_word(text: str, other: str) -> Markup:
     ours = [_folded(word) for word in pieces[1::2]]
     if "".join(ours) == "".join(theirs):
         return escape(text)
+    # "John Smith" beside "John Smith Jr" has no word of its own to mark.
+    if set(ours) < set(theirs):
+        return _SHORTER.format(text)
     spare = sorted(set(theirs) - set(ours))[:_MOST_WORDS_SEARCHED]
     html = [escape(piece) for piece in pieces]
     for place, word in enumerate(ours):

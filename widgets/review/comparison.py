@@ -3,14 +3,12 @@
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from widgets.review.cells import Cell, cell, plain
+from widgets.review.cells import Cell, against, against_all, plain, shown_values
 from widgets.review.draft import Draft
-from widgets.review.likeness import least_like
-from workbench.review.group import Evidence, Group
+from workbench.review.group import Evidence
 from workbench.review.record import Key, Record, comparable
 
 _STANDINGS = {"M": "master", "S": "match", "U": "apart"}
-_GLIMPSED_RECORDS, _GLIMPSED_FIELDS = 3, 6
 
 
 class Card(NamedTuple):
@@ -54,7 +52,7 @@ class _Layout:
         self._group, self._decision, self._fields = group, decision, fields
         self._codes, self._proposed = decision.codes, group.proposal.codes
         self._misses = {miss.record.key: miss for miss in group.near_misses}
-        self._texts = {record.key: [_shown(record, name) for name in fields] for record in draft.records}
+        self._texts = {record.key: shown_values(record, fields) for record in draft.records}
         self._chosen = group.best(decision)
         self.parts = decision.merged
         self.numbers = {key: number for number, key in enumerate(self._texts, 1)}
@@ -89,14 +87,14 @@ class _Layout:
         texts = self._texts
         if key == master:
             rivals = self.parts[part] if part else self._decision.keys
-            return _against_all(texts[key], [texts[other] for other in rivals if other != key])
+            return against_all(texts[key], [texts[other] for other in rivals if other != key])
         peers = [texts[other] for other in self._decision.parts[part or 0] if other != key]
         # Where the master has no value, the others must still be told from each other.
         standard = [
             value or next((peer[at] for peer in peers if peer[at]), "")
             for at, value in enumerate(texts[master])
         ]
-        cells = _against(texts[key], standard)
+        cells = against(texts[key], standard)
         if part is None:
             return cells
         taken = (self._chosen[part][name].origin == key for name in self._fields)
@@ -118,29 +116,3 @@ class _Layout:
         if len(self.parts) < 2:
             return ""
         return ascii_uppercase[part] if part < len(ascii_uppercase) else str(part + 1)
-
-
-def glimpse(group: Group) -> list[list[Cell]]:
-    """The first fields of the master and of the least alike records, for a line of a list."""
-    fields = group.columns[:_GLIMPSED_FIELDS]
-    fields += [name for name in group.differences if name not in fields and name in group.identifying][:2]
-    records = [group.members[0], *least_like(group.members[0], group.members[1:], fields)]
-    master, *others = ([_shown(record, name) for name in fields] for record in records[:_GLIMPSED_RECORDS])
-    return [_against_all(master, others), *(_against(other, master) for other in others)]
-
-
-def _shown(record: Record, name: str) -> str:
-    return " ".join(comparable(record.values[name]).split())
-
-
-def _against(values: list[str], master: list[str]) -> list[Cell]:
-    return [cell(value, other) for value, other in zip(values, master, strict=True)]
-
-
-def _against_all(master: list[str], others: list[list[str]]) -> list[Cell]:
-    """A master's value is held against the others' only where they all have the same one."""
-    cells = []
-    for at, value in enumerate(master):
-        rivals = {plain(other[at]): other[at] for other in others if other[at]}
-        cells.append(cell(value, rivals.popitem()[1] if len(rivals) == 1 else ""))
-    return cells

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-from widgets.review.request import Request, decimal_number
+from widgets.parsing import decimal_number
+from widgets.review.request import Request
 from workbench.review.queue import Page
 
 PAGE_SIZE = 20

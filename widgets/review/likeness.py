@@ -32,7 +32,7 @@ def least_like(master: Record, others: Sequence[Record], fields: Sequence[str]) 
 
 
 def _words(record: Record, fields: Sequence[str]) -> _Words:
-    return [frozenset(re.findall(r"\w+", comparable(record.values[name]).lower())) for name in fields]
+    return [frozenset(re.findall(r"\w+", comparable(record.values.get(name)).lower())) for name in fields]
 
 
 def _likeness(ours: _Words, theirs: _Words) -> float:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from widgets.review.comparison import glimpse
+from widgets.parsing import whole_number
 from widgets.review.filters import PAGE_SIZE, Filters
-from widgets.review.request import Request, whole_number
+from widgets.review.glimpse import glimpses
+from widgets.review.request import Request
 from workbench.errors import WorkbenchError, counted
 from workbench.reports.tables import Page
 from workbench.review.access import Seen
@@ -31,9 +32,13 @@ class Listing:
         self._job_runs: set[int | str] = set()
 
     def values(self) -> dict[str, object]:
+        fields, glimpsed = glimpses(self._groups)
+        reviewed_alone = any(not group.setup.needs_approval for group in self._groups)
         return {
             "filters": self.filters,
-            "lines": [(group, glimpse(group)) for group in self._groups],
+            "fields": fields,
+            "lines": list(zip(self._groups, glimpsed, strict=True)),
+            "final": self._screen.stage == "approve" or reviewed_alone,
             "page": Page(self._total, self.filters.offset // PAGE_SIZE, PAGE_SIZE),
             "bulk_state": self._bulk_state,
         }
@@ -87,7 +92,7 @@ class Listing:
         done, refused = (self._desk.confirm_all if reviewing else self._desk.approve_all)(lines)
         self._screen.say(f"{counted(done, 'group')} {'confirmed' if reviewing else 'approved'}.")
         if refused:
-            more = f" And {len(refused) - 2:,} more." * (len(refused) > 2)
+            more = f" And {len(refused) - 2:,} more." if len(refused) > 2 else ""
             self._screen.say(f"{len(refused):,} not saved: {' '.join(refused[:2])}{more}", "bad")
         self._screen.progress.count()
         self.load()

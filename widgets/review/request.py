@@ -2,8 +2,6 @@
 
 import msgspec
 
-from workbench.errors import WorkbenchError
-
 
 class Request(msgspec.Struct, frozen=True):
     turn: int
@@ -15,16 +13,3 @@ class Request(msgspec.Struct, frozen=True):
 
     def field(self, name: str) -> str:
         return self.form.get(name, [""])[0].strip()
-
-
-def whole_number(written: str, what: str) -> int:
-    if not (written.isascii() and written.isdecimal() and len(written) < 10):
-        raise WorkbenchError(f"{written[:40]!r} is not the number of a {what}.")
-    return int(written)
-
-
-def decimal_number(written: str, what: str) -> float:
-    try:
-        return float(written)
-    except ValueError:
-        raise WorkbenchError(f"Give {what} as a number, such as 80.") from None

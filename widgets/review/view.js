@@ -3,9 +3,8 @@
 //   data-ask      a question whose answer is sent along; data-confirm needs only a yes
 //   data-saves    it stores something, so silence means "Not saved", unless it does so "slowly"
 //   data-decides  it is ignored until the group has been up long enough to be seen
+//   data-final    it cannot be taken back; this is what to say when its key may be a stray one
 
-// Nobody can judge a group in less than this, so a key that comes sooner was meant for the one before.
-const LOOK_MS = 200;
 const SILENT_MS = 5000;
 const TYPING_MS = 250;
 const FIELDS = "input:not([type=checkbox]), select, textarea";
@@ -15,10 +14,12 @@ function render({ model, el }) {
   const alarm = el.appendChild(Object.assign(document.createElement("p"), { className: "rv-alarm", role: "alert" }));
   const served = document.body.classList.contains("site");
   const focus = () => body.focus({ preventScroll: true });
-  let drawnTurn, looked, lost, typing;
+  const removed = new AbortController();
+  const { signal } = removed;
+  const attention = new Attention(el, signal);
+  let drawnTurn, lost, typing;
   let seenTurn = -1;
   let unsaved = 0;
-  let looks = 0;
   el.classList.add("rv");
   body.tabIndex = 0;
 
@@ -29,22 +30,14 @@ function render({ model, el }) {
     requestAnimationFrame(pointToUnseen);
     if (turn === drawnTurn) return;
     drawnTurn = turn;
-    startLooking(() => (seenTurn = turn));
-  }
-
-  function startLooking(onceDrawn) {
-    const look = (looks += 1);
-    setLooked(false);
-    requestAnimationFrame(() => {
-      onceDrawn?.();
-      setTimeout(() => look === looks && setLooked(true), LOOK_MS);
-    });
+    attention.startLooking();
+    requestAnimationFrame(() => (seenTurn = turn));
   }
 
   // An Enter that bounces must not close a dialog and then decide the group behind it.
   function backFromDialog() {
     focus();
-    startLooking();
+    attention.startLooking();
   }
 
   // A group must not be confirmed in the belief that all of it was in sight.
@@ -60,10 +53,6 @@ function render({ model, el }) {
     const box = body.querySelector(".rv-records");
     const across = by > 0 ? el.dataset.unseen === "right" : box?.scrollLeft > 0;
     box?.scrollBy(across ? { left: by * (box.clientWidth - 280) } : { top: by * (box.clientHeight - 120) });
-  }
-
-  function setLooked(value) {
-    el.toggleAttribute("data-seen", (looked = value));
   }
 
   function tellLost() {
@@ -84,7 +73,8 @@ function render({ model, el }) {
     }, SILENT_MS);
     await answered;
     clearTimeout(silence);
-    if (!(unsaved -= 1) && !lost) alarm.textContent = "";
+    unsaved -= 1;
+    if (!unsaved && !lost) alarm.textContent = "";
   }
 
   function press(element) {
@@ -97,8 +87,11 @@ function render({ model, el }) {
         if (agreed) tellPython({ dataset }, turn, text);
       });
     }
-    if ("decides" in dataset && !looked && !lost) {
+    if (lost) return tellLost();
+    if ("decides" in dataset && !attention.hasLooked) {
       alarm.textContent = "That key came before you could see this group, so it was ignored.";
+    } else if (dataset.final && !attention.confirmsFinalKey()) {
+      alarm.textContent = dataset.final;
     } else tellPython(element, turn);
   }
 
@@ -109,17 +102,25 @@ function render({ model, el }) {
     // Shift+Enter is how an analyst runs the next cell.
     if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && key === "enter")) return;
     if (target.matches(FIELDS)) return key === "escape" && focus();
-    if (key === "pagedown" || key === "pageup") return event.preventDefault(), turnPage(key === "pageup" ? -1 : 1);
+    if (key === "pagedown" || key === "pageup") {
+      event.preventDefault();
+      return turnPage(key === "pageup" ? -1 : 1);
+    }
     const native = (key === "enter" || key === "space") && target.matches("a, button, input, summary");
     const element = body.querySelector(`[data-keys~="${CSS.escape(key)}"]`);
     const held = event.repeat && !isArrow;
-    if (!native && !element) return;
+    if (!native && !element) {
+      // A letter that means nothing here was typed for another window.
+      if (event.key.length === 1) attention.doubt();
+      return;
+    }
     event.stopPropagation();
+    if ("decides" in (native ? target : element).dataset) attention.noteDecidingKey();
     if (held || !native) event.preventDefault();
     if (held || native) return;
     if (element.matches(FIELDS)) element.focus();
     else if (element.dataset.step) stepThroughList(Number(element.dataset.step));
-    else if (element.matches("[data-tick]")) target.closest("tr")?.querySelector("[name=chosen]")?.click();
+    else if (element.matches("[data-tick]")) target.closest("tbody")?.querySelector("[name=chosen]")?.click();
     else press(element);
   }
 
@@ -153,9 +154,11 @@ function render({ model, el }) {
   });
   model.on("change:view", draw);
 
-  const removed = new AbortController();
-  const { signal } = removed;
-  addEventListener("workbench:disconnected", () => ((lost = true), unsaved && tellLost()), { signal });
+  function onDisconnected() {
+    lost = true;
+    if (unsaved) tellLost();
+  }
+  addEventListener("workbench:disconnected", onDisconnected, { signal });
   // On a page of its own, the keys work wherever the last click was.
   const onPageKey = (event) => {
     const elsewhere = event.target.closest(`.rv, a, button, input, ${FIELDS}`);

@@ -16,6 +16,7 @@ from widgets.review.progress import Progress
 from widgets.review.request import Request
 from widgets.review.wording import WORDS
 from widgets.review.working import Working
+from workbench.accounts.visitor import served_user
 from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
 from workbench.reports.markup import render
@@ -39,7 +40,7 @@ class ReviewDesk(Widget):
     `job_run_id` and `team` narrow the queue, and `group` is the number of the one to start with.
     """
 
-    _esm = script(_HERE / "dialogs.js", _HERE / "view.js")
+    _esm = script(_HERE / "attention.js", _HERE / "dialogs.js", _HERE / "view.js")
     _css = stylesheet(_HERE / "view.css")
     view: dict[str, Any] = traitlets.Dict().tag(sync=True)  # type: ignore[assignment]
     """The HTML and its turn, which must arrive together."""
@@ -58,6 +59,12 @@ class ReviewDesk(Widget):
     ) -> None:
         if not isinstance(desk, Desk):
             raise WorkbenchError('Say who is working: ReviewDesk(review.as_user("ana")).')
+        # Or a notebook that names a steward would let every visitor read and decide in that name.
+        if served_user() not in (None, desk.user):
+            raise WorkbenchError(
+                f"On a dashboard each person works in their own name, not as {desk.user}. "
+                "Use review.as_user(current_visit().user)."
+            )
         if stage is not None and stage not in ROLE_FOR:
             raise unknown("stage", stage, ROLE_FOR)
         self.stage: Stage = stage or _stage_with_work(desk)

@@ -23,8 +23,10 @@ def outcome(decision: Decision) -> str:
     if not sizes:
         return "all different"
     apart = len(decision.parts) - len(sizes)
-    merged = f"{counted(sum(sizes), 'record')} merged{f' into {len(sizes)}' * (len(sizes) > 1)}"
-    return merged + f", {apart} kept apart" * bool(apart)
+    words = f"{counted(sum(sizes), 'record')} merged"
+    if len(sizes) > 1:
+        words += f" into {len(sizes)}"
+    return f"{words}, {apart} kept apart" if apart else words
 
 
 def agreements(fields: object) -> str:

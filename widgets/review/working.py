@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from widgets.parsing import whole_number
 from widgets.review.comparison import compare
 from widgets.review.draft import Draft
-from widgets.review.request import Request, whole_number
+from widgets.review.request import Request
 from widgets.review.wording import outcome
 from workbench.errors import WorkbenchError
 from workbench.review.group import Group
@@ -21,6 +22,11 @@ _ACTIONS = {"review": {"decide", "undo"}, "approve": {"approve", "reject", "over
 _MOVES = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
 
+class _LeftBehind(NamedTuple):
+    draft: Draft
+    skipped: bool
+
+
 class Working:
     template = "group.html"
 
@@ -31,8 +37,7 @@ class Working:
         self.from_queue = True
         self._ahead: list[int] | None = None
         """The rest of the list from which the group was opened."""
-        self._trail: list[tuple[Draft, bool]] = []
-        """The groups left behind, and whether each was skipped."""
+        self._trail: list[_LeftBehind] = []
         self._turned: bool | None = None
 
     def values(self) -> dict[str, object]:
@@ -53,11 +58,14 @@ class Working:
 
     def _show(self, group: Group | None, *, from_queue: bool) -> None:
         self.may = self._desk.actions(group) & _ACTIONS[self._screen.stage] if group else set()
-        self.draft, self.from_queue = Draft(group, self._turned) if group else None, from_queue
+        self.draft = Draft(group, self._turned) if group else None
+        self.from_queue = from_queue
         self._screen.new_turn()
 
     def _move_on(self) -> None:
-        screen, self.draft, self.may = self._screen, None, set()
+        screen = self._screen
+        # Should the next group fail to load, the one that was decided must not stay on screen.
+        self.draft, self.may = None, set()
         while self._ahead:
             self._show(self._desk.get(self._ahead.pop(0)), from_queue=False)
             if self.may - {"undo"}:
@@ -91,7 +99,7 @@ class Working:
         except WorkbenchError as refusal:
             raise WorkbenchError(f"Not saved. {refusal}") from None
         else:
-            self._trail.append((draft, False))
+            self._trail.append(_LeftBehind(draft, skipped=False))
             self._screen.progress.advance(1)
             what = "" if stored.state == "returned" else f": {outcome(stored.current)}"
             self._screen.say(f"Group {stored.number} {verb}{what}.")
@@ -119,7 +127,10 @@ class Working:
             self._screen.say(f"Not saved yet. {key} this, and Z undoes it.", "info")
 
     def do_approve(self, _: Request) -> None:
-        if self._shown().edited:
+        draft = self._shown()
+        if draft.mode:
+            raise WorkbenchError("You are in the middle of a change. Finish it, or press Esc; then approve.")
+        if draft.edited:
             raise WorkbenchError("You have changed this decision. O overrides with yours, and Z undoes it.")
         self._store(self._desk.approve, "approved")
 
@@ -141,34 +152,35 @@ class Working:
             if self.may - {"undo"}:
                 self._desk.skip(draft.group)
                 self._screen.say(f"Group {draft.group.number} skipped; it comes back at the end.", "info")
-            self._trail.append((draft, True))
+            self._trail.append(_LeftBehind(draft, skipped=True))
         self._move_on()
 
     def do_undo(self, _: Request) -> None:
         if self.draft and self.draft.step_back():
             return
-        draft, skipped = self._trail[-1] if self._trail else (None, False)
+        last = self._trail[-1] if self._trail else None
         if self.draft and "undo" in self.may:
             self._take_back(self.draft.group)
-        elif draft and skipped:
-            self._go_back_to(self._desk.get(self._trail.pop()[0].group.id))
+        elif last and last.skipped:
+            self._go_back_to(self._desk.get(self._trail.pop().draft.group.id))
         elif self._screen.stage == "approve":
             raise WorkbenchError(
                 "An approval or a return cannot be taken back. An administrator can reopen a group."
             )
         else:
-            self._take_back(draft.group if draft else None)
+            self._take_back(last.draft.group if last else None)
 
     def _take_back(self, seen: Group | None) -> None:
         group = self._desk.undo(seen)
         drafts = [draft for draft, _ in self._trail if draft.group.id == group.id]
-        self._trail = [step for step in self._trail if step[0] not in drafts]
+        self._trail = [step for step in self._trail if step.draft not in drafts]
         self._screen.progress.advance(-1)
         self._screen.say(f"Your decision on group {group.number} is taken back.", "info")
         self._go_back_to(group)
         if drafts:
             # As it was just before the key that decided it, so that one slip does not cost every edit.
-            self.draft, drafts[-1].group = drafts[-1], group
+            self.draft = drafts[-1]
+            self.draft.group = group
 
     def _go_back_to(self, group: Group) -> None:
         if self._ahead is not None and self.draft and self.draft.group.id != group.id:

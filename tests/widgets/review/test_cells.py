@@ -14,6 +14,7 @@ from widgets.review.cells import cell
         ("5 N. Elm", "5 N ELM", "5 N. Elm", "agrees"),
         ("5101 Elm Way", "5121 ELM", "51<mark>0</mark>1 Elm <mark>Way</mark>", "differs"),
         ("Elm Day Care", "Elm", "Elm <mark>Day Care</mark>", "differs"),
+        ("Jo Elm", "Jo Elm Jr", "<u>Jo Elm</u>", "differs"),
         ("121 Elm", "5121 Elm", "<u>121</u> Elm", "differs"),
         ("Elm Street", "Elm St", "Elm St<mark>reet</mark>", "differs"),
         ("-15.25", "15.25", "<mark>-</mark>15.25", "differs"),

@@ -1,7 +1,8 @@
 """The list of groups and its bulk actions."""
 
 import workbench as wb
-from tests.review.staged import codes, run
+from tests.reports.pages import texts
+from tests.review.staged import codes, groups, run
 from tests.widgets.review.steward import Steward
 
 THREE = "a b:94 | c d:88 | e f:82"
@@ -74,3 +75,13 @@ def test_another_teams_group_is_neither_listed_nor_opened(ws):
     ana = Steward(review, "ana", filters={"state": "any"})
     assert "not with a team of ana" in ana.send("open", str(review.open(2).id)).notice
     assert "Group 1" in ana.text and "Secret" not in ana.text + ana.send("filter", team="erp").text
+
+
+def test_groups_share_their_columns_and_name_the_differences_that_have_none(review):
+    same = {f"f{n}": "same" for n in range(5)}
+    review.publish(groups(THREE).assign(**same, x=[*"121212"], y=[*"111212"], z=[*"121111"]))
+    review.collect()
+    ana = Steward(review, "ana", filters={})
+    assert texts(ana.html, ".rv-list th.rv-glimpse") == ["name", *same, "x", "y"]
+    assert len(texts(ana.html, ".rv-list td bdi")) == 6 * 8
+    assert texts(ana.html, ".rv-list td[colspan]") == ["Also differs in z."]

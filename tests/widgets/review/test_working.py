@@ -7,6 +7,7 @@ import pytest
 
 import workbench as wb
 from tests.review.staged import codes, column, groups, run
+from tests.widgets.designing import be_served
 from tests.widgets.review.steward import Steward
 from widgets import ReviewDesk
 
@@ -234,3 +235,19 @@ def test_where_a_decision_is_final_a_slip_from_m_to_n_decides_nothing(ws):
     assert codes(review) == "PPPP"
     ana.press("z enter n enter")
     assert codes(review) == "MSUU"
+
+
+@pytest.mark.parametrize("keys", ["x 2 3 a", "m a"])
+def test_a_does_not_approve_in_the_middle_of_a_change(review, keys):
+    run(review, "a b:90 c:85")
+    Steward(review, "ana").press("enter")
+    assert "middle of a change" in Steward(review, "ben").press(keys).notice
+    assert review.open(1).state == "proposed"
+
+
+def test_a_dashboards_visitor_cannot_work_in_another_name(ws, review, monkeypatch):
+    run(review, "a b:90")
+    be_served(monkeypatch, ws, "cy")
+    with pytest.raises(wb.WorkbenchError, match="their own name, not as ana"):
+        Steward(review, "ana")
+    assert Steward(review, "cy").number == 1

@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 
 from widgets.dashboard.administration.tab import ReviewTab
+from widgets.parsing import whole_number
 from widgets.review.filters import PAGE_SIZE, Filters
-from widgets.review.request import whole_number
 from workbench.errors import WorkbenchError, counted
 from workbench.reports.tables import Page
 from workbench.review import queue

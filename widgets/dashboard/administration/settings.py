@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from widgets.dashboard.administration.mapping import CODES, COLUMNS, JOB_COLUMNS, TableMapping
 from widgets.dashboard.page import PageView
-from widgets.review.request import decimal_number, whole_number
+from widgets.parsing import decimal_number, whole_number
 from workbench.errors import WorkbenchError, unknown
 from workbench.review.review import Review
 from workbench.review.setup import Setup

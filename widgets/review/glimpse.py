@@ -1,0 +1,47 @@
+"""The little of each group that a list shows, in columns that the whole page shares."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from widgets.review.cells import Cell, against, against_all, plain, shown_values
+from widgets.review.likeness import least_like
+from workbench.review.group import Group
+
+_RECORDS, _FIRST_FIELDS, _FURTHER_FIELDS = 3, 6, 2
+
+
+class Glimpse(NamedTuple):
+    records: list[list[Cell]]
+    """The master, and then the least alike."""
+    other_differences: list[str]
+    """The fields that differ and have no column."""
+
+
+def glimpses(groups: Sequence[Group]) -> tuple[list[str], list[Glimpse]]:
+    """The columns are the first fields, and those others that differ in most of the groups."""
+    differences = [_differences(group) for group in groups]
+    fields = list(dict.fromkeys(name for group in groups for name in group.columns))[:_FIRST_FIELDS]
+    further = Counter(name for names in differences for name in names if name not in fields)
+    fields += [name for name, _ in further.most_common(_FURTHER_FIELDS)]
+    return fields, [
+        Glimpse(_records(group, fields), [name for name in differing if name not in fields])
+        for group, differing in zip(groups, differences, strict=True)
+    ]
+
+
+def _differences(group: Group) -> list[str]:
+    """The identifying fields in which two records have values that disagree."""
+    identifying = set(group.identifying)
+    fields = [name for name in group.differences if name in identifying]
+    columns = zip(*(shown_values(record, fields) for record in group.members), strict=True)
+    return [
+        name for name, values in zip(fields, columns, strict=True) if len({*map(plain, values)} - {""}) > 1
+    ]
+
+
+def _records(group: Group, fields: list[str]) -> list[list[Cell]]:
+    first, *rest = group.members
+    shown = [first, *least_like(first, rest, fields)][:_RECORDS]
+    master, *others = (shown_values(record, fields) for record in shown)
+    return [against_all(master, others), *(against(other, master) for other in others)]
