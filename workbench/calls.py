@@ -76,7 +76,7 @@ def check_call(
     ]
     takes_any = any(each.kind == each.VAR_KEYWORD for each in parameters.values())
     for keyword in kwargs:
-        if keyword not in keywords and not takes_any:
+        if keywords and keyword not in keywords and not takes_any:
             raise unknown("option", keyword, keywords, f"{name}()") from None
     try:
         given = signature.bind(*args, **kwargs).arguments
@@ -102,6 +102,11 @@ def require_type(what: str, value: object, expected: Any) -> None:
     raise WorkbenchError(f"{what} takes {' or '.join(wanted)}, not {_in_words(type(value))}.") from None
 
 
+def spread(arguments: Iterable[object]) -> list[Any]:
+    """For a function that takes `a, b` as well as `[a, b]`."""
+    return [each for part in arguments for each in (part if isinstance(part, list | tuple) else [part])]
+
+
 def _fits(value: object, kind: Any) -> bool:
     # Any, a Literal and a Protocol are not for isinstance.
     try:
@@ -117,7 +122,7 @@ def _in_words(kind: type) -> str:
         for general, words in _WORDS.items():
             if issubclass(kind, general) and kind is not bytes:
                 return words
-    return f"a value of type {kind.__name__}"
+    return f"a value of type {kind.__name__.lstrip('_')}"
 
 
 def _as_written(parameter: inspect.Parameter) -> str:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from workbench.calls import public
+from workbench.errors import WorkbenchError
+
 
 class Displayed:
     """A result that shows itself as its report in a notebook."""
@@ -16,8 +19,13 @@ class Displayed:
 
         return as_html(self)
 
+    @public
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """The report as one file that needs no network."""
         from workbench.reports.display import as_page
 
-        Path(path).write_text(as_page(self), encoding="utf-8")
+        page = as_page(self)
+        try:
+            Path(path).write_text(page, encoding="utf-8")
+        except OSError as error:
+            raise WorkbenchError(f"Cannot write {path}: {error.strerror}.") from error

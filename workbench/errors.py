@@ -29,7 +29,7 @@ class WorkbenchError(Exception):
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def advice(name: str, choices: Iterable[str]) -> str:
@@ -45,7 +45,8 @@ def listing(choices: Iterable[str]) -> str:
     if not names:
         return "There are none."
     hidden = len(names) - _MOST_CHOICES_SHOWN
-    return f"Choose from: {', '.join(names[:_MOST_CHOICES_SHOWN])}{f' and {hidden} more' * (hidden > 0)}."
+    more = f" and {hidden} more" if hidden > 0 else ""
+    return f"Choose from: {', '.join(names[:_MOST_CHOICES_SHOWN])}{more}."
 
 
 def unknown(kind: str, name: str, choices: Iterable[str], where: str = "") -> WorkbenchError:

@@ -1,8 +1,11 @@
 """A workspace's settings, as kept in its workspace.yaml."""
 
+import os
 import re
+import shutil
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
@@ -26,7 +29,9 @@ class _PublicStruct(msgspec.StructMeta):
             raise
 
 
-class Strict(msgspec.Struct, metaclass=_PublicStruct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class Strict(
+    msgspec.Struct, metaclass=_PublicStruct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
+):
     """A frozen value that is read from YAML or JSON, where an unknown key is an error."""
 
 
@@ -61,7 +66,7 @@ class Settings(Strict, frozen=True):
     datastores: dict[str, str | Datastore] = msgspec.field(default_factory=dict)
     smtp: Smtp | None = None
     memory_limit: str | None = None
-    action_timeout_seconds: float = 60
+    action_timeout_seconds: Annotated[float, msgspec.Meta(gt=0, le=86_400)] = 60
     dashboards: dict[str, Dashboard] = msgspec.field(default_factory=dict)
 
 
@@ -103,6 +108,22 @@ def _with_key(problem: str, data: Any, shape: type[T]) -> str:
             if str(error) == problem:
                 return problem.replace("[...]", f".{key}", 1)
     return problem
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A full disk or a kill leaves the old file, never half of the new one."""
+    path = path.resolve()
+    draft = path.with_name(f".workbench-{os.getpid()}-{path.name}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    except OSError as error:
+        raise WorkbenchError(f"Cannot write {path}: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def dump_yaml(value: object) -> str:

@@ -12,7 +12,7 @@ import msgspec
 
 from workbench.calls import public
 from workbench.errors import WorkbenchError
-from workbench.settings import Settings, dump_yaml, read_yaml
+from workbench.settings import Settings, dump_yaml, read_yaml, write_whole
 
 if TYPE_CHECKING:
     from workbench.accounts.users import Accounts
@@ -39,24 +39,24 @@ class Workspace:
         except OSError as error:
             raise WorkbenchError(f"Cannot use {path} as a workspace: {error.strerror}.") from error
         self._settings_file = self.path / "workspace.yaml"
-        self.settings = (
-            read_yaml(self._settings_file, Settings) if self._settings_file.exists() else Settings()
-        )
+        self.settings = self._read_settings()
+
+    def _read_settings(self) -> Settings:
+        return read_yaml(self._settings_file, Settings) if self._settings_file.exists() else Settings()
 
     def __repr__(self) -> str:
         return f"Workspace({str(self.path)!r})"
 
     def configure(self, **changes: Any) -> None:
         """Change top-level keys of workspace.yaml."""
+        # Someone may have edited the file since it was read.
+        current = msgspec.to_builtins(self._read_settings())
         try:
-            wanted = msgspec.to_builtins(self.settings) | msgspec.to_builtins(changes)
-            settings = msgspec.convert(wanted, Settings)
-        except (msgspec.ValidationError, TypeError) as error:
+            settings = msgspec.convert(current | msgspec.to_builtins(changes), Settings)
+        except (msgspec.ValidationError, TypeError, UnicodeError) as error:
             raise WorkbenchError(f"Cannot change the settings: {error}") from None
         _refuse_passwords(settings)
-        draft = self._settings_file.with_suffix(".new")
-        draft.write_text(dump_yaml(settings), encoding="utf-8")
-        draft.replace(self._settings_file)
+        write_whole(self._settings_file, dump_yaml(settings))
         self.settings = settings
         for wired in ("store", "reviews", "accounts", "history", "site"):
             vars(self).pop(wired, None)
@@ -133,10 +133,10 @@ class Workspace:
 
 
 def _refuse_passwords(settings: Settings) -> None:
-    from workbench.store.datastores import as_datastore, parse_url
+    from workbench.store.datastores import as_datastore, holds_password
 
     for name, datastore in {"the store": settings.store, **settings.datastores}.items():
-        if datastore and parse_url(as_datastore(datastore).url).password:
+        if datastore and holds_password(as_datastore(datastore).url):
             raise WorkbenchError(
                 f"The URL of {name} holds a password, which would be saved in workspace.yaml. "
                 'Write {"url": …, "password_env": "VARIABLE"}.'

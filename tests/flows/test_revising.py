@@ -47,3 +47,16 @@ def test_variables_are_found_in_steps_rules_and_actions():
 )
 def test_free_names(wish, name):
     assert FLOW.free_name(wish) == name
+
+
+def test_with_no_input_named_the_object_added_last_is_read():
+    flow = FLOW.source("C", "c.csv")
+    assert flow.target("OUT", "out.csv").object("OUT").inputs == ("C",)
+    assert flow.rename("C", "D").python("P", len).object("P").inputs == ("D",)
+    assert flow.remove("C").target("OUT", "out.csv").object("OUT").inputs == ("SECOND",)
+
+
+def test_a_new_name_cannot_make_a_step_read_its_own_with_clause():
+    flow = FLOW.sql("JOINED", "with RATES as (select 1 as rate) from B, RATES")
+    with pytest.raises(wb.WorkbenchError, match="its own WITH RATES"):
+        flow.rename("B", "RATES")

@@ -64,3 +64,19 @@ def test_what_is_unusual_depends_on_the_weekday(ws):
     assert day_of(ws, 200, rule, saturday).status == "Failed"
     assert day_of(ws, 40, rule, saturday).status == "Passed"
     assert day_of(ws, 40, rule, monday).status == "Failed"
+
+
+def test_purged_groups_are_not_taken_for_empty_ones(ws):
+    def regions(sales):
+        flow = wb.Flow("regions").source("X", sales).audit("X", by="region")
+        return flow.rule("$Count_X >= previous($Count_X)")
+
+    ws.run(regions(SALES), at=MONDAY)
+    assert ws.history.purge(1) == 1
+    assert ws.run(regions(SALES[:1])).verdicts[0].result == "Waiting"
+
+
+def test_an_acceptance_made_while_the_actions_run_is_kept(ws):
+    accept = wb.Script(lambda run: ws.history.accept(run.id, "A known gap"))
+    recorded = ws.history.run(failed(ws, split().on_failure(accept), explain=False).id)
+    assert (recorded.accepted.reason, recorded.actions[0].result) == ("A known gap", "done")

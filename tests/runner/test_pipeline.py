@@ -37,3 +37,8 @@ def test_a_pipeline_that_breaks_is_an_error_and_never_a_pass(ws):
         audit.rule("$Count_RAW = 6")
         raise ZeroDivisionError
     assert ws.history("own")["status"].tolist() == ["Error"]
+
+
+def test_a_rule_outside_the_block_is_refused_and_not_ignored(ws):
+    with pytest.raises(wb.WorkbenchError, match="Nothing would check this"):
+        ws.audit("own").rule("1 = 2")

@@ -186,3 +186,17 @@ def test_rows_that_differ_by_a_cent_are_not_taken_for_a_retry(ws, tmp_path):
         ws.run(load("0.00"), progress=stop_between)
     ws.run(load("-0.01"))
     assert len(wb.read(tmp_path / "log.parquet")) == 2
+
+
+@pytest.mark.parametrize("test", ["code = $G_code", "upper(code) in ($G_code, 'x')"])
+def test_a_variable_stays_text_beside_a_column_of_text(ws, test):
+    flow = wb.Flow("codes").source("S", pd.DataFrame({"code": ["1.1", "1.10"]}))
+    one = flow.sql("X", f"select * from S where {test}").audit("X")
+    assert ws.run(one, variables={"code": "1.10"}).labels["$Count_X"] == 1
+
+
+def test_a_sensitive_flows_error_loses_the_value_and_keeps_the_remedy(ws, flow, tmp_path):
+    (tmp_path / "s.csv").write_text("amount,iban\n" + "1,DE11\n" * 100 + 'dates="secret",DE22\n')
+    with pytest.raises(wb.WorkbenchError, match=r"'•••'.*types=\{\"amount\"") as raised:
+        ws.run(flow.sensitive("iban").audit("S", wb.Sum("amount")))
+    assert "secret" not in str(raised.value)

@@ -72,6 +72,16 @@ class Select:
             if "column_names" in operand
         }
 
+    def equated_with(self, variable: str) -> set[str]:
+        """The columns, case-folded, in each =, <> or IN that holds this variable."""
+        columns = set()
+        for node, _ in self._nodes:
+            if re.fullmatch(r"COMPARE_(NOT_?)?(EQUAL|IN|DISTINCT_FROM)", str(node.get("type"))):
+                comparison = Select(self.sql, node)
+                if variable in comparison.variables:
+                    columns |= comparison.columns
+        return columns
+
     @property
     def aliases(self) -> dict[str, str]:
         """The column behind each other name that it gives to one, both case-folded."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from workbench.calls import public
 from workbench.connectors.contract import Context
@@ -28,6 +28,7 @@ from workbench.progress import Progress
 from workbench.settings import Settings
 
 
+@runtime_checkable
 class _Workspace(Protocol):
     path: Path
     settings: Settings

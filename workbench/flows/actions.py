@@ -1,12 +1,13 @@
 """What to do when a rule fails. The runner carries it out."""
 
+import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.calls import public
+from workbench.calls import public, spread
 from workbench.errors import WorkbenchError
 from workbench.flows.code import Code
 from workbench.settings import EMAIL_ADDRESS
@@ -22,8 +23,8 @@ class Email:
     to: tuple[str, ...]
 
     def __init__(self, *to: str | Sequence[str]) -> None:
-        texts = (text for part in to for text in (part if isinstance(part, list | tuple) else [part]))
-        found = tuple(filter(None, (each.strip() for text in texts for each in re.split("[,;]", str(text)))))
+        text = ",".join(map(str, spread(to)))
+        found = tuple(each.strip() for each in re.split("[,;]", text) if each.strip())
         for address in found or ("",):
             if not EMAIL_ADDRESS.fullmatch(address) and not _VARIABLE.fullmatch(address):
                 raise WorkbenchError(f"{address!r} is not an email address or a $G_ variable.")
@@ -41,15 +42,17 @@ class Script:
     command: tuple[str, ...] = ()
     code: Code | None = None
 
-    def __init__(self, what: Callable[..., Any] | Code | str | Sequence[object]) -> None:
+    def __init__(self, what: Callable[..., Any] | Code | str | os.PathLike[str] | Sequence[object]) -> None:
         if callable(what) or isinstance(what, Code):
             vars(self).update(code=Code.of(what))
             return
         try:
-            words = what if isinstance(what, list | tuple) else shlex.split(str(what))
+            words = shlex.split(what) if isinstance(what, str) else what
         except ValueError as error:
             raise WorkbenchError(f"Cannot read the command {what}: {error}.") from None
-        if not words:
+        if isinstance(words, os.PathLike):
+            words = [words]
+        if not (isinstance(words, list | tuple) and words):
             raise WorkbenchError("Script needs a function or a command.")
         vars(self).update(command=tuple(map(str, words)))
 
@@ -60,9 +63,9 @@ class Script:
 Action = Email | Script
 
 
-def checked_actions(given: Action | Iterable[Action]) -> tuple[Action, ...]:
-    actions = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+def checked_actions(given: Action | Sequence[Action]) -> tuple[Action, ...]:
+    actions = tuple(spread([given]))
     for action in actions:
         if not isinstance(action, Action):
             raise WorkbenchError(f"{action!r} is not an action. Use wb.Email(…) or wb.Script(…).")
-    return tuple(action for action in actions if isinstance(action, Action))
+    return actions

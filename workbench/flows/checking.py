@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from workbench.audit.labels import COUNT_ERROR, AuditPoint, distinct_labels
 from workbench.audit.statistics import STATISTICS, Statistic
 from workbench.audit.statistics.extremes import Extreme
+from workbench.calls import require_type, spread
 from workbench.engine.queries import parse_select, plain_name
 from workbench.errors import WorkbenchError, listing, unknown
 from workbench.flows.parts import FlowObject, Rule, SqlStep, TargetObject
@@ -22,7 +23,9 @@ _LONGEST_NAME = 200
 
 
 def as_names(given: Names | None) -> tuple[str, ...]:
-    names = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    if given is None:
+        return ()
+    names = spread([given])
     if not all(isinstance(name, str) for name in names):
         raise WorkbenchError(f"Expected a name or a list of names, not {given!r}.")
     return tuple(dict.fromkeys(map(str, names)))
@@ -47,13 +50,15 @@ def check_new_object(flow: Flow, added: FlowObject) -> None:
 
 
 def inputs_named(flow: Flow, given: Names | None, reader: str) -> tuple[str, ...]:
-    """With none given, the last source or step."""
+    """With none given, the source or step that was added last."""
     readable = {
         each.name.casefold(): each.name for each in flow.objects if not isinstance(each, TargetObject)
     }
-    if given is None and not readable:
-        raise WorkbenchError(f"{reader} has nothing to read. Add a source first.")
-    names = [*readable.values()][-1:] if given is None else as_names(given)
+    if given is None:
+        if not readable:
+            raise WorkbenchError(f"{reader} has nothing to read. Add a source first.")
+        given = readable.get(flow.newest.casefold()) or list(readable.values())[-1]
+    names = as_names(given)
     for name in names:
         if name.casefold() not in readable:
             raise WorkbenchError(f"{reader}: {unknown('source or step', name, readable.values())}")
@@ -83,6 +88,7 @@ def _quoting_advice(flow: Flow, query: str) -> str:
 
 
 def check_drops(step: str, drops: str | None) -> None:
+    require_type(f"drops= of {step}", drops, str | None)
     try:
         parse_select(f"select ({drops or 'false'}\n)")
     except WorkbenchError as error:
@@ -90,12 +96,12 @@ def check_drops(step: str, drops: str | None) -> None:
 
 
 def checked_statistics(given: Iterable[object]) -> list[Statistic]:
-    statistics = [each for part in given for each in (part if isinstance(part, list | tuple) else [part])]
+    statistics = spread(given)
     for each in statistics:
         if not isinstance(each, Statistic):
             choices = listing(f"wb.{name}(…)" for name in STATISTICS)
             raise WorkbenchError(f"{each!r} is not a statistic. {choices}")
-    return [each for each in statistics if isinstance(each, Statistic)]
+    return statistics
 
 
 def check_function_name(name: str) -> None:
@@ -105,9 +111,12 @@ def check_function_name(name: str) -> None:
         )
 
 
-def check_syntax(rule: Rule) -> None:
+def check_rule(rule: Rule) -> None:
     if not isinstance(rule.text, str):
         raise WorkbenchError('A rule is text, as in "$Count_ORDERS = $Count_DW".')
+    require_type("A rule's name=", rule.name, str)
+    require_type("raise_exception=", rule.raises, bool | None)
+    require_type("each_group=", rule.each_group, bool)
     check(rule.expression, rule.expression.labels, rule.expression.functions)
 
 

@@ -20,6 +20,12 @@ CONNECTORS = {
 }
 
 
+def connector_kind(connector: object) -> str | None:
+    """Its key in `CONNECTORS`. A frame has none."""
+    home = f"{type(connector).__module__}:{type(connector).__name__}"
+    return next((kind for kind, name in CONNECTORS.items() if name == home), None)
+
+
 class StepDocument(Strict, frozen=True):
     sql: str | None = None
     python: str | None = None

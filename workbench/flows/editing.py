@@ -80,6 +80,7 @@ def rename_object(flow: Flow, old: str, new: str) -> Flow:
     changed = replace(
         flow,
         objects=tuple(each.renamed(renames) for each in flow.objects),
+        newest=renames.get(flow.newest.casefold(), flow.newest),
         points=tuple(
             replace(each, object=new) if each.object == target.name else each for each in flow.points
         ),

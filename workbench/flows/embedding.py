@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING
 
 from workbench.audit.labels import AuditPoint, distinct_labels
 from workbench.audit.statistics import Count, Statistic
-from workbench.connectors.file import File
 from workbench.engine.quoting import identifier
 from workbench.errors import WorkbenchError
 from workbench.flows import checking
+from workbench.flows.actions import Action
+from workbench.flows.anchoring import anchored_action, anchored_object
 from workbench.flows.editing import renamed_rules
-from workbench.flows.parts import EmbeddedFlow, FlowObject, PythonStep, SourceObject, SqlStep, TargetObject
+from workbench.flows.parts import EmbeddedFlow, FlowObject, SourceObject, SqlStep
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from workbench.flows.flow import Flow
 
 
@@ -51,13 +50,15 @@ def _appended(flat: Flow, added: FlowObject) -> Flow:
 
 def _spliced(flat: Flow, step: EmbeddedFlow) -> Flow:
     inner = step.flow.flattened
+    if inner.folder != flat.folder:
+        inner = _anchored(inner)
     renames = {each.name.casefold(): f"{each.name}_{step.name}" for each in inner.objects}
     feeds = dict(zip(step.replaces, step.inputs, strict=True))
     for each in inner.objects:
         if each.name in feeds:
             flat = _appended(flat, _passing(renames[each.name.casefold()], feeds[each.name]))
         else:
-            flat = _appended(flat, _anchored(each.renamed(renames), inner.folder, flat.folder))
+            flat = _appended(flat, each.renamed(renames))
     flat = _appended(flat, _passing(step.name, renames[step.output.casefold()]))
 
     points = [_suffixed_point(point, step.name) for point in inner.points]
@@ -85,6 +86,21 @@ def _spliced(flat: Flow, step: EmbeddedFlow) -> Flow:
     )
 
 
+def _anchored(inner: Flow) -> Flow:
+    """Its relative paths and its modules are still looked for in its own folder."""
+
+    def anchored(actions: tuple[Action, ...]) -> tuple[Action, ...]:
+        return tuple(anchored_action(action, inner.folder) for action in actions)
+
+    return replace(
+        inner,
+        objects=tuple(anchored_object(each, inner.folder) for each in inner.objects),
+        rules=tuple(replace(rule, actions=anchored(rule.actions)) for rule in inner.rules),
+        actions=anchored(inner.actions),
+        functions={name: code.beside(inner.folder) for name, code in inner.functions.items()},
+    )
+
+
 def _passing(name: str, feed: str) -> SqlStep:
     return SqlStep(name, (feed,), f"select * from {identifier(feed)}")
 
@@ -98,20 +114,3 @@ def _suffixed_point(point: AuditPoint, step: str) -> AuditPoint:
         return statistic.labelled(statistic.label and statistic.label + suffix)
 
     return replace(point, object=f"{point.object}_{step}", statistics=tuple(map(suffixed, point.statistics)))
-
-
-def _anchored(each: FlowObject, home: Path, outer: Path) -> FlowObject:
-    """Its relative paths still start at the inner flow's folder."""
-
-    def anchored(file: File) -> File:
-        return replace(file, path=home / file.path, overflow=file.overflow and home / file.overflow)
-
-    if home == outer:
-        return each
-    if isinstance(each, SourceObject) and isinstance(each.source, File):
-        return replace(each, source=anchored(each.source))
-    if isinstance(each, TargetObject) and isinstance(each.target, File):
-        return replace(each, target=anchored(each.target))
-    if isinstance(each, PythonStep) and each.overflow:
-        return replace(each, overflow=str(home / each.overflow))
-    return each

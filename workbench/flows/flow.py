@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +11,7 @@ from typing import Any
 
 from workbench.audit.labels import AuditPoint, Label, distinct_labels
 from workbench.audit.statistics import Checksum, Count, Statistic
-from workbench.calls import public
-from workbench.connectors.files.paths import file_errors
+from workbench.calls import public, require_type
 from workbench.connectors.inputs import as_source, as_target
 from workbench.display import Displayed
 from workbench.errors import unknown
@@ -29,8 +28,9 @@ from workbench.flows.parts import (
     SourceObject,
     TargetObject,
 )
+from workbench.settings import write_whole
 
-_SECTION = {"source": 0, "target": 2}
+_SECTION = {"source": 0, "sql": 1, "python": 1, "flow": 1, "target": 2}
 
 
 @public
@@ -49,6 +49,8 @@ class Flow(Displayed):
     viewers: tuple[str, ...] = ()
     folder: Path = field(default_factory=Path.cwd)
     """Relative paths start here."""
+    newest: str = field(default="", compare=False)
+    """The source or step that was added last. A step or a target that names no input reads it."""
 
     def __post_init__(self) -> None:
         checking.check_name(self.name, "flow")
@@ -107,13 +109,13 @@ class Flow(Displayed):
         text: str,
         *,
         name: str = "",
-        on_failure: Action | Iterable[Action] = (),
+        on_failure: Action | Sequence[Action] = (),
         raise_exception: bool | None = None,
         each_group: bool = True,
     ) -> Flow:
         """`each_group=False` checks the totals of labels that are also taken by group."""
         rule = Rule(text, name, checked_actions(on_failure), raise_exception, each_group)
-        checking.check_syntax(rule)
+        checking.check_rule(rule)
         return replace(self, rules=(*self.rules, rule))
 
     def same_rows(self, first: str, second: str, *, key: Names | None = None) -> Flow:
@@ -130,7 +132,8 @@ class Flow(Displayed):
 
     def on_failure(self, *actions: Action, raise_exception: bool | None = None) -> Flow:
         """Add actions. A failure also raises, and leaves the targets untouched, until that is turned off."""
-        raises = self.raises if raise_exception is None else bool(raise_exception)
+        require_type("raise_exception=", raise_exception, bool | None)
+        raises = self.raises if raise_exception is None else raise_exception
         return replace(self, actions=(*self.actions, *checked_actions(actions)), raises=raises)
 
     def function(self, name: str, function: Callable[..., Any] | str) -> Flow:
@@ -216,9 +219,7 @@ class Flow(Displayed):
     def save(self, path: str | os.PathLike[str]) -> None:
         from workbench.flows.writing import to_yaml
 
-        text = to_yaml(self, Path(path).resolve().parent)
-        with file_errors(path, "write"):
-            Path(path).write_text(text, encoding="utf-8")
+        write_whole(Path(path), to_yaml(self, Path(path).resolve().parent))
 
     @staticmethod
     def from_yaml(text: str) -> Flow:
@@ -235,8 +236,9 @@ class Flow(Displayed):
 
     def _adding(self, added: FlowObject) -> Flow:
         checking.check_new_object(self, added)
-        objects = sorted((*self.objects, added), key=lambda each: _SECTION.get(each.kind, 1))
-        return replace(self, objects=tuple(objects))
+        objects = sorted((*self.objects, added), key=lambda each: _SECTION[each.kind])
+        newest = self.newest if added.kind == "target" else added.name
+        return replace(self, objects=tuple(objects), newest=newest)
 
     def _checked(self) -> Flow:
         checking.check_labels(self)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from workbench.connectors.contract import Source, Target
 from workbench.engine.queries import Select, parse_select
+from workbench.errors import WorkbenchError
 from workbench.flows.actions import Action
 from workbench.flows.code import Code
 from workbench.rules import Expression, parse
@@ -54,7 +55,12 @@ class SqlStep(_Object):
         return self.sql
 
     def renamed(self, renames: Renames) -> Self:
-        return replace(super().renamed(renames), sql=self.select.with_tables(renames))
+        step = replace(super().renamed(renames), sql=self.select.with_tables(renames))
+        read = {table.casefold() for table in step.select.tables}
+        for name in step.inputs:
+            if name.casefold() not in read:
+                raise WorkbenchError(f"Step {self.name} has its own WITH {name}. Rename one of the two.")
+        return step
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,8 @@ import keyword
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import is_dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from workbench.audit.statistics import Statistic
 from workbench.connectors.contract import Source, Target
@@ -17,7 +15,7 @@ from workbench.flows.actions import Action, Email
 from workbench.flows.code import Code
 from workbench.flows.flow import Flow
 from workbench.flows.parts import FlowObject, PythonStep, SourceObject, SqlStep, TargetObject
-from workbench.flows.writing import connector_options, given_options
+from workbench.flows.writing import connector_options, statistic_options
 
 
 class _Verbatim(str):
@@ -56,7 +54,7 @@ def _names(names: tuple[str, ...]) -> object:
 
 
 def _statistic(statistic: Statistic) -> _Verbatim:
-    options = {name: value for name, value in given_options(statistic).items() if "column" not in name}
+    options = statistic_options(statistic)
     return _call(f"wb.{type(statistic).__name__}", *statistic.column_names, **options)
 
 
@@ -115,8 +113,8 @@ class _Writer:
                 yield _call(method, *names)
 
     def connector(self, connector: Source | Target, name: str) -> str:
-        options: dict[str, Any] = connector_options(connector)  # type: ignore[arg-type]
-        if not is_dataclass(connector) or "given" in options:
+        options = connector_options(connector)
+        if "given" in options:
             return self.variable(name.lower(), options["given"])
         kind, main = next(iter(options.items()))
         del options[kind]
@@ -134,11 +132,7 @@ class _Writer:
         return _call("wb.Script", self.function(action.code))
 
     def code(self, code: Code) -> str:
-        try:
-            code.require_importable()
-        except WorkbenchError:
-            return self.function(code)
-        return code.name
+        return code.name if code.is_importable else self.function(code)
 
     def function(self, code: Code) -> _Verbatim:
         return self.variable(re.split("[:.]", code.name)[-1], f"the function {code.name}")

@@ -62,6 +62,7 @@ def _flow(document: FlowDocument, folder: Path) -> Flow:
         statistics = tuple(_statistic(each, name) for each in point.statistics)
         points[home] = AuditPoint(home, statistics, as_names(point.key), as_names(point.by))
     flow = replace(flow, points=tuple(points.values()))
+    check_labels(flow)
     for name, function in document.functions.items():
         flow = flow.function(name, function)
     for entry in document.rules:
@@ -69,14 +70,12 @@ def _flow(document: FlowDocument, folder: Path) -> Flow:
         flow = flow.rule(
             rule.rule,
             name=rule.name,
-            on_failure=map(_action, rule.on_failure),
+            on_failure=[_action(each) for each in rule.on_failure],
             raise_exception=rule.raise_exception,
             each_group=rule.each_group,
         )
     flow = flow.on_failure(*map(_action, document.on_failure), raise_exception=document.raise_exception)
-    flow = flow.sensitive(*as_names(document.sensitive)).visible_to(*as_names(document.visible_to))
-    check_labels(flow)
-    return flow
+    return flow.sensitive(*as_names(document.sensitive)).visible_to(*as_names(document.visible_to))
 
 
 def _with_step(flow: Flow, name: str, step: StepDocument) -> Flow:

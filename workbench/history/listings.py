@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from workbench.audit.exact import Exact
 from workbench.calls import public
+from workbench.errors import WorkbenchError
 from workbench.history import pages
 from workbench.history.records import IN_BASELINE, Records
 from workbench.history.run import Run
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
     from workbench.history.comparing import RunComparison
 
+_MOST_DAYS = 100_000
 _RUN = (runs.c.id.label("run"), runs.c.flow, runs.c.status, runs.c.started_at)
 
 
@@ -71,17 +73,13 @@ class History:
     def flows(self, last: int = 30) -> dict[str, list[dict[str, Any]]]:
         """Each flow's newest runs, as plain rows: a dashboard's home page does without pandas."""
         self._settle()
+        shown = sa.select(*_RUN, runs.c.rules, runs.c.failed_rules, runs.c.accepted)
+        flows = {}
         with self._records.store.read() as connection:
-            names = connection.scalars(sa.select(runs.c.flow).distinct().order_by(runs.c.flow)).all()
-            newest = sa.select(*_RUN, runs.c.rules, runs.c.failed_rules, runs.c.accepted).order_by(
-                runs.c.id.desc()
-            )
-            return {
-                name: [
-                    row._asdict() for row in connection.execute(newest.where(runs.c.flow == name).limit(last))
-                ][::-1]
-                for name in names
-            }
+            for name in sorted(pages.flow_names(connection)):
+                newest = shown.where(runs.c.flow == name).order_by(runs.c.id.desc()).limit(last)
+                flows[name] = [row._asdict() for row in reversed(connection.execute(newest).all())]
+        return flows
 
     def flow_names(self) -> list[str]:
         with self._records.store.read() as connection:
@@ -117,6 +115,8 @@ class History:
 
     def purge(self, older_than_days: float) -> int:
         """Erase the row values of old runs, and say how many had any. Figures and verdicts stay."""
+        if not 0 <= older_than_days <= _MOST_DAYS:
+            raise WorkbenchError(f"Give an age from 0 to {_MOST_DAYS:,} days.")
         self._settle()
         purged = self._records.purge_rows(datetime.now(UTC) - timedelta(older_than_days))
         self._records.store.erase_deleted()
@@ -133,9 +133,11 @@ class History:
         import pandas as pd
 
         self._settle()
-        wanted = [runs.c.flow == flow] * (flow is not None) + [runs.c.id <= (until or 0)] * (
-            until is not None
-        )
+        wanted = []
+        if flow is not None:
+            wanted.append(runs.c.flow == flow)
+        if until is not None:
+            wanted.append(runs.c.id <= until)
         if last is not None:
             newest = sa.select(runs.c.id).where(*wanted).order_by(runs.c.id.desc()).limit(last)
             wanted = [runs.c.id.in_(newest.correlate(None))]

@@ -107,5 +107,5 @@ def trend(connection: sa.Connection, page: RunPage, label: str) -> list[TrendPoi
     ):
         value = int(Decimal(text)) if kind == "int" else Decimal(text)
         points.append(TrendPoint(heads[number], value, usual_range(baseline, time.astimezone())))
-        baseline = runs_that_count([(time, value)] * good + baseline, time.astimezone())
+        baseline = runs_that_count([(time, value), *baseline] if good else baseline, time.astimezone())
     return points

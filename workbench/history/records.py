@@ -10,13 +10,15 @@ from msgspec.structs import replace
 from workbench.audit.points import Measurement
 from workbench.audit.verdicts import Verdict
 from workbench.errors import WorkbenchError
-from workbench.history.run import Acceptance, Run
+from workbench.history.run import Acceptance, ActionReport, Run
 from workbench.store.database import Store
 from workbench.store.tables.history import run_documents, run_labels, run_verdicts, runs
 
 IN_BASELINE = runs.c.status.in_(["Passed", "Information Collected"]) | runs.c.accepted
 BASELINE_RUNS = 1000
+_UNWELL = runs.c.status.in_(["Error", "Running"])
 _GROUPED_BASELINE_RUNS = 100
+_PURGED_AT_ONCE = 50
 
 
 class Records:
@@ -31,11 +33,16 @@ class Records:
         return run
 
     def save(self, run: Run, *, with_results: bool = False) -> None:
-        """`with_results` is for the one call that first has the labels and the verdicts."""
+        """`with_results` also writes its labels and verdicts to the tables that listings read."""
         with self.store.write() as connection:
             _update(connection, run)
             if with_results:
-                _insert_results(connection, run)
+                _replace_results(connection, run)
+
+    def add_action(self, number: int, action: ActionReport) -> None:
+        with self.store.write() as connection:
+            run = _get(connection, number, to_change=True)
+            _update(connection, replace(run, actions=(*run.actions, action)))
 
     def get(self, number: int) -> Run:
         with self.store.read() as connection:
@@ -50,17 +57,24 @@ class Records:
         with self.store.read() as connection:
             return connection.execute(_UNFINISHED).all()
 
-    def broken_since_last_load(self, flow: str) -> list[Run]:
-        """The runs that broke after the flow last published and ended well."""
-        of_flow = runs.c.flow == flow
-        loaded = of_flow & (runs.c.status != "Error") & (runs.c.targets == "published")
-        last = sa.select(sa.func.coalesce(sa.func.max(runs.c.id), 0)).where(loaded).scalar_subquery()
-        broken = of_flow & (runs.c.id > last) & (runs.c.status == "Error") & (runs.c.targets != "untouched")
+    def broken_while_publishing(self, flow: str) -> list[Run]:
+        """The runs that got as far as publishing and have not ended well."""
+        query = sa.select(runs.c.id).where(
+            runs.c.flow == flow, _UNWELL, runs.c.targets.not_in(["", "untouched"])
+        )
         with self.store.read() as connection:
-            return [
-                _get(connection, number)
-                for number in connection.scalars(sa.select(runs.c.id).where(broken)).all()
-            ]
+            return [_get(connection, number) for number in connection.scalars(query).all()]
+
+    def loaded_after(self, run: Run, mentioning: str = "") -> bool:
+        """Whether a later run of its flow, whose record holds that text, published and ended well."""
+        later = (runs.c.flow == run.flow, runs.c.id > run.id, ~_UNWELL, runs.c.targets == "published")
+        query = (
+            sa.select(runs.c.id)
+            .join(run_documents)
+            .where(*later, run_documents.c.document.contains(mentioning))
+        )
+        with self.store.read() as connection:
+            return connection.scalar(query.limit(1)) is not None
 
     def baseline(self, flow: str, now: Measurement) -> list[tuple[datetime, Measurement]]:
         """Newest first. A label that measured something else under this name does not count."""
@@ -101,7 +115,7 @@ class Records:
         if not reason.strip():
             raise WorkbenchError("Give the reason why this run's figures are right.")
         with self.store.write() as connection:
-            run = _get(connection, number)
+            run = _get(connection, number, to_change=True)
             if run.status != "Failed" or run.accepted:
                 state = "was accepted already" if run.accepted else f"has the status {run.status}"
                 raise WorkbenchError(f"Run {number} {state}. Only a failed run can be accepted.")
@@ -115,15 +129,11 @@ class Records:
         with self.store.read() as connection:
             numbers = connection.scalars(old).all()
         purged = 0
-        for number in numbers:
-            run = self.get(number)
-            if (bare := run.without_rows()) != run:
-                with self.store.write() as connection:
-                    _update(connection, replace(bare, accepted=_get(connection, number).accepted))
-                    for table in (run_labels, run_verdicts):
-                        connection.execute(table.delete().where(table.c.run_id == number))
-                    _insert_results(connection, bare)
-                purged += 1
+        for start in range(0, len(numbers), _PURGED_AT_ONCE):
+            with self.store.write() as connection:
+                purged += sum(
+                    _purge(connection, number) for number in numbers[start : start + _PURGED_AT_ONCE]
+                )
         return purged
 
 
@@ -143,13 +153,21 @@ def _storable(text: str) -> str:
     return text.replace("\0", "�")
 
 
-def _get(connection: sa.Connection, number: int) -> Run:
-    document = connection.scalar(
-        sa.select(run_documents.c.document).where(run_documents.c.run_id == int(number))
-    )
+def _get(connection: sa.Connection, number: int, *, to_change: bool = False) -> Run:
+    query = sa.select(run_documents.c.document).where(run_documents.c.run_id == int(number))
+    document = connection.scalar(query.with_for_update() if to_change else query)
     if document is None:
         raise WorkbenchError(f"No run {number} in this workspace. Its history lists the runs.")
     return msgspec.json.decode(document, type=Run)
+
+
+def _purge(connection: sa.Connection, number: int) -> bool:
+    run = _get(connection, number, to_change=True)
+    bare = run.without_rows()
+    if bare != run:
+        _update(connection, bare)
+        _replace_results(connection, bare)
+    return bare != run
 
 
 def _summary(run: Run) -> dict[str, object]:
@@ -172,7 +190,7 @@ def _update(connection: sa.Connection, run: Run) -> None:
     connection.execute(_UPDATE_DOCUMENT, {"number": run.id, "document": _json(run)})
 
 
-def _insert_results(connection: sa.Connection, run: Run) -> None:
+def _replace_results(connection: sa.Connection, run: Run) -> None:
     labels = [
         {
             "run_id": run.id,
@@ -196,5 +214,6 @@ def _insert_results(connection: sa.Connection, run: Run) -> None:
         for position, each in enumerate(run.without_rows().verdicts)
     ]
     for table, rows in ((run_labels, labels), (run_verdicts, verdicts)):
+        connection.execute(table.delete().where(table.c.run_id == run.id))
         if rows:
             connection.execute(table.insert(), rows)

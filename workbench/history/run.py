@@ -16,6 +16,7 @@ from workbench.rules import Value
 
 Status = Literal["Passed", "Failed", "Information Collected", "Not Audited", "Error", "Running"]
 Fate = Literal["", "untouched", "publishing", "published", "already published", "unknown"]
+_FATES_IN_WORDS = {"untouched": "not published", "unknown": "not known whether published"}
 
 
 class ObjectReport(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -44,10 +45,9 @@ class ObjectReport(msgspec.Struct, frozen=True, omit_defaults=True):
         """Such as "200 rows read, 3 rejected; semicolons. Line 51: 'k.A.' is not a number."."""
         verb = {"source": " read", "target": " written"}.get(self.kind, "")
         counts = [] if self.rows is None else [f"{counted(self.rows, 'row')}{verb}"]
-        counts += [f"{self.rejected:,} rejected"] * bool(self.rejected)
-        fate = {"untouched": "not published", "unknown": "not known whether published"}.get(
-            self.fate, self.fate
-        )
+        if self.rejected:
+            counts.append(f"{self.rejected:,} rejected")
+        fate = _FATES_IN_WORDS.get(self.fate, self.fate)
         sentences = ["; ".join(filter(None, [", ".join(counts), self.method, fate]))]
         sentences += [f"{row.place}: {row.reason}" for row in self.error_rows[:1] if row.reason != MASK]
         return " ".join(f"{each[0].upper()}{each[1:].rstrip('.')}." for each in sentences if each)
@@ -125,7 +125,8 @@ class Run(msgspec.Struct, Displayed, frozen=True, omit_defaults=True, kw_only=Tr
         return replace(
             self,
             objects=tuple(each.without_rows() for each in self.objects),
-            measurements=tuple(replace(each, groups=()) for each in self.measurements),
+            # Left with `by`, a label would tell a rule that looks back that every group had been empty.
+            measurements=tuple(replace(each, by=(), groups=()) for each in self.measurements),
             verdicts=tuple(
                 replace(each, deciding=_unnamed(each.deciding), failed_groups=()) for each in self.verdicts
             ),

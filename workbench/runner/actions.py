@@ -24,10 +24,7 @@ _OUTPUT_KEPT = 500
 def take_actions(flow: Flow, run: Run, settings: Settings, variables: Variables) -> Iterator[ActionReport]:
     flat = flow.flattened
     failed = [rule for rule, verdict in zip(flat.rules, run.verdicts, strict=True) if verdict.fails]
-    due: list[Action] = []
-    for action in [*flat.actions, *(action for rule in failed for action in rule.actions)]:
-        if not any(_same(action, other) for other in due):
-            due.append(action)
+    due = dict.fromkeys([*flat.actions, *(action for rule in failed for action in rule.actions)])
     for action in sorted(due, key=lambda action: isinstance(action, Script)):
         try:
             _take(action, run, settings, variables, flow.folder)
@@ -40,14 +37,6 @@ def take_actions(flow: Flow, run: Run, settings: Settings, variables: Variables)
             yield ActionReport(str(action), "failed", f"{named}{error}")
         else:
             yield ActionReport(str(action), "done")
-
-
-def _same(action: Action, other: Action) -> bool:
-    # Two lambdas have one name.
-    functions = [
-        each.code.function if isinstance(each, Script) and each.code else None for each in (action, other)
-    ]
-    return action == other and functions[0] == functions[1]
 
 
 def _take(action: Action, run: Run, settings: Settings, variables: Variables, folder: Path) -> None:
@@ -92,7 +81,10 @@ def _run_command(command: tuple[str, ...], run: Run, folder: Path, seconds: floa
         try:
             process.communicate(msgspec.json.encode(plain_run(run)), timeout=seconds)
         except BaseException:
-            os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
+            if os.name == "posix":
+                os.killpg(process.pid, signal.SIGKILL)
+            else:
+                process.kill()
             process.wait()
             raise
         if process.returncode:

@@ -28,7 +28,7 @@ class Execution:
     def __init__(self, flow: Flow, context: Context, variables: Variables, progress: Progress) -> None:
         self.flow, self.objects = flow.flattened, flow.plain_objects
         self.context, self.session = context, context.session
-        self.bound, self.progress = variables.bound, progress
+        self._variables, self.progress = variables, progress
         self.measurements: dict[str, Sequence[Measurement]] = {}
         self.counts: dict[str, int] = {}
         self.accounts: dict[str, Account] = {}
@@ -136,6 +136,10 @@ class Execution:
         if point.statistics:
             self.measurements[name] = measured
         return measured
+
+    def bound(self, sql: str) -> str:
+        known = (column for columns in self._columns.values() for column in columns)
+        return self._variables.bound(sql, {each.name.casefold() for each in known if each.kind == "text"})
 
     def verify(self) -> None:
         """Raises unless each step that was run can give all its rows, and no source has changed."""

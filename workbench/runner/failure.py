@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 20
 _QUOTED = re.compile(r"""(?<!\w)['"].*['"]""", re.DOTALL)
+_OPTION = re.compile(r"""\b(types=\{"[^"]*": "\w+"\}|(dates|decimal|encoding|mode|overflow)="[\w.,-]+")""")
 
 
 class AuditFailed(WorkbenchError):
@@ -21,7 +22,8 @@ class AuditFailed(WorkbenchError):
         first, *others = run.failures
         lines = [f"The audit of {run.flow} failed in run {run.id}. {first}"]
         lines += [f"Also {verdict}" for verdict in others[:_MOST_LISTED]]
-        lines += [f"And {len(others) - _MOST_LISTED} more rules."] * (len(others) > _MOST_LISTED)
+        if len(others) > _MOST_LISTED:
+            lines.append(f"And {len(others) - _MOST_LISTED} more rules.")
         lines += [cause.plain_text for cause in run.explain().causes[:3]]
         super().__init__("\n".join(lines))
         self.run = run
@@ -34,8 +36,12 @@ class ObjectFailed(WorkbenchError):
     """An object broke with a message of someone else's making, which may hold row values anywhere."""
 
     def __init__(self, where: str, kind: str, detail: str) -> None:
-        super().__init__(f"{where} failed: {kind}{': ' * bool(detail)}{detail}")
+        super().__init__(f"{where} failed: {kind}: {detail}" if detail else f"{where} failed: {kind}")
         self.plain = f"{where} failed: {kind}."
+
+    def __reduce__(self) -> tuple[type[WorkbenchError], tuple[str], dict[str, object]]:
+        """So that it can come back from another process."""
+        return WorkbenchError, (str(self),), {"run": self.run}
 
 
 def without_values(error: BaseException) -> str:
@@ -43,5 +49,8 @@ def without_values(error: BaseException) -> str:
     if isinstance(error, ObjectFailed):
         return error.plain
     if isinstance(error, WorkbenchError | OSError):
-        return _QUOTED.sub("'•••'", str(error))
+        text = str(error)
+        # The quotes of a remedy, as in dates="dmy", neither begin nor end a value.
+        quoted = _QUOTED.search(_OPTION.sub(lambda option: " " * len(option[0]), text))
+        return f"{text[: quoted.start()]}'•••'{text[quoted.end() :]}" if quoted else text
     return type(error).__name__

@@ -18,7 +18,7 @@ from workbench.progress import Progress
 from workbench.runner.execution import Execution
 from workbench.runner.rehearsal import check_sensitive
 from workbench.runner.running import Running
-from workbench.runner.site import RunOptions, Site
+from workbench.runner.site import RunOptions, Site, check_options
 from workbench.runner.variables import Variables
 
 
@@ -27,16 +27,18 @@ class Pipeline:
     """The rules are checked when the `with` block ends. `run` is then the recorded run."""
 
     def __init__(self, name: str, site: Site, options: RunOptions) -> None:
+        check_options(options)
         self.flow = Flow(name)
         self.run: Run | None = None
         self._site, self._options = site, options
         self._taken: dict[str, Execution] = {}
+        self._inside_block = False
 
     def point(
         self, name: str, data: Any, *statistics: Statistic, key: Names | None = None, by: Names | None = None
     ) -> Any:
         """Measure `data` as it is now, and hand it back."""
-        self.flow = self.flow.source(name, data).audit(name, *statistics, key=key, by=by)
+        self._go_on(self.flow.source(name, data).audit(name, *statistics, key=key, by=by))
         # A pandas frame is kept as a snapshot. Anything else may change before the block ends.
         if self._options.get("audit", True) and library_of(data) not in ("pandas", "pyarrow"):
             with Session(memory_limit=self._site.settings.memory_limit) as session:
@@ -48,20 +50,27 @@ class Pipeline:
         return data
 
     def rule(self, text: str, **options: Any) -> None:
-        self.flow = self.flow.rule(text, **options)
+        self._go_on(self.flow.rule(text, **options))
 
     def on_failure(self, *actions: Any, raise_exception: bool | None = None) -> None:
-        self.flow = self.flow.on_failure(*actions, raise_exception=raise_exception)
+        self._go_on(self.flow.on_failure(*actions, raise_exception=raise_exception))
 
     def sensitive(self, *columns: str) -> None:
-        self.flow = self.flow.sensitive(*columns)
+        self._go_on(self.flow.sensitive(*columns))
+
+    def _go_on(self, flow: Flow) -> None:
+        if not self._inside_block:
+            raise WorkbenchError("Nothing would check this. Put it inside `with ws.audit(name) as audit:`.")
+        self.flow = flow
 
     def __enter__(self) -> Self:
+        self._inside_block = True
         return self
 
     def __exit__(
         self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
+        self._inside_block = False
         running = _PipelineRunning(self.flow, self._site, self._options, self._taken, error)
         try:
             running.go()

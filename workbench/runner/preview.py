@@ -16,6 +16,7 @@ from workbench.audit.labels import AuditPoint, Label
 from workbench.audit.points import Measurement, invalid_label
 from workbench.audit.statistics import Statistic
 from workbench.audit.verdicts import Verdict
+from workbench.calls import public
 from workbench.engine.session import Session, translated_errors
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from workbench.explain.suggestion import Suggestions
 
 
+@public
 class Preview:
     """Results are kept, so a change of points or rules costs only what is new. One thread at a time."""
 

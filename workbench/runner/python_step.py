@@ -23,24 +23,37 @@ def call_step(step: PythonStep, relations: Sequence[str], context: Context) -> t
     tables = [context.session.arrow(f"select * from {relation}") for relation in relations]
     account = Account()
     try:
-        result = function(*map(exact_frame, tables))
+        result = _call(function, tables)
     except Exception as error:
         bad = _bad_rows(function, tables, MOST_ERROR_ROWS if step.overflow else 1) if tables else {}
         if not bad or step.overflow is None:
             place = f", at row {min(bad) + 1} of {step.inputs[0]}," if bad else ""
-            raise ObjectFailed(f"Step {step.name}{place}", type(error).__name__, str(error)) from error
-        if len(bad) == min(MOST_ERROR_ROWS, len(tables[0])) > 1:
-            extent = "every row" if len(bad) == len(tables[0]) else f"{len(bad):,} rows or more"
-            raise ObjectFailed(f"Step {step.name}, on {extent},", type(error).__name__, str(error)) from error
+            raise _failed(step, place, error) from error
+        if len(bad) == len(tables[0]) > 1:
+            raise _failed(step, ", on every row,", error) from error
+        if len(bad) == MOST_ERROR_ROWS:
+            raise _failed(step, f", on {len(bad):,} rows or more,", error) from error
         good = tables[0].filter([number not in bad for number in range(len(tables[0]))])
         try:
-            result = function(*map(exact_frame, [good, *tables[1:]]))
+            result = _call(function, [good, *tables[1:]])
         except Exception as again:
-            raise ObjectFailed(f"Step {step.name}", type(again).__name__, str(again)) from again
+            raise _failed(step, "", again) from again
         account = _overflowed(step, tables[0], bad, context)
     if not library_of(result):
         raise WorkbenchError(f"Step {step.name} must return a DataFrame, not {type(result).__name__}.")
     return as_source(result).open(context), account
+
+
+def _call(function: Callable[..., Any], tables: Sequence[pa.Table]) -> Any:
+    try:
+        return function(*map(exact_frame, tables))
+    except SystemExit as error:
+        # Left alone, sys.exit(0) would tell a scheduler that the load was done.
+        raise RuntimeError(f"it called sys.exit({error.code!r})") from error
+
+
+def _failed(step: PythonStep, place: str, error: Exception) -> ObjectFailed:
+    return ObjectFailed(f"Step {step.name}{place}", type(error).__name__, str(error))
 
 
 def _bad_rows(function: Callable[..., Any], tables: Sequence[pa.Table], most: int) -> dict[int, Exception]:
@@ -50,7 +63,7 @@ def _bad_rows(function: Callable[..., Any], tables: Sequence[pa.Table], most: in
 
     def attempt(start: int, length: int) -> Exception | None:
         try:
-            function(*map(exact_frame, [first.slice(start, length), *others]))
+            _call(function, [first.slice(start, length), *others])
         except Exception as error:
             return error
         return None
@@ -60,11 +73,10 @@ def _bad_rows(function: Callable[..., Any], tables: Sequence[pa.Table], most: in
     pending = [(0, len(first))] if len(first) else []
     while pending and len(bad) < most:
         start, length = pending.pop()
-        if (length < len(first) or length == 1) and (error := attempt(start, length)) is None:
-            continue
-        if length == 1 and error:
-            bad[start] = error
-        elif length > 1:
+        if length == 1:
+            if error := attempt(start, 1):
+                bad[start] = error
+        elif length == len(first) or attempt(start, length):
             pending += [(start + length // 2, length - length // 2), (start, length // 2)]
     return bad
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
+from workbench.connectors.contract import Context, Target
+from workbench.engine.session import Session
 from workbench.errors import WorkbenchError
 from workbench.history.records import Records
 from workbench.history.run import Fate, ObjectReport, Run
@@ -27,7 +29,7 @@ class Recovery:
         self._records, self._workspace, self._datastores = records, workspace, datastores
 
     @contextmanager
-    def turn(self, flow: str, wait: bool, targets: Mapping[str, object]) -> Iterator[Path]:
+    def turn(self, flow: str, wait: bool, targets: Mapping[str, Target]) -> Iterator[Path]:
         """Holds the flow's lock, and lends a scratch folder whose name marks the run as this workspace's."""
         home = self._home(flow)
         try:
@@ -50,7 +52,7 @@ class Recovery:
     def _home(self, flow: str) -> Path:
         return self._workspace / "running" / hashlib.sha256(flow.encode()).hexdigest()[:16]
 
-    def _settle(self, flow: str, targets: Mapping[str, object]) -> None:
+    def _settle(self, flow: str, targets: Mapping[str, Target]) -> None:
         home = self._home(flow)
         for number, owner, token in self._records.unfinished():
             # In a shared store, the run may be another machine's, and alive.
@@ -59,27 +61,26 @@ class Recovery:
                 self._records.save(replace(self.settled(run, targets), finished_at=datetime.now(UTC)))
         shutil.rmtree(home, ignore_errors=True)
 
-    def settled(self, run: Run, targets: Mapping[str, object]) -> Run:
+    def settled(self, run: Run, targets: Mapping[str, Target]) -> Run:
         """The run, with each target that it was publishing asked whether that happened."""
-        return replace(run, objects=tuple(self._asked(run, each, targets) for each in run.objects))
+        reports = (replace(each, fate=self.fate(run, each, targets.get(each.name))) for each in run.objects)
+        return replace(run, objects=tuple(reports))
 
-    def _asked(self, run: Run, report: ObjectReport, targets: Mapping[str, object]) -> ObjectReport:
+    def fate(self, run: Run, report: ObjectReport, target: Target | None) -> Fate:
+        """`target` is that of the flow at hand, which may hold a password that the record does not."""
         if report.fate not in ("publishing", "unknown"):
-            return report
-        from workbench.connectors.contract import Context, Target
+            return report.fate
         from workbench.connectors.inputs import as_target
-        from workbench.engine.session import Session
         from workbench.flows.reading import connector
+        from workbench.flows.writing import connector_options
 
         try:
-            # The flow at hand may hold a password that the record does not.
-            target = targets.get(report.name)
-            if not isinstance(target, Target) or target.describe() != report.description:
+            if target is None or connector_options(target) != report.destination:
                 target = as_target(connector(report.destination, report.name))
             with Session() as session:
                 context = Context(
                     session, Path(run.definition["folder"]), self._datastores, workspace=self._workspace
                 )
-                return replace(report, fate=_FATES[target.settle(context, report.receipt)])
+                return _FATES[target.settle(context, report.receipt)]
         except (WorkbenchError, OSError):
-            return replace(report, fate="unknown")
+            return "unknown"

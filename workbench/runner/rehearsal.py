@@ -1,17 +1,14 @@
 """Finds wrong columns, types and rules from headers alone, before any rows are read."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from workbench.audit.labels import AuditPoint
 from workbench.audit.points import PointQuery, columns_used
-from workbench.connectors.contract import Target
-from workbench.connectors.file import File
-from workbench.connectors.files.paths import locate
 from workbench.engine.quoting import identifier
 from workbench.engine.session import QueryError
 from workbench.engine.types import Column, find_column
 from workbench.errors import WorkbenchError
+from workbench.flows.anchoring import place_of
 from workbench.flows.parts import PythonStep, SourceObject, SqlStep, TargetObject
 from workbench.runner.execution import Execution
 
@@ -20,7 +17,7 @@ def rehearse(execution: Execution, audited: bool) -> None:
     """What a Python step gives, and the types in a text file, are known only later and are checked then."""
     shapes: dict[str, Sequence[Column]] = {}
     guessed: set[str] = set()
-    destinations: dict[tuple[object, ...], str] = {}
+    destinations: dict[tuple[str, ...], str] = {}
     for name, each in execution.objects.items():
         if isinstance(each, SourceObject) and (reading := execution.reading(name)):
             shapes[name] = reading.columns()
@@ -32,7 +29,7 @@ def rehearse(execution: Execution, audited: bool) -> None:
             if isinstance(each, SqlStep) and (columns := _bind(execution, each, shapes, name in guessed)):
                 shapes[name] = columns
         if isinstance(each, TargetObject):
-            place = _place(each.target, execution.context.folder)
+            place = place_of(each.target, execution.context.folder)
             if (other := destinations.setdefault(place, name)) != name:
                 raise WorkbenchError(
                     f"{other} and {name} both write {each.describe()}. Join their rows in a step."
@@ -64,12 +61,6 @@ def check_labels_shown(execution: Execution, points: Sequence[AuditPoint]) -> No
         lineage = Lineage(execution)
         for point in points:
             check_shown(lineage, point)
-
-
-def _place(target: Target, folder: Path) -> tuple[object, ...]:
-    if not isinstance(target, File):
-        return (target.describe(), getattr(target, "table", None))
-    return (locate(folder, target.path).resolve(), str(target.sheet).casefold(), str(target.table).casefold())
 
 
 def _has_declared_types(execution: Execution, name: str) -> bool:

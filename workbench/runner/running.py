@@ -7,14 +7,13 @@ import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
-from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
 
 from workbench.audit.points import Measurement
 from workbench.engine.session import Session
-from workbench.errors import WorkbenchError, unknown
+from workbench.errors import WorkbenchError
 from workbench.flows.flow import Flow
 from workbench.flows.parts import TargetObject
 from workbench.flows.writing import definition
@@ -26,8 +25,9 @@ from workbench.runner.failure import AuditFailed, without_values
 from workbench.runner.judging import Rulebook, status_of
 from workbench.runner.rehearsal import check_labels_shown, check_sensitive, rehearse
 from workbench.runner.reporting import explained, object_reports
+from workbench.runner.retries import Retries
 from workbench.runner.rule_sql import RuleSql
-from workbench.runner.site import RunOptions, Site
+from workbench.runner.site import RunOptions, Site, check_options
 from workbench.runner.variables import Variables
 
 log = logging.getLogger("workbench")
@@ -39,18 +39,15 @@ class Running:
     def __init__(self, flow: Flow, site: Site, options: RunOptions) -> None:
         if not isinstance(flow, Flow):
             raise WorkbenchError("Give a wb.Flow to run. wb.Flow.load(path) reads one from YAML.")
-        for name in options.keys() - RunOptions.__annotations__.keys():
-            raise unknown("option", name, RunOptions.__annotations__)
-        if not isinstance(options.get("at"), datetime | None):
-            raise WorkbenchError("at= takes a datetime.")
         self.flow, self.site, self.options = flow, site, options
         self.audited = options.get("audit", True)
         self.variables = Variables(options.get("variables"))
+        check_options(options)
         self.targets = {
             name: each.target for name, each in flow.plain_objects.items() if isinstance(each, TargetObject)
         }
         self._began = datetime.now(UTC)
-        self._results_saved = False
+        self._results_saved = self._end_saved = False
         self.execution: Execution | None = None
         self.run = Run(
             id=0,
@@ -62,6 +59,7 @@ class Running:
             objects=object_reports(flow),
             viewers=flow.viewers,
         )
+        self._retries = Retries(self.run, site, options.get("append_again", False))
 
     def go(self) -> Run:
         appends = any(target.appends for target in self.targets.values())
@@ -83,7 +81,8 @@ class Running:
                 self._break(error)
                 raise
             finally:
-                if self.run.finished_at:
+                # Until the end is on record, the folder marks the run as this workspace's to settle.
+                if self._end_saved:
                     shutil.rmtree(scratch, ignore_errors=True)
         self._act()
         if self.run.raised:
@@ -94,7 +93,8 @@ class Running:
         rehearse(execution, self.audited)
         for name, each in execution.objects.items():
             if isinstance(each, TargetObject):
-                publishing.skip_if_appended(self.run, execution, name, self._broken_runs)
+                if each.target.appends:
+                    self._retries.check(execution, name, each.target)
                 execution.reading(name)
             elif each.inputs:
                 execution.relation(name)
@@ -129,19 +129,12 @@ class Running:
     def _publish(self, execution: Execution) -> None:
         status = self.run.status
         if self.targets and not self.run.raised:
-            self.run = replace(publishing.planned(self.run, execution, self._broken_runs), status="Running")
+            self._note(objects=publishing.planned(self.run, execution, self._retries), status="Running")
             self._save()
-            publishing.publish(self.run, execution, lambda run: self._note(objects=run.objects))
+            publishing.publish(self.run, execution, lambda objects: self._note(objects=objects))
         self._finish(status=status)
         for line in self.run.trace if self.options.get("trace") else ():
             _trace().info("%s: %s", self.flow.name, line)
-
-    @cached_property
-    def _broken_runs(self) -> list[Run]:
-        if self.options.get("append_again") or not any(target.appends for target in self.targets.values()):
-            return []
-        broken = self.site.records.broken_since_last_load(self.flow.name)
-        return [self.site.recovery.settled(run, self.targets) for run in broken]
 
     def _break(self, error: BaseException) -> None:
         plain = "The run was interrupted." if isinstance(error, KeyboardInterrupt) else without_values(error)
@@ -154,7 +147,10 @@ class Running:
         # If the store is what broke, the next command finds the run unfinished and settles it.
         with suppress(WorkbenchError):
             self._finish(
-                status="Error", raised=False, error=plain if hidden else str(error), plain_error=plain
+                status="Error",
+                raised=False,
+                error=plain if hidden else str(error) or plain,
+                plain_error=plain,
             )
         if isinstance(error, OSError):
             failure = WorkbenchError(f"{self.flow.name} could not run: {error}")
@@ -174,17 +170,18 @@ class Running:
             if report.result != "done":
                 log.warning("%s %s. %s", report.action, report.result, report.detail)
             self._note(actions=(*self.run.actions, report))
-            self._save()
+            try:
+                self.site.records.add_action(self.run.id, report)
+            except WorkbenchError as error:
+                log.warning("%s could not be recorded. %s", report.action, error)
 
     def _note(self, **changes: Any) -> None:
         self.run = replace(self.run, **changes)
 
     def _finish(self, **changes: Any) -> None:
-        ended = replace(
-            self.run, **changes, finished_at=self.run.started_at + (datetime.now(UTC) - self._began)
-        )
-        self.site.records.save(ended, with_results=not self._results_saved)
-        self.run, self._results_saved = ended, True
+        self._note(**changes, finished_at=self.run.started_at + (datetime.now(UTC) - self._began))
+        self._save()
+        self._end_saved = True
 
     def _save(self) -> None:
         self.site.records.save(self.run, with_results=not self._results_saved)

@@ -10,6 +10,8 @@ from workbench.errors import WorkbenchError
 from workbench.rules import Scope, format_value
 from workbench.rules.values import Unusable, is_number
 
+_FRACTION = re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]+")
+
 
 class Variables:
     """Names may be given with or without their $ and their G_."""
@@ -17,10 +19,7 @@ class Variables:
     def __init__(self, given: Mapping[str, object] | None) -> None:
         if given is not None and not (isinstance(given, Mapping) and all(isinstance(n, str) for n in given)):
             raise WorkbenchError('variables= takes values by name, as in {"day": "2026-03-28"}.')
-        bare = ((name.removeprefix("$"), value) for name, value in (given or {}).items())
-        self.values = {
-            f"${name}" if name[:2].upper() == "G_" else f"$G_{name}": value for name, value in bare
-        }
+        self.values = {_full_name(name): value for name, value in (given or {}).items()}
 
     def __getitem__(self, name: str) -> object:
         try:
@@ -31,9 +30,23 @@ class Variables:
     def as_text(self) -> dict[str, str]:
         return {name: format_value(value, separators=False) for name, value in self.values.items()}
 
-    def bound(self, sql: str) -> str:
+    def bound(self, sql: str, text_columns: set[str]) -> str:
+        """The query with the values written in. `text_columns` are case-folded names."""
         select = parse_select(sql)
-        return select.with_variables({name: _constant(name, self[name]) for name in select.variables})
+        constants = {}
+        for name in select.variables:
+            value = self[name]
+            # The command line gives only text, and DuckDB would round '1.5' to fit a column of whole numbers.
+            # Beside a text column it stays text, for the code 1.10 is not the code 1.1.
+            fraction = isinstance(value, str) and _FRACTION.fullmatch(value)
+            as_number = fraction and text_columns.isdisjoint(select.equated_with(name))
+            constants[name] = f"({value})" if as_number else _constant(name, value)
+        return select.with_variables(constants)
+
+
+def _full_name(name: str) -> str:
+    name = name.removeprefix("$")
+    return f"${name}" if name.upper().startswith("G_") else f"$G_{name}"
 
 
 def _constant(name: str, value: object) -> str:
@@ -45,7 +58,4 @@ def _constant(name: str, value: object) -> str:
         return f"({literal(value)}::date)"
     if value is None or isinstance(value, bool | float) or is_number(value):
         return f"({format_value(value, separators=False)})"
-    if re.fullmatch(r"-?(0|[1-9][0-9]*)\.[0-9]+", str(value)):
-        # The command line gives only text, which DuckDB would round to fit the column beside it.
-        return f"({value})"
     return f" {literal(value)} "

@@ -19,6 +19,8 @@ class Store:
     def __init__(self, datastore: Datastore, folder: Path) -> None:
         self.engine = open_engine(datastore, folder)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
+        if self.engine.dialect.name not in ("sqlite", "postgresql"):
+            raise WorkbenchError("The store is kept in SQLite or PostgreSQL. Change store in workspace.yaml.")
         if self.is_sqlite:
             sa.event.listen(self.engine, "connect", _prepare_sqlite)
         with self.read() as connection:

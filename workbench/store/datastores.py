@@ -61,9 +61,19 @@ def without_password(name_or_url: str) -> str:
     if not is_url(name_or_url):
         return name_or_url
     url = parse_url(name_or_url)
-    secret_keys = [key for key in url.query if any(word in key.lower() for word in ("pass", "pwd", "odbc_c"))]
-    query = url.difference_update_query(secret_keys).query
+    query = url.difference_update_query(_secret_keys(url)).query
     return str(sa.URL.create(url.drivername, url.username, None, url.host, url.port, url.database, query))
+
+
+def holds_password(url: str) -> bool:
+    parsed = parse_url(url)
+    in_query = (f"{key}={parsed.query[key]}".lower() for key in _secret_keys(parsed))
+    return bool(parsed.password) or any("password=" in each or "pwd=" in each for each in in_query)
+
+
+def _secret_keys(url: sa.URL) -> list[str]:
+    """Those of its query that may hold a password. odbc_connect holds a whole connection string."""
+    return [key for key in url.query if any(word in key.lower() for word in ("pass", "pwd", "odbc_connect"))]
 
 
 def secret(variable: str) -> str:

@@ -1,0 +1,77 @@
+"""A retry of a broken run appends what is missing, and nothing twice."""
+
+import pandas as pd
+import pytest
+from msgspec.structs import replace
+
+import workbench as wb
+
+
+def broken_before(target, ws, flow):
+    def stop(line):
+        if line == f"Publishing {target}":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        ws.run(flow, progress=stop)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def of_day(day, log="log.csv"):
+        flow = wb.Flow("load", folder=tmp_path).source("IN", pd.DataFrame({"day": [day]}))
+        return flow.target("LOG", wb.File(log, mode="append")).target("COPY", "copy.csv")
+
+    return of_day
+
+
+def days(tmp_path):
+    return wb.read(tmp_path / "log.csv")["day"].tolist()
+
+
+def test_a_retry_that_comes_after_another_load(ws, load, tmp_path):
+    broken_before("COPY", ws, load(1))
+    ws.run(load(2))
+    ws.run(load(1))
+    assert days(tmp_path) == [1, 2]
+    ws.run(load(1))
+    assert days(tmp_path) == [1, 2, 1], "Once the retry has ended well, the same rows are a new load"
+
+
+def test_a_retry_that_spells_the_target_another_way(ws, load, tmp_path):
+    broken_before("COPY", ws, load(1))
+    ws.run(load(1, log=tmp_path / "log.csv"))
+    assert days(tmp_path) == [1]
+
+
+def test_a_target_of_the_same_name_in_another_folder_is_not_skipped(ws, load, tmp_path):
+    (tmp_path / "other").mkdir()
+    broken_before("COPY", ws, load(1))
+    elsewhere = wb.Flow("load", folder=tmp_path / "other", objects=load(1).objects)
+    ws.run(elsewhere)
+    assert days(tmp_path / "other") == [1]
+
+
+@pytest.mark.parametrize(("name", "part"), [("dw.duckdb", "table"), ("dw.xlsx", "sheet")])
+def test_another_part_of_the_same_file_is_not_skipped(ws, load, tmp_path, name, part):
+    first, second = (wb.File(tmp_path / name, mode="append", **{part: each}) for each in "ab")
+    flow = load(1).remove("LOG").remove("COPY").target("A", first).target("COPY", "copy.csv")
+    broken_before("COPY", ws, flow)
+    ws.run(flow.target("B", second))
+    assert (len(wb.read(first)), len(wb.read(second))) == (1, 1)
+
+
+def test_a_retry_on_another_machine_does_not_append_blindly(ws, load, tmp_path, postgres_url):
+    ws.configure(store=postgres_url)
+    broken_before("COPY", ws, load(1))
+    # As a kill leaves it: only the first machine could tell that the run is dead.
+    run = ws.history.run(1)
+    objects = tuple(replace(each, fate="publishing") if each.fate else each for each in run.objects)
+    ws.site.records.save(replace(run, status="Running", finished_at=None, objects=objects))
+    other = wb.Workspace(tmp_path / "other")
+    other.configure(store=postgres_url)
+    with pytest.raises(wb.WorkbenchError, match="append_again"):
+        other.run(load(1))
+    assert days(tmp_path) == [1]
+    for each in (ws, other):
+        each.store.close()
