@@ -23,6 +23,10 @@ class Fault:
     step: str = ""
 
 
+def with_a_channel(rows):
+    return rows[rows.channel.notna()]
+
+
 def row_faults(random):
     day = FIRST_DAY + timedelta(random.randint(15, 27))
     region, every = random.choice(["North", "South", "East"]), random.randint(17, 90)
@@ -42,7 +46,7 @@ def row_faults(random):
             "lost",
             ("null",),
             "from {rows} where channel <> 'test'",
-            lambda x: x[x.channel.notna()],
+            with_a_channel,
             "channel",
         ),
         Fault(

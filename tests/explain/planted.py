@@ -10,7 +10,7 @@ import pandas as pd
 
 import workbench as wb
 from tests.explain.claims import false_statements
-from tests.explain.faults import FIRST_DAY, Fault, row_faults, value_faults
+from tests.explain.faults import FIRST_DAY, Fault, row_faults, value_faults, with_a_channel
 
 _NAMES = ["Café Lumière", "Möbel Größe", "Beacon Dental", "Heron Lettings", "Kiln Pottery", "Théâtre Royal"]
 
@@ -114,7 +114,7 @@ class Plan:
         )
         if count and how == "in none":
             tests = ["lower(channel) = 'web'", "lower(channel) <> 'web'"]
-            self.faults.append(Fault(how, how, ("null",), column="channel", step=first))
+            self.faults.append(Fault(how, how, ("null",), "", with_a_channel, "channel", first))
         elif count and how == "in both":
             tests[0] = "product_id <= 9"
             self.faults.append(Fault(how, how, ("value",), column="product_id", step=first))
@@ -176,12 +176,26 @@ class Score:
     story: str
 
 
+def _felt(plan, rows):
+    """The faults that touch a row. One that is planted where no row meets it must not be named."""
+    given = {}
+    for fault in plan.faults:
+        if fault.pandas:
+            before = given.get(fault.step, rows[plan.flow.object(fault.step).inputs[0]])
+            given[fault.step] = after = fault.pandas(before)
+            if after.equals(before):
+                continue
+        yield fault
+
+
 def scored(ws, seed, folder):
     plan = planted(seed, folder)
     run = ws.run(plan.flow)
     found = run.explain()
     with ws.preview(plan.flow) as preview:
         rows = {name: preview.rows(name, limit=10**6) for name in plan.flow.plain_objects}
+
+    faults = list(_felt(plan, rows))
 
     def is_named(fault):
         return any(
@@ -199,9 +213,9 @@ def scored(ws, seed, folder):
         for bridge in found.bridges
     ]
     return Score(
-        {cause.step for cause in found.causes} == {fault.step for fault in plan.faults},
-        all(map(is_named, plan.faults)),
-        false_statements(found, plan.flow, rows, plan.amounts),
+        {cause.step for cause in found.causes} == {fault.step for fault in faults},
+        all(map(is_named, faults)),
+        false_statements(found, plan.flow, rows, plan.amounts) if run.failures else [],
         closed == [True] * (start != end),
-        f"Seed {seed}: {[(fault.step, fault.name) for fault in plan.faults]}\n{found}",
+        f"Seed {seed}: {[(fault.step, fault.name) for fault in faults]}\n{found}",
     )

@@ -1,4 +1,4 @@
-"""The benchmark runs all 200 seeds; here the first 20 must all be right."""
+"""The benchmark runs 200 seeds. Here the first 20 must all be right, and one whose fault touches no row."""
 
 import pytest
 from msgspec.structs import replace
@@ -7,7 +7,7 @@ from tests.explain.claims import false_statements
 from tests.explain.planted import planted, scored
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", [*range(20), 177])
 def test_planted_faults_are_named(ws, tmp_path, seed):
     score = scored(ws, seed, tmp_path)
     assert score.false == []
