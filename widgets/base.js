@@ -1,3 +1,5 @@
+const SLOW_MS = 600;
+
 // Builds a widget's frame in `el`. Draw into `body`; `send(action, value)` resolves once Python has acted.
 function frame(model, el) {
   el.classList.add("wb", "wb-widget", "mathjax_ignore");
@@ -23,6 +25,10 @@ function frame(model, el) {
     busy.textContent = slow ? model.get("busy") || "Working…" : "";
     el.ariaBusy = waiting.size > 0;
   };
+  const showSlow = () => {
+    slow = true;
+    show();
+  };
   model.on("change:error", () => {
     show();
     // The button may be at the foot of a long form, and would seem to have done nothing.
@@ -33,7 +39,7 @@ function frame(model, el) {
 
   function send(action, value = null, buffers = []) {
     const ticket = Math.random().toString(36);
-    if (!waiting.size) timer = setTimeout(() => ((slow = true), show()), 600);
+    if (!waiting.size) timer = setTimeout(showSlow, SLOW_MS);
     const done = new Promise((resolve) => waiting.set(ticket, resolve));
     model.send({ action, value, ticket }, undefined, buffers);
     show();
@@ -46,7 +52,10 @@ function frame(model, el) {
     if (!waiting.has(message.done)) return;
     waiting.get(message.done)();
     waiting.delete(message.done);
-    if (!waiting.size) clearTimeout(timer), (slow = false);
+    if (!waiting.size) {
+      clearTimeout(timer);
+      slow = false;
+    }
     show();
   });
   return { body, send };
@@ -91,7 +100,8 @@ function wire(body, send) {
     let pressed = target;
     if (list) {
       const items = [...list.querySelectorAll("[data-action]")];
-      (pressed = items[items.indexOf(target) + step])?.focus();
+      pressed = items[items.indexOf(target) + step];
+      pressed?.focus();
     } else if (!["Enter", " "].includes(key) || !target.matches("[data-action]:not(button)")) return;
     event.preventDefault();
     pressed?.dispatchEvent(new MouseEvent("click", { bubbles: true }));

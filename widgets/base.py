@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import traitlets
 from workbench.errors import WorkbenchError
 from workbench.reports.markup import STYLESHEET
 
-log = logging.getLogger("workbench")
+_log = logging.getLogger("workbench")
 _HERE = Path(__file__).parent
 
 
@@ -27,6 +27,14 @@ def script(*paths: Path) -> str:
 def stylesheet(*paths: Path) -> str:
     """A `_css` of the shared stylesheet and these files."""
     return "\n".join([STYLESHEET, "/* own */", *(path.read_text(encoding="utf-8") for path in paths)])
+
+
+def explained(error: BaseException, what: str) -> str:
+    """What to tell the user. An error that is not ours may quote values, so only the log gets its message."""
+    if isinstance(error, WorkbenchError):
+        return str(error)
+    _log.error("%s failed", what, exc_info=error)
+    return f"That did not work ({type(error).__name__}). The log has the details."
 
 
 class Widget(anywidget.AnyWidget):
@@ -44,20 +52,20 @@ class Widget(anywidget.AnyWidget):
     def act(self, action: str, value: Any = None, buffers: Sequence[memoryview] = ()) -> None:
         """Do what the browser's message would."""
         with self.showing_errors():
-            handler = getattr(self, f"do_{action}")
-            handler(value, buffers) if buffers else handler(value)
+            arguments = (value, buffers) if buffers else (value,)
+            self.handler(action)(*arguments)
+
+    def handler(self, action: str) -> Callable[..., None]:
+        found: Callable[..., None] = getattr(self, f"do_{action}")
+        return found
 
     @contextmanager
     def showing_errors(self) -> Iterator[None]:
         try:
             self.error = ""
             yield
-        except WorkbenchError as error:
-            self.error = str(error)
         except Exception as error:
-            # Its message may hold values that this user must not see.
-            log.exception("%s failed", type(self).__name__)
-            self.error = f"That did not work ({type(error).__name__}). The log has the details."
+            self.error = explained(error, type(self).__name__)
         finally:
             self.busy = ""
 

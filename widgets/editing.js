@@ -14,8 +14,10 @@ function editable(model, el, afterDraw = () => {}) {
     newest.set(action, value);
     if (sending) return;
     let sent;
-    do await send(action, (sent = newest.get(action)));
-    while (newest.has(action) && newest.get(action) !== sent);
+    do {
+      sent = newest.get(action);
+      await send(action, sent);
+    } while (newest.has(action) && newest.get(action) !== sent);
     newest.delete(action);
   }
   body.addEventListener("input", ({ target }) => {
@@ -47,7 +49,9 @@ function editable(model, el, afterDraw = () => {}) {
     const ahead = newest.size ? [...body.querySelectorAll("[data-typing], [type=range]")] : [];
     const values = ahead.map((field) => field.value);
     morph(body, model.get("html"));
-    ahead.forEach((field, at) => field.value === values[at] || (field.value = values[at]));
+    ahead.forEach((field, at) => {
+      if (field.value !== values[at]) field.value = values[at];
+    });
     for (const field of body.querySelectorAll("[data-focus]")) {
       if (focused.has(field.dataset.focus)) continue;
       focused.add(field.dataset.focus);

@@ -1,8 +1,8 @@
 """The base of the widgets that change things, and that may therefore only be looked at on a dashboard."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from widgets.base import View, script
 from workbench.accounts.visitor import served_user
@@ -28,16 +28,12 @@ class Editor(View):
     def parts(self) -> Iterable[object]:
         return [self]
 
-    def act(self, action: str, value: Any = None, buffers: Sequence[memoryview] = ()) -> None:
-        super().act("guarded", (action, [value, buffers] if buffers else [value]))
-
-    def do_guarded(self, request: tuple[str, list[Any]]) -> None:
-        action, arguments = request
+    def handler(self, action: str) -> Callable[..., None]:
         if not self.editable and action not in self.viewing:
             raise WorkbenchError("This is read-only on a dashboard. Open it in JupyterLab to change it.")
-        handlers: Iterable[Callable[..., None] | None] = (
-            getattr(part, f"do_{action}", None) for part in self.parts()
-        )
-        # There is none for a late click on a form that has closed.
-        if handler := next(filter(None, handlers), None):
-            handler(*arguments)
+        handlers = (getattr(part, f"do_{action}", None) for part in self.parts())
+        return next(filter(None, handlers), _ignore)
+
+
+def _ignore(*_: object) -> None:
+    """For a late click on a form that has closed."""

@@ -24,10 +24,14 @@ function drawChart(model, el, spec) {
     let width = el.clientWidth;
     const resizing = new ResizeObserver(() => {
       if (spec.width !== "container" || [0, width].includes(el.clientWidth)) return;
-      view.width((width = el.clientWidth)).resize().runAsync();
+      width = el.clientWidth;
+      view.width(width).resize().runAsync();
     });
     resizing.observe(el);
-    el.stopChart = () => (resizing.disconnect(), finalize());
+    el.stopChart = () => {
+      resizing.disconnect();
+      finalize();
+    };
     return view;
   })());
 }

@@ -215,7 +215,7 @@ def test_on_a_dashboard_every_change_is_refused(designing, north, ws, monkeypatc
         driver.do("tab", tab)
     parts = [*driver.widget.parts(), driver.widget._first_source]
     actions = {name[3:] for part in parts for name in dir(type(part)) if name.startswith("do_")}
-    assert {"run", "save", "upload", "open_entry", "type_rule", "guarded"} < actions
+    assert {"run", "save", "upload", "open_entry", "type_rule"} < actions
     for action in actions - driver.widget.viewing:
         assert "read-only" in driver.refusal(action, "x")
     assert driver.widget.flow == flow

@@ -1,6 +1,9 @@
 """Audits: every flow's status and trend, and the way to a run's details."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
@@ -8,26 +11,39 @@ from widgets.dashboard.page import PageView
 from widgets.parsing import whole_number
 from workbench.server.visit import Visit
 
+if TYPE_CHECKING:
+    from widgets.explorer.view import RunExplorer
+
+
+def is_failing(runs: Sequence[Mapping[str, Any]]) -> bool:
+    """By the newest run that has ended."""
+    statuses = [run["status"] for run in runs if run["status"] != "Running"]
+    return bool(statuses) and statuses[-1] in ("Failed", "Error")
+
 
 class Audits(PageView):
     template = "audits.html"
 
     def values(self) -> dict[str, Any]:
-        flows = self.workspace.history.flows().items()
+        flows = self.workspace.history.flows()
         return {
-            "flows": dict(sorted(flows, key=lambda flow: flow[1][-1]["status"] not in ("Failed", "Error")))
+            "flows": {
+                name: flows[name] for name in sorted(flows, key=lambda name: not is_failing(flows[name]))
+            }
         }
 
 
 class _Trail(PageView):
     template = "trail.html"
 
-    def __init__(self, visit: Visit, flow: str, run: int | None = None) -> None:
-        self._place = {"flow": flow, "run": run}
+    def __init__(self, visit: Visit, shown: RunExplorer, place: Callable[[], dict[str, Any]]) -> None:
+        """It follows what is `shown`, and so does the address bar."""
+        self._place = place
         super().__init__(visit)
+        shown.observe(lambda _: self.refresh(), "html")
 
     def values(self) -> dict[str, Any]:
-        return self._place
+        return self._place()
 
 
 def run_details(visit: Visit, number: str) -> ipywidgets.Widget:
@@ -35,10 +51,14 @@ def run_details(visit: Visit, number: str) -> ipywidgets.Widget:
 
     run = visit.workspace.history.run(whole_number(number, "run"))
     explorer = RunExplorer(run, user=visit.user)
-    return ipywidgets.VBox([_Trail(visit, run.flow, run.id), explorer])
+    return ipywidgets.VBox([_Trail(visit, explorer, lambda: {"flow": run.flow, "run": run.id}), explorer])
 
 
 def flow_history(visit: Visit, flow: str) -> ipywidgets.Widget:
     from widgets.history.view import History
 
-    return ipywidgets.VBox([_Trail(visit, flow), History(visit.workspace, flow, user=visit.user)])
+    history = History(visit.workspace, flow, user=visit.user)
+    trail = _Trail(
+        visit, history, lambda: {"flow": history.flow or flow, "run": history.run and history.run.id}
+    )
+    return ipywidgets.VBox([trail, history])

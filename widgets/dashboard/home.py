@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from widgets.dashboard.audits import is_failing
 from widgets.dashboard.page import PageView
 
 
@@ -14,7 +15,7 @@ class Home(PageView):
         tasks = [task for task in reviews.tasks(self.user) if task.done < task.total]
         sees_audits = not roles.isdisjoint({"viewer", "administrator"})
         flows = self.workspace.history.flows() if sees_audits else {}
-        ended = {name: [run for run in runs if run["status"] != "Running"] for name, runs in flows.items()}
+        administered = reviews.names() if "administrator" in roles else []
         return {
             "works": not roles.isdisjoint({"reviewer", "approver"}),
             "tasks": sorted(tasks, key=lambda task: (not task.todo, not task.due_at, task.due_at)),
@@ -22,13 +23,11 @@ class Home(PageView):
             "sees_audits": sees_audits,
             "flows": len(flows),
             "failing": {
-                name: runs
-                for name, runs in ended.items()
-                if runs and runs[-1]["status"] in ("Failed", "Error")
+                name: [run for run in runs if run["status"] != "Running"]
+                for name, runs in flows.items()
+                if is_failing(runs)
             },
-            "administered": [self._health(name) for name in reviews.names()]
-            if "administrator" in roles
-            else [],
+            "administered": [self._health(name) for name in administered],
         }
 
     def _health(self, name: str) -> dict[str, Any]:

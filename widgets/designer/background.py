@@ -1,15 +1,13 @@
 """Slow work on one thread of its own, so that a click is answered while data is still being read."""
 
-import logging
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from workbench.errors import WorkbenchError
+from widgets.base import explained
 
 T = TypeVar("T")
-log = logging.getLogger("workbench")
 _GRACE = 0.2
 
 
@@ -92,8 +90,5 @@ class Background:
 def attempt(work: Callable[[], T]) -> Answer[T]:
     try:
         return Answer(work())
-    except WorkbenchError as error:
-        return Answer(error=str(error))
     except (Exception, SystemExit) as error:
-        log.exception("The designer's preview failed")
-        return Answer(error=f"That did not work ({type(error).__name__}). The log has the details.")
+        return Answer(error=explained(error, "The designer's preview"))

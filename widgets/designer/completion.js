@@ -36,7 +36,10 @@ function completion(el, body) {
       Object.assign(document.createElement("code"), { textContent: word }),
       Object.assign(document.createElement("span"), { textContent: hint }),
     );
-    row.addEventListener("mousedown", (event) => (event.preventDefault(), accept(place)));
+    row.addEventListener("mousedown", (event) => {
+      event.preventDefault();
+      accept(place);
+    });
     return row;
   }
 
@@ -57,7 +60,11 @@ function completion(el, body) {
     else if (key === "Escape") list.hidden = true;
     else if (key === "Tab" || (key === "Enter" && "enter" in target.dataset && offered[chosen][0] !== typed)) {
       accept(chosen);
-    } else return void (list.hidden = /^(Arrow|Home|End|Enter)/.test(key));
+    } else {
+      // The caret leaves the word.
+      list.hidden = /^(Arrow|Home|End|Enter)/.test(key);
+      return;
+    }
     event.preventDefault();
     event.stopPropagation();
   });

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from widgets.base import stylesheet
-from widgets.designer.background import Background
+from widgets.designer.background import Answer, Background
 from widgets.designer.design import Design, Panel
 from widgets.designer.panels.code import CodePanel
 from widgets.designer.panels.data import DataPanel
@@ -25,7 +26,7 @@ from widgets.designer.sheets.step import StepSheet
 from widgets.designer.sheets.target import TargetSheet
 from widgets.editor import Editor, editor_script
 from workbench.calls import public
-from workbench.errors import WorkbenchError, unknown
+from workbench.errors import WorkbenchError, counted, unknown
 from workbench.flows.flow import Flow
 from workbench.reports.markup import render
 from workbench.reports.picture import flow_nodes, picture, run_nodes
@@ -34,6 +35,7 @@ from workbench.server.visit import current_visit
 from workbench.workspace import Workspace
 
 if TYPE_CHECKING:
+    from workbench.audit.verdicts import Verdict
     from workbench.history.run import Run
 
 _HERE = Path(__file__).parent
@@ -59,12 +61,13 @@ class AuditDesigner(Editor):
     ) -> None:
         if not isinstance(ws, Workspace):
             raise WorkbenchError("Give the workspace first, as in AuditDesigner(wb.Workspace(), flow).")
-        start = flow if isinstance(flow, Flow) else Flow("audit") if flow is None else Flow.load(flow)
+        file = None if flow is None or isinstance(flow, Flow) else Path(flow)
+        start = flow if isinstance(flow, Flow) else Flow.load(file) if file else Flow("audit")
         super().__init__()
         self._background = Background(self._redraw)
         may_read = self.editable or current_visit().user in start.viewers
         self._design = design = Design(ws, start, self._background, editable=self.editable, may_read=may_read)
-        design.saving.file = None if flow is None or isinstance(flow, Flow) else Path(flow).resolve()
+        design.saving.file = file.resolve() if file else None
         design.set_variables(Variables(variables).values)
         self._result = ResultPanel(design, self._redraw)
         self._first_source = SourceSheet(design)
@@ -149,7 +152,7 @@ class AuditDesigner(Editor):
             result=self._result,
             sheet=sheet,
             body=body,
-            verdicts=verdicts,
+            status=_status(verdicts) if verdicts else None,
             picture=self._picture(pictured),
             pictured=pictured,
             variables={name: design.variables.get(name, "") for name in flow.variables},
@@ -201,3 +204,17 @@ class AuditDesigner(Editor):
         name, value = given
         others = {key: each for key, each in self._design.variables.items() if key.lower() != name.lower()}
         self._design.set_variables(others | ({name: value} if value else {}))
+
+
+def _status(verdicts: Sequence[Answer[Verdict]]) -> tuple[str, str]:
+    """The classes and the words of the preview's pill. A rule that could not be judged counts as failing."""
+    if verdicts[0].pending:
+        return "wb-plain ds-pending", "… Preview: checking"
+    results = Counter(each.value.result if each.value else "Failed" for each in verdicts)
+    if results["Failed"]:
+        return "wb-bad", f"✕ Preview: {results['Failed']} of {counted(len(verdicts), 'rule')} failing"
+    if results["Not checked"]:
+        return "wb-warn", f"? Preview: {counted(results['Not checked'], 'rule')} not checked"
+    if results["Waiting"]:
+        return "wb-info", f"… Preview: {counted(results['Waiting'], 'rule')} waiting for history"
+    return "wb-good", f"✓ Preview: {counted(len(verdicts), 'rule')} passing"

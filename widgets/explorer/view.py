@@ -71,7 +71,10 @@ class RunExplorer(View):
         """A faulty step leads to its first cause, and any other object to what it did."""
         causes = self.run.explain().causes if self.run else ()
         found = [at for at, cause in enumerate(causes) if name in (cause.step, *cause.branches)]
-        self.do_cause(found[0]) if found else self.do_tab("objects")
+        if found:
+            self.do_cause(found[0])
+        else:
+            self.do_tab("objects")
         self._object = name
 
     def do_all_columns(self, _: object) -> None:
@@ -89,7 +92,7 @@ class RunExplorer(View):
         if not rows or not self.run:
             raise WorkbenchError("There are no rows to download here.")
         frame = pd.DataFrame(list(rows), columns=list(columns), dtype=object)
-        name = _file_name(self.run, what + " sample" * (len(rows) < total))
+        name = _file_name(self.run, f"{what} sample" if len(rows) < total else what)
         self.download(f"{name}.{kind}", export_bytes(frame, kind))
 
     def do_report(self, _: object) -> None:
@@ -102,13 +105,11 @@ class RunExplorer(View):
         self._private = bool(run and self.user is not None and self.user not in run.viewers)
         self.run = run.without_rows() if run and self._private else run
         self._cause = 0 if run and run.explain().causes else None
-        self._tab = next(iter(self._tabs()))[0] if run else ""
+        self._tab = self._tabs(run)[0][0] if run else ""
         self._page, self._chosen, self._all_columns = 0, False, False
         self._object = None
 
-    def _tabs(self) -> list[tuple[str, str, int | None]]:
-        run = self.run
-        assert run
+    def _tabs(self, run: Run) -> list[tuple[str, str, int | None]]:
         counted = [
             ("causes", "Causes", len(run.explain().causes)),
             ("rules", "Rules", len(run.verdicts)),
@@ -157,7 +158,7 @@ class RunExplorer(View):
             _HERE.with_suffix(".html"),
             **heading(self.run),
             picture=picture(run_nodes(self.run), action="object", selected=selected),
-            tabs=self._tabs(),
+            tabs=self._tabs(self.run),
             tab=self._tab,
             page=page,
             items=items[page.start : page.stop],

@@ -135,7 +135,8 @@ class History(explorer.RunExplorer):
         if not self.run or not self._runs:
             return None
         if self.comparison:
-            return self.comparison.first.id + self.comparison.second.id - self.run.id
+            first, second = self.comparison.first.id, self.comparison.second.id
+            return second if first == self.run.id else first
         earlier = [head for head in self._runs.runs if head.id < self.run.id]
         offered = [head for head in earlier if head.status == "Passed"] or earlier
         return offered[-1].id if offered else None

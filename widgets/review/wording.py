@@ -1,5 +1,7 @@
 """A decision in a steward's words."""
 
+import math
+
 import msgspec
 
 from widgets.links import link
@@ -15,6 +17,11 @@ _AGREEMENTS = {"same": "Same", "close": "Close", "weak": "A little alike", "diff
 class _Judged(msgspec.Struct):
     field: str
     agreement: str
+
+
+def score(value: float | None) -> str:
+    """Rounded down, so that 99.96 does not read as certain."""
+    return "–" if value is None else f"{math.floor(value * 10) / 10:g}"
 
 
 def outcome(decision: Decision) -> str:
@@ -45,6 +52,7 @@ def agreements(fields: object) -> str:
 WORDS = {
     "agreements": agreements,
     "outcome": outcome,
+    "score": score,
     "ago": ago,
     "label": label,
     "marked": marked,

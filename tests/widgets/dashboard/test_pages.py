@@ -42,9 +42,12 @@ def test_audits_lead_to_a_run_whose_rows_only_its_viewers_see(ws, visit):
     assert listed.index("leaky") < listed.index("a_sound") and f"./audits?run={failed.id}" in listed
     assert "Lostname" in visit("ada", f"audits?run={failed.id}").children[1].html
     assert "Lostname" not in visit("ben", f"audits?run={failed.id}").children[1].html
-    history = visit("ben", "audits?flow=leaky").children[1]
+    trail, history = visit("ben", "audits?flow=leaky").children
     history.act("open", str(failed.id))
     assert history.run.id == failed.id and "Lostname" not in history.html
+    assert f'data-address="./audits?run={failed.id}"' in trail.html
+    history.act("flow", "a_sound")
+    assert 'data-address="./audits?flow=a_sound"' in trail.html and "leaky" not in trail.html
     for query in ("run=99", "run=x", "flow=none"):
         assert "This cannot be shown" in visit("ben", f"audits?{query}").html
 

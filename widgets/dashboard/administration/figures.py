@@ -11,28 +11,26 @@ from workbench.review.figures import Rows
 if TYPE_CHECKING:
     import altair as alt
 
-_STATES = {"waiting": BLUE, "returned": ORANGE, "proposed": GREY}
+# As in the tasks' progress bars.
+_STATES = {"waiting": GREY, "returned": ORANGE, "proposed": BLUE}
 _WORDS = {"proposed": "awaits approval"}
 _DAYS_SHOWN = 30
-
-# Vega halves its steps on a short axis, whatever the least step that it is given.
-_WHOLE_ONLY = "datum.value % 1 ? '' : format(datum.value, ',')"
 
 
 class FiguresTab(ReviewTab):
     template = "figures.html"
 
     def values(self) -> dict[str, Any]:
-        figures = self.review.figures()
+        figures, scores = self.review.figures(), self.review.setup.scores
         charts: dict[str, alt.Chart] = {}
         if figures.oldest_waiting:
             charts |= {"backlog": _backlog(figures.backlog), "ages": _ages(figures.ages)}
         if figures.throughput:
             charts["throughput"] = _throughput(figures.throughput[-_DAYS_SHOWN:])
         if figures.by_score:
-            charts["by_score"] = _by_score(figures.by_score)
+            charts["by_score"] = _by_score(figures.by_score, scores)
         self.charts = {name: specification(chart) for name, chart in charts.items()}
-        return {"figures": figures, "charts": charts, "scores": self.review.setup.scores}
+        return {"figures": figures, "charts": charts, "scores": scores}
 
 
 def _bars(rows: Rows) -> alt.Chart:
@@ -49,6 +47,14 @@ def _colours(field: str, colours: dict[str, str]) -> alt.Color:
     return alt.Color(f"{field}:N", title=None, scale=scale, legend=alt.Legend(orient="top"))
 
 
+def _count_axis() -> alt.Axis:
+    import altair as alt
+
+    # Vega halves its steps on a short axis, whatever the least step that it is given.
+    whole_only = "datum.value % 1 ? '' : format(datum.value, ',')"
+    return alt.Axis(title="Groups", tickCount=6, labelExpr=whole_only)
+
+
 def _backlog(teams: Rows) -> alt.Chart:
     import altair as alt
 
@@ -58,7 +64,7 @@ def _backlog(teams: Rows) -> alt.Chart:
         for state in _STATES
     ]
     return _bars(rows).encode(
-        alt.X("groups:Q", title="Groups").axis(tickCount=6, labelExpr=_WHOLE_ONLY),
+        alt.X("groups:Q", axis=_count_axis()),
         alt.Y("team:N", title=None).scale(paddingOuter=0.6),
         _colours("state", _STATES),
     )
@@ -68,7 +74,7 @@ def _ages(ages: Rows) -> alt.Chart:
     import altair as alt
 
     return _bars(ages).encode(
-        alt.X("groups:Q", title="Groups").axis(tickCount=6, labelExpr=_WHOLE_ONLY),
+        alt.X("groups:Q", axis=_count_axis()),
         alt.Y("age:N", title=None, sort=None),
         color=alt.value(BLUE),
     )
@@ -81,16 +87,17 @@ def _throughput(days: Rows) -> alt.Chart:
     rows = [{"day": day["day"], "step": step, "groups": day[step]} for day in days for step in colours]
     return _bars(rows).encode(
         alt.X("day:O", title=None).axis(labelAngle=0, labelOverlap=True).scale(paddingOuter=1),
-        alt.Y("groups:Q", title="Groups").axis(tickCount=6, labelExpr=_WHOLE_ONLY),
+        alt.Y("groups:Q", axis=_count_axis()),
         alt.XOffset("step:N", sort=list(colours)),
         _colours("step", colours),
     )
 
 
-def _by_score(scores: Rows) -> alt.Chart:
+def _by_score(scores: Rows, review_range: tuple[float, float]) -> alt.Chart:
     import altair as alt
 
-    every = list(range(scores[0]["score"], scores[-1]["score"] + 1))
+    ends = [scores[0]["score"], scores[-1]["score"], *map(int, review_range)]
+    every = list(range(min(ends), max(ends) + 1))
     counts = [
         {
             "score": row["score"],
@@ -106,7 +113,7 @@ def _by_score(scores: Rows) -> alt.Chart:
     ]
     return _bars(counts).encode(
         alt.X("score:O", title="Score").axis(labelAngle=0, labelOverlap=True).scale(domain=every),
-        alt.Y("groups:Q", title="Groups").axis(tickCount=6, labelExpr=_WHOLE_ONLY),
+        alt.Y("groups:Q", axis=_count_axis()),
         _colours("outcome", {"confirmed": GREEN, "changed": ORANGE}),
         tooltip=["score:O", "outcome:N", "groups:Q", "share:N"],
     )

@@ -6,6 +6,7 @@ from typing import Any
 from widgets.dashboard.administration.tab import ReviewTab
 from widgets.parsing import whole_number
 from widgets.review.filters import PAGE_SIZE, Filters
+from widgets.review.wording import score
 from workbench.errors import WorkbenchError, counted
 from workbench.reports.tables import Page
 from workbench.review import queue
@@ -23,6 +24,7 @@ class GroupsTab(ReviewTab):
         self._filters = Filters.of(visit.parameters)
         self._lines: list[queue.Line] = []
         self._changes = 0
+        """A new count draws the form afresh, with no box ticked."""
         super().__init__(visit, review)
 
     def values(self) -> dict[str, Any]:
@@ -35,6 +37,7 @@ class GroupsTab(ReviewTab):
             "teams": [team.name for team in teams],
             "people": sorted({name for team in teams for name in (*team.reviewers, *team.approvers)}),
             "changes": self._changes,
+            "score": score,
         }
 
     def _page(self, filters: Filters) -> queue.Page:

@@ -1,6 +1,6 @@
 """Setting up a review, or changing one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -88,13 +88,16 @@ class SettingsTab(PageView):
         """The field is named as in "0 name" or "0 reviewers ana"."""
         place, field, *person = change[0].split(" ", 2)
         at, value = whole_number(place, "team"), change[1]
+        changes: dict[str, Any]
         if person:
-            value = _with(list(getattr(self._teams[at], field)), person[0], value)
-        elif field in ("sources", "values"):
-            value = [line.strip() for line in value.splitlines() if line.strip()]
-        self._teams[at] = replace(self._teams[at], **{field: value.strip() if field == "name" else value})
-        if field == "column" and not value:
-            self._teams[at] = replace(self._teams[at], column=None, values=())
+            changes = {field: _with(getattr(self._teams[at], field), person[0], value)}
+        elif field == "name":
+            changes = {"name": value.strip()}
+        elif field == "column":
+            changes = {"column": value} if value else {"column": None, "values": ()}
+        else:
+            changes = {field: [line.strip() for line in value.splitlines() if line.strip()]}
+        self._teams[at] = replace(self._teams[at], **changes)
 
     def do_add_team(self, _: object) -> None:
         self._teams.append(Team(f"team {len(self._teams) + 1}"))
@@ -142,5 +145,6 @@ class SettingsTab(PageView):
         }
 
 
-def _with(names: list[str], name: str, present: bool) -> list[str]:
-    return [other for other in names if other != name] + [name] * present
+def _with(names: Sequence[str], name: str, present: bool) -> list[str]:
+    others = [other for other in names if other != name]
+    return [*others, name] if present else others

@@ -3,6 +3,7 @@
 from typing import Any
 
 from widgets.dashboard.page import PageView
+from workbench.accounts.passwords import SHORTEST
 from workbench.accounts.users import DEFAULT_ROLES, ROLES
 from workbench.errors import WorkbenchError
 
@@ -17,6 +18,7 @@ class UsersTab(PageView):
             "users": self.workspace.accounts.list(),
             "roles": ROLES,
             "default_roles": DEFAULT_ROLES,
+            "shortest": SHORTEST,
             "editing": self._editing,
             "added": self._added,
         }

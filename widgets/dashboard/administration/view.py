@@ -80,6 +80,7 @@ class _Header(PageView):
             "names": names,
             "review": self.review,
             "tab": self.tab,
+            "about_a_review": self.tab in _OF_A_REVIEW,
             "tabs": [(name, title, None) for name, title in tabs.items()],
         }
 
@@ -87,4 +88,4 @@ class _Header(PageView):
         self._open(tab, self.review)
 
     def do_review(self, name: str) -> None:
-        self._open(self.tab if self.tab in _OF_A_REVIEW else "work", name)
+        self._open(self.tab, name)

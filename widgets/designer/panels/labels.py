@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from widgets.designer.design import Design, Panel
-from workbench.audit.labels import AuditPoint
+from workbench.audit.labels import AuditPoint, Label
 from workbench.audit.statistics import STATISTICS, Checksum, ColumnStatistic, Count, Statistic
 from workbench.engine.types import Column
 from workbench.reports.tables import Page
@@ -28,8 +28,13 @@ def _identity(statistic: Statistic) -> tuple[str, str]:
     return type(statistic).__name__, "\n".join(statistic.label_parts).casefold()
 
 
+def _groupings(column: Column) -> list[str]:
+    return [f"day({column.name})", f"month({column.name})"] if column.kind in _DATED else [column.name]
+
+
 def _toggled(names: tuple[str, ...], name: str, on: bool) -> tuple[str, ...]:
-    return (*(each for each in names if each.casefold() != name.casefold()), *[name] * on)
+    others = tuple(each for each in names if each.casefold() != name.casefold())
+    return (*others, name) if on else others
 
 
 class LabelsPanel(Panel):
@@ -47,7 +52,7 @@ class LabelsPanel(Panel):
         page = Page(len(found), self._page, _COLUMNS)
         labels = list(zip(flow.labels, live.measured(), strict=True))
         invalid = [(label, value) for label, value in labels if value and value.invalid]
-        present = {each.name for each in flow.objects}
+        valid = [(label, value) for label, value in labels if not (value and value.invalid)]
         return {
             "shown": shown,
             "point": point,
@@ -59,27 +64,19 @@ class LabelsPanel(Panel):
             "ticked": {_identity(each) for each in point.statistics},
             "keys": {name.casefold() for name in point.key},
             "sensitive": {name.casefold() for name in flow.sensitive_columns},
-            "groupings": [
-                written.format(each.name)
-                for each in columns.value or ()
-                for written in (["day({})", "month({})"] if each.kind in _DATED else ["{}"])
-            ],
-            "here": [(a, b) for a, b in labels if a.object == shown.name and not (b and b.invalid)],
-            "invalid": [
-                (
-                    label,
-                    value,
-                    self._columns_for(label.object, label.statistic) if label.object in present else [],
-                )
-                for label, value in invalid
-            ],
+            "groupings": [grouping for each in columns.value or () for grouping in _groupings(each)],
+            "here": [(label, value) for label, value in valid if label.object == shown.name],
+            "invalid": [(label, value, self._columns_for(label)) for label, value in invalid],
             "may_read": live.may_read,
         }
 
-    def _columns_for(self, name: str, statistic: Statistic) -> list[str]:
-        if isinstance(statistic, Count) or (isinstance(statistic, Checksum) and not statistic.columns):
+    def _columns_for(self, label: Label) -> list[str]:
+        """Those that an invalid label could be given instead."""
+        statistic = label.statistic
+        of_rows = isinstance(statistic, Count) or (isinstance(statistic, Checksum) and not statistic.columns)
+        if of_rows or all(each.name != label.object for each in self.design.flow.objects):
             return []
-        columns = self.design.live.columns(name).value or ()
+        columns = self.design.live.columns(label.object).value or ()
         return [each.name for each in columns if _suits(type(statistic).__name__, each)]
 
     def do_find_column(self, text: str) -> None:
@@ -111,7 +108,7 @@ class LabelsPanel(Panel):
         name, by = given
         taken = self._point(name).statistics[:1]
         self.design.change(
-            self.design.flow.audit(name, *taken, by=[]).audit(name, *taken, by=[by] * bool(by))
+            self.design.flow.audit(name, *taken, by=[]).audit(name, *taken, by=[by] if by else [])
         )
 
     def do_copy_point(self, given: list[str]) -> None:

@@ -22,18 +22,23 @@ class OptionsSheet(Panel):
         return {"file": self.file, "types": ", ".join(types)}
 
     def do_save_options(self, form: dict[str, str]) -> None:
-        header, sheet = form.get("header", "").strip(), form.get("sheet", "")
+        sheet = form.get("sheet", "")
         options: dict[str, Any] = {name: form[name] or None for name in _TEXTS if name in form}
         changed = replace(
             self.file,
             path=form["path"].strip(),
             types=parse_yaml(f"{{{form.get('types', '')}}}", dict[str, str], "Types") or None,
-            header=(parse_yaml(header, int, "Header line") if header != "0" else False) if header else None,
+            header=_header(form.get("header", "").strip()),
             sheet=self.file.sheet if sheet == str(self.file.sheet) else sheet or None,
             **options,
         )
         self.design.change(self.design.flow.change(self.name, changed))
         self.design.select(self.name)
+
+
+def _header(written: str) -> int | None:
+    """The line's number, False for a file that has no header, or None to work it out."""
+    return (parse_yaml(written, int, "Header line") or False) if written else None
 
 
 def _quoted(text: str) -> str:
