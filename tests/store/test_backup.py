@@ -100,3 +100,20 @@ def test_settings_refuse_a_password_and_an_unknown_key(ws):
     with pytest.raises(wb.WorkbenchError, match="unknown field `smpt`"):
         ws.configure(smpt={})
     assert not (ws.path / "workspace.yaml").exists()
+    with pytest.raises(wb.WorkbenchError, match="password_env"):
+        ws.configure(store="postgresql://me@127.0.0.1/dw?password=hunter2")
+
+
+def test_a_backup_holds_a_linked_store_and_a_duckdb_file_named_like_sqlite(ws, tmp_path):
+    (ws.path / "workbench.db").symlink_to(tmp_path / "workbench.db")
+    ws.run(wb.Flow("f").source("A", SALES).target("T", wb.File(ws.path / "dw.db", table="t", mode="replace")))
+    backup = ws.backup(tmp_path / "backup")
+    ws.run(wb.Flow("later"))
+    assert wb.Workspace(backup).history()["flow"].tolist() == ["f"]
+    assert len(wb.read(backup / "dw.db")) == 6
+
+
+def test_a_change_of_settings_keeps_what_someone_else_has_changed(ws):
+    wb.Workspace(ws.path).configure(memory_limit="1GB")
+    ws.configure(action_timeout_seconds=5)
+    assert wb.Workspace(ws.path).settings.memory_limit == "1GB"

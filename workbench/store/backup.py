@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
@@ -26,9 +26,11 @@ def back_up(store: Store, workspace: Path, destination: Path) -> Path:
     try:
         databases = _copy_files(workspace, partial)
         if store.is_sqlite:
-            own = Path(store.engine.url.database or "").resolve()
-            inside = own.is_relative_to(workspace)
-            databases[own] = partial / (own.relative_to(workspace) if inside else own.name)
+            own = Path(os.path.normpath(store.engine.url.database or ""))
+            copy = partial / (own.relative_to(workspace) if own.is_relative_to(workspace) else own.name)
+            # If the store is a link, so is its copy by now, and it leads to the live file.
+            copy.unlink(missing_ok=True)
+            databases[own] = copy
         else:
             _dump(store, partial / DUMP)
         _copy_databases(store, databases)
@@ -44,10 +46,11 @@ def _copy_files(workspace: Path, destination: Path) -> dict[Path, Path]:
     databases = {}
 
     def copy(source: str, copied: str) -> None:
-        if _is_database(Path(source)):
+        if _is_sqlite(Path(source)):
             databases[Path(source)] = Path(copied)
         else:
-            shutil.copy2(source, copied)
+            with suppress(FileNotFoundError):  # People work meanwhile, and may have deleted it.
+                shutil.copy2(source, copied)
 
     def ignored(folder: str, names: list[str]) -> set[str]:
         return _LEFT_OUT(folder, names) | ({"running"} if Path(folder) == workspace else set())
@@ -58,9 +61,16 @@ def _copy_files(workspace: Path, destination: Path) -> dict[Path, Path]:
     return databases
 
 
-def _is_database(path: Path) -> bool:
-    # Closing a file drops every lock that this process's SQLite holds on it, so none is opened to look.
-    return path.suffix in (".db", ".sqlite", ".sqlite3") or path.with_name(f"{path.name}-wal").exists()
+def _is_sqlite(path: Path) -> bool:
+    """SQLite itself looks, since closing the file here would drop this process's locks on it."""
+    if path.suffix not in (".db", ".sqlite", ".sqlite3") and not path.with_name(f"{path.name}-wal").exists():
+        return False
+    try:
+        with closing(sqlite3.connect(path, timeout=30)) as database:
+            database.execute("pragma schema_version")
+    except sqlite3.DatabaseError as error:
+        return error.sqlite_errorname != "SQLITE_NOTADB"
+    return True
 
 
 def _copy_databases(store: Store, databases: dict[Path, Path]) -> None:
