@@ -3,6 +3,7 @@
 import random
 from datetime import date
 from decimal import Decimal as D
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -120,13 +121,28 @@ def test_ordinary_rows_are_not_taken_for_subtotals(tmp_path, seed):
 
 @pytest.mark.parametrize(
     ("encoding", "names"),
-    [("cp1250", "Dvořák,Plzeň"), ("cp1251", "Иванов,Москва"), ("cp932", "青松商事,東京")],
+    [
+        ("cp1250", "Dvořák,Plzeň"),
+        ("cp1251", "Иванов,Москва"),
+        ("cp932", "青松商事,東京"),
+        ("cp1254", "Yılmaz,Eskişehir"),
+        ("cp1257", "Bērziņš,Rīga"),
+        ("big5hkscs", "陳大文,台北"),
+        ("mac-roman", "Müller,Köln"),
+    ],
 )
 def test_another_code_page_is_never_read_as_windows_1252(tmp_path, encoding, names):
     path = saved(tmp_path, f"id,name,city\n1,{names}\n2,Smith,London\n", encoding=encoding)
     with pytest.raises(wb.WorkbenchError, match=f'Add encoding="{encoding}"'):
         wb.read(path)
     assert values(path, encoding=encoding)["name"][0] == names.split(",")[0]
+
+
+@pytest.mark.parametrize("name", ["customers.csv", "orders.csv", "orders_south.csv"])
+def test_the_samples_read_the_same_in_windows_1252(tmp_path, name):
+    sample = Path(__file__).parents[2] / "sample_data" / name
+    content = sample.read_text("utf-8").encode("cp1252", "replace")
+    assert values(saved(tmp_path, content)) == values(saved(tmp_path, content.decode("cp1252"), "clean.csv"))
 
 
 @pytest.mark.parametrize("copies", [1, 1100])

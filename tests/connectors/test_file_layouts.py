@@ -154,6 +154,7 @@ def test_a_bad_file_gets_one_clear_line(tmp_path, name, content, words):
         ({"types": {"id": "money"}}, "No type money"),
         ({"encoding": "klingon"}, "encoding= must be"),
         ({"dates": "%d.%d"}, "dates= must be"),
+        ({"dates": "%d.%m"}, "a format with a year"),
         ({"delimiter": ";;"}, "one character"),
         ({"sheet": "Orders"}, "sheet= does not apply"),
         ({"delimeter": ";"}, "Did you mean delimiter"),

@@ -107,6 +107,30 @@ def test_a_format_settles_a_short_year(tmp_path):
     assert column(tmp_path, ["01/02/26"], dates="%d/%m/%y") == [date(2026, 2, 1)]
 
 
+@pytest.mark.parametrize(
+    ("spelling", "cells"),
+    [
+        ("%Y%m%d", ["100011", "202611"]),
+        ("%d/%m/%Y", ["25/09/2026"] * 2100 + ["25/09/26"]),
+        ("%d/%m/%Y", ["25/09/2026"] * 2100 + ["infinity"]),
+    ],
+    ids=lambda value: value[-1],
+)
+def test_a_format_takes_only_what_is_written_in_it(tmp_path, spelling, cells):
+    assert list(map(str, column(tmp_path, cells, dates=spelling))) == cells
+
+
+def test_a_format_drops_no_time_of_day(tmp_path):
+    cells, spelling = ["25/09/26 10:11:12"], "%d/%m/%y %X"
+    assert column(tmp_path, cells, dates=spelling) == [datetime(2026, 9, 25, 10, 11, 12)]
+    with pytest.raises(wb.WorkbenchError, match=r"line 2: .* is not a date"):
+        column(tmp_path, cells, dates=spelling, types={"value": "date"})
+
+
+def test_eight_zeros_are_null_in_a_column_declared_as_dates(tmp_path):
+    assert column(tmp_path, ["20260925", "00000000"], types={"value": "date"}) == [date(2026, 9, 25), None]
+
+
 def test_other_columns_settle_the_decimal_mark(tmp_path):
     assert values(saved(tmp_path, "price;quantity\n2,50;1.200\n"))["quantity"] == [1200]
 

@@ -60,6 +60,21 @@ def test_types_hold_for_parquet_too(tmp_path, ws):
     assert (run.labels["$Sum_SRC"], run.labels["$CountError_SRC"]) == (D("4.25"), 1)
 
 
+@pytest.mark.parametrize(
+    ("kind", "good", "bad"),
+    [
+        ("decimal(20,2)", "90071992547409931.100", "90071992547409931.105"),
+        ("date", "2026-09-25", "25/09/26"),
+        ("timestamp", "2026-09-25T10:00:00.1234560", "2026-09-25 10:00:00.1234567"),
+        ("time", "10:00", "2026-09-25 10:00"),
+    ],
+)
+def test_text_is_never_changed_to_fit_a_type(tmp_path, kind, good, bad):
+    path = parquet(tmp_path / "a.parquet", f"select unnest(['{good}', '{bad}']) as value")
+    with pytest.raises(wb.WorkbenchError, match=f"row 2: '{bad}' does not fit"):
+        wb.read(path, types={"value": kind})
+
+
 def test_a_duckdb_file(tmp_path, ws):
     path = tmp_path / "a.duckdb"
     with duckdb.connect(path) as database:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime
+from itertools import filterfalse
 
 from workbench.connectors.files.form import Doubt, Evidence, Form, matches, often, stray, text_form, unpadded
 from workbench.engine.quoting import literal
@@ -31,6 +32,7 @@ _SHORT_YEAR = re.compile(
 )
 # As SAP and MySQL write a missing date.
 _NO_DATE = re.compile("(?:00[-/.]00[-/.]0000|0000[-/.]00[-/.]00)(?: 00:00:00)?")
+_NO_DECLARED_DATE = re.compile(f"{_NO_DATE.pattern}|00000000")
 _FINER_THAN_MICROSECONDS = ":[0-9]{2}[.][0-9]{6}0*[1-9]"
 
 
@@ -81,13 +83,14 @@ def _value_sql(cell: str, pattern: re.Pattern[str], order: str, kind: str) -> st
 
 def date_form(evidence: Evidence) -> Form | None:
     """None if the column does not look like dates. Among dates, 00.00.0000 is NULL."""
-    dated = [value for value in evidence.values if not _NO_DATE.fullmatch(value)]
+    no_date = _NO_DECLARED_DATE if evidence.declared else _NO_DATE
+    dated = list(filterfalse(no_date.fullmatch, evidence.values))
     if len(dated) == len(evidence.values):
         return _date_form(evidence)
     form = _date_form(replace(evidence, values=dated))
     if form is None or form.fits == "true":
         return form
-    undated = matches(unpadded(evidence.cell), _NO_DATE.pattern)
+    undated = matches(unpadded(evidence.cell), no_date.pattern)
     return replace(form, fits=f"case when {form.fits} then true else {undated} end")
 
 
@@ -177,19 +180,36 @@ def _odd_one(found: Sequence[re.Match[str]], kind: str) -> Doubt | None:
 
 def _in_format(evidence: Evidence, spelling: str) -> Form | None:
     """The column as the strptime format of `dates=` reads it, if it is written so."""
+    shape, declared = _shape_of(spelling), evidence.declared
 
     def parses(value: str) -> bool:
         try:
-            return bool(datetime.strptime(value, spelling))
+            return bool(re.fullmatch(shape, value) and datetime.strptime(value, spelling))
         except ValueError:
             return False
 
     strays = [value for value in evidence.values if not parses(value)]
     if 3 * len(strays) > 2 * len(evidence.values):
         return None
-    if strays and not evidence.declared:
+    if strays and not declared:
         return text_form(evidence.cell, stray(strays[0], f"a date like {spelling}", "date"))
-    timed = "TIMESTAMP" if re.search("%[HI]", spelling) else "DATE"
-    kind = "TIMESTAMP WITH TIME ZONE" if "%z" in spelling else timed
-    value = f"try_strptime({unpadded(evidence.cell)}, {literal(spelling)})::{kind}"
-    return Form(kind, value, f"{value} is not null", f"a date like {spelling}", note=f"dates as {spelling}")
+    if "%z" in spelling and declared != "DATE":
+        kind = "TIMESTAMP WITH TIME ZONE"
+    else:
+        kind = declared or ("TIMESTAMP" if re.search("%[HIMSX]", spelling) else "DATE")
+    cell = unpadded(evidence.cell)
+    moment = f"try_strptime({cell}, {literal(spelling)})"
+    fits = f"coalesce({matches(cell, shape)} and {moment}::{kind} = {moment}, false)"
+    return Form(kind, f"{moment}::{kind}", fits, f"a date like {spelling}", note=f"dates as {spelling}")
+
+
+def _shape_of(spelling: str) -> str:
+    """Where the digits stand. strptime alone takes the id 202611 for %Y%m%d, and DuckDB's 26 for %Y."""
+    shapes = []
+    for piece in re.findall("(?:%[YymdHIMS])+|%.|[^%]+", spelling):
+        if re.match("%[YymdHIMS]", piece):
+            digits = len(piece) + 2 * piece.count("Y")
+            shapes.append("[0-9]{1,2}" if digits == 2 else f"[0-9]{{{digits}}}")
+        else:
+            shapes.append(".+" if re.search("[%0-9]", piece) else "[^0-9]+")
+    return "".join(shapes)

@@ -6,7 +6,8 @@ import os
 from collections.abc import Mapping, Sequence
 
 from workbench.connectors.contract import Account, Context
-from workbench.connectors.files.form import declared_type
+from workbench.connectors.files.form import declared_type, matches
+from workbench.connectors.files.numbers import places_sql
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
 from workbench.engine.canonical import canonical_text
 from workbench.engine.quoting import identifier, identifiers, literal
@@ -15,7 +16,8 @@ from workbench.engine.types import NUMERIC, Column, find_column
 
 ROW = "_workbench_row"
 """The row's number, which a check may use."""
-_TEMPORAL = ("date", "timestamp", "instant")
+_CLOCK = "[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6}0*)?)?"
+_ISO_MOMENT = rf"\s*[0-9]{{4}}[-/][0-9]{{1,2}}[-/][0-9]{{1,2}}([T ]{_CLOCK}([^0-9.:].*)?)?\s*"
 _PLAIN_NUMBER = r"\s*[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?\s*"
 
 
@@ -28,8 +30,9 @@ def declared_types(
         column, kind = find_column(columns, name, where), declared_type(written)
         if kind == "DECIMAL" and column.kind != "decimal":
             text = canonical_text(identifier(column.name), column)
-            places = f"max(length(regexp_extract({text}, '[.]([0-9]+)', 1)))"
-            kind = f"DECIMAL(38,{min(session.value(f'select {places} from {relation}') or 0, 20)})"
+            written = f"length(regexp_extract({text}, '[.]([0-9]+)', 1))"
+            places = session.value(f"select max(greatest({written}, {places_sql(text)})) from {relation}")
+            kind = f"DECIMAL(38,{min(places or 0, 20)})"
         if kind != "DECIMAL" and not (kind == "TIMESTAMP" and column.kind in ("timestamp", "instant")):
             declared[column.name] = kind
     return declared
@@ -58,16 +61,11 @@ def fit(
     typed = ", ".join(f"{casts.get(c.name, identifier(c.name))} as {identifier(c.name)}" for c in columns)
     misfits = ", ".join(["null::varchar", *(_complaint(old, new, asked) for old, new in changed)])
     broken = "".join(f", case when {check} then {literal(reason)} end" for check, reason in checks)
-    numbered, rejected = (
-        f"(select row_number() over () as {ROW}, * from {relation})",
-        session.fresh_name("misfits"),
-    )
-    session.execute(
-        f"create table {rejected} as select {ROW}, coalesce({REASON}{broken}) as _workbench_why from "
-        f"(select {ROW}, coalesce({misfits}) as {REASON}, {typed} from {numbered}) "
-        "qualify count(*) over (rows current row) > 0 and _workbench_why is not null"
-    )
-    if not session.value(f"select count(*) from {rejected}"):
+    numbered = f"(select row_number() over () as {ROW}, * from {relation})"
+    judged = f"(select {ROW}, coalesce({misfits}) as {REASON}, {typed} from {numbered})"
+    reasons = f"(select {ROW}, coalesce({REASON}{broken}) as _workbench_why from {judged})"
+    rejected = session.keep(f"from {reasons} where _workbench_why is not null")
+    if not session.count(rejected):
         return f"(select {typed} from {relation})", Account()
     rows = (
         f"(select {names}, 'Row ' || {ROW} as {PLACE}, _workbench_why as {REASON} "
@@ -83,21 +81,38 @@ def _cast(old: Column, new: Column) -> str:
 
 
 def _complaint(old: Column, new: Column, asked: bool) -> str:
-    name, value = identifier(old.name), _cast(old, new)
-    kept = "true"
-    if old.kind in NUMERIC and new.kind in NUMERIC:
-        kept = f"{canonical_text(name, old)} = {canonical_text(value, new)}"
-    elif old.kind == "text" and new.kind in NUMERIC:
-        # DuckDB makes 3 of '2.75' and 16 of '0x10'.
-        same = f"try_cast({name} as double) = {value}::varchar::double"
-        kept = f"regexp_full_match({name}, {literal(_PLAIN_NUMBER)}) and {same}"
-        kept += "" if asked else f" and not regexp_matches({name}, '^0[0-9]')"
-    elif old.kind == "text" and new.kind in _TEMPORAL:
-        kept = f"try_cast({name} as timestamptz) = {value}::timestamptz"
-    elif old.kind != "text" and new.kind != "text":
-        kept = f"try_cast({value} as {old.type}) = {name}"
+    name, kept = identifier(old.name), _is_unchanged(old, new, asked)
     words = literal(f"' does not fit {new.type.lower()} (column {old.name}).")
     return (
-        f"case when {name} is not null and ({value} is not null and {kept}) is not true "
+        f"case when {name} is not null and ({_cast(old, new)} is not null and {kept}) is not true "
         f"then '''' || left({name}::varchar, 80) || {words} end"
     )
+
+
+def _is_unchanged(old: Column, new: Column, asked: bool) -> str:
+    """DuckDB's casts make 3 of '2.75', 16 of '0x10', and the year 25 of '25/09/26'."""
+    name, value = identifier(old.name), _cast(old, new)
+    if old.kind in NUMERIC and new.kind in NUMERIC:
+        return f"{canonical_text(name, old)} = {canonical_text(value, new)}"
+    if old.kind != "text":
+        return "true" if new.kind == "text" else f"try_cast({value} as {old.type}) = {name}"
+    text = f"{name}::varchar"
+    if new.kind in NUMERIC:
+        checks = [matches(text, _PLAIN_NUMBER), f"try_cast({text} as double) = {value}::varchar::double"]
+        if new.kind != "float":
+            checks.append(f"{places_sql(text)} <= {new.scale if new.kind == 'decimal' else 0}")
+        if not asked:
+            checks.append(f"not regexp_matches({text}, '^0[0-9]')")
+        return " and ".join(checks)
+    if new.kind in ("date", "timestamp", "instant"):
+        iso = _ISO_MOMENT.replace("{1,6}", "{1,9}") if new.type.endswith("_NS") else _ISO_MOMENT
+        return f"{matches(text, iso)} and try_cast({text} as timestamptz) = {value}::timestamptz"
+    return matches(f"trim({text})", _CLOCK) if new.kind == "time" else "true"
+
+
+def holds(wide: Column, narrow: Column) -> bool:
+    """Every value of `narrow` keeps its meaning in `wide`."""
+    if wide.kind == narrow.kind == "decimal":
+        return wide.scale >= narrow.scale
+    same = wide.kind == narrow.kind and (wide.kind != "float" or wide.type == narrow.type)
+    return same or (narrow.kind, wide.kind) == ("integer", "decimal") or narrow.type == '"NULL"'

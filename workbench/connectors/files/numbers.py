@@ -162,7 +162,7 @@ def _typed(evidence: Evidence, values: Sequence[str], mark: str, marked: bool) -
         typed = f"try_cast({number} as {kind})"
         checks = [matches(cell, _pattern(mark, bool(declared), currency).pattern), f"isfinite({typed})"]
         if kind != "DOUBLE":
-            checks.append(f"{_places_sql(number)} <= {scale}")
+            checks.append(f"{places_sql(number)} <= {scale}")
         if not marked:
             checks.append(f"not regexp_matches({cell}, '[.,]')")
         value = f"case when {fits} then {value} else {typed} end"
@@ -177,7 +177,8 @@ def _typed(evidence: Evidence, values: Sequence[str], mark: str, marked: bool) -
     return Form(kind, value, fits, noun, note="decimal comma" if mark == "," and has_mark else "")
 
 
-def _places_sql(number: str) -> str:
+def places_sql(number: str) -> str:
+    """How many decimal places the text needs: 1 for 2.50, and 3 for 2.5e-2."""
     places = f"length(rtrim(regexp_extract({number}, '[.]([0-9]*)', 1), '0'))"
     return f"{places} - coalesce(try_cast(regexp_extract({number}, '[eE](.*)', 1) as integer), 0)"
 

@@ -18,7 +18,9 @@ def _is_path(value: object) -> bool:
 def _is_date_spelling(value: Any) -> bool:
     if value in ("dmy", "mdy"):
         return True
-    return "%" in value and bool(datetime.strptime(datetime(2026, 9, 25, tzinfo=UTC).strftime(value), value))
+    # With no year, every date would fall in 1900.
+    has_year = "%Y" in value or "%y" in value
+    return has_year and bool(datetime.strptime(datetime(2026, 9, 25, tzinfo=UTC).strftime(value), value))
 
 
 _VALID: dict[str, tuple[Callable[[Any], object], str]] = {
@@ -31,7 +33,7 @@ _VALID: dict[str, tuple[Callable[[Any], object], str]] = {
     "mode": (lambda mode: mode in ("replace", "append"), '"replace" or "append"'),
     "delimiter": (lambda mark: re.fullmatch('[^"\r\n\0]', mark), "one character"),
     "decimal": (lambda mark: mark in (".", ","), '"." or ","'),
-    "dates": (_is_date_spelling, '"dmy", "mdy" or a format such as "%d/%m/%y"'),
+    "dates": (_is_date_spelling, '"dmy", "mdy" or a format with a year, such as "%d/%m/%y"'),
     "header": (lambda line: line is False or (isinstance(line, int) and line > 0), "a line number or False"),
     "totals": (lambda totals: isinstance(totals, bool), "True or False"),
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from workbench.connectors.contract import Account, Context, Reading, Scan
 from workbench.connectors.files.database import attached, find_table, qualified, tables_in
-from workbench.connectors.files.fitting import declared_types, fit
+from workbench.connectors.files.fitting import declared_types, fit, holds
 from workbench.connectors.files.paths import Watch, exactly, file_errors, positions
 from workbench.engine.session import QueryError, Session
 from workbench.engine.types import Column
@@ -33,33 +33,6 @@ def parquet_relation(session: Session, path: Path) -> str:
     return relation
 
 
-def union_of(session: Session, relations: Sequence[str], names: Sequence[str]) -> str:
-    """By the columns' names, in types wide enough for every part."""
-    if len(relations) == 1:
-        return relations[0]
-    shapes = [session.columns(relation) for relation in relations]
-    union = f"({' union all by name '.join(f'select * from {relation}' for relation in relations)})"
-    joined = session.columns(union)
-    wanted = [column.name for column in shapes[0]]
-    for name, shape in zip(names, shapes, strict=True):
-        order = positions(wanted, [column.name for column in shape], names[0], name)
-        for column, position in zip(joined, order, strict=True):
-            if not holds(column, shape[position]):
-                raise WorkbenchError(
-                    f"Column {column.name} is {shape[position].type.lower()} in {name}, and another file "
-                    "gives it another type. Read them as two sources."
-                )
-    return union
-
-
-def holds(wide: Column, narrow: Column) -> bool:
-    """Every value of `narrow` keeps its meaning in `wide`."""
-    if wide.kind == narrow.kind == "decimal":
-        return int(wide.type[:-1].partition(",")[2]) >= int(narrow.type[:-1].partition(",")[2])
-    same = wide.kind == narrow.kind and (wide.kind != "float" or wide.type == narrow.type)
-    return same or (narrow.kind, wide.kind) == ("integer", "decimal") or narrow.type == '"NULL"'
-
-
 class _TypedReading(Reading):
     def __init__(self, context: Context, file: File, paths: Sequence[Path], watch: Watch) -> None:
         super().__init__(context)
@@ -67,6 +40,7 @@ class _TypedReading(Reading):
         self._account = Account()
         self._loaded: str | None = None
         self._method = ""
+        self._columns: Sequence[Column] = ()
 
     @property
     def types_declared(self) -> bool:
@@ -76,9 +50,14 @@ class _TypedReading(Reading):
     def types_known(self) -> bool:
         return not self._file.types or bool(self._loaded)
 
+    def columns(self) -> Sequence[Column]:
+        return self._columns
+
     def account(self) -> Account:
-        count = f"{len(self._paths)} files, " * (len(self._paths) > 1)
-        return replace(self._account, method=count + self._method)
+        return replace(self._account, method=self._method)
+
+    def verify(self) -> None:
+        self._watch.verify()
 
     def _declared(self, relation: str) -> str:
         file = self._file
@@ -91,16 +70,26 @@ class _TypedReading(Reading):
 class ParquetReading(_TypedReading):
     def __init__(self, context: Context, file: File, paths: Sequence[Path], watch: Watch) -> None:
         super().__init__(context, file, paths, watch)
-        session, self._method = context.session, "Parquet"
-        relations = [parquet_relation(session, path) for path in paths]
-        self._relation = union_of(session, relations, [path.name for path in paths])
-        if len(paths) > 1:
-            listed = ", ".join(map(exactly, paths))
-            self._relation = f"read_parquet([{listed}], union_by_name=true, hive_partitioning=false)"
+        session = context.session
+        self._relation, self._method = parquet_relation(session, paths[0]), "Parquet"
         self._columns = session.columns(self._relation)
+        if len(paths) > 1:
+            self._join({path: session.columns(parquet_relation(session, path)) for path in paths})
 
-    def columns(self) -> Sequence[Column]:
-        return self._columns
+    def _join(self, files: Mapping[Path, Sequence[Column]]) -> None:
+        """By the columns' names, in types wide enough for every file."""
+        listed, names = ", ".join(map(exactly, files)), [column.name for column in self._columns]
+        self._relation = f"read_parquet([{listed}], union_by_name=true, hive_partitioning=false)"
+        self._method = f"{len(files)} files, Parquet"
+        self._columns = self.context.session.columns(self._relation)
+        for path, own in files.items():
+            order = positions(names, [column.name for column in own], self._paths[0].name, path.name)
+            for column, position in zip(self._columns, order, strict=False):
+                if not holds(column, own[position]):
+                    raise WorkbenchError(
+                        f"Column {column.name} is {own[position].type.lower()} in {path.name}, and another "
+                        "file gives it another type. Read them as two sources."
+                    )
 
     def load(self) -> str:
         if self._loaded is None:
@@ -108,9 +97,6 @@ class ParquetReading(_TypedReading):
             if self._file.types:
                 self._columns = self.context.session.columns(self._loaded)
         return self._loaded
-
-    def verify(self) -> None:
-        self._watch.verify()
 
 
 class DuckDBReading(_TypedReading):
@@ -121,14 +107,10 @@ class DuckDBReading(_TypedReading):
         with self._table() as table:
             self._columns = context.session.columns(table)
 
-    def columns(self) -> Sequence[Column]:
-        return self._columns
-
     def load(self) -> str:
         if self._loaded is None:
             with self._table() as table:
-                self._loaded = self.context.session.fresh_name("file")
-                self.context.session.execute(f"create table {self._loaded} as from {self._declared(table)}")
+                self._loaded = self.context.session.keep(f"from {self._declared(table)}")
             self._columns = self.context.session.columns(self._loaded)
         return self._loaded
 
@@ -137,9 +119,6 @@ class DuckDBReading(_TypedReading):
             return super().aggregate(query, used)
         with self._table() as table:
             return self.context.session.rows(query(Scan(table, self._columns)))
-
-    def verify(self) -> None:
-        self._watch.verify()
 
     @contextmanager
     def _table(self) -> Iterator[str]:

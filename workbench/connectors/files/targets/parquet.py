@@ -1,8 +1,9 @@
 """A Parquet file as a target."""
 
+from workbench.connectors.files.fitting import holds
 from workbench.connectors.files.paths import exactly
 from workbench.connectors.files.targets.staged import StagedFile
-from workbench.connectors.files.typed_reading import holds, parquet_relation
+from workbench.connectors.files.typed_reading import parquet_relation
 from workbench.engine.quoting import identifier, literal
 from workbench.engine.types import Column
 
