@@ -25,6 +25,8 @@ def run(bench):
     bench.report(
         "first designer in a process", isolated(opening, "import widgets; widgets.AuditDesigner(ws)")
     )
+    warmed = f"{opening}; import widgets; widgets.AuditDesigner(ws).close()"
+    bench.report(f"first rows of {rows} rows of CSV", isolated(warmed, _first_rows(lineitem("csv", scale))))
     bench.report("to_python, 30 objects", timed(flows["200 columns, 30 objects"][0].to_python))
 
     with running_lab() as lab, running_chromium() as browser, lab.notebook(watched_page(browser)) as notebook:
@@ -35,6 +37,13 @@ def run(bench):
         for size in (500,) if bench.small else (500, 100_000):
             _people(size, notebook.folder / "people.parquet")
             _tuner(bench, notebook, f"tuner, {size:,} records")
+
+
+def _first_rows(path):
+    return (
+        f"import time; designer = widgets.AuditDesigner(ws, wb.Flow('long').source('S', {str(path)!r}))\n"
+        "while 'ds-rows' not in designer.html: time.sleep(0.01)"
+    )
 
 
 def _designer(bench, notebook, title, column):

@@ -1,11 +1,16 @@
 """Adding, changing and saving objects in the designer."""
 
 import sqlite3
+import threading
 from contextlib import closing
 from pathlib import Path
 
+import widgets
 import workbench as wb
+from tests.browser.served import eventually
+from tests.widgets.designing import Driver
 from workbench.connectors.files.limits import LARGEST_UPLOAD
+from workbench.runner.preview import Preview
 
 
 def upload(driver, name, content, start=0, size=None):
@@ -104,3 +109,19 @@ def test_a_sqlite_file_beside_the_notebook_lists_its_tables(designing):
     with closing(sqlite3.connect("shop.db")) as shop:
         shop.executescript("create table orders (n int); insert into orders values (41), (42)")
     assert "41 42" in designing().do("open_entry", "shop.db").do("open_entry", "orders").text
+
+
+def test_a_long_file_shows_its_first_rows_while_the_rest_is_read(ws, tmp_path, monkeypatch):
+    (tmp_path / "long.csv").write_text("who,amount\nFirst,1\n" + "Next,1\n" * 50_000 + "Last,2.75\n")
+    flow = wb.Flow("long").source("LONG", tmp_path / "long.csv")
+    with ws.preview(flow.sensitive("who")) as preview:
+        assert preview.first_look("LONG") is None
+    may_go_on, rows = threading.Event(), Preview.rows
+    monkeypatch.setattr(Preview, "rows", lambda *given: may_go_on.wait(60) and rows(*given))
+    driver = Driver(widgets.AuditDesigner(ws, flow))
+    eventually(lambda: "Reading the rest of LONG" in driver.text)
+    assert "amount integer First 1 Next" in driver.text
+    may_go_on.set()
+    driver.widget.wait()
+    assert "amount decimal First 1.00 Next" in driver.text and "50,002 rows" in driver.text
+    driver.widget.close()

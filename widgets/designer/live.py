@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from workbench.runner.preview import Preview
 
 T = TypeVar("T")
+Rows = Sequence[Sequence[Any]]
 _CELLS_SEARCHED_UNASKED, _COLUMNS_SEARCHED_UNASKED = 5_000_000, 200
 _WITHHELD = "This flow's data is shown only to the people whom it names in visible_to."
 
@@ -66,17 +67,29 @@ class Live:
             opened[1].close()
 
     def columns(self, name: str) -> Answer[Sequence[Column]]:
-        return self._ask(self._objects, ("columns", name), lambda preview: preview.columns(name))
+        """While a long file is being read, the answer is pending but has the guessed columns."""
+        early = self._first_look(name)
+        found = self._ask(self._objects, ("columns", name), lambda preview: preview.columns(name))
+        return replace(found, value=early[0]) if found.pending and early else found
 
     def count(self, name: str) -> Answer[int]:
         return self._ask(self._objects, ("count", name), lambda preview: preview.count(name))
 
-    def rows(self, name: str, limit: int, offset: int) -> Answer[list[list[Any]]]:
-        def work(preview: Preview) -> list[list[Any]]:
+    def rows(self, name: str, limit: int, offset: int) -> Answer[Rows]:
+        """Likewise, a pending answer may have the first rows."""
+
+        def work(preview: Preview) -> Rows:
             frame = preview.rows(name, limit, offset).astype(object)
             return list(frame.where(frame.notna(), None).to_numpy().tolist())
 
-        return self._ask(self._objects, ("rows", name, limit, offset), work)
+        early = None if offset else self._first_look(name)
+        found = self._ask(self._objects, ("rows", name, limit, offset), work)
+        return replace(found, value=early[1][:limit]) if found.pending and early else found
+
+    def _first_look(self, name: str) -> tuple[Sequence[Column], Rows] | None:
+        if not any(each.name == name and each.kind == "source" for each in self._flow.objects):
+            return None
+        return self._ask(self._objects, ("first look", name), lambda preview: preview.first_look(name)).value
 
     def measured(self) -> list[Measurement | None]:
         """One for each label. A total that is known stays in view while another label is being computed."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace as changed
 
@@ -17,13 +17,14 @@ from workbench.audit.points import Measurement, invalid_label
 from workbench.audit.statistics import Statistic
 from workbench.audit.verdicts import Verdict
 from workbench.calls import public
+from workbench.connectors.file import File
 from workbench.engine.session import Session, translated_errors
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 from workbench.explain.lineage import Lineage
 from workbench.explain.masking import check_shown
 from workbench.flows.flow import Flow
-from workbench.flows.parts import Rule
+from workbench.flows.parts import Rule, SourceObject
 from workbench.history.run import Run
 from workbench.progress import Progress
 from workbench.runner.execution import Execution
@@ -100,6 +101,22 @@ class Preview:
             )
             frame[[column for column in frame.columns if self._lineage.secrets.hides(column)]] = MASK
         return frame
+
+    def first_look(self, name: str, limit: int = 20) -> tuple[Sequence[Column], list[tuple[Any, ...]]] | None:
+        """The guessed columns and the first rows of a long file, without the wait for all of it.
+
+        None for any other object, and where columns are sensitive: what to mask is known only later.
+        """
+        each = self.flow.flattened.object(name)
+        is_file = isinstance(each, SourceObject) and isinstance(each.source, File)
+        if not is_file or self.flow.flattened.sensitive_columns:
+            return None
+        reading = self.evidence.reading(each.name)
+        if reading is None or reading.types_known:
+            return None
+        names = [column.name for column in reading.columns()]
+        rows = reading.aggregate(lambda scan: f"select * from {scan.relation} limit {int(limit)}", names)
+        return reading.columns(), rows
 
     def measurements(self) -> list[Measurement]:
         """Every label. One whose object, column or type is wrong comes as invalid, with the reason."""
