@@ -14,6 +14,7 @@ from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
+    import duckdb
     import pandas as pd
     import pyarrow as pa
 
@@ -39,12 +40,21 @@ class Session:
         }
         if memory_limit:
             config["memory_limit"] = memory_limit
-        try:
-            self.connection = duckdb.connect(config=config)
-        except duckdb.Error as error:
+
+        def start() -> duckdb.DuckDBPyConnection:
+            connection = duckdb.connect(config=config)
+            connection.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
+            return connection
+
+        # DuckDB takes half of a small audit's time to start, which the caller can spend on sampling a file.
+        self._starting = self._worker.submit(start)
+        if memory_limit and (error := self._starting.exception()):
             self._held.close()
             raise WorkbenchError(f"Cannot start with memory_limit {memory_limit}: {error}") from None
-        self.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        return self._starting.result()
 
     def __enter__(self) -> Self:
         return self
@@ -53,8 +63,8 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        self.connection.close()
-        self._held.close()
+        with self._held:
+            self.connection.close()
 
     def fresh_name(self, purpose: str) -> str:
         """A name, safe unquoted, for a working table. A flow's objects cannot start with an underscore."""
