@@ -1,5 +1,6 @@
 import hashlib
 import itertools
+import math
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from fractions import Fraction
@@ -79,7 +80,7 @@ def test_an_average_that_never_ends_is_still_the_sum_over_the_count(ws):
     assert ws.run(flow.rule("previous($Avg_X) * 3 = 4")).status == "Passed"
 
 
-@pytest.mark.parametrize("broken", [float("nan"), float("inf")])
+@pytest.mark.parametrize("broken", [float("nan"), float("inf"), float("-inf")])
 @pytest.mark.parametrize("statistic", [wb.Sum, wb.Avg, wb.Min, wb.Max])
 def test_nan_and_infinity_never_pass(ws, statistic, broken):
     flow = wb.Flow("nan").source("X", pa.table({"amount": [1.0, broken]})).audit("X", statistic("amount"))
@@ -102,6 +103,22 @@ def test_checksums_tell_near_values_apart(measure):
     assert len({measure(wb.Checksum("x"), x=pa.array(each, pa.string())) for each in columns}) == len(columns)
     both = wb.Checksum("a", "b")
     assert measure(both, a=["no"], b=["table"]) != measure(both, a=["not"], b=["able"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"), [("timestamptz", "null, 'infinity', '-infinity'"), ("time", "'00:00', '24:00', null")]
+)
+def test_checksums_tell_the_ends_of_time_apart(ws, kind, values):
+    rows = f"select unnest([1, 2, 3]) as id, unnest([{values}])::{kind} as x"
+    run = ws.run(wb.Flow("ends").sql("X", rows).audit("X", wb.Checksum("x"), by="id"))
+    assert len({figure for _, figure in run.measurements[0].groups}) == 3
+
+
+def test_a_collation_merges_no_values(ws):
+    flow = wb.Flow("blind").sql("X", "select unnest(['a', 'A', 'B']) collate nocase as x")
+    run = ws.run(flow.audit("X", wb.CountDistinct("x"), wb.Max("x"), by="x"))
+    assert (run.labels["$CountDistinct_X"], run.labels["$Max_X"]) == (3, "a")
+    assert [name for name, _ in run.measurements[0].groups] == [("A",), ("B",), ("a",)]
 
 
 def test_only_an_ordered_checksum_sees_the_order(measure):
@@ -147,6 +164,15 @@ def test_extremes_and_counts(measure):
 )
 def test_float_sums_against_exact_arithmetic(measure, values):
     expected = sum(Fraction(f"{value:.15g}") for value in values if value is not None)
+    assert measure(wb.Sum("x"), x=pa.array(values, pa.float64())) == expected
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(st.integers(-(10**16), 10**16), st.integers(-12, 4), st.sampled_from([0, 1]))))
+def test_sums_of_amounts_and_of_the_floats_next_to_them(measure, parts):
+    amounts = [(float(f"{digits}e{exponent}"), steps) for digits, exponent, steps in parts]
+    values = [amount + steps * math.ulp(amount) for amount, steps in amounts]
+    expected = sum(Fraction(f"{value:.15g}") for value in values)
     assert measure(wb.Sum("x"), x=pa.array(values, pa.float64())) == expected
 
 

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -37,6 +37,20 @@ def test_a_failure_shows_the_comparison_that_failed():
     found = outcome("$Sum_A > 0 and $Count_A = $Count_B")
     assert (found.left, found.operator, found.right, found.gap) == (6, "=", 5, 1)
     assert found.labels == ("$Count_A", "$Count_B")
+
+
+@pytest.mark.parametrize("hours", [-8, 0, 10])
+def test_the_clock_is_local_in_any_zone(hours):
+    scope = Scope(
+        labels={"$Max_loaded": datetime(2026, 3, 28, 0, 30), "$Max_utc": datetime(2026, 3, 28, tzinfo=UTC)},
+        now=datetime(2026, 3, 28, 2, 30, tzinfo=timezone(timedelta(hours=hours))),
+    )
+    for rule in (
+        "now() between sysdate() and sysdate() + 1",
+        "(now() - $Max_loaded) * 24 = 2",
+        f"(now() - $Max_utc) * 24 = 2.5 - ({hours})",
+    ):
+        assert evaluate(parse(rule), scope).result == "Passed", rule
 
 
 def test_a_division_by_zero_is_named():

@@ -21,7 +21,7 @@ _READERS: dict[str, Callable[[str], Value]] = {
 }
 
 
-class Exact(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
+class Exact(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     kind: str = "NoneType"
     text: str = ""
     ratio: str = ""
@@ -31,12 +31,15 @@ class Exact(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     def of(cls, value: Value | Fraction) -> "Exact":
         if value is None:
             return cls()
+        if type(value) is Decimal:
+            return cls("Decimal", str(value))
+        if type(value) is int:
+            return cls("int", str(Decimal(value)))  # str() refuses an int of over 4,300 digits
         if isinstance(value, Fraction):
             digits = Decimal(cast("int | Decimal", publish(value)))
             return cls("Decimal", str(digits), "" if digits == value else str(value))
         kind = next(base.__name__ for base in type(value).__mro__ if base.__name__ in _READERS)
-        # str() refuses an int of over 4,300 digits.
-        return cls(kind, str(Decimal(value) if kind == "int" and isinstance(value, int) else value))
+        return cls(kind, str(value))
 
     @property
     def value(self) -> Value:

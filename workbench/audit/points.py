@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 import msgspec
 
-from workbench.audit.dialects import Dialect, dialect_named
+from workbench.audit.dialects import Dialect, Period, dialect_named
 from workbench.audit.exact import Exact
 from workbench.audit.labels import COUNT_ERROR, AuditPoint, Label
 from workbench.audit.measure import Measure, NoValue
@@ -22,7 +22,7 @@ MOST_GROUPS = 100_000
 Group = tuple[str | None, ...]
 
 
-class Figure(msgspec.Struct, frozen=True, array_like=True):
+class Figure(msgspec.Struct, frozen=True, array_like=True, gc=False):
     exact: Exact = Exact()
     unknown: str = ""
     """Why there is no value."""
@@ -69,16 +69,12 @@ def invalid_label(label: Label, reason: str) -> Measurement:
     return Measurement.of(label, Figure(unknown=reason), invalid=True)
 
 
-def grouping(written: str, columns: Sequence[Column], where: str) -> tuple[Column, Callable[[Dialect], str]]:
-    """The column that an entry of `by=` reads, and the SQL of its groups' names."""
+def _grouped_by(written: str, columns: Sequence[Column], where: str) -> tuple[Column, Period | None]:
+    """What an entry of `by=` means. A column may itself be named day(x)."""
     period = re.fullmatch(r"(day|month)\((.+)\)", written, re.IGNORECASE)
     if not period or any(column.name == written for column in columns):
-        column = find_column(columns, written, where)
-        return column, lambda dialect: dialect.canonical(dialect.name(column), column)
-    column = find_column(columns, period[2], where)
-    if column.kind not in ("date", "timestamp", "instant"):
-        raise WrongType(f"by={written} at {where}: {column.doubt or f'{column.name} holds no dates.'}")
-    return column, lambda dialect: dialect.period(column, cast("Literal['day', 'month']", period[1].lower()))
+        return find_column(columns, written, where), None
+    return find_column(columns, period[2], where), cast("Period", period[1].lower())
 
 
 def columns_used(point: AuditPoint, columns: Sequence[Column]) -> list[str]:
@@ -88,8 +84,7 @@ def columns_used(point: AuditPoint, columns: Sequence[Column]) -> list[str]:
     ]
     for name in point.key:
         find_column(columns, name, point.object)
-    dated = [Column(column.name, "DATE") for column in columns]
-    used += [grouping(written, dated, point.object)[0] for written in point.by]
+    used += [_grouped_by(written, columns, point.object)[0] for written in point.by]
     whole_rows = any(statistic.function == "Rows" for statistic in point.statistics)
     return list(dict.fromkeys(column.name for column in (columns if whole_rows else used)))
 
@@ -121,16 +116,29 @@ class PointQuery:
         selected = ", ".join(self._places)
         if any(statistic.needs_order for statistic in point.statistics):
             relation = f"(select row_number() over () as {POSITION.name}, * from {relation})"
-        self.sql = f"select {selected} from {relation} as audited"
         if point.by:
-            keys = [grouping(written, columns, point.object)[1](engine) for written in point.by]
-            names = [f"_workbench_group_{number}" for number in range(len(keys))]
-            keyed = ", ".join(f"{key} as {name}" for key, name in zip(keys, names, strict=True))
-            self.sql = (
-                f"select {selected}, grouping({names[0]}), {', '.join(names)} "
-                f"from (select {keyed}, inner_rows.* from {relation} as inner_rows) as audited "
-                f"group by grouping sets (({', '.join(names)}), ()) limit {MOST_GROUPS + 2}"
-            )
+            self.sql = self._by_groups(selected, relation, columns, engine)
+        else:
+            self.sql = f"select {selected} from {relation} as audited"
+
+    def _by_groups(self, selected: str, relation: str, columns: Sequence[Column], engine: Dialect) -> str:
+        """After the aggregates come a 1 for the totals or a 0 for a group, and then the group's names."""
+        keys, values, names = [], [], []
+        for written in self._point.by:
+            column, period = _grouped_by(written, columns, self._point.object)
+            if period and column.kind not in ("date", "timestamp", "instant"):
+                problem = column.doubt or f"{column.name} holds no dates."
+                raise WrongType(f"by={written} at {self._point.object}: {problem}")
+            key = f"_workbench_group_{len(keys)}"
+            value, name = engine.grouping(column, period, key)
+            keys.append(key)
+            values.append(f"{value} as {key}")
+            names.append(name)
+        return (
+            f"select {selected}, grouping({keys[0]}), {', '.join(names)} "
+            f"from (select {', '.join(values)}, inner_rows.* from {relation} as inner_rows) as audited "
+            f"group by grouping sets (({', '.join(keys)}), ()) limit {MOST_GROUPS + 2}"
+        )
 
     def read(self, answer: Sequence[Sequence[Any]], rejected: int) -> tuple[int, list[Measurement]]:
         """The number of rows, and the labels."""
@@ -141,23 +149,26 @@ class PointQuery:
         total = next((row for row in answer if not point.by or row[width]), nothing)
         groups = [(tuple(row[width + 1 :]), row) for row in answer if point.by and not row[width]]
         groups.sort(key=lambda group: [(name is None, name) for name in group[0]])
-        measurements = [
-            Measurement.of(label, Figure(Exact.of(rejected)))
-            if label.function == COUNT_ERROR
-            else Measurement.of(
-                label,
-                self._figure(label, total),
-                by=point.by,
-                groups=tuple((name, self._figure(label, row)) for name, row in groups),
-                absent=self._figure(label, nothing) if point.by else Figure(),
+        measurements = []
+        for label in point.labels():
+            if label.function == COUNT_ERROR:
+                measurements.append(Measurement.of(label, Figure(Exact.of(rejected))))
+                continue
+            figure = self._reader(self._measures[label.statistic])
+            in_groups = tuple((name, figure(row)) for name, row in groups)
+            absent = figure(nothing) if point.by else Figure()
+            measurements.append(
+                Measurement.of(label, figure(total), by=point.by, groups=in_groups, absent=absent)
             )
-            for label in point.labels()
-        ]
         return int(total[0] or 0), measurements
 
-    def _figure(self, label: Label, row: Sequence[Any]) -> Figure:
-        measure = self._measures[label.statistic]
-        try:
-            return Figure(Exact.of(measure.finish(*(row[self._places[sql]] for sql in measure.aggregates))))
-        except NoValue as reason:
-            return Figure(unknown=str(reason))
+    def _reader(self, measure: Measure) -> Callable[[Sequence[Any]], Figure]:
+        places = [self._places[sql] for sql in measure.aggregates]
+
+        def figure(row: Sequence[Any]) -> Figure:
+            try:
+                return Figure(Exact.of(measure.finish(*[row[place] for place in places])))
+            except NoValue as reason:
+                return Figure(unknown=str(reason))
+
+        return figure

@@ -1,22 +1,23 @@
 """A rule's result, over the totals or in each group."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache, cached_property
-from typing import Literal
+from typing import get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from workbench.audit.exact import Exact
 from workbench.audit.points import Figure, Group, Measurement
-from workbench.rules import Expression, Outcome, Scope, Value, evaluate, format_value
+from workbench.rules import Expression, Outcome, Result, Scope, Value, evaluate, format_value
+from workbench.rules.scope import BASELINE_RUNS
 
-Result = Literal["Passed", "Waiting", "Not checked", "Failed"]
 Baseline = Callable[[Measurement], Sequence[tuple[datetime, Measurement]]]
 """The same label in earlier good runs, newest first."""
 
-_BEST_FIRST = ("Passed", "Waiting", "Not checked", "Failed")
+GROUPED_BASELINE_RUNS = 100
+_BEST_FIRST = get_args(Result)
 _GROUPS_KEPT = 100
 
 
@@ -30,6 +31,10 @@ class Comparison(msgspec.Struct, frozen=True, omit_defaults=True):
     values: dict[str, Exact] = msgspec.field(default_factory=dict)
     group: str = ""
     """Such as "region North"."""
+
+    @property
+    def fails(self) -> bool:
+        return self.result in ("Failed", "Not checked")
 
     def __str__(self) -> str:
         left, right, gap = (side.value for side in self.sides)
@@ -62,7 +67,7 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def fails(self) -> bool:
-        return self.result in ("Failed", "Not checked")
+        return self.deciding.fails
 
     @property
     def left(self) -> Value:
@@ -110,32 +115,38 @@ class Judge:
 
     def verdict(self, expression: Expression, name: str = "", each_group: bool = False) -> Verdict:
         used = {written: self._named[written.casefold()] for written in expression.labels}
-        tables = {written: dict(measurement.groups) for written, measurement in used.items() if each_group}
-        groups = dict.fromkeys(group for table in tables.values() for group in table)
-        if each_group:
-            # A group that has vanished since the last run must be checked too.
-            for written in expression.history_labels:
-                for _, _, table in self._earlier_groups(written)[:1]:
-                    groups |= dict.fromkeys(table)
+        groups = self._groups(expression, used.values()) if each_group else []
         if not groups or any(measurement.invalid for measurement in used.values()):
-            return Verdict(expression.text, self._compare(expression, self._totals), name)
-        by = next(iter(used.values())).by
-        comparisons = []
-        for group in groups:
-            figures = {written: tables[written].get(group, each.absent) for written, each in used.items()}
-            comparisons.append(
-                self._compare(expression, self._in_group(figures, group), _group_name(by, group))
-            )
-        deciding = max(comparisons, key=lambda comparison: _BEST_FIRST.index(comparison.result))
-        failed = [each for each in comparisons if each.result in ("Failed", "Not checked")]
-        if deciding.result == "Passed":
-            deciding = Comparison("Passed")
+            outcome = evaluate(expression, self._totals)
+            return Verdict(expression.text, self._comparison(outcome, self._totals), name)
+        others = list(self._not_passing(expression, used, groups))
+        deciding = max(others, key=lambda each: _BEST_FIRST.index(each.result), default=Comparison("Passed"))
+        failed = [each for each in others if each.fails]
         return Verdict(
             expression.text, deciding, name, len(groups), len(failed), tuple(failed[:_GROUPS_KEPT])
         )
 
-    def _compare(self, expression: Expression, scope: Scope, group: str = "") -> Comparison:
-        outcome: Outcome = evaluate(expression, scope)
+    def _groups(self, expression: Expression, used: Iterable[Measurement]) -> list[Group]:
+        """Those of any of its labels. A group that has vanished since the last run must be checked too."""
+        groups = [group for measurement in used for group, _ in measurement.groups]
+        for written in expression.history_labels:
+            for _, _, table in self._earlier_groups(written)[:1]:
+                groups += table
+        return list(dict.fromkeys(groups))
+
+    def _not_passing(
+        self, expression: Expression, used: Mapping[str, Measurement], groups: Iterable[Group]
+    ) -> Iterator[Comparison]:
+        by = next(iter(used.values())).by
+        tables = {written: dict(measurement.groups) for written, measurement in used.items()}
+        for group in groups:
+            figures = {written: tables[written].get(group, each.absent) for written, each in used.items()}
+            scope = self._in_group(figures, group)
+            outcome = evaluate(expression, scope)
+            if outcome.result != "Passed":
+                yield self._comparison(outcome, scope, _group_name(by, group))
+
+    def _comparison(self, outcome: Outcome, scope: Scope, group: str = "") -> Comparison:
         # Two checksums are the same or not; how far apart they are says nothing.
         hashed = any(self._named[name.casefold()].function in ("Checksum", "Rows") for name in outcome.labels)
         return Comparison(
@@ -149,19 +160,23 @@ class Judge:
 
     @cached_property
     def _totals(self) -> Scope:
+        def earlier(name: str) -> list[tuple[datetime, Figure]]:
+            return [(time, each.total) for time, each in self._earlier(name)]
+
         figures = {name: each.total for each in self._measurements for name in each.names}
-        return self._with(figures, lambda name: [(time, each.total) for time, each in self._earlier(name)])
+        return self._with(figures, earlier, BASELINE_RUNS)
 
     def _in_group(self, figures: Mapping[str, Figure], group: Group) -> Scope:
-        return self._with(
-            figures,
-            lambda name: [
-                (time, table.get(group, absent)) for time, absent, table in self._earlier_groups(name)
-            ],
-        )
+        def earlier(name: str) -> list[tuple[datetime, Figure]]:
+            return [(time, table.get(group, absent)) for time, absent, table in self._earlier_groups(name)]
+
+        return self._with(figures, earlier, GROUPED_BASELINE_RUNS)
 
     def _with(
-        self, figures: Mapping[str, Figure], earlier: Callable[[str], list[tuple[datetime, Figure]]]
+        self,
+        figures: Mapping[str, Figure],
+        earlier: Callable[[str], list[tuple[datetime, Figure]]],
+        runs: int,
     ) -> Scope:
         return replace(
             self._scope,
@@ -170,6 +185,7 @@ class Judge:
             history=lambda name: [
                 (time, each.exact.unrounded) for time, each in earlier(name) if not each.unknown
             ],
+            runs_kept=runs,
         )
 
 

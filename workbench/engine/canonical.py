@@ -8,22 +8,28 @@ def as_double(sql: str, column: Column) -> str:
     return f"{sql}::varchar::double" if column.type == "FLOAT" else sql
 
 
+def as_utc(sql: str, column: Column) -> str:
+    """A date or a timestamp with no zone. A plain cast is slow, and is left for infinity."""
+    if column.type == "TIMESTAMPTZ_NS":
+        return f"{sql}::timestamp_ns"
+    return f"coalesce(make_timestamp(epoch_us({sql})), {sql}::timestamp)" if column.kind == "instant" else sql
+
+
 def canonical_text(sql: str, column: Column) -> str:
     match column.kind:
         case "decimal":
-            return _decimal(sql, column.type)
+            return _decimal(sql, column)
         case "float":
             return _float(as_double(sql, column))
         case "timestamp" | "instant" if column.type.endswith("_NS"):
             # The last three digits count only where there are any, so a copy in microseconds agrees.
-            text = f"strftime({sql}::timestamp_ns, '%Y-%m-%dT%H:%M:%S.%n')"
+            text = f"strftime({as_utc(sql, column)}, '%Y-%m-%dT%H:%M:%S.%n')"
             return f"regexp_replace({text}, '000$', '')"
-        case "timestamp":
-            return f"strftime({sql}::timestamp, '%Y-%m-%dT%H:%M:%S.%f')"
-        case "instant":
-            return f"strftime(make_timestamp(epoch_us({sql})), '%Y-%m-%dT%H:%M:%S.%f')"
+        case "timestamp" | "instant":
+            return f"strftime({as_utc(sql, column)}::timestamp, '%Y-%m-%dT%H:%M:%S.%f')"
         case "time":
-            return f"strftime(date '2000-01-01' + {sql}, '%H:%M:%S.%f')"
+            text = f"strftime(date '2000-01-01' + {sql}, '%H:%M:%S.%f')"
+            return f"if({sql} = '24:00:00', '24:00:00.000000', {text})"
         case "binary":
             return f"lower(hex({sql}))"
         case "other":
@@ -31,15 +37,15 @@ def canonical_text(sql: str, column: Column) -> str:
     return f"{sql}::varchar"
 
 
-def _decimal(sql: str, declared: str) -> str:
-    precision, scale = map(int, declared[len("DECIMAL(") : -1].split(","))
-    text = f"{sql}::varchar"
-    if precision == scale:
+def _decimal(sql: str, column: Column) -> str:
+    text, scale = f"{sql}::varchar", column.scale
+    if column.type == f"DECIMAL({scale},{scale})":  # DuckDB then writes .5
         text = rf"regexp_replace({text}, '^(-?)0?\.', '\10.')"
     return f"rtrim(rtrim({text}, '0'), '.')" if scale else text
 
 
 def _float(x: str) -> str:
+    """Its first 15 digits, with no exponent even where printf would write one."""
     scientific = f"printf('%.14e', abs({x}))"
     digits = f"rtrim(replace(left({scientific}, 16), '.', ''), '0')"
     exponent = f"substr({scientific}, 18)::int"

@@ -54,6 +54,11 @@ class Column:
     def kind(self) -> Kind:
         return "other" if self.type.endswith("]") else _KINDS.get(self.type.partition("(")[0], "other")
 
+    @property
+    def scale(self) -> int:
+        """The places after the point of a decimal."""
+        return int(self.type.removesuffix(")").partition(",")[2])
+
 
 def find_column(columns: Sequence[Column], name: str, where: str) -> Column:
     """The column of that name, in any letter case, as in SQL."""

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from workbench.audit.exact import Exact
-from workbench.history.records import BASELINE_RUNS, IN_BASELINE
+from workbench.history.records import IN_BASELINE
 from workbench.rules import Value
+from workbench.rules.scope import BASELINE_RUNS
 from workbench.rules.trends import runs_that_count, usual_range
 from workbench.store.tables.history import run_labels, run_verdicts, runs
 

@@ -8,16 +8,15 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from workbench.audit.points import Measurement
-from workbench.audit.verdicts import Verdict
+from workbench.audit.verdicts import GROUPED_BASELINE_RUNS, Verdict
 from workbench.errors import WorkbenchError
 from workbench.history.run import Acceptance, ActionReport, Run
+from workbench.rules.scope import BASELINE_RUNS
 from workbench.store.database import Store
 from workbench.store.tables.history import run_documents, run_labels, run_verdicts, runs
 
 IN_BASELINE = runs.c.status.in_(["Passed", "Information Collected"]) | runs.c.accepted
-BASELINE_RUNS = 1000
 _UNWELL = runs.c.status.in_(["Error", "Running"])
-_GROUPED_BASELINE_RUNS = 100
 _PURGED_AT_ONCE = 50
 
 
@@ -83,7 +82,7 @@ class Records:
             .join(run_labels)
             .where(runs.c.flow == flow, IN_BASELINE, run_labels.c.label == now.names[-1])
             .order_by(runs.c.id.desc())
-            .limit(_GROUPED_BASELINE_RUNS if now.by else BASELINE_RUNS)
+            .limit(GROUPED_BASELINE_RUNS if now.by else BASELINE_RUNS)
         )
         with self.store.read() as connection:
             found = [

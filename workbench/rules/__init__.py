@@ -1,14 +1,17 @@
-"""The rule language: text in, a verdict out. It reads no data and runs no Python of the rule's making."""
+"""The rule language: text in, a verdict out. It reads no data and runs no Python of the rule's making.
+
+A rule goes through `parser.parse` (by the grammar in grammar.py, into the nodes of syntax.py), then
+`checking.check` (against a flow's names), and then `evaluation.evaluate` (with the values in a `Scope`).
+"""
 
 from workbench.rules.balance import Balance, signed_terms
 from workbench.rules.checking import check, rename_labels
-from workbench.rules.evaluation import Outcome, evaluate
+from workbench.rules.evaluation import Outcome, Result, evaluate
 from workbench.rules.functions import FUNCTIONS
 from workbench.rules.parser import parse
 from workbench.rules.scope import Scope
 from workbench.rules.statement import Parameter, Statement
 from workbench.rules.syntax import Expression, RuleError
-from workbench.rules.trends import usual_range
 from workbench.rules.values import Value, format_value
 
 __all__ = [
@@ -17,6 +20,7 @@ __all__ = [
     "Expression",
     "Outcome",
     "Parameter",
+    "Result",
     "RuleError",
     "Scope",
     "Statement",
@@ -27,5 +31,4 @@ __all__ = [
     "parse",
     "rename_labels",
     "signed_terms",
-    "usual_range",
 ]

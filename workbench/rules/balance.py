@@ -24,8 +24,8 @@ def _balances(node: Node) -> Iterator[Balance]:
     if node.kind in (Kind.AND, Kind.OR):
         for part in node.parts:
             yield from _balances(part)
-    elif node.name in ("ifthenelse", "decode"):
-        for branch in (*node.parts[1::2], node.parts[-1]):
+    elif node.is_choice:
+        for branch in node.branches:
             yield from _balances(branch)
     elif node.name == "within" or (node.kind is Kind.COMPARISON and node.operators != ("!=",)):
         left, right = (_terms(side, 1) for side in node.parts[:2])

@@ -9,41 +9,41 @@ from workbench.rules.parser import parse
 from workbench.rules.scope import fold
 from workbench.rules.syntax import Expression, Kind, Node
 
-_TESTS = {Kind.COMPARISON, Kind.BETWEEN, Kind.IN, Kind.LIKE, Kind.IS_NULL, Kind.NOT, Kind.AND, Kind.OR}
-
 
 def check(expression: Expression, labels: Iterable[str], functions: Iterable[str] = ()) -> None:
     """Raises RuleError at the first unknown label or function, or where a condition is missing."""
-    known = {Kind.LABEL: list(labels), Kind.CALL: [*FUNCTIONS, *functions]}
-    exact = {kind: set(names) for kind, names in known.items()}
-    for node in expression.root.walk():
-        if node.kind in known and node.name not in exact[node.kind]:
-            choices = {fold(name): name for name in known[node.kind]}
-            if fold(node.name) not in choices:
-                near = [choices[name] for name in get_close_matches(fold(node.name), choices, n=1)]
-                what = "label" if node.kind is Kind.LABEL else "function"
-                hint = advice(near[0], near) if near else advice(node.name, choices.values())
-                raise node.error(f"No {what} {node.name}. {hint}", near[0] if near else None)
+    labels, functions = list(labels), [*FUNCTIONS, *functions]
+    nodes = list(expression.root.walk())
+    for node in nodes:
+        if node.kind is Kind.LABEL:
+            _require_known(node, "label", labels)
+        elif node.kind is Kind.CALL:
+            _require_known(node, "function", functions)
     _require_condition(expression.root, expression.text)
-    for node in expression.root.walk():
-        if node.kind in (Kind.AND, Kind.OR, Kind.NOT):
-            for part in node.parts:
+    for node in nodes:
+        if node.is_choice or node.kind in (Kind.AND, Kind.OR, Kind.NOT):
+            for part in node.conditions if node.is_choice else node.parts:
                 _require_condition(part, expression.text)
-        elif node.name in ("ifthenelse", "decode"):
-            for part in node.parts[:-1:2]:
-                _require_condition(part, expression.text)
+
+
+def _require_known(node: Node, what: str, names: list[str]) -> None:
+    if node.name in names:
+        return
+    choices = {fold(name): name for name in names}
+    if fold(node.name) in choices:
+        return
+    if near := get_close_matches(fold(node.name), choices, n=1):
+        raise node.error(f"No {what} {node.name}. Did you mean {choices[near[0]]}?", choices[near[0]])
+    raise node.error(f"No {what} {node.name}. {advice(node.name, choices.values())}")
 
 
 def _require_condition(node: Node, text: str) -> None:
-    if node.name in ("ifthenelse", "decode", "nvl"):
-        for branch in node.parts if node.name == "nvl" else (*node.parts[1::2], node.parts[-1]):
+    if node.is_choice or node.name == "nvl":
+        for branch in node.branches if node.is_choice else node.parts:
             _require_condition(branch, text)
-    elif not (
-        node.kind in _TESTS
-        or node.kind is Kind.VARIABLE
-        or (node.kind is Kind.CONSTANT and isinstance(node.constant, bool))
-        or (node.kind is Kind.CALL and (node.name in ("within", "unusual") or node.name not in FUNCTIONS))
-    ):
+        return
+    known_only_later = node.kind is Kind.VARIABLE or (node.kind is Kind.CALL and node.name not in FUNCTIONS)
+    if not (node.is_test or isinstance(node.constant, bool) or known_only_later):
         shown = " ".join(text[node.start : node.end].split())[:60]
         raise node.error(f"{shown} is a value, not a condition. Compare it with something, as in … > 0.")
 

@@ -1,7 +1,10 @@
 """A condition's truth, with the comparison that decided it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from typing import cast
+
+import msgspec
+from msgspec.structs import replace
 
 from workbench.rules.syntax import Node
 from workbench.rules.values import Cause, Known, Number, Unknown
@@ -10,8 +13,7 @@ _OPPOSITES = {"=": "!=", "<": ">=", ">": "<=", "IS": "IS NOT", "IN": "NOT IN", "
 _OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(msgspec.Struct, frozen=True):
     """`left operator right` is always as true as the finding is."""
 
     truth: bool | Unknown
@@ -33,7 +35,12 @@ class Finding:
 
 def worst(values: Iterable[object]) -> Unknown | None:
     unknowns = [value for value in values if isinstance(value, Unknown)]
-    return max(unknowns, key=lambda unknown: unknown.cause, default=None)
+    return max(unknowns, key=lambda unknown: unknown.cause) if unknowns else None
+
+
+def known(values: Sequence[Known | Unknown]) -> Sequence[Known]:
+    """For use after `worst` has found no unknown among them."""
+    return cast("Sequence[Known]", values)
 
 
 def combine(findings: Sequence[Finding], deciding: bool) -> Finding:

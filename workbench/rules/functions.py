@@ -18,7 +18,7 @@ from workbench.rules.values import (
     Known,
     Number,
     Unusable,
-    as_moment,
+    as_datetime,
     as_number,
     as_text,
     as_whole,
@@ -88,15 +88,19 @@ def _to_char(value: Known, layout: Known | None = None) -> str:
     if layout is None:
         return as_text(value)
     if is_moment(value):
-        moment = datetime.fromisoformat(as_moment(value).isoformat())
+        moment = as_datetime(value)
         return _DATE_FIELD.sub(partial(_date_field, moment), as_text(layout))
     found = _NUMBER_FORMAT.fullmatch(as_text(layout))
     if not found:
         raise Unusable(f"Expected a number format such as '9,999.99' but got {describe(layout)}")
-    number = Decimal(_to_places(_half_away, value, len(found[2] or "")))
-    zeros = len(found[1].lstrip("9,"))
-    width = zeros and zeros + (number < 0) + (len(found[2]) + 1 if found[2] else 0)
-    return format(number, f"{f'0{width}' if width else ''}{',' * (',' in found[1])}f")
+    whole, places = found[1], found[2] or ""
+    number = Decimal(_to_places(_half_away, value, len(places)))
+    # From the layout's first 0 on, missing digits are written as zeros.
+    padded = whole.lstrip("9,")
+    width = len(padded) + (len(places) + 1 if places else 0)
+    padding = f"0{width}" if padded else ""
+    separator = "," if "," in whole else ""
+    return ("-" if number < 0 else "") + format(number.copy_abs(), f"{padding}{separator}f")
 
 
 def _date_field(moment: datetime, found: re.Match[str]) -> str:

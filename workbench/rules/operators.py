@@ -4,7 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -15,7 +15,7 @@ from workbench.rules.values import (
     Number,
     Unusable,
     VariableText,
-    as_instant,
+    as_datetime,
     as_moment,
     as_number,
     as_text,
@@ -61,9 +61,9 @@ def arithmetic(left: Number, sign: str, right: Number) -> Number:
         if right == 0:
             raise Unusable("Division by zero")
         quotient = Fraction(left) / Fraction(right)
-        return (
-            quotient if sign == "/" else arithmetic(left, "-", arithmetic(right, "*", math.trunc(quotient)))
-        )
+        if sign == "/":
+            return quotient
+        return arithmetic(left, "-", arithmetic(right, "*", math.trunc(quotient)))
     plain, decimal = _ARITHMETIC[sign]
     if isinstance(left, Fraction) or isinstance(right, Fraction):
         return plain(Fraction(left), Fraction(right))
@@ -79,8 +79,8 @@ def _shift(moment: date, sign: str, other: Known) -> Known:
     if sign == "-" and is_moment(other):
         return _days_between(moment, other)
     days = Fraction(as_number(other)) * (-1 if sign == "-" else 1)
-    if days.denominator != 1 and not isinstance(moment, datetime):
-        moment = datetime(moment.year, moment.month, moment.day)
+    if days.denominator != 1:
+        moment = as_datetime(moment)
     try:
         return moment + timedelta(microseconds=round(days * _MICROSECONDS_A_DAY))
     except OverflowError:
@@ -88,11 +88,19 @@ def _shift(moment: date, sign: str, other: Known) -> Known:
 
 
 def _days_between(left: Known, right: Known) -> Fraction:
-    return Fraction((as_instant(left) - as_instant(right)) // timedelta(microseconds=1), _MICROSECONDS_A_DAY)
+    """A moment with no zone is taken to be in the other's, so that sysdate() is the midnight before now()."""
+    later, earlier = as_datetime(left), as_datetime(right)
+    if later.tzinfo and earlier.tzinfo:
+        apart = later.astimezone(UTC) - earlier.astimezone(UTC)
+    else:
+        apart = later.replace(tzinfo=None) - earlier.replace(tzinfo=None)
+    return Fraction(apart // timedelta(microseconds=1), _MICROSECONDS_A_DAY)
 
 
 def alike(left: Known, right: Known) -> tuple[Known, Known]:
     """The two values as one type."""
+    if is_number(left) and is_number(right):
+        return left, right
     try:
         if isinstance(left, date) or isinstance(right, date):
             return as_moment(left), as_moment(right)

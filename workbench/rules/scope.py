@@ -1,14 +1,17 @@
 """Everything that a rule may refer to."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from msgspec import Struct, field
+
 from workbench.errors import advice
 from workbench.rules.statement import Statement
 from workbench.rules.values import Unusable
+
+BASELINE_RUNS = 1000
 
 
 def fold(name: str) -> str:
@@ -36,8 +39,7 @@ class Names:
         raise Unusable(f"No {self._kind} {name}. {advice(name, known)}")
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True, dict=True):
     """`unknown` says why a label has no value; `history` gives a label's baseline, newest first."""
 
     labels: Mapping[str, object] = field(default_factory=dict)
@@ -45,7 +47,9 @@ class Scope:
     variables: Mapping[str, object] = field(default_factory=dict)
     functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     sql: Callable[[str, Statement], object] | None = None
-    history: Callable[[str], Sequence[tuple[datetime, object]]] = field(default=lambda label: ())
+    history: Callable[[str], Sequence[tuple[datetime, object]]] = lambda label: ()
+    runs_kept: int = BASELINE_RUNS
+    """The most values that `history` ever gives."""
     now: datetime = field(default_factory=lambda: datetime.now().astimezone())
 
     @cached_property

@@ -40,6 +40,9 @@ class Kind(Enum):
     SUBSTITUTION = auto()  # named "[" or "{"
 
 
+_TESTS = (Kind.COMPARISON, Kind.BETWEEN, Kind.IN, Kind.LIKE, Kind.IS_NULL, Kind.NOT, Kind.AND, Kind.OR)
+
+
 @dataclass(frozen=True, slots=True)
 class Node:
     kind: Kind
@@ -49,6 +52,25 @@ class Node:
     name: str = ""
     operators: tuple[str, ...] = ()
     constant: int | Decimal | str | bool | None = None
+
+    @property
+    def is_test(self) -> bool:
+        """It compares or combines, and so gives true or false."""
+        return self.kind in _TESTS or self.name in ("within", "unusual")
+
+    @property
+    def is_choice(self) -> bool:
+        return self.name in ("ifthenelse", "decode")
+
+    @property
+    def conditions(self) -> tuple["Node", ...]:
+        """Of a choice."""
+        return self.parts[:-1:2]
+
+    @property
+    def branches(self) -> tuple["Node", ...]:
+        """Of a choice: one for each condition, and then the default."""
+        return (*self.parts[1::2], self.parts[-1])
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, in the order written."""

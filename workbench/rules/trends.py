@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import pairwise
 from statistics import median
 
-from workbench.rules.values import ROUNDED, Value, as_instant, publish
+from workbench.rules.values import ROUNDED, Value, publish
 
 FEWEST_RUNS = 7
 FEWEST_ON_WEEKDAY = 3
@@ -31,7 +31,7 @@ def usual_range(
             weekday = weekdays.setdefault(local.weekday(), [])
             if len(weekday) < _RUNS_A_WEEKDAY:
                 weekday.append(number)
-                times.append(as_instant(time))
+                times.append(time)
                 whole = whole and isinstance(value, int)
     if len(times) < FEWEST_RUNS:
         return None
@@ -43,18 +43,19 @@ def usual_range(
             every = [number for numbers in weekdays.values() for number in numbers]
             low, high = _band(every, [])
             # Weekdays can be ignored if runs are rare, or if this one has been seen and none stands out.
-            rare = (
-                median(abs(a - b).total_seconds() for a, b in pairwise(times)) > timedelta(7).total_seconds()
-            )
+            rare = median(abs(a - b) / timedelta(weeks=1) for a, b in pairwise(times)) > 1
             if not rare and not (own and all(low <= number <= high for number in every)):
                 return None
         if min(min(numbers) for numbers in weekdays.values()) >= 0:
             low = max(low, Decimal(0))
-        if whole:
-            return math.floor(low), math.ceil(high)
-        step = Decimal(1).scaleb(max(min((high - low).adjusted() - 2, -2), high.adjusted() - 30))
-        step = max(step, Decimal(1).scaleb(low.adjusted() - 30))
-        return low.quantize(step, ROUND_FLOOR), high.quantize(step, ROUND_CEILING)
+        return (math.floor(low), math.ceil(high)) if whole else _rounded_outwards(low, high)
+
+
+def _rounded_outwards(low: Decimal, high: Decimal) -> tuple[Decimal, Decimal]:
+    """To cents, or finer if the range is narrow, but to no more than about 30 digits."""
+    exponent = min((high - low).adjusted() - 2, -2)
+    step = Decimal(1).scaleb(max(exponent, high.adjusted() - 30, low.adjusted() - 30))
+    return low.quantize(step, ROUND_FLOOR), high.quantize(step, ROUND_CEILING)
 
 
 def runs_that_count(

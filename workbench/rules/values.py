@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from decimal import ROUND_DOWN, Context, Decimal
 from enum import IntEnum
 from fractions import Fraction
@@ -48,14 +48,12 @@ class VariableText(str):
 
 def admit(value: object) -> Known:
     """A value from outside, or a result, as the language holds it."""
-    if isinstance(value, bool | str):
+    if isinstance(value, (bool, str)) or (type(value) is int and abs(value) < _TOO_LARGE):
         return value
     if isinstance(value, date) and value == value:  # pandas' NaT is a date that differs from itself
         return value
-    if isinstance(value, Integral):
-        value = int(value)
-    elif isinstance(value, Real) and not isinstance(value, Fraction):
-        value = Decimal(f"{float(value):.15g}")
+    if not isinstance(value, (Decimal, Fraction)) and isinstance(value, Real):
+        value = int(value) if isinstance(value, Integral) else Decimal(f"{float(value):.15g}")
     if isinstance(value, Decimal):
         if not value.is_finite():
             raise Unusable(f"{value} is not a number that can be checked")
@@ -84,7 +82,7 @@ def publish(value: Known | Unknown | None) -> Value:
 
 
 def is_number(value: object) -> TypeGuard[Number]:
-    return isinstance(value, int | Decimal | Fraction) and not isinstance(value, bool)
+    return isinstance(value, (int, Decimal, Fraction)) and not isinstance(value, bool)
 
 
 def as_number(value: Known) -> Number:
@@ -119,12 +117,10 @@ def as_moment(value: Known) -> date:
     raise Unusable(f"Expected a date such as 2026-03-28 but got {describe(value)}")
 
 
-def as_instant(value: Known) -> datetime:
-    """A date counts as its midnight, and a time with no zone as UTC."""
+def as_datetime(value: Known) -> datetime:
+    """A date counts as its midnight."""
     moment = as_moment(value)
-    if not isinstance(moment, datetime):
-        return datetime(moment.year, moment.month, moment.day, tzinfo=UTC)
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return moment if isinstance(moment, datetime) else datetime(moment.year, moment.month, moment.day)
 
 
 def as_text(value: Known) -> str:

@@ -9,6 +9,9 @@ from workbench.audit.measure import Measure
 from workbench.engine.quoting import identifier
 from workbench.engine.types import Column
 
+Period = Literal["day", "month"]
+PERIOD_WIDTHS = {"day": len("YYYY-MM-DD"), "month": len("YYYY-MM")}
+
 
 class Dialect(ABC):
     """Arguments named `sql` are expressions; `column` gives their type."""
@@ -36,6 +39,14 @@ class Dialect(ABC):
         """A date as the days since 1970; infinity is 2^31 - 1."""
         return f"{sql} - date '1970-01-01'"
 
+    def microseconds(self, sql: str, column: Column) -> str:
+        """A timestamp as the microseconds since 1970; infinity is 2^63 - 1."""
+        endless = f"when 'infinity' then {2**63 - 1} when '-infinity' then {1 - 2**63}"
+        return f"case {sql} {endless} else {self._finite_microseconds(sql)} end"
+
+    def _finite_microseconds(self, sql: str) -> str:
+        return f"epoch_us({sql})"
+
     def framed(self, sql: str) -> str:
         """Text that no neighbour can run into: its length, a colon and itself, or - for NULL."""
         return f"coalesce({self.byte_length(sql)} || ':' || {sql}, '-')"
@@ -47,8 +58,10 @@ class Dialect(ABC):
         """The column, with text compared byte by byte whatever its collation."""
         return self.canonical(self.name(column), column) if column.kind == "text" else self.name(column)
 
-    def period(self, column: Column, unit: Literal["day", "month"]) -> str:
-        return f"left({self.canonical(self.name(column), column)}, {10 if unit == 'day' else 7})"
+    def grouping(self, column: Column, period: Period | None, key: str) -> tuple[str, str]:
+        """What to group the rows by, and the group's name in terms of `key`, which will stand for that."""
+        text = self.canonical(self.name(column), column)
+        return (f"left({text}, {PERIOD_WIDTHS[period]})" if period else text), key
 
 
 def dialect_named(name: str) -> Dialect:

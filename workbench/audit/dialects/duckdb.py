@@ -2,10 +2,10 @@
 
 from decimal import Decimal
 
-from workbench.audit.dialects import Dialect
+from workbench.audit.dialects import PERIOD_WIDTHS, Dialect, Period
 from workbench.audit.dialects.floats import float_sum
 from workbench.audit.measure import EXACT, Measure
-from workbench.engine.canonical import as_double, canonical_text
+from workbench.engine.canonical import as_double, as_utc, canonical_text
 from workbench.engine.types import Column
 
 # sum() of these overflows, or is a DOUBLE.
@@ -15,7 +15,19 @@ _MOST_PLACES_SUMMED = 18
 
 class DuckDB(Dialect):
     def canonical(self, sql: str, column: Column) -> str:
-        return canonical_text(sql, column)
+        text = canonical_text(sql, column)
+        return f'({text} collate "C")' if column.kind == "text" else text
+
+    def grouping(self, column: Column, period: Period | None, key: str) -> tuple[str, str]:
+        """Where equal values have equal texts, only each group's value is turned into text."""
+        value = self.name(column)
+        if period:
+            day = f"{as_utc(value, column)}::date"
+            first_day = day if period == "day" else f"date_trunc('month', {day})"
+            return first_day, f"left({key}::varchar, {PERIOD_WIDTHS[period]})"
+        if column.kind in ("text", "float", "other"):
+            return super().grouping(column, period, key)
+        return value, self.canonical(key, column)
 
     def digest(self, sql: str) -> str:
         return f"('0x' || left(sha256({sql}), 15))::bigint"
@@ -27,14 +39,8 @@ class DuckDB(Dialect):
         name = self.name(column)
         if column.kind == "float":
             x = as_double(name, column)
-            return float_sum(
-                x,
-                column.name,
-                finite=f"isfinite({x})",
-                printed=f"printf('%.14e', {x})",
-                joined=lambda text: f"string_agg({text}, ' ')",
-            )
-        if column.kind == "decimal" and int(column.type[:-1].partition(",")[2]) > _MOST_PLACES_SUMMED:
+            return float_sum(x, column.name, f"printf('%.14e', {x})", "string_agg({}, ' ')".format)
+        if column.kind == "decimal" and column.scale > _MOST_PLACES_SUMMED:
             # Quotients of Python's decimals have 28 places, which leaves their sum little room.
             return Measure(
                 (f"sum(trunc({name}))::varchar", f"sum({name} - trunc({name}))::varchar"),

@@ -6,33 +6,31 @@ from functools import reduce
 
 from workbench.audit.measure import EXACT, Measure, not_finite, trimmed
 
+# Each band's numbers keep all 15 digits in a decimal of that scale, with room for the sum.
+_BANDS = (("1e-9", "1e4", 23), ("1e4", "1e17", 10))
 
-def float_sum(x: str, name: str, *, finite: str, printed: str, joined: Callable[[str], str]) -> Measure:
-    """Amounts with up to four decimals are added as integers; only the others need printing first.
 
-    `printed` is `x` to 15 digits, and `joined` an aggregate that puts spaces between texts.
+def float_sum(x: str, name: str, printed: str, joined: Callable[[str], str]) -> Measure:
+    """`printed` is the double `x` to 15 digits, and `joined` an aggregate that puts spaces between texts.
+
+    Printing is slow, so amounts with up to four decimals go without. The rare numbers that lie in no band
+    come back as a list. Each function called here costs a wide table's query much time in planning.
     """
-    short = f"(case when abs({x}) < 1e11 then round({x} * 1e4) / 1e4 = {x} else false end)"
+    amount = f"try_cast({x} as decimal(15, 4))"
+    is_amount = f"cast({amount} as double) = {x}"
+    sums = [f"sum(case when {is_amount} then {amount} end)"]
+    for low, high, scale in _BANDS:
+        inside = f"abs({x}) >= {low} and abs({x}) < {high}"
+        decimal = f"cast({printed} as decimal(38, {scale}))"
+        sums.append(f"cast(sum(case when {is_amount} then null when {inside} then {decimal} end) as string)")
+    # NaN counts as larger than any number.
+    outside = f"{x} <> 0 and (abs({x}) < {_BANDS[0][0]} or abs({x}) >= {_BANDS[-1][1]})"
+    listed = joined(f"case when {outside} then cast({x} as string) end")
 
-    def band(low: str, high: str, scale: int) -> str:
-        inside = f"not {short} and abs({x}) >= {low} and abs({x}) < {high}"
-        return f"cast(sum(case when {inside} then cast({printed} as decimal(38, {scale})) end) as string)"
-
-    extreme = f"{finite} and {x} <> 0 and (abs({x}) < 1e-9 or abs({x}) >= 1e17)"
-
-    def finish(broken: bool | None, units: int | Decimal | None, *texts: str | None) -> Decimal:
-        if broken:
+    def finish(others: str | None, *totals: Decimal | str | None) -> Decimal:
+        if "n" in (others or "").lower():  # as in NaN and inf
             raise not_finite(name)
-        parts = (Decimal(part) for text in texts for part in (text or "").split())
-        return trimmed(reduce(EXACT.add, parts, EXACT.scaleb(units or 0, -4)))
+        parts = [*filter(None, totals), *(f"{float(text):.14e}" for text in (others or "").split())]
+        return trimmed(reduce(EXACT.add, map(Decimal, parts), Decimal(0)))
 
-    return Measure(
-        (
-            f"bool_or(not {finite})",
-            f"sum(case when {short} then cast(cast(round({x} * 1e4) as bigint) as decimal(18, 0)) end)",
-            band("1e-9", "1e4", 23),
-            band("1e4", "1e17", 10),
-            joined(f"case when {extreme} then {printed} end"),
-        ),
-        finish,
-    )
+    return Measure((listed, *sums), finish)

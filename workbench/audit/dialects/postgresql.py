@@ -18,7 +18,7 @@ class PostgreSQL(Dialect):
             case "date":
                 return f"replace({sql}::text, 'BC', '(BC)')"
             case "time":
-                return f"to_char(date '2000-01-01' + {sql}, 'HH24:MI:SS.US')"
+                return f"to_char({sql}::interval, 'HH24:MI:SS.US')"
             case "timestamp":
                 return _moment(sql)
             case "instant":
@@ -36,6 +36,9 @@ class PostgreSQL(Dialect):
     def days(self, sql: str) -> str:
         endless = "when 'infinity' then 2147483647 when '-infinity' then -2147483647"
         return f"case {sql} {endless} else {super().days(sql)} end"
+
+    def _finite_microseconds(self, sql: str) -> str:
+        return f"cast(extract(epoch from {sql}) * 1000000 as bigint)"
 
     def concat(self, parts: Sequence[str]) -> str:
         """A function takes no more than 100 arguments."""

@@ -40,17 +40,16 @@ class Spark(Dialect):
     def days(self, sql: str) -> str:
         return f"unix_date({sql})"
 
+    def microseconds(self, sql: str, column: Column) -> str:
+        if column.kind == "instant":
+            return f"unix_micros({sql})"
+        return f"timestampdiff(microsecond, timestamp_ntz '1970-01-01', {sql})"
+
     def exact_sum(self, column: Column) -> Measure:
         name = self.name(column)
         if column.kind == "float":
             x = _double(name, column)
-            return float_sum(
-                x,
-                column.name,
-                finite=f"(abs({x}) < double('inf'))",
-                printed=_scientific(x),
-                joined=lambda text: f"concat_ws(' ', collect_list({text}))",
-            )
+            return float_sum(x, column.name, _scientific(x), "concat_ws(' ', collect_list({}))".format)
         if column.kind == "integer":
             return Measure((f"sum(cast({name} as decimal(28, 0)))",), lambda total: int(total or 0))
 

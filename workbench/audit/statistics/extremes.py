@@ -42,12 +42,14 @@ class Extreme(ColumnStatistic):
                 raise not_finite(column.name)
             return value
 
-        # NaN sorts last, so only the maximum shows that a column of floats holds one.
-        functions = [self.function.lower(), *["max"] * (column.kind == "float")]
-        return Measure(
-            tuple(dialect.canonical(f"{each}({dialect.sortable(column)})", column) for each in functions),
-            lambda *texts: next(iter(list(map(parse, texts)))),
-        )
+        def finish(*texts: str | None) -> Value:
+            wanted, *_ = map(parse, texts)
+            return wanted
+
+        # NaN and infinity make either label unknown, at whichever end they sort.
+        ends = [self.function.lower(), "min", "max"] if column.kind == "float" else [self.function.lower()]
+        extremes = (f"{end}({dialect.sortable(column)})" for end in ends)
+        return Measure(tuple(dialect.canonical(sql, column) for sql in extremes), finish)
 
 
 @public
