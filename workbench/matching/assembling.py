@@ -16,6 +16,7 @@ from workbench.matching.judging import Rules, judged
 from workbench.matching.linkage import FORBIDDEN, FORCED, Bar, link
 from workbench.matching.pairing import Scored
 from workbench.matching.scores import EVEN, SURE, score_of
+from workbench.matching.suspicions import Suspicion, suspicions
 
 _BAR = Bar(EVEN, 0.2, for_one_record=0.9, for_a_group=0.97)
 """Blanks make many pairs of one entity weak, so one strong pair lowers the mean that two groups need."""
@@ -28,6 +29,7 @@ class Assembled:
     groups: Groups
     near_misses: Ints
     """Packed pairs."""
+    suspicions: list[Suspicion]
 
 
 def assemble(scored: Scored, rules: Rules, decisions: Decisions, earlier: Earlier) -> Assembled:
@@ -70,12 +72,25 @@ def assemble(scored: Scored, rules: Rules, decisions: Decisions, earlier: Earlie
     joins = tree.join_between(scored.original[members], scored.original[master[members]])[0]
     probability[members] = doubts.confidence(tree, scored, forced)[joins]
     probability[copies] = np.minimum(probability[copies], np.maximum(likeness, EVEN))
+    # What a reviewer, a decisive column or an earlier run has joined is not asked about again.
+    left, right = unpacked(forced)
+    held = labels[left] == labels[right]
+    proven = rules.proven(originals, copies)
+    vouched = components(
+        size, joined([everyone, left[held], originals[proven]]), joined([start, right[held], copies[proven]])
+    )
+    suspected = suspicions(scored, labels)
+    blamed = _blamed(suspected, vouched, master, probability)
+    probability[blamed] = np.minimum(probability[blamed], REVIEW)
     scores = score_of(probability)
-    near_misses, doubtful = doubts.near_misses(scored, labels, forbidden, active)
+    reviewed = np.bincount(labels, scores <= SURE, size) > 0
+    near_misses, doubtful = doubts.near_misses(scored, labels, forbidden, active, reviewed)
     undecided = (start != start[master]) & (master != everyone)
     scores[_bearers(doubtful, labels, undecided, scores)] = _BESIDE_A_NEAR_MISS
     scores = np.where(np.isnan(earlier.scores), scores, earlier.scores)
-    return Assembled(numbered(master, scores, earlier.numbers, earlier.highest_number), near_misses)
+    return Assembled(
+        numbered(master, scores, earlier.numbers, earlier.highest_number), near_misses, suspected
+    )
 
 
 def _objections(scored: Scored) -> Floats:
@@ -105,14 +120,25 @@ def _masters(scored: Scored, labels: Ints, earlier: Earlier) -> Ints:
     )
     best = np.zeros(size)
     np.maximum.at(best, labels[rows], ties)
-    filled = sum((field.codes[rows] >= 0).astype(int) for field in scored.scale.fields)
+    filled = sum((field.codes[rows] >= 0 for field in scored.scale.fields), np.zeros(len(rows), int))
     given = [field for field in scored.scale.fields if field.role == "given"]
     initial = sum((lengths(field.values) == 1)[field.codes[rows]] for field in given)
-    merit = earlier.masters[rows] * 10_000 + (ties >= best[labels[rows]] - 0.02) * 1000 + filled * 2 - initial
-    chosen = rows[firsts(labels[rows], -merit)]
+    in_core = ties >= best[labels[rows]] - 0.02
+    # An earlier group is led by one of its own, even if its master has been taken out.
+    newcomer = earlier.numbers[rows] == 0
+    chosen = rows[firsts(labels[rows], ~earlier.masters[rows], newcomer, ~in_core, initial - 2 * filled)]
     master_of = np.arange(size)
     master_of[labels[chosen]] = chosen
     return master_of[labels]
+
+
+def _blamed(suspected: list[Suspicion], vouched: Ints, master: Ints, probability: Floats) -> Ints:
+    """Of each suspected pair, the record that is less surely the master's duplicate."""
+    left, right = unpacked(joined(suspicion.pairs for suspicion in suspected))
+    standing = np.where(vouched == vouched[master], np.inf, probability)
+    return np.asarray(
+        np.where(standing[left] < standing[right], left, right)[vouched[left] != vouched[right]]
+    )
 
 
 def _bearers(doubtful: Ints, labels: Ints, undecided: Flags, scores: Floats) -> Ints:

@@ -57,6 +57,14 @@ def largest_affordable(sizes: Ints, allowance: float) -> int:
     return max(int(np.searchsorted(np.cumsum(blocks * (size * (size - 1) // 2)), allowance, "right")) - 1, 2)
 
 
+def pairs_of_equals(ordered: Ints, allowance: float) -> tuple[Ints, Flags]:
+    """The places of every two equal numbers, and the places of those that are too common to afford."""
+    starts = run_starts(ordered)
+    sizes = np.diff(starts, append=len(ordered))
+    small = sizes <= largest_affordable(sizes, allowance)
+    return pairs_in_blocks(np.arange(len(ordered)), starts[small], sizes[small]), np.repeat(~small, sizes)
+
+
 def candidates(
     fields: list[Field], active: Flags, fresh: Flags, apart: Ints | None, breaks: list[Ints]
 ) -> tuple[Ints, int]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from workbench.matching.arrays import Flags, Floats, Ints, among, joined, packed, run_starts, unpacked
-from workbench.matching.cautions import APART, REVIEW
+from workbench.matching.cautions import REVIEW
 from workbench.matching.linkage import Tree
 from workbench.matching.pairing import Scored
 from workbench.matching.scores import EVEN, from_logit, logit
@@ -11,8 +11,6 @@ from workbench.matching.scores import EVEN, from_logit, logit
 _LISTED, _NEAR = 0.25, 0.45
 """The mean probabilities from which a near miss is listed, and from which it sends the group to review."""
 _NO_PARTNER, _BEST_PARTNER = 0.05, 0.9995
-_SMALL = 3
-"""So few records cannot vouch for each other."""
 _CHAINED = 5
 """So many records that mostly do not match the group they join are a chain."""
 
@@ -21,7 +19,7 @@ def confidence(tree: Tree, scored: Scored, forced: Ints) -> Floats:
     """For each join, the probability that it is right.
 
     Records of one group need not all look alike, since their blanks differ. But each record of the smaller
-    side needs a good partner on the other, and a warning of relatives on any pair holds for the whole join.
+    side needs a good partner on the other.
     """
     left, right = unpacked(scored.pairs)
     inside = np.flatnonzero(tree.labels[left] == tree.labels[right])
@@ -33,19 +31,20 @@ def confidence(tree: Tree, scored: Scored, forced: Ints) -> Floats:
     gains = logit(np.clip(best, _NO_PARTNER, _BEST_PARTNER)) - floor
     sure = from_logit(np.bincount(joins[order[starts]], gains, len(tree.means)) / tree.smaller + floor)
 
-    doubted = (tree.means < EVEN) & (tree.smaller >= _CHAINED)
-    ceiling, small = scored.ceiling[inside], np.bincount(tree.labels)[tree.labels[left[inside]]] <= _SMALL
-    doubted[joins[np.where(small, ceiling < 1, np.isin(ceiling, (REVIEW, APART)))]] = True
-    sure = np.clip(sure, EVEN, np.where(doubted, REVIEW, 1))
+    chains = (tree.means < EVEN) & (tree.smaller >= _CHAINED)
+    sure = np.clip(sure, EVEN, np.where(chains, REVIEW, 1))
     left, right = unpacked(forced)
     sure[tree.join_between(left, right)[0]] = sure[-1] = 1
     return sure
 
 
-def near_misses(scored: Scored, labels: Ints, forbidden: Ints, active: Flags) -> tuple[Ints, Ints]:
+def near_misses(
+    scored: Scored, labels: Ints, forbidden: Ints, active: Flags, reviewed: Flags
+) -> tuple[Ints, Ints]:
     """The best pair between each record and each group that it nearly joined, and the records left in doubt.
 
     A record is in doubt if its group nearly joined another, or it fits another about as well as its own.
+    Of two groups that nearly joined only one is put in doubt, and none if either is `reviewed` anyway.
     """
     left, right = unpacked(scored.pairs)
     sizes, inside = np.bincount(labels, active, len(labels)), labels[left] == labels[right]
@@ -63,6 +62,9 @@ def near_misses(scored: Scored, labels: Ints, forbidden: Ints, active: Flags) ->
     fit = np.add.reduceat(probability[order], starts) / sizes[labels[other]]
     meeting = np.unique(labels[record].astype(np.int64) << 32 | labels[other], return_inverse=True)[1]
     nearly_joined = np.bincount(meeting, fit)[meeting] / sizes[labels[record]] >= _NEAR
+    mine, theirs = labels[record], labels[other]
+    alone = np.bincount(labels)[theirs] == 1
+    nearly_joined &= alone | (~reviewed[theirs] & (mine < theirs))
     torn = (fit >= EVEN) & (logit(fit) >= logit(np.minimum(own[record], _BEST_PARTNER)) - 1)
     listed = fit >= _LISTED
     return np.unique(packed(record[listed], other[listed])), record[listed & (nearly_joined | torn)]

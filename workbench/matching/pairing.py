@@ -14,11 +14,9 @@ from workbench.matching.arrays import (
     distinct,
     joined,
     packed,
-    run_starts,
     unpacked,
 )
-from workbench.matching.blocking import candidates, largest_affordable, pairs_in_blocks
-from workbench.matching.cautions import REVIEW
+from workbench.matching.blocking import candidates, pairs_of_equals
 from workbench.matching.comparing import compare
 from workbench.matching.decisions import Decisions
 from workbench.matching.earlier import Earlier
@@ -41,6 +39,8 @@ class Scored:
     ceiling: Floats
     original: Ints
     """For each record, the first with the same values. Only that one is in the pairs."""
+    twinned: Flags
+    """The records with a copy in their own source, which should hold none."""
     compared: int
     notes: list[str]
 
@@ -80,12 +80,7 @@ def score_pairs(
     more = judged(scale, compared_in_parts(fields, missed))
     pairs = joined([pairs, missed])
     probability, ceiling = np.concatenate([probability, more[0]]), np.concatenate([ceiling, more[1]])
-    twinned = _twinned(fields, rules)
-    if twinned.any():
-        ceiling = np.where(
-            np.logical_or(*(twinned[side] for side in unpacked(pairs))), np.minimum(ceiling, REVIEW), ceiling
-        )
-        probability = np.minimum(probability, ceiling)
+    twinned = _twinned(fields, rules, len(original))
     kept = np.flatnonzero((probability > _NEGLIGIBLE) | among(pairs, chained))
     kept = kept[np.argsort(pairs[kept], kind="stable")]
     counts = {
@@ -95,7 +90,14 @@ def score_pairs(
     }
     notes = [f"{count:,} of the records {words}." for words, count in counts.items() if count]
     return Scored(
-        scale, pairs[kept], probability[kept], ceiling[kept], original, len(tried) + len(missed), notes
+        scale,
+        pairs[kept],
+        probability[kept],
+        ceiling[kept],
+        original,
+        twinned,
+        len(tried) + len(missed),
+        notes,
     )
 
 
@@ -118,11 +120,10 @@ def _originals(
     return original, original == everyone
 
 
-def _twinned(fields: list[Field], rules: Rules) -> Flags:
-    """The records with a copy in their own source, which should hold none. Their links are a guess."""
+def _twinned(fields: list[Field], rules: Rules, size: int) -> Flags:
     if rules.sources is None:
-        return np.zeros(0, bool)
-    first = first_copies([rules.sources, *(field.codes for field in fields)], len(rules.sources))
+        return np.zeros(size, bool)
+    first = first_copies([rules.sources, *(field.codes for field in fields)], size)
     return np.asarray(np.bincount(first)[first] > 1)
 
 
@@ -143,12 +144,10 @@ def _chained(pairs: Ints, probability: Floats, active: Flags, earlier: Earlier) 
         touched = np.bincount(label, ~earlier.settled, size) > 0
         rows = np.flatnonzero((np.bincount(label, minlength=size) > 2)[label] & touched[label])
         members = unpacked(np.sort(label[rows].astype(np.int64) << 32 | rows))[1]
-        starts = run_starts(label[members])
-        sizes = np.diff(starts, append=len(members))
-        small = sizes <= largest_affordable(sizes, 200_000 + 8 * min(size, 100_000) + size)
-        found.append(pairs_in_blocks(members, starts[small], sizes[small]))
+        places, too_long = pairs_of_equals(label[members], 200_000 + 8 * min(size, 100_000) + size)
+        found.append(packed(*(members[side] for side in unpacked(places))))
         unfinished = np.zeros(size, bool)
-        unfinished[members[np.repeat(~small, sizes)]] = True
-        if small.all():
+        unfinished[members[too_long]] = True
+        if not too_long.any():
             break
     return distinct(joined(found)), int(unfinished.sum())

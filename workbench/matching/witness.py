@@ -153,6 +153,9 @@ class Witness:
         for caution in reversed(warnings):
             reasons[caution.pairs & (alone >= min(caution.ceiling, UNLIKELY))] = caution.words
 
+        for suspicion in reversed(self.assembled.suspicions):
+            reasons[among(pairs, suspicion.pairs)] = suspicion.words
+
         def rule(where: Any, value: float, reason: str) -> None:
             probability[where], reasons[where] = value, reason
 

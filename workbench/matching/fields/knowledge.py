@@ -64,16 +64,21 @@ FIRM_WORDS = words("""
     sarl sas srl spa bv nv oy ab ooo ltda sa sl
 """)
 FIRM_SPELLINGS = spellings("""
-    intl=international assn=association,assoc ctr=center,centre svc=service,services,svcs univ=university
+    intl=international assn=association,assoc ctr=center,centre,centers,centres
+    svc=service,services,svcs univ=university
     dept=department mfg=manufacturing bros=brothers st=saint natl=national tech=technology,technologies
 """)
 VOLUME_WORDS = "vol|volume|volumen|part|pt|book|season|band|bd|teil|tome|tomo|parte|deel|disc|cd"
 UNITS = "[kmgt]b|[cm]?m|[cm]?l|[km]?g|oz|lbs?|[kmg]?hz|k?w|v|mah"
 FORM_SPELLINGS = spellings("ltd=limited inc=incorporated corp=corporation co=company")
-SISTER_WORDS = words("holding holdings verwaltung verwaltungs beteiligung beteiligungs beheer")
+SISTER_WORDS = words("""
+    holding holdings verwaltung verwaltungs beteiligung beteiligungs beheer foundation stiftung fondation
+    fundacion fondazione stichting leasing properties immobilien
+""")
 """They name another legal person of one group of companies."""
 NUMERALS = spellings("2=ii 3=iii 4=iv 6=vi 7=vii 8=viii 9=ix")
 JOINING_WORDS = words("the and of und et y")
+ARTICLES = words("a an der die das le la les el il de het")
 EASTERN_LEGAL_FORMS = (
     r"株式会社|有限会社|合同会社|股份有限公司|有限责任公司|有限公司|주식회사|[(（][株有][)）]|㈱"
 )

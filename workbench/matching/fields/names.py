@@ -134,7 +134,7 @@ class Name(Spelled):
     """A surname or a town."""
 
     FREQUENCY_MATTERS = True
-    ALIKE = 3
+    SLIP, PART, ALIKE = 1, 2, 3
     LEVELS: ClassVar[tuple[Level, ...]] = (
         Level("the same", "same", 0.82, 1e-3),
         Level("one letter apart, or sounds the same", "close", 0.08, 1e-3),
@@ -159,7 +159,7 @@ class Name(Spelled):
         levels = super().grade(left, right)
         far = np.flatnonzero((self.unvoweled[left] | self.unvoweled[right]) & (levels > self.ALIKE))
         levels[far[self.consonants[left[far]] == self.consonants[right[far]]]] = self.ALIKE
-        levels[self.sounds[left] == self.sounds[right]] = 1
+        levels[self.sounds[left] == self.sounds[right]] = self.SLIP
         return levels
 
     def grade_near(self, left: Ints, right: Ints) -> Ints:
@@ -177,7 +177,8 @@ class Name(Spelled):
             edits <= longer // 3
         )
         tests = [(edits == 1) & (longer >= 3), part & (shorter >= 3), alike & (shorter >= 3)]
-        return np.select(tests, [1, 2, 3], len(self.LEVELS) - 1)[np.searchsorted(pairs, asked)]
+        levels = np.select(tests, [self.SLIP, self.PART, self.ALIKE], len(self.LEVELS) - 1)
+        return levels[np.searchsorted(pairs, asked)]
 
     def key(self) -> Ints:
         return self.sounds
@@ -215,7 +216,7 @@ class GivenName(Name):
     def __init__(self, values: Texts) -> None:
         super().__init__(values)
         self.initials = self.part(0, 1)
-        self.is_initial = strings.lengths(values) == 1
+        self.is_initial = flags(pc.match_substring_regex(values, "^[a-z]( [a-z])*$"))
         forms = knowledge.full_forms()
         self.known = strings.is_in(values, forms)
         bearers: dict[str, list[int]] = {}
@@ -232,7 +233,7 @@ class GivenName(Name):
         levels = super().grade(left, right)
         known = np.flatnonzero(self.known[left] & self.known[right])
         one, other = left[known], right[known]
-        spelt_alike = (levels[known] <= 3) & (self.sounds[one] != self.sounds[other])
+        spelt_alike = (levels[known] <= self.ALIKE) & (self.sounds[one] != self.sounds[other])
         related = among(packed(one, other), self.related)
         levels[known[related]] = self.NICKNAME
         levels[known[spelt_alike & (~related | (self.feminine[one] != self.feminine[other]))]] = (
@@ -244,7 +245,7 @@ class GivenName(Name):
             (levels >= self.ALIKE) & ((one | other) >= 0) & ((one != left) | (other != right))
         )
         levels[slips[among(packed(one[slips], other[slips]), self.related)]] = self.NICKNAME
-        levels[slips[one[slips] == other[slips]]] = 1
+        levels[slips[one[slips] == other[slips]]] = self.SLIP
         short = np.flatnonzero(self.is_initial[left] | self.is_initial[right])
         levels[short[self.initials[left[short]] == self.initials[right[short]]]] = self.INITIAL
         return levels

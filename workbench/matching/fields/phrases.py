@@ -76,6 +76,7 @@ class Organisation(Phrase):
         Level("different", "different", 0.03, 1),
     )
     OTHER_NUMBER, PARTLY = 4, 5
+    LEAST_ALIKE = 0.2
 
     def __init__(self, values: Texts) -> None:
         super().__init__(values)
@@ -98,13 +99,18 @@ class Organisation(Phrase):
         spelling = np.zeros(len(left), np.float32)
         spelling[near] = strings.measured(next(texts), next(texts), OSA.normalized_similarity)
         a, b = self.numbers[left], self.numbers[right]
+        other_number = (a != b) & (a >= 0) & (b >= 0) & (cosine >= 0.5)
+        # A name may add its house number to the number that both have.
+        other_number[other_number] = (
+            self.wording.differences(left[other_number], right[other_number]) == Difference.OTHER_NUMBER
+        )
         tests = {
-            self.OTHER_NUMBER: (a != b) & (a >= 0) & (b >= 0) & (cosine >= 0.5),
+            self.OTHER_NUMBER: other_number,
             1: (cosine >= 0.85) | (spelling >= 0.9),
             2: contained >= 0.85,
             3: (cosine >= 0.65) | (spelling >= 0.82),
             5: (cosine >= 0.42) | (contained >= 0.65),
-            6: cosine >= 0.2,
+            6: cosine >= self.LEAST_ALIKE,
         }
         levels = np.select(list(tests.values()), list(tests), 7)
         near = np.flatnonzero((levels != self.OTHER_NUMBER) & (levels <= self.PARTLY))
@@ -177,6 +183,7 @@ class LongText(Phrase):
         chosen[rarest] = True
         self.models = words.joined(chosen)
         """Of each text, the rarest word that looks like a model number, or ''."""
+        self.numbered = strings.lengths(self.models) > 0
 
     @staticmethod
     def clean(values: Texts) -> Texts:
@@ -199,7 +206,7 @@ class LongText(Phrase):
         for level, gain in ((self.SAME_WORDS, 0.75), (self.PART, 0.35)):
             cosine[levels == level] += (1 - cosine[levels == level]) * gain
         # A shared model number outweighs the wording, and two that differ tell a product from its siblings.
-        numbered = strings.lengths(self.models) > 0
+        numbered = self.numbered
         near = np.flatnonzero((cosine >= 0.1) & (numbered[left] | numbered[right]))
         left, right = left[near], right[near]
         forth, back = self._mentions(left, right), self._mentions(right, left)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, LCSseq
 
 from workbench.matching.arrays import Ints
 from workbench.matching.fields import knowledge, strings
@@ -43,16 +43,40 @@ def _parsed(text: str) -> _Text:
     return _Text(words, numbers, "".join(words), bool(numbers and _SEQUEL.search(" ".join(parts))))
 
 
+def _contracted(one: str, other: str) -> bool:
+    """As pk is of park, and mgmt of management."""
+    if one[0] != other[0] or one[-1] != other[-1]:
+        return False
+    short, long = sorted((one, other), key=len)
+    return (
+        set(short[1:-1]).isdisjoint("aeiouy")
+        and len(short) <= len(long) - 2
+        and LCSseq.similarity(short, long) == len(short)
+    )
+
+
 class Wording:
     def __init__(self, values: Texts) -> None:
         self.values, words = values, Words(values)
-        self.established = frozenset(
-            words.vocabulary.filter(np.bincount(words.codes) >= _ESTABLISHED).to_pylist()
+        holders = np.bincount(words.codes)
+        common = holders >= _ESTABLISHED
+        self.established = dict(
+            zip(words.vocabulary.filter(common).to_pylist(), holders[common].tolist(), strict=True)
         )
+        """The words that are no slips, and how many texts hold each."""
 
     def differences(self, left: Ints, right: Ints) -> Ints:
         ones, others = (map(_parsed, strings.objects(self.values, side)) for side in (left, right))
         return np.fromiter(map(self._difference, ones, others), np.int8, len(left))
+
+    def words(self, text: str) -> list[str]:
+        """Without numbers and joining words."""
+        return _parsed(text).words
+
+    def own_words(self, first: str, second: str) -> tuple[set[str], set[str]]:
+        """Of each text, the words for which the other has nothing."""
+        one, other = _parsed(first), _parsed(second)
+        return self._own(one, other), self._own(other, one)
 
     def _difference(self, one: _Text, other: _Text) -> Difference:
         added = one.numbers.keys() != other.numbers.keys()
@@ -66,7 +90,8 @@ class Wording:
             return Difference.REPLACED_WORD if replaced else Difference.REWORDED
         if added:
             return Difference.ADDED_NUMBER
-        return Difference.ADDED_WORDS if mine or theirs else Difference.NONE
+        articles = knowledge.ARTICLES.intersection(one.words[:1] + other.words[:1])
+        return Difference.ADDED_WORDS if (mine | theirs) - articles else Difference.NONE
 
     def _own(self, text: _Text, other: _Text) -> set[str]:
         """The words for which the other text has nothing."""
@@ -81,7 +106,7 @@ class Wording:
         }
 
     def _stands_for(self, word: str, found: str, text: _Text, other: _Text) -> bool:
-        if found.startswith(word) or word.startswith(found):
+        if found.startswith(word) or word.startswith(found) or _contracted(word, found):
             return True
         if (word in found and found in text.letters) or (found in word and word in other.letters):
             return True

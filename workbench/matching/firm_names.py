@@ -1,0 +1,79 @@
+"""Tells one organisation's several names from those of its neighbours and sisters, word by word."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from workbench.matching.arrays import Flags, Ints, distinct
+from workbench.matching.fields import strings
+from workbench.matching.fields.phrases import Organisation
+from workbench.matching.fields.wording import Wording
+
+_RARER = 3
+_LONG_NAME, _FILLER_NAMES, _FILLER_SHARE = 3, 20, 0.05
+"""After so many shared words, a word that so many names hold, such as "centre", tells nothing apart."""
+_HABIT_GROUPS, _HABIT_SHARE = 20, 0.1
+"""What is seen in so many groups, and this share of all besides, is how the table writes its duplicates."""
+
+
+def other_firms(
+    names: Organisation, groups: Ints, one: Ints, other: Ints, other_phone: Flags, all_groups: int
+) -> Iterator[tuple[str, Flags]]:
+    """The reasons to doubt pairs within groups. `one` and `other` are the numbers of their unequal names."""
+    worded, rivals = _read(names, groups, one, other)
+    yield "One name has words in place of the other's: they may be two organisations.", rivals
+    yield (
+        "Only one is called a holding, a foundation or the like: they may be sister companies.",
+        names.sisters[one] != names.sisters[other],
+    )
+    for words, found in {
+        "Their names and their phones differ: they may be sister companies.": worded & other_phone,
+        "One name has words that the other lacks: they may be sister companies.": worded,
+    }.items():
+        if len(distinct(groups[found])) <= _HABIT_GROUPS + _HABIT_SHARE * all_groups:
+            yield words, found
+
+
+def _read(names: Organisation, groups: Ints, one: Ints, other: Ints) -> tuple[Flags, Flags]:
+    """If either name has words of its own, and if those tell two organisations apart."""
+    wording = names.wording
+    asked = np.column_stack([groups, np.minimum(one, other), np.maximum(one, other)])
+    pairs, places = np.unique(asked, axis=0, return_inverse=True)
+    ones, others = (strings.objects(wording.values, pairs[:, side]) for side in (1, 2))
+    unlike = names.cosines(pairs[:, 1], pairs[:, 2]) < names.LEAST_ALIKE
+    found = []
+    for _, places_in_group in groupby(range(len(pairs)), key=pairs[:, 0].tolist().__getitem__):
+        rows = list(places_in_group)
+        holders: defaultdict[str, set[str]] = defaultdict(set)
+        for text in {*ones[rows], *others[rows]}:
+            for word in wording.words(text):
+                holders[word].add(text)
+        for first, second, far in zip(ones[rows], others[rows], unlike[rows], strict=True):
+            mine, theirs = wording.own_words(first, second)
+            rivals = far or (bool(mine and theirs) and _rivals(wording, first, second, mine, theirs))
+            # "Larch Trust - Oak School" shows that Larch Trust and Oak School are one.
+            rivals = rivals and all(holders[a].isdisjoint(holders[b]) for a in mine for b in theirs)
+            found.append((bool(mine or theirs), rivals))
+    worded, rival = np.array(found, bool).reshape(-1, 2)[places.ravel()].T
+    return worded, rival
+
+
+def _rivals(wording: Wording, first: str, second: str, mine: set[str], theirs: set[str]) -> bool:
+    """As are Bailly Design and Bailly Electric, or Giraud Motors and Fouquet & Albert Motors."""
+
+    def rarest(words: set[str]) -> float:
+        return min((wording.established.get(word, 1) for word in words), default=np.inf)
+
+    def frame(text: str, own: set[str]) -> list[str]:
+        """How the shared words start, with '' for each run of its own."""
+        return [
+            start for start, _ in groupby("" if word in own else word[:3] for word in wording.words(text))
+        ]
+
+    shared, own = set(wording.words(first)) - mine, max(rarest(mine), rarest(theirs))
+    filler = len(shared) >= _LONG_NAME and own > _FILLER_NAMES + _FILLER_SHARE * len(wording.values)
+    if filler or frame(first, mine) != frame(second, theirs):
+        return False
+    return len(mine) == len(theirs) == 1 or rarest(shared) > _RARER * own
