@@ -9,9 +9,9 @@ import sqlalchemy as sa
 from workbench.errors import WorkbenchError, unknown
 from workbench.review import transitions
 from workbench.review.bulk import batches
-from workbench.review.codes import LiveRows
 from workbench.review.group import OPEN, Group
 from workbench.review.ledger import Work
+from workbench.review.live_rows import LiveRows
 from workbench.review.loading import load_groups
 from workbench.review.queue import Condition
 from workbench.review.record import DATA, Row, to_json
@@ -34,7 +34,7 @@ def current_rows(work: Work, group: Group) -> list[Row] | None:
     with tables.read() as connection:
         live = LiveRows(tables, connection, group.run, group.members)
     kept = [
-        [*group.rows[record.key][:DATA], *live.by_key[record.key][0][DATA:]]
+        [*record.row[:DATA], *live.by_key[record.key][0][DATA:]]
         for record in group.members
         if live.by_key.get(record.key)
     ]

@@ -1,6 +1,7 @@
 """Moving many rows and keys through SQLAlchemy quickly."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from itertools import islice
 from math import nan
 from typing import Any, TypeVar
@@ -17,6 +18,11 @@ def batches(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
 
 def among(column: sa.ColumnElement[Any], parameter: str) -> sa.ColumnElement[bool]:
     return column.in_(sa.bindparam(parameter, expanding=True))
+
+
+def as_stored(moment: datetime) -> str:
+    """An `Instant` of the store, for `insert_rows`."""
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}"
 
 
 def insert_rows(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
@@ -14,6 +14,7 @@ from workbench.review.addresses import Upcoming
 from workbench.review.bulk import batches
 from workbench.review.decision import read_decision
 from workbench.review.ledger import Run
+from workbench.review.live_rows import LiveRows
 from workbench.review.record import (
     CODE,
     ID,
@@ -24,83 +25,15 @@ from workbench.review.record import (
     Row,
     as_number,
     comparable,
-    key_of,
-    label,
-    read_record,
+    read_members,
 )
 from workbench.review.setup import Setup
-from workbench.review.tables import StagingTables, fetch
+from workbench.review.tables import StagingTables
 
 _PARAMETERS_A_ROW, _FEW = 10, 100
 
 
-class LiveRows:
-    """The rows that the staging table now has for some groups."""
-
-    def __init__(
-        self,
-        tables: StagingTables,
-        connection: sa.Connection,
-        run: Run,
-        members: Sequence[Record],
-        upcoming: Upcoming = lambda _: (),
-    ) -> None:
-        self._run, self._rank, shape = run, tables.names.master_rank, tables.shape
-        query = shape.select(run.columns).where(shape.in_run(run.job_run_id)).with_for_update()
-
-        def rows(condition: sa.ColumnElement[bool]) -> list[Row]:
-            return [row for some in fetch(connection, query.where(condition)) for row in some]
-
-        numbers = {record.number for record in members if record.is_master and record.number is not None}
-        near = shape.addresses.narrow(connection, run.job_run_id, sorted(numbers), upcoming)
-        found = [] if near is None else rows(near & shape.numbered(numbers))
-        if {record.key for record in members if record.number in numbers}.difference(map(key_of, found)):
-            if near is not None:
-                shape.addresses.forget()
-            near = None
-            found = [row for batch in tables.batches(sorted(numbers)) for row in rows(shape.numbered(batch))]
-        self.by_key: dict[Key, list[Row]] = defaultdict(list)
-        self._by_number: dict[int | None, list[Row]] = defaultdict(list)
-        for row in found:
-            self.by_key[key_of(row)].append(row)
-            self._by_number[as_number(row[NUMBER])].append(row)
-        elsewhere = {record.key for record in members}.difference(self.by_key)
-        for batch in tables.batches(sorted({key[1] for key in elsewhere})):
-            for row in (row for row in rows(shape.is_among(shape.id, batch)) if key_of(row) in elsewhere):
-                self.by_key[key_of(row)].append(row)
-        self.located = sa.true() if near is None or elsewhere else near
-        """A condition that all these rows meet, and that spares a scan."""
-
-    def record(self, row: Row) -> Record:
-        return read_record(row, self._run.columns, self._rank)
-
-    def newcomers(self, members: Sequence[Record]) -> list[Row]:
-        keys = {record.key for record in members}
-        numbers = {record.number for record in members if record.is_master}
-        others = (row for number in numbers for row in self._by_number[number] if key_of(row) not in keys)
-        return [row for row in others if (score := self.record(row).score) is None or score >= self._run.low]
-
-    def difference(self, members: Sequence[Record], identifying: Sequence[str]) -> str | None:
-        for member in members:
-            rows = self.by_key.get(member.key, [])
-            if len(rows) != 1:
-                return f"{label(member.key)} is {'repeated in' if rows else 'gone from'} the staging table"
-            values = self.record(rows[0]).values
-            for name in identifying:
-                if values[name] != member.values[name] and comparable(values[name]) != comparable(
-                    member.values[name]
-                ):
-                    return f"The {name} of {label(member.key)} has changed in the staging table"
-        return next(
-            (
-                f"{label(key_of(row))} has joined the group in the staging table"
-                for row in self.newcomers(members)
-            ),
-            None,
-        )
-
-
-class _Change(NamedTuple):
+class _Change(msgspec.Struct, gc=False):
     row: Row
     code: str | int | None
     new_number: int | None
@@ -116,28 +49,26 @@ class CodeWriter:
     def write(self, stored: Sequence[sa.Row[Any]], upcoming: Upcoming) -> dict[int, str]:
         """Why each group that could not take its final codes could not."""
         rank, columns = self._tables.names.master_rank, self._run.columns
-        members = {
-            group.id: [read_record(row, columns, rank) for row in msgspec.json.decode(group.records)]
-            for group in stored
-        }
-        live = LiveRows(
-            self._tables,
-            self._connection,
-            self._run,
-            [r for some in members.values() for r in some],
-            upcoming,
-        )
+        members = {group.id: read_members(group.records, columns, rank) for group in stored}
+        everyone = [record for records in members.values() for record in records]
+        live = LiveRows(self._tables, self._connection, self._run, everyone, upcoming)
         identifying, refusals = self._setup.identifying_among(columns), {}
         for group in stored:
-            if group.state == "done" and (difference := live.difference(members[group.id], identifying)):
+            records = members[group.id]
+            if group.state != "done":
+                self._plan_pending(records, live.by_key)
+            elif difference := live.difference(records, identifying):
                 refusals[group.id] = f"{difference} since it was collected. Put it back, or reopen the group."
-            if group.state == "done" and group.id not in refusals:
-                self._plan_final(group, members[group.id], live.by_key)
+                self._plan_pending(records, live.by_key)
             else:
-                for row in (row for member in members[group.id] for row in live.by_key.get(member.key, ())):
-                    self._plan(row, self._setup.pending, as_number(row[NUMBER]))
+                self._plan_final(group, records, live.by_key)
         self._apply(live.located)
         return refusals
+
+    def _plan_pending(self, members: Sequence[Record], rows: Mapping[Key, list[Row]]) -> None:
+        for member in members:
+            for row in rows.get(member.key, ()):
+                self._plan(row, self._setup.pending, as_number(row[NUMBER]))
 
     def _plan_final(
         self, group: sa.Row[Any], members: Sequence[Record], rows: Mapping[Key, list[Row]]

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from workbench.engine.quoting import literal
 from workbench.errors import WorkbenchError, counted
 from workbench.review import intake, notices, rosters
-from workbench.review.bulk import insert_rows
+from workbench.review.bulk import as_stored, insert_rows
 from workbench.review.evidence import attach_evidence
 from workbench.review.ledger import Ledger, Work
 from workbench.review.recalling import Recall
@@ -225,7 +225,7 @@ def _store_run(
 
 
 def _group_rows(session: Session, work: Work, run_id: int) -> Iterator[tuple[Any, ...]]:
-    now = literal(f"{work.now:%Y-%m-%d %H:%M:%S.%f}")
+    now = literal(as_stored(work.now))
     found = session.connection.execute(f"""
         select {run_id}, number, score, size, team, state, 1, reopened, decision, part_numbers,
                if(state = 'done', {now}, null),

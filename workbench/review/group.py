@@ -15,7 +15,7 @@ from workbench.review.decision import Decision, Part
 from workbench.review.record import Key, Record, comparable, find_key, label
 from workbench.review.resolving import Change, Past, Resolution
 from workbench.review.setup import Setup
-from workbench.review.staging import ROLES, Staging
+from workbench.review.staging import ROLES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,8 +90,6 @@ class Group(Standing):
     """Some of its records are still under review together in an earlier job run."""
     reopened: bool
     members: tuple[Record, ...]
-    rows: Mapping[Key, Sequence[Any]]
-    """The staging rows of the members and the near misses, as they were collected."""
     near_misses: tuple[NearMiss, ...]
     evidence: tuple[Evidence, ...]
     binding: Sequence[Past]
@@ -169,8 +167,8 @@ class Group(Standing):
     def records(self) -> pd.DataFrame:
         from workbench.review.frames import staging_frame
 
-        staging = self.setup.staging or Staging("")
-        rows = [self.rows[record.key] for record in self.members]
+        staging = self.setup.names
+        rows = [record.row for record in self.members]
         frame = staging_frame(
             rows, [getattr(staging, role) for role in ROLES], self.run.columns, self.job_run_id
         )
@@ -250,7 +248,7 @@ class Group(Standing):
 
     def _is_one(self, names: object) -> bool:
         if isinstance(names, tuple) and len(names) == 2:
-            return (comparable(names[0]), comparable(names[1])) in self.rows
+            return (comparable(names[0]), comparable(names[1])) in self._everyone
         return isinstance(names, str) or not isinstance(names, Iterable)
 
     def _each(self, names: Any) -> list[Any]:

@@ -164,6 +164,9 @@ class Work:
             known.update((row.id, as_run(row)) for row in self.execute(_RUNS, {"id": self.ledger.id}))
         return [known[run_id] for run_id in ids]
 
+    def has_run(self, run_id: int) -> bool:
+        return run_id in self.ledger.known_runs or any(run.id == run_id for run in self.runs)
+
     def run(self, run_id: int) -> Run:
         return self.ledger.known_runs.get(run_id) or next(run for run in self.runs if run.id == run_id)
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
@@ -14,9 +15,8 @@ from workbench.review.decision import read_decision
 from workbench.review.group import Earlier, Entry, Evidence, Group, NearMiss
 from workbench.review.ledger import Work
 from workbench.review.memory import Memory
-from workbench.review.record import Key, Record, Row, in_order, key_of, read_record
+from workbench.review.record import Key, Record, Row, key_of, read_members, read_record
 from workbench.review.resolving import Past, changes_since, resolve
-from workbench.review.staging import Staging
 from workbench.store.tables.review import groups, log, pulls, twins
 
 WITH_TWINS = (twins.c.run_id == groups.c.run_id) & (twins.c.number == groups.c.number)
@@ -44,54 +44,51 @@ class StoredEvidence(msgspec.Struct):
 _read_evidence = msgspec.json.Decoder(StoredEvidence).decode
 
 
-def read_records(work: Work, run_id: int, rows: Sequence[Row]) -> list[Record]:
-    columns, rank = work.run(run_id).columns, (work.setup.staging or Staging("")).master_rank
-    return in_order([read_record(row, columns, rank) for row in rows])
+class _Stored(NamedTuple):
+    row: sa.Row[Any]
+    members: tuple[Record, ...]
+    evidence: StoredEvidence
+
+    def keys(self) -> list[Key]:
+        return [record.key for record in self.members] + [key_of(m.row) for m in self.evidence.near_misses]
 
 
 def load_groups(work: Work, ids: Sequence[int], *, with_story: bool = True) -> list[Group]:
-    """`with_story` adds what only a person needs: the history and the earlier decisions."""
-    known = work.ledger.known_runs
-    found = work.execute(_GROUPS, {"ids": list(ids)}).all()
-    stored = [row for row in found if row.run_id in known or any(run.id == row.run_id for run in work.runs)]
-    rows = {row.id: msgspec.json.decode(row.records) for row in stored}
-    evidence = {row.id: _read_evidence(row.evidence or "{}") for row in stored}
-    keys = {
-        row.id: [key_of(r) for r in (*rows[row.id], *(miss.row for miss in evidence[row.id].near_misses))]
-        for row in stored
-    }
-    memory = Memory.around(work.connection, work.ledger.id, (key for some in keys.values() for key in some))
-    history: dict[int, list[Entry]] = defaultdict(list)
-    for entry in work.execute(_HISTORY, {"ids": list(rows)}) if with_story else ():
-        history[entry.group_id].append(
-            Entry(entry.made_at, entry.user_name, entry.action, entry.before, entry.after, entry.why)
-        )
-    return [
-        _group(
-            work,
+    """Only this review's. `with_story` adds what a person needs: the history and the earlier decisions."""
+    found = [
+        _Stored(
             row,
-            rows[row.id],
-            evidence[row.id],
-            memory.bearing_on(keys[row.id]),
-            history[row.id],
-            with_story,
+            read_members(row.records, work.run(row.run_id).columns, work.setup.names.master_rank),
+            _read_evidence(row.evidence or "{}"),
         )
-        for row in stored
+        for row in work.execute(_GROUPS, {"ids": list(ids)}).all()
+        if work.has_run(row.run_id)
+    ]
+    keys = [stored.keys() for stored in found]
+    memory = Memory.around(work.connection, work.ledger.id, chain.from_iterable(keys))
+    histories = _histories(work, ids) if with_story else {}
+    return [
+        _group(work, stored, memory.bearing_on(its_keys), histories.get(stored.row.id, ()), with_story)
+        for stored, its_keys in zip(found, keys, strict=True)
     ]
 
 
+def _histories(work: Work, ids: Sequence[int]) -> dict[int, list[Entry]]:
+    histories = defaultdict(list)
+    for row in work.execute(_HISTORY, {"ids": list(ids)}):
+        entry = Entry(row.made_at, row.user_name, row.action, row.before, row.after, row.why)
+        histories[row.group_id].append(entry)
+    return histories
+
+
 def _group(
-    work: Work,
-    row: sa.Row[Any],
-    rows: Sequence[Row],
-    evidence: StoredEvidence,
-    pasts: list[Past],
-    history: Sequence[Entry],
-    with_story: bool,
+    work: Work, stored: _Stored, pasts: list[Past], history: Sequence[Entry], with_story: bool
 ) -> Group:
-    run, members = work.run(row.run_id), read_records(work, row.run_id, rows)
+    row, members, evidence = stored
+    run = work.run(row.run_id)
     identifying = work.setup.identifying_among(run.columns)
     if row.state == "done" and row.decided_by:
+        # It is shown as its reviewer saw it, before its own decision and any later one.
         pasts = [past for past in pasts if past.at < (row.approved_at or row.decided_at)]
     # An administrator reopens a group to have it decided afresh.
     binding = [past for past in pasts if not row.reopened_at or past.at > row.reopened_at]
@@ -120,8 +117,7 @@ def _group(
         assignee=row.assignee,
         awaits_twin=row.awaits_twin,
         reopened=bool(row.reopened),
-        members=tuple(members),
-        rows={key_of(r): r for r in (*(miss.row for miss in evidence.near_misses), *rows)},
+        members=members,
         near_misses=_near_misses(work, row, evidence.near_misses, {record.key for record in members}),
         evidence=tuple(
             Evidence((ls, li), (rs, ri), score, reason, _parsed(fields))
@@ -171,7 +167,7 @@ def _near_misses(
     taken = {(pull.source, pull.record_id) for pull in pulled if pull.group_id != row.id}
     return tuple(
         NearMiss(
-            read_records(work, row.run_id, [miss.row])[0],
+            read_record(miss.row, work.run(row.run_id).columns, work.setup.names.master_rank),
             miss.score,
             miss.reason,
             miss.alone and key not in taken,

@@ -25,7 +25,7 @@ def mark_pending(
         .where(shape.in_run(run.job_run_id))
         .values({shape.code: shape.bound(shape.code, pending)})
     )
-    in_group = shape.is_master() | (shape.as_number(shape.score) >= run.low)
+    in_group = (shape.as_number(shape.score) >= run.low) | shape.is_master()
     with tables.write() as connection:
         for batch in tables.batches(numbers):
             connection.execute(mark.where(shape.numbered(batch), in_group))

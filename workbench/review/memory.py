@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import msgspec
 import sqlalchemy as sa
 
-from workbench.review.bulk import among, batches
+from workbench.review.bulk import among, as_stored, batches, insert_rows
 from workbench.review.decision import Decision
 from workbench.review.record import Key, to_json
 from workbench.review.resolving import Entities, Past
@@ -32,24 +33,23 @@ class Memory:
         while wanted:
             for ids in batches(sorted({key[1] for key in wanted})):
                 rows = connection.execute(_ON_RECORDS, {"review": review_id, "ids": ids})
-                found._add([row for row in rows if row.group_id not in found.pasts])
+                found._add([row for row in rows if row[0] not in found.pasts])
             asked |= wanted
             wanted = found._matched_with(wanted) - asked
         return found
 
     def _add(self, rows: Iterable[sa.Row[Any]]) -> None:
-        for group_id, of_group in groupby(rows, lambda row: row.group_id):
+        for group_id, of_group in groupby(rows, itemgetter(0)):
             parts: dict[int, list[Key]] = defaultdict(list)
             picks, identities = [], {}
             for row in of_group:
-                key = row.source, row.record_id
-                parts[row.part].append(key)
-                picks += [(field, key) for field in msgspec.json.decode(row.picks)]
-                identities[key] = msgspec.json.decode(row.identity)
+                _, source, record_id, side, picked, identity, turn, by, at = row
+                key = source, record_id
+                parts[side].append(key)
+                picks += [(field, key) for field in msgspec.json.decode(picked)]
+                identities[key] = msgspec.json.decode(identity)
             decision = Decision(tuple(map(tuple, parts.values())), tuple(picks))
-            past = self.pasts[group_id] = Past(
-                row.turn, group_id, row.made_by, row.made_at, decision, identities
-            )
+            past = self.pasts[group_id] = Past(turn, group_id, by, at, decision, identities)
             for part in decision.parts:
                 for key in part:
                     self.by_key[key].append(past)
@@ -79,9 +79,10 @@ class Memory:
         return Entities([], self.pasts.values(), [])
 
 
+_READ = ("group_id", "source", "record_id", "part", "picks", "identity", "turn", "made_by", "made_at")
 _mine = memory.alias()
 _ON_RECORDS = (
-    memory.select()
+    sa.select(*memory.c[_READ])
     .where(
         memory.c.group_id.in_(
             sa.select(_mine.c.group_id).where(
@@ -92,6 +93,10 @@ _ON_RECORDS = (
     .order_by(*_ORDER)
 )
 _FORGET = memory.delete().where(among(memory.c.group_id, "ids"))
+_WRITTEN = (
+    *("review_id", "group_id", "turn", "made_by", "made_at"),
+    *("source", "record_id", "part", "place", "picks", "identity"),
+)
 _LAST_TURN = sa.select(sa.func.coalesce(sa.func.max(memory.c.turn), 0))
 
 
@@ -99,22 +104,11 @@ def remember(connection: sa.Connection, review_id: int, pasts: Sequence[Past]) -
     """Each takes the next turn, and the place of its group's earlier decision."""
     last = connection.execute(_LAST_TURN).scalar_one()
     connection.execute(_FORGET, {"ids": [past.group_id for past in pasts]})
-    rows = [
-        {
-            "review_id": review_id,
-            "source": key[0],
-            "record_id": key[1],
-            "group_id": past.group_id,
-            "turn": turn,
-            "part": side,
-            "place": place,
-            "made_by": past.by,
-            "made_at": past.at,
-            "picks": to_json([field for field, origin in past.decision.picks if origin == key]),
-            "identity": to_json(past.identities[key]),
-        }
-        for turn, past in enumerate(pasts, last + 1)
-        for side, part in enumerate(past.decision.parts)
-        for place, key in enumerate(part)
-    ]
-    connection.execute(memory.insert(), rows)
+    rows = []
+    for turn, past in enumerate(pasts, last + 1):
+        decision = review_id, past.group_id, turn, past.by, as_stored(past.at)
+        for side, part in enumerate(past.decision.parts):
+            for place, key in enumerate(part):
+                picks = [field for field, origin in past.decision.picks if origin == key]
+                rows.append((*decision, *key, side, place, to_json(picks), to_json(past.identities[key])))
+    insert_rows(connection, memory, _WRITTEN, rows)

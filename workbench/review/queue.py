@@ -8,14 +8,12 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-import msgspec
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError, unknown
 from workbench.review.group import STATES
 from workbench.review.ledger import Run, Work
-from workbench.review.loading import read_records
-from workbench.review.record import comparable, to_json
+from workbench.review.record import comparable, read_members, to_json
 from workbench.review.setup import checked_scores
 from workbench.store.tables.review import groups
 
@@ -120,7 +118,7 @@ def page(work: Work, where: Condition, order: str = "queue", offset: int = 0, li
 
 def _line(work: Work, row: sa.Row[Any]) -> Line:
     run = work.run(row.run_id)
-    master = read_records(work, run.id, msgspec.json.decode(row.records))[0]
+    master = read_members(row.records, run.columns, work.setup.names.master_rank)[0]
     values = (comparable(master.values[name]).strip() for name in work.setup.shown_among(run.columns))
     return Line(
         *(row.id, row.version, work.ledger.name, run.job_run_id, row.number, row.score, row.size, row.state),

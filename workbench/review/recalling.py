@@ -68,7 +68,7 @@ class Recall:
 
     def _read_memory(self, work: Work) -> None:
         names = ("source", "record_id", "group_id", "part", "place", "picks", "identity")
-        query = sa.select(*(memory_table.c[name] for name in names)).filter_by(review_id=work.ledger.id)
+        query = sa.select(*memory_table.c[names]).filter_by(review_id=work.ledger.id)
         self._session.execute(f"""
             create table recalled as
             select r.*, position, is_master, p.score, g.number, size

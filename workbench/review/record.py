@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -18,12 +19,14 @@ ID, SOURCE, NUMBER, RANK, SCORE, CODE, DATA = range(7)
 encoder = msgspec.json.Encoder(enc_hook=str)
 
 
-class Record(msgspec.Struct, frozen=True):
+class Record(msgspec.Struct, frozen=True, gc=False):
     key: Key
     number: int | None
     is_master: bool
     score: float | None
     values: dict[str, Any]
+    row: Row = ()
+    """As it was collected."""
 
     @property
     def source(self) -> str:
@@ -55,6 +58,8 @@ def comparable(value: object) -> str:
     """60625 and 60625.0 are one value: an empty cell in a later run is enough to change a column's type."""
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else text(float(value))
     return text(value)
@@ -87,7 +92,13 @@ def read_record(row: Row, columns: Sequence[str], master_rank: str | int) -> Rec
     number = as_number(row[NUMBER])
     is_master = number is not None and same_word(row[RANK], master_rank)
     score = None if is_master or number is None else as_score(row[SCORE])
-    return Record(key_of(row), number, is_master, score, dict(zip(columns, row[DATA:], strict=True)))
+    return Record(key_of(row), number, is_master, score, dict(zip(columns, row[DATA:], strict=True)), row)
+
+
+@lru_cache(maxsize=8)
+def read_members(stored: str, columns: tuple[str, ...], master_rank: str | int) -> tuple[Record, ...]:
+    """A stored group's records, in order. One decision reads them four times, so the latest are kept."""
+    return tuple(in_order(read_record(row, columns, master_rank) for row in msgspec.json.decode(stored)))
 
 
 def in_order(records: Iterable[Record]) -> list[Record]:

@@ -91,7 +91,7 @@ class Entities:
 
     def obstacles(self, left: Key, right: Key) -> set[int]:
         """The turns of the decisions that keep these two apart."""
-        if self.root(left) == self.root(right):
+        if not self._sides or self.root(left) == self.root(right):
             return set()
         ours, theirs = (self._sides.get(self.root(key), {}) for key in (left, right))
         return {turn for turn in ours.keys() & theirs.keys() if len(ours[turn] | theirs[turn]) > 1}
@@ -100,8 +100,9 @@ class Entities:
         """False, with nothing changed, if a decision keeps them apart."""
         if self.obstacles(left, right):
             return False
-        roots = self.root(left), self.root(right)
-        small, large = sorted(roots, key=lambda root: len(self._members.get(root, ())))
+        small, large = self.root(left), self.root(right)
+        if len(self._members.get(small, ())) > len(self._members.get(large, ())):
+            small, large = large, small
         if small != large:
             moved = self._members.pop(small, [small])
             self._members.setdefault(large, [large]).extend(moved)

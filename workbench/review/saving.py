@@ -86,8 +86,8 @@ def _columns(work: Work, group: Group, after: Standing) -> dict[str, Any]:
         members = {record.key for record in group.members}
         if after.decided_by:
             values["confirmed"] = any(members <= set(part) for part in decision.merged)
-        if pulled := [group.rows[key] for key in decision.keys if key not in members]:
-            rows = [*(group.rows[record.key] for record in group.members), *pulled]
+        if pulled := [group.record(key) for key in decision.keys if key not in members]:
+            rows = [record.row for record in (*group.members, *pulled)]
             work.execute(_UPDATE, {"group": group.id, "records": to_json(rows), "size": len(rows)})
     return values
 

@@ -46,6 +46,11 @@ class Setup(Strict, frozen=True):
     """The columns that the matcher said it compared."""
 
     @property
+    def names(self) -> Staging:
+        """The names of the columns, ranks and codes. The workspace's own tables have the usual ones."""
+        return self.staging or Staging("")
+
+    @property
     def pending(self) -> str | int | None:
         if self.pending_code is UNSET:
             return None if self.staging else "P"
@@ -97,7 +102,7 @@ def make_setup(options: Mapping[str, Any]) -> Setup:
         setup = msgspec.convert(msgspec.to_builtins(given), Setup)
     except (msgspec.ValidationError, TypeError) as error:
         raise WorkbenchError(f"A review's option is wrong: {error}.".replace("$.", "")) from None
-    (setup.staging or Staging("")).check_distinct(setup.pending)
+    setup.names.check_distinct(setup.pending)
     for rule in setup.best.values():
         parse_rule(rule)
     _check_teams(setup)

@@ -71,8 +71,12 @@ class StagingTables:
     def shape(self) -> Shape:
         return Shape(self.engine, self.names)
 
+    def forget_shape(self) -> None:
+        """The tables may have been altered."""
+        vars(self).pop("shape", None)
+
     def fresh_shape(self) -> Shape:
-        self.shape = Shape(self.engine, self.names)
+        self.forget_shape()
         return self.shape
 
     @property

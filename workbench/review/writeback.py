@@ -7,6 +7,7 @@ standing, so repeating one is harmless, and the debt is struck only after the wr
 from __future__ import annotations
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError
+from workbench.review.bulk import among
 from workbench.review.codes import CodeWriter
 from workbench.review.group import OPEN
 from workbench.review.ledger import Ledger, Run, Work
@@ -31,7 +33,7 @@ _RUN = groups.c.run_id == sa.bindparam("run")
 # Adding zero keeps SQLite on the index of the few groups that are owed.
 _OWED_BY_RUN = _OWED & (groups.c.run_id + 0 == sa.bindparam("run"))
 _OWED_BATCH = (
-    groups.select()
+    sa.select(*groups.c["id", "version", "state", "decision", "part_numbers", "records"])
     .where(_OWED_BY_RUN, groups.c.id + 0 > sa.bindparam("after"))
     .order_by(groups.c.id + 0)
     .limit(sa.bindparam("most"))
@@ -50,9 +52,9 @@ _UNFINISHED = (
     .where(job_runs.c.review_id == sa.bindparam("review"), ~job_runs.c.finished)
     .order_by(job_runs.c.id)
 )
-_SAME_VERSION = groups.update().where(
-    groups.c.id == sa.bindparam("group"), groups.c.version == sa.bindparam("seen")
-)
+# A group that has changed since it was read is still owed.
+_SAME_VERSION = groups.update().where(among(groups.c.id, "ids"), groups.c.version == sa.bindparam("seen"))
+_STRIKE = _SAME_VERSION.values(unwritten_since=sa.null(), write_error=sa.null())
 
 
 class Unwritten(NamedTuple):
@@ -96,7 +98,7 @@ def _write_run(ledger: Ledger, setup: Setup, run: Run, stored: sa.Row[Any], retr
     if not stored.marked and setup.pending is not None:
         with ledger.read() as work:
             plain = sa.select(groups.c.number).where(_RUN, groups.c.state.in_(OPEN))
-            numbers = work.execute(plain, {"run": run.id}).scalars().all()
+            numbers = list(work.execute(plain, {"run": run.id}).scalars())
             malformed = work.execute(problems.select().where(problems.c.run_id == run.id)).all()
         mark_pending(ledger.tables(setup), run, setup.pending, numbers, malformed)
     owed, written, after = _OWED_BATCH if retry_refused else _UNREFUSED_BATCH, 0, 0
@@ -133,19 +135,19 @@ def _write_groups(ledger: Ledger, setup: Setup, run: Run, rows: Sequence[sa.Row[
             if setup.update_job_status and any(row.state != "done" for row in rows):
                 tables.shape.set_status(connection, run.job_run_id, finished=False)
     except WorkbenchError:
-        vars(tables).pop("shape", None)
+        tables.forget_shape()
         raise
-    outcomes = [
-        {
-            "group": row.id,
-            "seen": row.version,
-            "unwritten_since": row.unwritten_since if row.id in refusals else None,
-            "write_error": refusals.get(row.id),
-        }
-        for row in rows
-    ]
+    written = defaultdict(list)
     with ledger.write() as work:
-        work.execute(_SAME_VERSION, outcomes)
+        for group_id, version, *_ in rows:
+            if group_id in refusals:
+                work.execute(
+                    _SAME_VERSION, {"ids": [group_id], "seen": version, "write_error": refusals[group_id]}
+                )
+            else:
+                written[version].append(group_id)
+        for version, ids in written.items():
+            work.execute(_STRIKE, {"ids": ids, "seen": version})
     return len(rows) - len(refusals)
 
 
