@@ -89,7 +89,7 @@ def test_designing_and_running_an_audit_by_mouse(notebook, show):
     designer.shows("amount is sensitive, and")
     expect(designer.field("Max of amount")).not_to_be_checked()
     designer.click("amount is sensitive", "checkbox")
-    designer.choose("Take the same at", "IN")
+    designer.choose("Copy these labels to", "IN")
 
     designer.click("Rules", "tab")
     designer.choose("Left side", "$Count_IN")

@@ -125,3 +125,18 @@ def test_a_long_file_shows_its_first_rows_while_the_rest_is_read(ws, tmp_path, m
     driver.widget.wait()
     assert "amount decimal First 1.00 Next" in driver.text and "50,002 rows" in driver.text
     driver.widget.close()
+
+
+def test_save_asks_before_it_loses_an_outside_edit_or_another_flow(designing, north):
+    file = Path("north.yaml")
+    north.save(file)
+    driver = designing(file).do("name_flow", "mine")
+    file.write_text(file.read_text().replace("North", "South"))
+    assert "changed outside" in driver.do("tab", "code").do("save", {"path": "north.yaml"}).text
+    assert "South" in file.read_text()
+    driver.do("save", {"path": "north.yaml", "replace": "yes"}).do("name_flow", "again")
+    assert "Saved" in driver.do("save", {"path": "north.yaml"}).text
+
+    other = designing(north).do("add", "source").do("open_entry", "north.yaml").do("undo")
+    assert "exists already" in other.do("tab", "code").do("save", {"path": "north.yaml"}).text
+    assert wb.Flow.load(file).name == "again"

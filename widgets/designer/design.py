@@ -33,8 +33,9 @@ class Design:
         self.ws, self.flow, self.background, self.editable = ws, flow, background, editable
         self.live = Live(ws, flow, background, may_read)
         self.variables: dict[str, object] = {}
-        self.undone: list[Flow] = []
-        self.earlier: list[Flow] = []
+        # Each flow goes with its file, or Save after Undo would put one flow into the file of another.
+        self.undone: list[tuple[Flow, Saving]] = []
+        self.earlier: list[tuple[Flow, Saving]] = []
         self.saving = Saving()
         self.tab = "data"
         self.sheet: Panel | None = None
@@ -53,19 +54,19 @@ class Design:
     def change(self, flow: Flow) -> None:
         if flow != self.flow:
             flow.labels  # noqa: B018 - raises now, rather than at every drawing, if two labels share a name
-            self.earlier.append(self.flow)
+            self.earlier.append((self.flow, self.saving))
             self.undone.clear()
-            self._show(flow)
+            self._show(flow, self.saving)
 
     def undo(self) -> None:
         if self.earlier:
-            self.undone.append(self.flow)
-            self._show(self.earlier.pop())
+            self.undone.append((self.flow, self.saving))
+            self._show(*self.earlier.pop())
 
     def redo(self) -> None:
         if self.undone:
-            self.earlier.append(self.flow)
-            self._show(self.undone.pop())
+            self.earlier.append((self.flow, self.saving))
+            self._show(*self.undone.pop())
 
     def open(self, path: Path) -> None:
         self.change(Flow.load(path))
@@ -75,8 +76,8 @@ class Design:
         self.variables = dict(variables)
         self.live.read_again(self.variables)
 
-    def _show(self, flow: Flow) -> None:
-        self.flow = flow
+    def _show(self, flow: Flow, saving: Saving) -> None:
+        self.flow, self.saving = flow, saving
         self.live.follow(flow)
 
 

@@ -26,6 +26,7 @@ from widgets.designer.sheets.step import StepSheet
 from widgets.designer.sheets.target import TargetSheet
 from widgets.editor import Editor, editor_script
 from workbench.calls import public
+from widgets.saving import Saving
 from workbench.errors import WorkbenchError, counted, unknown
 from workbench.flows.flow import Flow
 from workbench.reports.markup import render
@@ -67,7 +68,7 @@ class AuditDesigner(Editor):
         self._background = Background(self._redraw)
         may_read = self.editable or current_visit().user in start.viewers
         self._design = design = Design(ws, start, self._background, editable=self.editable, may_read=may_read)
-        design.saving.file = file.resolve() if file else None
+        design.saving = Saving(file.resolve() if file else None)
         design.set_variables(Variables(variables).values)
         self._result = ResultPanel(design, self._redraw)
         self._first_source = SourceSheet(design)

@@ -1,5 +1,6 @@
 """The records of a group, laid out to be compared."""
 
+from collections import defaultdict
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -55,13 +56,19 @@ class _Layout:
         self._texts = {record.key: shown_values(record, fields) for record in draft.records}
         self._chosen = group.best(decision)
         self.parts = decision.merged
+        self._part_of = {key: at for at, part in enumerate(self.parts) for key in part}
+        self._pairs_with: dict[Key, list[Evidence]] = defaultdict(list)
+        for pair in group.evidence:
+            if pair.left in self._proposed and pair.right in self._proposed:
+                self._pairs_with[pair.left].append(pair)
+                self._pairs_with[pair.right].append(pair)
         self.numbers = {key: number for number, key in enumerate(self._texts, 1)}
         placed = [self._texts[key] for key in decision.keys]
         self.agreeing = [len(set(map(plain, values))) == 1 for values in zip(*placed, strict=True)]
 
     def card(self, record: Record) -> Card:
         key, code = record.key, self._codes.get(record.key)
-        part, miss = self._decision.part_of(key), self._misses.get(key)
+        part, miss = self._part_of.get(key), self._misses.get(key)
         master = self.parts[part or 0][0] if self.parts else self._group.members[0].key
         link = None if key == master else miss or self._link(key, master)
         outside = "near" if miss and miss.available else "taken"
@@ -88,10 +95,10 @@ class _Layout:
         if key == master:
             rivals = self.parts[part] if part else self._decision.keys
             return against_all(texts[key], [texts[other] for other in rivals if other != key])
-        peers = [texts[other] for other in self._decision.parts[part or 0] if other != key]
+        peers = self._decision.parts[part or 0]
         # Where the master has no value, the others must still be told from each other.
         standard = [
-            value or next((peer[at] for peer in peers if peer[at]), "")
+            value or next((texts[peer][at] for peer in peers if texts[peer][at] and peer != key), "")
             for at, value in enumerate(texts[master])
         ]
         cells = against(texts[key], standard)
@@ -105,11 +112,7 @@ class _Layout:
 
     def _link(self, key: Key, master: Key) -> Evidence | None:
         """The matcher's word on this record and its master, or else on its closest pair."""
-        pairs = [
-            pair
-            for pair in self._group.evidence
-            if key in pair[:2] and pair.left in self._proposed and pair.right in self._proposed
-        ]
+        pairs = self._pairs_with[key]
         return max(pairs, key=lambda pair: (master in pair[:2], pair.score or 0), default=None)
 
     def _letter(self, part: int) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from widgets.review.cells import Cell, against, against_all, plain, shown_values
 from widgets.review.likeness import least_like
 from workbench.review.group import Group
+from workbench.review.record import Record
 
 _RECORDS, _FIRST_FIELDS, _FURTHER_FIELDS = 3, 6, 2
 
@@ -33,11 +34,13 @@ def glimpses(groups: Sequence[Group]) -> tuple[list[str], list[Glimpse]]:
 def _differences(group: Group) -> list[str]:
     """The identifying fields in which two records have values that disagree."""
     identifying = set(group.identifying)
-    fields = [name for name in group.differences if name in identifying]
-    columns = zip(*(shown_values(record, fields) for record in group.members), strict=True)
-    return [
-        name for name, values in zip(fields, columns, strict=True) if len({*map(plain, values)} - {""}) > 1
-    ]
+    return [name for name in group.columns if name in identifying and _disagree(group.members, name)]
+
+
+def _disagree(records: Sequence[Record], field: str) -> bool:
+    values = filter(None, (plain(shown_values(record, [field])[0]) for record in records))
+    first = next(values, None)
+    return any(value != first for value in values)
 
 
 def _records(group: Group, fields: list[str]) -> list[list[Cell]]:
