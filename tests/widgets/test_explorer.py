@@ -1,10 +1,12 @@
 import pandas as pd
 import pytest
+from IPython.core.formatters import DisplayFormatter
 
 import widgets
 import workbench as wb
 from tests.reports.pages import cells, texts
 from tests.reports.runs import MARKUP, SECRET, downloads, faulty_flow, recorded
+from tests.widgets.designing import be_served
 from workbench.server.visit import visit_environment
 
 
@@ -122,3 +124,11 @@ def test_wide_rows_show_the_column_to_blame_and_the_rest_on_request(ws):
     assert len(headers) < 47
     explorer.act("all_columns")
     assert len(texts(explorer.html, ".wb-data th")) == 47
+
+
+def test_no_form_of_a_cells_result_carries_rows_to_a_visitor_who_may_not_see_them(ws, run, monkeypatch):
+    be_served(monkeypatch, ws, "ben")
+    assert SECRET in repr(run.explain())
+    for result in (run, run.explain(), [run.explain()]):
+        forms, _ = DisplayFormatter().format(result)
+        assert "text/plain" in forms and SECRET not in str(forms)

@@ -25,8 +25,8 @@ from widgets.designer.sheets.source import SourceSheet
 from widgets.designer.sheets.step import StepSheet
 from widgets.designer.sheets.target import TargetSheet
 from widgets.editor import Editor, editor_script
-from workbench.calls import public
 from widgets.saving import Saving
+from workbench.calls import public
 from workbench.errors import WorkbenchError, counted, unknown
 from workbench.flows.flow import Flow
 from workbench.reports.markup import render

@@ -1,6 +1,7 @@
 """What an explanation holds. It is stored with its run."""
 
 from decimal import Decimal
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -73,6 +74,10 @@ class Explanation(msgspec.Struct, Displayed, frozen=True, omit_defaults=True):
     def __str__(self) -> str:
         texts = (cause.text for cause in self.causes)
         return "\n".join([*self.summary, *texts, *map(str, self.bridges), *self.notes])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """IPython sends this text to the browser beside the report, also to a dashboard's visitor."""
+        printer.text(str(self.without_rows()))
 
     def without_rows(self) -> "Explanation":
         causes = tuple(replace(cause, text=cause.plain_text, sample=None) for cause in self.causes)
