@@ -1,5 +1,6 @@
-"""A call with a mistyped keyword or a value of the wrong type ends in a WorkbenchError that says so."""
+"""How a user's call ends badly: a mistyped keyword or a value of the wrong type gives a WorkbenchError."""
 
+import gc
 import inspect
 import os
 import sys
@@ -35,6 +36,7 @@ def public(entry: C) -> C:
 
     The arguments are looked at only after a call has raised an error that is not ours, so a call that works
     is neither slowed nor refused. For a wrong value that would raise nothing, there is `require_type`.
+    A call that is interrupted lets go of what it held.
     """
     if not isinstance(entry, type):
         return _explaining(entry, entry.__qualname__.removesuffix(".__init__"))
@@ -58,6 +60,11 @@ def _explaining(function: C, name: str) -> C:
             raise
         except Exception:
             check_call(function, name, args, kwargs)
+            raise
+        except KeyboardInterrupt as interrupt:
+            # A notebook keeps the last traceback, and with it every cursor and lock that its frames held.
+            interrupt.__traceback__ = interrupt.__context__ = None
+            gc.collect()
             raise
 
     return cast(C, call)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import logging
 import shutil
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -68,15 +69,9 @@ class Running:
             scratch = held.enter_context(self.site.recovery.turn(self.flow.name, not appends, self.targets))
             self.run = self.site.records.begin(self.run, scratch.name)
             try:
-                with Session(scratch, self.site.settings.memory_limit) as session:
-                    self.execution = Execution(
-                        self.flow, self.site.context(self.flow, session), self.variables, progress
-                    )
-                    try:
-                        self._audit(self.execution)
-                        self._publish(self.execution)
-                    finally:
-                        self.execution.close()
+                self._load(scratch, progress)
+                # Last of all, because running a flow again after this is a new load and no retry.
+                self._finish()
             except BaseException as error:
                 self._break(error)
                 raise
@@ -84,6 +79,8 @@ class Running:
                 # Until the end is on record, the folder marks the run as this workspace's to settle.
                 if self._end_saved:
                     shutil.rmtree(scratch, ignore_errors=True)
+        for line in self.run.trace if self.options.get("trace") else ():
+            _trace().info("%s: %s", self.flow.name, line)
         self._act()
         if self.run.raised:
             raise AuditFailed(self.run)
@@ -111,6 +108,16 @@ class Running:
     def can_explain(self, execution: Execution) -> bool:
         return self.options.get("explain", True)
 
+    def _load(self, scratch: Path, progress: Progress) -> None:
+        with Session(scratch, self.site.settings.memory_limit) as session:
+            self.execution = Execution(
+                self.flow, self.site.context(self.flow, session), self.variables, progress
+            )
+            with closing(self.execution):
+                self._audit(self.execution)
+                if self.targets and not self.run.raised:
+                    self._publish(self.execution)
+
     def _audit(self, execution: Execution) -> None:
         rulebook = Rulebook(self.flow, self.variables) if self.audited else None
         measurements = tuple(self.measurements(execution))
@@ -127,16 +134,12 @@ class Running:
         self._note(objects=object_reports(self.flow, execution))
 
     def _publish(self, execution: Execution) -> None:
-        status = self.run.status
-        if self.targets and not self.run.raised:
-            self._note(objects=publishing.planned(self.run, execution, self._retries), status="Running")
-            self._save()
-            publishing.publish(self.run, execution, lambda objects: self._note(objects=objects))
-        self._finish(status=status)
-        for line in self.run.trace if self.options.get("trace") else ():
-            _trace().info("%s: %s", self.flow.name, line)
+        self._note(objects=publishing.planned(self.run, execution, self._retries))
+        self._save(replace(self.run, status="Running"))
+        publishing.publish(self.run, execution, lambda objects: self._note(objects=objects))
 
     def _break(self, error: BaseException) -> None:
+        """Records the run as an Error. Raises if the caller must get another error than this one."""
         plain = "The run was interrupted." if isinstance(error, KeyboardInterrupt) else without_values(error)
         hidden = self.flow.flattened.sensitive_columns or not isinstance(error, Exception)
         if not self._results_saved:
@@ -180,11 +183,11 @@ class Running:
 
     def _finish(self, **changes: Any) -> None:
         self._note(**changes, finished_at=self.run.started_at + (datetime.now(UTC) - self._began))
-        self._save()
+        self._save(self.run)
         self._end_saved = True
 
-    def _save(self) -> None:
-        self.site.records.save(self.run, with_results=not self._results_saved)
+    def _save(self, run: Run) -> None:
+        self.site.records.save(run, with_results=not self._results_saved)
         self._results_saved = True
 
 
