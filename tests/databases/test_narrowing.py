@@ -5,13 +5,14 @@ import re
 from decimal import Decimal
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import workbench as wb
 from tests.databases import awkward
 from tests.databases.clients import report_of
 from tests.databases.test_same_labels import create
-from workbench.explain.remote import ranges, readings, stages
+from workbench.explain.remote import checksums, readings, stages
 
 ORDERS = (
     "select n as id, 'K' || n as code, (n / 8.0)::numeric(9, 3) as amount, trim_scale(n / 4.0) as loose, "
@@ -57,6 +58,22 @@ def test_every_type_has_one_checksum_in_both_engines(pg):
     assert (fetched(same.notes), same.counts["same"]) == (0, 600)
 
 
+@pytest.mark.parametrize("scale", [1, 2, 4, 7, 18])
+def test_decimals_of_every_size_have_one_checksum_which_their_sign_changes(pg, monkeypatch, scale):
+    monkeypatch.setattr(readings, "_FEWEST_ROWS", 0)
+    pick = random.Random(scale)
+    units = [0, 10**18 - 1, *(pick.randrange(-99, 99) * 10 ** pick.randrange(17) for _ in range(60))]
+    units += [pick.randrange(10 ** pick.randrange(19)) for _ in range(60)]
+    pg.run(f"create table t (id int, amount numeric(18, {scale}))")
+    pg.insert("t", [(n, Decimal(each).scaleb(-scale)) for n, each in enumerate(units)])
+    here = pa.table(wb.read(pg.table("t"))).cast(
+        pa.schema({"id": "int32", "amount": pa.decimal128(18, scale)})
+    )
+    assert fetched(wb.diff(pg.table("t"), here, key="id").notes) == 0
+    pg.run("update t set amount = -amount where id = 1")
+    assert wb.diff(pg.table("t"), here, key="id").counts["changed"] == 1
+
+
 def test_no_change_hides_in_a_checksum(pg, monkeypatch):
     """Values slide between neighbouring columns, and between NULL and empty."""
     monkeypatch.setattr(readings, "_FEWEST_ROWS", 0)
@@ -75,7 +92,7 @@ def test_no_change_hides_in_a_checksum(pg, monkeypatch):
 
 def test_rows_that_swap_amounts_and_extreme_values_are_told_apart(pg, monkeypatch):
     monkeypatch.setattr(readings, "_FEWEST_ROWS", 0)
-    monkeypatch.setattr(ranges, "range_count", lambda rows: 1)
+    monkeypatch.setattr(checksums, "range_count", lambda rows: 1)
     wide = ", ".join(f"9223372036854775807 as big{n}, repeat('é', {n} * id) as text{n}" for n in range(70))
 
     def query(amount, day="infinity"):
@@ -91,7 +108,7 @@ def test_rows_that_swap_amounts_and_extreme_values_are_told_apart(pg, monkeypatc
 
 def test_a_row_and_its_reversal_do_not_cancel(pg, monkeypatch):
     monkeypatch.setattr(readings, "_FEWEST_ROWS", 0)
-    monkeypatch.setattr(ranges, "range_count", lambda rows: 1)
+    monkeypatch.setattr(checksums, "range_count", lambda rows: 1)
     stored = wb.Query(pg.url, "select * from (values (5, 10), (-5, -10)) as entries (id, amount)")
     assert wb.diff(stored, pd.DataFrame({"id": [5, -5], "amount": [7, -7]}), key="id").counts["changed"] == 2
 

@@ -61,7 +61,7 @@ class _SparkReading(RemoteReading):
         frame.selectExpr(*values).where("true").createTempView(view)
         super().__init__(context, Scan(view, [column for column, _ in described], "spark"))
 
-    def ask(self, sql: str, few_groups: bool = False) -> list[tuple[Any, ...]]:
+    def ask(self, sql: str) -> list[tuple[Any, ...]]:
         with _spark_errors():
             return [tuple(row) for row in self._spark.sql(sql).collect()]
 

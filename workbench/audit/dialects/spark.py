@@ -43,7 +43,9 @@ class Spark(Dialect):
     def microseconds(self, sql: str, column: Column) -> str:
         if column.kind == "instant":
             return f"unix_micros({sql})"
-        return f"timestampdiff(microsecond, timestamp_ntz '1970-01-01', {sql})"
+        # Not timestampdiff, which follows the clock changes of the session's zone.
+        seconds = f"cast({sql} - timestamp_ntz '1970-01-01' as interval second)"
+        return f"cast({seconds} as decimal(20, 6)) * 1000000"
 
     def exact_sum(self, column: Column) -> Measure:
         name = self.name(column)

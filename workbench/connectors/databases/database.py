@@ -66,10 +66,10 @@ class Database:
                     self.rest()
 
     @contextmanager
-    def attempt(self) -> Iterator[None]:
+    def attempt(self) -> Iterator[sa.NestedTransaction]:
         """What fails in here is undone, and the transaction goes on."""
-        with self.awake(), self.connection.begin_nested():
-            yield
+        with self.awake(), self.connection.begin_nested() as savepoint:
+            yield savepoint
 
     def release(self) -> None:
         """The last user hangs up, which rolls back without waiting for a server that may have gone."""

@@ -41,10 +41,12 @@ _SETTINGS = (
     "set local standard_conforming_strings = on; set local synchronize_seqscans = off"
 )
 # The planner expects as many groups as keys, and would sort every row in one process.
-_FEW_GROUPS = (
-    "set local enable_sort = off; set local parallel_tuple_cost = 0; "
-    "set local work_mem = '64MB'; set local jit = off"
+# Compiled expressions are faster only if they are also inlined and optimized, which takes a while.
+_GROUPING = (
+    "set local enable_sort = off; set local parallel_tuple_cost = 0; set local work_mem = '64MB'; "
+    "set local jit_above_cost = 0; set local jit_inline_above_cost = 0; set local jit_optimize_above_cost = 0"
 )
+_ROWS_WORTH_COMPILING = 2_000_000
 _OLDEST_THAT_COMPUTES = 14
 _BATCH_BYTES = 16_000_000
 
@@ -123,11 +125,18 @@ class PostgresReading(RemoteReading):
         super().__init__(context, scan, database.computes)
         self._database, self._declared, self._open = database, declared, owns_connection
 
-    def ask(self, sql: str, few_groups: bool = False) -> list[tuple[Any, ...]]:
+    def ask(self, sql: str) -> list[tuple[Any, ...]]:
         with self._database.attempt():
-            if few_groups:
-                self._database.execute(_FEW_GROUPS)
             return self._database.driver.execute(sql.encode()).fetchall()
+
+    def summarize(self, sql: str, rows: int) -> list[tuple[Any, ...]]:
+        with self._database.attempt() as savepoint:
+            self._database.execute(_GROUPING)
+            if rows < _ROWS_WORTH_COMPILING:
+                self._database.execute("set local jit = off")
+            answer = self.ask(sql)
+            savepoint.rollback()  # The settings would harm later queries.
+        return answer
 
     def fetch(self, condition: str = "true") -> Scan:
         from workbench.connectors.databases.landing import Landing

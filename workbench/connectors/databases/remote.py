@@ -28,8 +28,12 @@ class RemoteReading(Reading):
         self._computed_there = False
 
     @abstractmethod
-    def ask(self, sql: str, few_groups: bool = False) -> list[tuple[Any, ...]]:
-        """Run a query over `scan`, in its dialect. `few_groups` is a hint for the planner."""
+    def ask(self, sql: str) -> list[tuple[Any, ...]]:
+        """Run a query over `scan`, in its dialect."""
+
+    def summarize(self, sql: str, rows: int) -> list[tuple[Any, ...]]:
+        """Like `ask`, for a query that works hard on each of about so many rows, and groups them."""
+        return self.ask(sql)
 
     @abstractmethod
     def fetch(self, condition: str = "true") -> Scan:

@@ -1,1 +1,5 @@
-"""Compares rows that live in another engine by checksums, and fetches only those that may differ."""
+"""Compares rows that live in another engine by checksums, and fetches only those that may differ.
+
+Start with `ranges`, which `readings` calls for a diff and `stages` for an explanation. `checksums` writes the
+queries, over the `cells` of a row, and `batches` does their work for rows that are here.
+"""

@@ -1,18 +1,23 @@
-"""SQL that gives each row a key range and a checksum, alike in every engine.
+"""SQL that puts each row in a key range, and gives each range a checksum, alike in every engine.
 
 A range is a slice of the keys' hashes, so ranges are even however the keys are spread. Equal checksums must
 mean equal rows; equal rows with unequal checksums only cost a fetch.
 """
 
+import random
 from collections.abc import Sequence
 
+from workbench.audit.dialects import dialect_named
 from workbench.connectors.contract import Scan
-from workbench.explain.remote.row_numbers import RowNumbers
+from workbench.explain.remote.cells import Cell, cell_of
 from workbench.explain.twins import Twin, Which
 
 _RANGES = (1_009, 3_001, 10_007, 30_011, 50_021, 100_003, 300_007, 1_000_003)
-_LANES = (2_147_483_579, 2_147_483_549)
-"""Primes whose squares fit a BIGINT, and under which no two numbers have the same cube."""
+"""Primes, so that keys which rise in even steps reach every range."""
+_MOST_KEY_CELLS = 50
+"""No more of them choose the range: a PostgreSQL function takes 100 arguments."""
+NEGATIVE = 2**40
+"""The bit that is flipped in the hash of a decimal below zero."""
 
 
 def range_count(rows: int) -> int:
@@ -30,38 +35,75 @@ def is_alike(twin: Twin) -> bool:
 
 
 class Checksums:
-    """Of one side. `native`: both sides have PostgreSQL's hash of a text."""
+    """Of one side, with SHA-256, which every engine has. `rows` is about how many there are."""
 
-    def __init__(self, scan: Scan, which: Which, key: Sequence[Twin], ranges: int, native: bool) -> None:
-        self._relation, self._key = scan.relation, [twin.column(which) for twin in key]
-        self._numbers = RowNumbers(scan.dialect, which, native)
-        self.range = f"abs({self._numbers.of(key)} % {ranges})"
+    def __init__(self, scan: Scan, which: Which, key: Sequence[Twin], compared: Sequence[Twin], rows: int):
+        self.relation, self._dialect = scan.relation, dialect_named(scan.dialect)
+        self.key = [cell_of(twin, which, self._dialect) for twin in key]
+        self.cells = [cell_of(twin, which, self._dialect) for twin in compared]
+        self.range_count = range_count(rows)
+        self.range = self._range(neighbours=max(rows // self.range_count // 2, 1))
 
-    def of_ranges(self, compared: Sequence[Twin]) -> str:
-        """A query for each range's number, count of rows and checksums.
-
-        Unless the rows' numbers were cubed, two rows could swap their amounts unseen. OFFSET keeps PostgreSQL
-        from working each number out again at every use.
-        """
-        rows = (
-            f"select {self.range} as place, {self._numbers.of(compared)} as n from {self._relation} as side"
-        )
-        # PostgreSQL adds up INTEGERs in place, but BIGINTs as NUMERICs.
-        sums = (f"sum(cast((n % {p}) * (n % {p}) % {p} * (n % {p}) % {p} as integer))" for p in _LANES)
-        barrier = " offset 0" * self._numbers.in_postgresql
-        return f"select place, count(*), {', '.join(sums)} from ({rows}{barrier}) as numbered group by place"
+    def of_ranges(self) -> str:
+        """A query for each range's number, count of rows and checksum."""
+        rows = f"select {self.range} as place, {self._row_hash()} as hash from {self.relation} as side"
+        return f"select place, count(*), sum(hash) from ({rows}) as hashed group by place"
 
     def ranges_with_repeats(self) -> str:
         """A query for the ranges in which a key occurs twice."""
-        dialect = self._numbers.dialect
-        key = ", ".join(
-            dialect.canonical(dialect.name(column), column)
-            if column.kind in ("text", "float", "other")
-            else dialect.name(column)
-            for column in self._key
-        )
-        repeats = f"select min({self.range}) as place from {self._relation} as side group by {key}"
+        key = ", ".join(cell.sql for cell in self.key)
+        repeats = f"select min({self.range}) as place from {self.relation} as side group by {key}"
         return f"select distinct place from ({repeats} having count(*) > 1) as repeats"
 
     def within(self, ranges: Sequence[int]) -> str:
         return f"{self.range} in ({', '.join(map(str, ranges))})" if ranges else "false"
+
+    def _range(self, neighbours: int) -> str:
+        """Tables are often stored in the order of a number in their key. If `neighbours` of those numbers
+        share a range, the engine adds to one checksum for a while, which is much faster."""
+        key = self.key[:_MOST_KEY_CELLS]
+        numbers = [cell.sql for cell in key if cell.is_number]
+        if numbers:
+            numbers[0] = f"{numbers[0]} - {numbers[0]} % {neighbours}"
+        if texts := [cell.sql for cell in key if not cell.is_number]:
+            numbers.append(self._text_hash(f"concat_ws('|', {', '.join(texts)})"))
+        weights = random.Random(0)
+        terms = (
+            f"coalesce({number}, 0) % {self.range_count} * {weights.randrange(1, _RANGES[0])}"
+            for number in numbers
+        )
+        return f"abs(({' + '.join(terms)}) % {self.range_count})"
+
+    def _text_hash(self, text: str) -> str:
+        return f"cast({self._dialect.digest(text)} as bigint)"
+
+    def _row_hash(self) -> str:
+        return self._dialect.digest(self._dialect.concat([self._delimited(cell) for cell in self.cells]))
+
+    def _delimited(self, cell: Cell) -> str:
+        return (
+            f"coalesce({cell.sql} || ';', ';')" if cell.is_number else self._dialect.framed(f"({cell.sql})")
+        )
+
+
+class PostgresChecksums(Checksums):
+    """With PostgreSQL's own hash functions, which cost the server far less. `batches` mirrors them here."""
+
+    def _text_hash(self, text: str) -> str:
+        return f"hashtextextended({text}, 0)"
+
+    def _row_hash(self) -> str:
+        """A cell is the seed with which its column's number is hashed. Without the last hash, two rows
+        could swap a value unseen."""
+        hashes = (
+            f"coalesce(hashint4extended({place}, {self._seed(cell)}), 0)"
+            for place, cell in enumerate(self.cells)
+        )
+        return f"hashint4extended(0, {' # '.join(hashes)})"
+
+    def _seed(self, cell: Cell) -> str:
+        if cell.scale:
+            # Hashing a NUMERIC takes half the time of scaling it, but leaves out its sign.
+            sign = f"case when {cell.column} < 0 then {NEGATIVE} else 0 end"
+            return f"hash_numeric_extended({cell.column}, 0) # {sign}"
+        return cell.sql if cell.is_number else self._text_hash(cell.sql)

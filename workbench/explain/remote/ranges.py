@@ -3,20 +3,20 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from workbench.connectors.contract import Scan
 from workbench.connectors.databases.remote import RemoteReading
 from workbench.engine.session import Session
-from workbench.explain.buckets import buckets_with_repeats, key_hashes
-from workbench.explain.remote.checksums import Checksums, can_checksum, range_count
+from workbench.explain.remote.checksums import Checksums, PostgresChecksums, can_checksum
 from workbench.explain.remote.rebuilding import can_rebuild, rebuilt
-from workbench.explain.twins import BOTH, Twin, Which, hash_of
+from workbench.explain.twins import BOTH, Twin, Which
 
-Place = RemoteReading | Scan
+Rows = RemoteReading | Scan
 """Rows in another engine, or rows that are here."""
-Totals = dict[int, tuple[int, ...]]
-"""For each range, its count of rows and then its checksums."""
+Totals = dict[int, tuple[int, int]]
+"""For each range, its count of rows and its checksum."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,12 @@ class Narrowed:
 
 
 class Ranges:
-    def __init__(
-        self, session: Session, old: Place, new: Place, key: Sequence[Twin], compared: Sequence[Twin]
-    ):
+    def __init__(self, session: Session, old: Rows, new: Rows, key: Sequence[Twin], compared: Sequence[Twin]):
+        """`compared` includes the key."""
         self._session, self._keyed, self._key, self._compared = session, bool(key), key or compared, compared
-        places: dict[Which, Place] = {"old": old, "new": new}
-        self._there = {which: place for which, place in places.items() if isinstance(place, RemoteReading)}
-        self._here = {which: place for which, place in places.items() if isinstance(place, Scan)}
+        sides: dict[Which, Rows] = {"old": old, "new": new}
+        self._there = {which: rows for which, rows in sides.items() if isinstance(rows, RemoteReading)}
+        self._here = {which: rows for which, rows in sides.items() if isinstance(rows, Scan)}
         self._scans = {**self._here, **{which: reading.scan for which, reading in self._there.items()}}
         self._nearest = next(iter(self._scans))
 
@@ -46,59 +45,67 @@ class Ranges:
         """None where it is better to fetch everything: under `fewest` rows, or if most ranges differ."""
         if not self._there or not self._compared or not can_checksum(self._key, self._compared):
             return None
-        ((rows,),) = self._ask(
-            self._nearest, f"select count(*) from {self._scans[self._nearest].relation} as side"
-        )
-        if rows < fewest:
+        if self._size < fewest:
             return None
-        native = all(scan.dialect != "spark" for scan in self._scans.values())
-        if native and self._here:
-            from workbench.explain.remote.text_hash import add_text_hash
-
-            add_text_hash(self._session)
-        sums = {w: Checksums(self._scans[w], w, self._key, range_count(rows), native) for w in BOTH}
-        totals, unequal = self._compare(sums)
+        checksums = self._checksums()
+        totals, unequal = self._compare(checksums)
         every = totals["old"].keys() | totals["new"].keys()
         unequal |= {at for at in every if totals["old"].get(at) != totals["new"].get(at)}
         if len(unequal) > max(len(every) // 2, 100):
             return None
-        parts = {which: self._fetch(which, sums[which].within(sorted(unequal))) for which in BOTH}
-        held = {which: sum(each[0] for each in totals[which].values()) for which in BOTH}
+        parts = {which: self._fetch(which, checksums[which].within(sorted(unequal))) for which in BOTH}
+        held = {which: sum(count for count, _ in totals[which].values()) for which in BOTH}
         equal = sum(totals["old"][at][0] for at in every - unequal)
         # Spark has no snapshot, and a query may give other rows each time.
         if any(self._session.count(parts[which].relation) != held[which] - equal for which in BOTH):
             return None
         return self._result(parts, held, equal)
 
-    def _ask(self, which: Which, sql: str) -> list[tuple[Any, ...]]:
-        if which in self._there:
-            return self._there[which].ask(sql, few_groups=True)
-        return self._session.rows(sql)
+    @cached_property
+    def _size(self) -> int:
+        """The rows of the side that is quicker to count."""
+        relation = self._scans[self._nearest].relation
+        if self._here:
+            return self._session.count(relation)
+        return int(self._there[self._nearest].ask(f"select count(*) from {relation} as side")[0][0])
 
-    def _compare(self, sums: Mapping[Which, Checksums]) -> tuple[dict[Which, Totals], set[int]]:
+    def _checksums(self) -> dict[Which, Checksums]:
+        only_postgresql = all(reading.scan.dialect == "postgresql" for reading in self._there.values())
+        kind = PostgresChecksums if only_postgresql else Checksums
+        return {
+            which: kind(self._scans[which], which, self._key, self._compared, self._size) for which in BOTH
+        }
+
+    def _compare(self, checksums: Mapping[Which, Checksums]) -> tuple[dict[Which, Totals], set[int]]:
         """Both sides' totals, and the ranges where a key repeats, which is a finding even if both agree."""
-        repeating: set[int] = set()
-
-        def totals(which: Which) -> Totals:
-            if self._keyed and which == self._nearest:
-                repeating.update(self._with_repeats(which, sums[which]))
-            return {row[0]: row[1:] for row in self._ask(which, sums[which].of_ranges(self._compared))}
-
         # DuckDB works while the other engine does.
         with ThreadPoolExecutor(1) as beside:
-            local = {which: beside.submit(totals, which) for which in self._here}
+            local = {which: beside.submit(self._totals, which, checksums[which]) for which in self._here}
             try:
-                found = {which: totals(which) for which in self._there}
-                return found | {which: each.result() for which, each in local.items()}, repeating
+                found = {which: self._totals(which, checksums[which]) for which in self._there}
+                found |= {which: each.result() for which, each in local.items()}
             except BaseException:
                 self._session.connection.interrupt()
                 raise
+        return {which: found[which][0] for which in BOTH}, found[self._nearest][1]
 
-    def _with_repeats(self, which: Which, sums: Checksums) -> set[int]:
+    def _totals(self, which: Which, checksums: Checksums) -> tuple[Totals, set[int]]:
+        """One side is searched for repeated keys. Any that only the other has make their range unequal."""
+        seeks_repeats = self._keyed and which == self._nearest
+        if which in self._here and isinstance(checksums, PostgresChecksums):
+            from workbench.explain.remote.batches import scanned
+
+            rows, repeating = scanned(self._session, checksums, seeks_repeats)
+        else:
+            rows = self._ask(which, checksums.of_ranges())
+            repeats = self._ask(which, checksums.ranges_with_repeats()) if seeks_repeats else []
+            repeating = {at for (at,) in repeats}
+        return {at: (count, int(checksum) % 2**64) for at, count, checksum in rows}, repeating
+
+    def _ask(self, which: Which, sql: str) -> list[tuple[Any, ...]]:
         if which in self._there:
-            return {at for (at,) in self._ask(which, sums.ranges_with_repeats())}
-        key = hash_of(twin.hashed(which) for twin in self._key)
-        return buckets_with_repeats(key_hashes(self._session, self._here[which].relation, key, sums.range))
+            return self._there[which].summarize(sql, self._size)
+        return self._session.rows(sql)
 
     def _fetch(self, which: Which, condition: str) -> Scan:
         if which in self._there:

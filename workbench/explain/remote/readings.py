@@ -3,7 +3,7 @@
 from workbench.connectors.contract import Reading, Scan
 from workbench.connectors.databases.remote import remote_of
 from workbench.explain.options import Choice, Options
-from workbench.explain.remote.ranges import Narrowed, Place, Ranges
+from workbench.explain.remote.ranges import Narrowed, Ranges, Rows
 
 _FEWEST_ROWS = 500
 
@@ -11,9 +11,9 @@ _FEWEST_ROWS = 500
 def brought_here(old: Reading, new: Reading, options: Options) -> Narrowed:
     if old.types_known and new.types_known:
         Choice(options, old.columns(), new.columns())  # A wrong name is refused before any row is read.
-    places: list[Place] = [remote_of(reading) or _loaded(reading) for reading in (old, new)]
+    sides: list[Rows] = [remote_of(reading) or _loaded(reading) for reading in (old, new)]
     choice = Choice(options, old.columns(), new.columns())
-    found = Ranges(old.context.session, places[0], places[1], choice.key, choice.compared).narrowed(
+    found = Ranges(old.context.session, sides[0], sides[1], choice.key, choice.compared).narrowed(
         _FEWEST_ROWS
     )
     return found or Narrowed(_loaded(old), _loaded(new))

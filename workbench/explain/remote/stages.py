@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from workbench.connectors.contract import Scan
 from workbench.connectors.databases.remote import remote_of
 from workbench.explain.lineage import Lineage
-from workbench.explain.remote.ranges import Place, Ranges
+from workbench.explain.remote.ranges import Ranges, Rows
 from workbench.explain.sides import Side
 from workbench.explain.twins import Twin, folded, namesakes
 from workbench.explain.walking import Stage
@@ -20,7 +20,7 @@ def narrowed_ends(lineage: Lineage, stage: Stage, notes: list[str]) -> dict[str,
     remotes = {name: remote_of(evidence.reading(name)) for name in names}
     if len(stage.before) != 1 or len(set(names)) != 2 or not any(remotes.values()):
         return {}
-    places: list[Place] = [
+    sides: list[Rows] = [
         remotes[name] or Scan(evidence.relation(name), evidence.columns(name)) for name in names
     ]
     old, new = ({folded(column.name): column for column in evidence.columns(name)} for name in names)
@@ -38,7 +38,7 @@ def narrowed_ends(lineage: Lineage, stage: Stage, notes: list[str]) -> dict[str,
     key = paired(first or last, last if len(last) == len(first) else first or last)
     tracked = paired(*([track[name] for track in stage.tracks] for name in names))
     compared = list(dict.fromkeys([*key, *tracked, *namesakes([*old.values()], [*new.values()])]))
-    found = Ranges(evidence.session, places[0], places[1], key, compared).narrowed(_FEWEST_ROWS)
+    found = Ranges(evidence.session, sides[0], sides[1], key, compared).narrowed(_FEWEST_ROWS)
     if not found:
         return {}
     notes += found.notes
