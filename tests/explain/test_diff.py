@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from tests.explain.frames import column, counts, table
-from workbench.explain import narrowing, paging
+from workbench.explain import buckets, paging
 
 
 def test_keys_are_not_run_together():
@@ -198,9 +198,22 @@ def test_large_inputs_get_the_same_result_by_buckets(monkeypatch, key):
     raised = "amount + (order_id = 5)::int as amount"
     new = table(f"select * replace ({raised}) from ({twice}) where order_id not in (6, 7)")
     expected = wb.diff(old, new, key=key).counts
-    monkeypatch.setattr(narrowing, "MANY_ROWS", 0)
+    monkeypatch.setattr(buckets, "MANY_ROWS", 0)
     assert wb.diff(old, new, key=key).counts == expected == counts(496, 1, 2, 0, 1)
     assert wb.diff(old, old).equal
+
+
+@pytest.mark.parametrize("change", ["-amount as amount", "order_id + 70000 as order_id"])
+def test_large_inputs_with_no_key_get_the_same_causes_by_buckets(monkeypatch, change):
+    changed = f"select * replace ({change}) from orders where order_id in (5, 300)"
+    old, new = (
+        table("from orders"),
+        table(f"from orders where order_id not in (5, 6, 300) union all {changed}"),
+    )
+    expected = wb.diff(old, new).causes
+    monkeypatch.setattr(buckets, "MANY_ROWS", 0)
+    assert wb.diff(old, new).causes == expected
+    assert [(cause.kind, cause.rows) for cause in expected] == [("lost", 1), ("changed", 2)]
 
 
 _rows = st.lists(

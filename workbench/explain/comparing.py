@@ -162,7 +162,7 @@ class Comparison:
         pairing = repaired(Pairing(sides))
         if pairing.sides.key == sides.shared and scene.sees_all:
             pairing = by_position(pairing)
-        if pairing.sides.key == sides.shared and pairing.counts["lost"] and pairing.counts["added"]:
+        if pairing.sides.key == sides.shared and pairing.has_lost_and_added:
             self.notes.append(
                 f"Whole rows were compared at {scene.after}, so a changed row counts as one lost and one "
                 "added. Give the audit point a key= to tell them apart."

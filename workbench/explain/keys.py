@@ -16,7 +16,7 @@ _NEARLY_ALL = 0.9
 
 def repaired(pairing: Pairing) -> Pairing:
     """The same pairing, unless another key leaves fewer rows without a counterpart."""
-    if not (pairing.counts["lost"] and pairing.counts["added"]) or len(pairing.sides.shared) < 2:
+    if not pairing.has_lost_and_added or len(pairing.sides.shared) < 2:
         return pairing
     shared = pairing.sides.shared
     key = _best(pairing, [[twin] for twin in shared], alone=True) or _best(
@@ -26,14 +26,14 @@ def repaired(pairing: Pairing) -> Pairing:
     )
     if not key:
         return pairing
-    again = Pairing(replace(pairing.sides, key=key))
+    again = pairing.by_key(key)
     return again if again.counts["lost"] < pairing.counts["lost"] else pairing
 
 
 def by_position(pairing: Pairing) -> Pairing:
     """The last resort, for sides of equal length: the same pairing, unless the rows are in the same order."""
     sides, lost = pairing.sides, pairing.counts["lost"]
-    if not (lost and pairing.counts["added"]) or sides.old.count != sides.new.count:
+    if not pairing.has_lost_and_added or sides.old.count != sides.new.count:
         return pairing
     old, new = (
         Side(

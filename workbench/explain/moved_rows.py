@@ -6,7 +6,7 @@ from workbench.audit.findings import Cause, Sample
 from workbench.engine.quoting import identifier
 from workbench.explain import leads
 from workbench.explain.finding import Finding, sample
-from workbench.explain.pairing import COPY, KEY, KIND, Pairing
+from workbench.explain.pairing import COPY, HAS, KEY, KIND, Pairing
 from workbench.explain.scene import Scene
 from workbench.explain.sides import BRANCH, HEADINGS
 from workbench.explain.traits import ROWS, Contrast, Trait
@@ -26,57 +26,64 @@ class MovedRows:
     ) -> None:
         self.pairing, self.scene, self.kind, self.session = pairing, scene, kind, pairing.session
         self.which: Which = "old" if kind == "lost" else "new"
-        meant = f"{KIND} = '{kind}' and {pairs}"
-        self.rows = _where(pairing.rows(self.which, meant), scope)
-        self.judged, self.subjects = self.which, self.rows
-        if kind == "doubled":
-            # It is judged by the row that it repeats, and so by the columns that the step was given.
-            meant, scope = f"{KEY} in (select {KEY} from {self.rows})", "true"
-            self.judged, self.subjects = "old", pairing.rows("old", f"{meant} and {KIND} <> 'doubled'")
-        if scene.branches:
-            scope = "true"
-        self._others_name = "kept" if kind == "lost" else "other"
-        self._is_scoped = scope != "true"
-        if kind == "doubled" and pairing.counts["lost"]:
-            meant, self._others_name, self._is_scoped = f"{meant} or {KIND} = 'lost'", "other kept", True
-        self.others = _where(pairing.others(self.judged, meant), scope)
+        self._moved, self._scope = f"{KIND} = '{kind}' and {pairs}", scope
+        self.rows = _where(pairing.rows(self.which, self._moved), scope)
 
     def findings(self) -> Iterator[Finding]:
         """One for each trait that is needed, and one for the rows that are then left."""
-        left, count = self.subjects, self.session.count(self.subjects)
-        if not count:
+        contrast = self._contrast()
+        if not contrast:
             return
-        side, scene = self.pairing.sides.side(self.judged), self.scene
-        contrast = Contrast(
-            self.session,
-            self.subjects,
-            count,
-            self.others,
-            self.session.count(self.others) if self._is_scoped else side.count - count,
-            side.columns,
-            scene.secrets,
-            f"{self._others_name} {scene.noun}",
-            scene.suspects,
-        )
-        traits = leads.traits(self.pairing, scene, self.kind, contrast)
+        traits = leads.traits(self.pairing, self.scene, self.kind, contrast)
+        left, count = contrast.rows, contrast.count
         for number in range(_MOST_TRAITS + 1):
             trait, covered = _most_telling(contrast, traits if number < _MOST_TRAITS else [], left, count)
-            yield self._finding(trait, _where(left, trait.test) if trait else left, covered, number > 0)
-            if not trait or covered == count:
-                return
-            rest = f"({trait.test}) is not true"
+            is_last = not trait or covered == count
+            subjects = _where(left, trait.test) if trait and not is_last else left
+            rows = subjects
             if self.kind == "doubled":
-                # Rows that are alike in the shared columns have their copies in common: count those once.
-                rest = f"{KEY} not in (select {KEY} from {_where(left, trait.test)})"
-            left = self.session.keep(f"from {_where(left, rest)}")
+                rows = self.rows if subjects == contrast.rows else _where(self.rows, _same_key(subjects))
+            yield self._finding(trait, subjects, rows, covered, more=number > 0)
+            if not trait or is_last:
+                return
+            # Doubled rows that are alike in the shared columns have their copies in common: count those once.
+            rest = _same_key(subjects) if self.kind == "doubled" else trait.test
+            left = self.session.keep(f"from {_where(left, f'({rest}) is not true')}")
             if not (count := self.session.count(left)):
                 return
 
-    def _finding(self, trait: Trait | None, subjects: str, covered: int, more: bool) -> Finding:
-        scene, kind, rows, count = self.scene, self.kind, subjects, covered
-        if kind == "doubled":
-            rows = _where(self.rows, f"{KEY} in (select {KEY} from {subjects})")
-            count = covered if scene.branches else self.session.count(rows)
+    def _contrast(self) -> Contrast | None:
+        """The rows to find a trait in, and those that must lack it. None if there are no such rows."""
+        pairing, scene = self.pairing, self.scene
+        which, rows, apart, gone = self.which, self.rows, self._moved, 0
+        scope = "true" if scene.branches else self._scope
+        others_name = "kept" if self.kind == "lost" else "other"
+        if self.kind == "doubled":
+            # It is judged by the row that it repeats, and so by the columns that the step was given.
+            originals = pairing.rows("old", f"{_same_key(self.rows)} and {HAS['old']}")
+            which, rows, scope = "old", self.session.keep(f"from {originals}"), "true"
+            apart, gone = f"{_same_key(rows)} or {KIND} = 'lost'", pairing.counts["lost"]
+            others_name = "other kept" if gone else "other"
+        if not (count := self.session.count(rows)):
+            return None
+        side, others = pairing.sides.side(which), _where(pairing.others(which, apart), scope)
+        return Contrast(
+            self.session,
+            rows,
+            count,
+            others,
+            side.count - count - gone if scope == "true" else self.session.count(others),
+            side.columns,
+            scene.secrets,
+            f"{others_name} {scene.noun}",
+            scene.suspects,
+        )
+
+    def _finding(self, trait: Trait | None, subjects: str, rows: str, count: int, more: bool) -> Finding:
+        """`subjects` are the `count` rows that have the trait; for doubled ones, `rows` are their copies."""
+        scene, kind = self.scene, self.kind
+        if kind == "doubled" and not scene.branches:
+            count = self.session.count(rows)
         if scene.branches:
             kind = _OF_A_SPLIT[kind]
         elif kind == "lost" and scene.title and scene.rejected == self.pairing.counts["lost"]:
@@ -89,7 +96,7 @@ class MovedRows:
         lead = scene.lead("dropped" if (kind, reason) == ("lost", "declared") else kind, count, more)
         joint = {"declared": ", ", "repeated match": ": "}.get(reason, ". ")
         if kind == "doubled" and not (scene.title and joint == ": "):
-            lead += f"{' that' * bool(scene.title)} {self._repeating(rows, count)}"
+            lead += (" that " if scene.title else " ") + self._repeating(rows, count)
         said = Words.of(joint, trait.words(count, subjects)) if trait else self._unexplained(some, count)
         column = trait.column if trait and trait.column != BRANCH else None
         branches = tuple(each.step for each in scene.branches)
@@ -137,6 +144,10 @@ def _most_telling(contrast: Contrast, traits: list[Trait], left: str, count: int
         if fit >= _SMALLEST_SHARE * count or (fit and trait.reason == "condition"):
             worthy.append((trait, fit))
     return max(worthy, key=lambda each: each[1], default=(None, count))
+
+
+def _same_key(rows: str) -> str:
+    return f"{KEY} in (select {KEY} from {rows})"
 
 
 def _where(relation: str, condition: str) -> str:

@@ -19,7 +19,7 @@ from workbench.explain.causes import cancelling
 from workbench.explain.changed_values import changes_by_column
 from workbench.explain.options import Choice
 from workbench.explain.paging import Pager
-from workbench.explain.pairing import KEY, KIND, REPEATED, Pairing
+from workbench.explain.pairing import HAS, KEY, KIND, REPEATED, Pairing
 from workbench.explain.twins import BOTH, Twin, Which, folded
 from workbench.explain.words import listed
 
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-_HAS: dict[Which, str] = {"old": f"{KIND} not in ('added', 'doubled')", "new": f"{KIND} <> 'lost'"}
 _SIDES = {"old": "source", "new": "target"}
 _KEYED = {
     "changed": f"{KIND} = 'changed' and not {REPEATED}",
@@ -38,7 +37,7 @@ _KEYED = {
 _WHOLE = {
     "changed": "false",
     "missing": f"{KIND} = 'lost'",
-    "extra": f"not {_HAS['old']}",
+    "extra": f"not {HAS['old']}",
     "duplicated": "false",
 }
 
@@ -82,7 +81,7 @@ class Diff(Displayed):
         repeated = self._tests["duplicated"]
         counts = {kind: f"count(*) filter ({test})" for kind, test in self._tests.items()}
         counts["duplicated"] = f"(select count(distinct {KEY}) from {pairing.table} where {repeated})"
-        counts["of source"] = f"count(*) filter ({repeated} and {_HAS['old']})"
+        counts["of source"] = f"count(*) filter ({repeated} and {HAS['old']})"
         ((changed, missing, extra, keys, of_source),) = pairing.session.rows(
             f"select {', '.join(counts.values())} from {pairing.table}"
         )
@@ -173,7 +172,7 @@ class Diff(Displayed):
 
     def _texts(self, which: Which) -> str:
         cells = (self._choice.secrets.cell(x.stored(which), x.column(which)) for x in self._choice.compared)
-        return f"if({_HAS[which]}, [{', '.join(cells)}], null)"
+        return f"if({HAS[which]}, [{', '.join(cells)}], null)"
 
     @property
     def _kind(self) -> str:

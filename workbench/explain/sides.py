@@ -46,6 +46,10 @@ class Sides:
         key = set(self.key)
         return {twin: at for at, twin in enumerate(twin for twin in self.watched if twin not in key)}
 
+    def stored_key(self, which: Which) -> list[str]:
+        """The key's values, fit to compare, in a table that holds both sides."""
+        return [twin.comparable(which, twin.stored(which)) for twin in self.key] or ["1"]
+
     def key_hash(self, which: Which) -> str:
         return hash_of(twin.hashed(which) for twin in self.key)
 

@@ -49,8 +49,14 @@ class Contrast:
     """The folded names of the columns that the step tests."""
 
     def matches(self, relation: str, tests: Sequence[str]) -> list[int]:
-        counts = ", ".join(f"count(case when {test} then 1 end)" for test in tests)
-        return list(self.session.rows(f"select {counts} from {relation} as {ROWS}")[0]) if tests else []
+        """How many of its rows meet each test."""
+        distinct = list(dict.fromkeys(tests))
+        if not distinct:
+            return []
+        counts = ", ".join(f"count(case when {test} then 1 end)" for test in distinct)
+        (found,) = self.session.rows(f"select {counts} from {relation} as {ROWS}")
+        by_test = dict(zip(distinct, found, strict=True))
+        return [by_test[test] for test in tests]
 
     def suspects_column(self, name: str | None) -> bool:
         return folded(name or "") in self.suspects
