@@ -173,6 +173,10 @@ def shapes(bench, ws):
     hand = by_hand(f"select l_shipdate, {BY_HAND} from '{lineitem()}' group by all")
     bench.report("A rule in each of 2,526 days, 6M rows", timed(lambda: ws.run(flow)), hand)
 
+    source = made("lineitem-first-1000000.parquet", f"from '{lineitem()}' limit 1000000")
+    flow = wb.Flow("rows").source("A", source).audit("A", wb.Checksum())
+    bench.report("Checksum of whole rows, 16 columns, 1M rows", timed(lambda: ws.run(flow)))
+
     costs = []
     for rows in (100_000, 1_000_000):
         source = made(f"lineitem-first-{rows}.parquet", f"from '{lineitem()}' limit {rows}")

@@ -25,6 +25,7 @@ def mistake(rule):
         ("Count_A > 1", "Count_A", "$Count_A"),
         ("rond($Sum_DW) > 1", "rond", "round"),
         ("$Sum_DW > 10,000", ",", None),
+        ("$Count_A >= least(5, 1,000)", ",", None),
         ("$Sum_DW + 1", "$Sum_DW + 1", None),
         ("sql('DW', 'select [$Sum_DWH]') > 0", "$Sum_DWH", "$Sum_DW"),
     ],
@@ -41,6 +42,7 @@ def test_an_error_has_a_place_and_a_suggestion(rule, marked, suggestion):
         ("$Sum_DW >", "ends too soon"),
         ("1 = 1 and\n'open", "Line 2, column 1"),
         ("round() > 1", "round(number, places)"),
+        ("'\ud800' = 'a'", "half of a character"),
         ("1 < 2 < 3", "Join comparisons with AND"),
         ("previous(1) = 1", "needs one label"),
         ("__import__('os') = 1", "No function __import__"),
@@ -49,7 +51,7 @@ def test_an_error_has_a_place_and_a_suggestion(rule, marked, suggestion):
         ("-" + " -" * 20_000 + "1 = 1", "nested"),
         ("1e999999999 = 1", "too many digits"),
     ],
-    ids=lambda value: value[:20],
+    ids=lambda value: ascii(value[:20]),
 )
 def test_an_error_says_what_to_do(rule, words):
     assert words in str(mistake(rule))

@@ -12,7 +12,7 @@ from workbench.rules import Scope, evaluate, format_value, parse
 SCOPE = Scope(
     labels={"$Count_A": 6, "$Count_B": 5, "$Sum_A": Decimal("617165.91"), "$Null": None},
     unknown={"$Avg_EMPTY": "amount has no values"},
-    variables={"$G_least": "6", "$G_region": "North"},
+    variables={"$G_least": "6", "$G_region": "North", "$G_most": "1,000"},
     functions={"double": lambda number: 2 * number, "broken": lambda: 1 / 0},
     now=datetime(2026, 3, 28, 2, 30, tzinfo=UTC),
 )
@@ -51,6 +51,11 @@ def test_the_clock_is_local_in_any_zone(hours):
         f"(now() - $Max_utc) * 24 = 2.5 - ({hours})",
     ):
         assert evaluate(parse(rule), scope).result == "Passed", rule
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\u2028"])
+def test_a_comment_ends_with_any_kind_of_line(end):
+    assert outcome(f"$Count_A = 6  # the orders{end}and $Count_B = 6").result == "Failed"
 
 
 def test_a_division_by_zero_is_named():

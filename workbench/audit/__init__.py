@@ -1,1 +1,6 @@
-"""Statistics, labels and verdicts."""
+"""From rows to labels, and from labels to verdicts.
+
+An `AuditPoint` (labels.py) lists statistics (statistics/), each of which writes its SQL through the dialect
+of the engine that holds the rows (dialects/). `PointQuery` (points.py) joins them into one query and reads
+its answer as measurements. `Judge` (verdicts.py) holds the rules against those.
+"""

@@ -59,9 +59,9 @@ def _name(*parts: str) -> str:
 def _chosen(name: str | None) -> tuple[str, ...]:
     if name is None:
         return ()
-    if not re.fullmatch(r"\$?(?![Gg]_)[^\W\d]\w*", str(name)):
+    if not (isinstance(name, str) and re.fullmatch(r"\$?(?![Gg]_)[^\W\d]\w*", name)):
         raise WorkbenchError(
-            f"{name} cannot name a label. Use letters, digits and _, and do not start with a digit or G_."
+            f"{name!r} cannot name a label. Use letters, digits and _, and do not start with a digit or G_."
         )
     return ("$" + name.removeprefix("$"),)
 

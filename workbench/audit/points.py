@@ -124,12 +124,12 @@ class PointQuery:
     def _by_groups(self, selected: str, relation: str, columns: Sequence[Column], engine: Dialect) -> str:
         """After the aggregates come a 1 for the totals or a 0 for a group, and then the group's names."""
         keys, values, names = [], [], []
-        for written in self._point.by:
+        for place, written in enumerate(self._point.by):
             column, period = _grouped_by(written, columns, self._point.object)
             if period and column.kind not in ("date", "timestamp", "instant"):
                 problem = column.doubt or f"{column.name} holds no dates."
                 raise WrongType(f"by={written} at {self._point.object}: {problem}")
-            key = f"_workbench_group_{len(keys)}"
+            key = f"_workbench_group_{place}"
             value, name = engine.grouping(column, period, key)
             keys.append(key)
             values.append(f"{value} as {key}")

@@ -41,7 +41,7 @@ def _decimal(sql: str, column: Column) -> str:
     text, scale = f"{sql}::varchar", column.scale
     if column.type == f"DECIMAL({scale},{scale})":  # DuckDB then writes .5
         text = rf"regexp_replace({text}, '^(-?)0?\.', '\10.')"
-    return f"rtrim(rtrim({text}, '0'), '.')" if scale else text
+    return rf"regexp_replace({text}, '\.?0+$', '')" if scale else text
 
 
 def _float(x: str) -> str:

@@ -112,7 +112,9 @@ class Select:
         for node in self._table_nodes:
             old = node["table_name"]
             if new := renamed.get(old.casefold()):
-                names = _NAME.finditer(text, node["query_location"])
+                # The table of a DESCRIBE or SUMMARIZE has no place, which shows as a huge number.
+                start = node["query_location"] if node["query_location"] < len(text) else 0
+                names = _NAME.finditer(text, start)
                 found = next(name for name in names if _unquoted(name[0].decode()) == old)
                 written = plain_name(new)
                 if old.casefold() in qualifiers and "alias" not in node:

@@ -108,14 +108,17 @@ class Session:
 
     def _interruptibly(self, work: Callable[[], T]) -> T:
         """DuckDB may not notice Ctrl-C until a query ends, so another thread runs it while this one waits."""
-        running = self._worker.submit(work)
         try:
             with translated_errors():
-                return running.result()
-        finally:
-            while not running.done():
+                return self._worker.submit(work).result()
+        except QueryError:
+            raise
+        except BaseException:
+            idle = self._worker.submit(lambda: None)
+            while not idle.done():
                 self.connection.interrupt()
-                wait([running], 0.05)
+                wait([idle], 0.05)
+            raise
 
 
 @contextmanager

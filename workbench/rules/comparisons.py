@@ -11,9 +11,8 @@ def compare(node: Node, left: Known | Unknown, comparator: str, right: Known | U
     if unknown := worst([left, right]):
         return Finding(unknown, node, left, comparator, right)
     left, right = operators.alike(*known([left, right]))
-    gap = operators.difference(left, right)
-    holds = operators.COMPARATORS[comparator]
-    return Finding(holds(left, right) if gap is None else holds(gap, 0), node, left, comparator, right, gap)
+    truth = operators.holds(left, comparator, right)
+    return Finding(truth, node, left, comparator, right, operators.difference(left, right))
 
 
 def between(node: Node, value: Known | Unknown, low: Known | Unknown, high: Known | Unknown) -> Finding:

@@ -42,11 +42,12 @@ NUMBER: /([0-9]+([.][0-9]+)?|[.][0-9]+)([eE][+-]?[0-9]+)?/
 TEXT: /'(?:[^'\\]|\\.|'')*+'/s
 REFERENCE: /[$]\w+/
 NAME: /[^\W\d]\w*/i
-%ignore /\s+|#[^\n]*/
+%ignore /\s+|#[^\n\r\x85\u2028\u2029]*/
 """
 
 _MISTAKEN = {"==": "=", "=>": ">=", "=<": "<=", "&&": "AND", "&": "AND", "|": "OR", "!": "NOT", "−": "-"}
 _MISTAKEN |= {"≠": "!=", "≤": "<=", "≥": ">=", "×": "*", "÷": "/", "–": "-", "--": "#"}
+NUMBER_ADVICE = "Write numbers like 12000.50, and commas only between arguments."
 _HINTS = {"'": "Close this text with a quote.", "^": "Write power(a, b).", "$": "Write a name after the $."}
 _HINTS |= dict.fromkeys('"‘’“”`', "Put text in plain single quotes.")
 
@@ -89,7 +90,7 @@ def _misplaced(text: str, error: UnexpectedToken) -> RuleError:
     if token.type == "$END":
         return RuleError(f"The rule ends too soon. Add {wanted}.", len(text.rstrip()), 0)
     hint = {
-        "COMMA": "Write numbers like 12000.50, and commas only between arguments.",
+        "COMMA": NUMBER_ADVICE,
         "COMPARATOR": f"Expected {wanted}." if "NUMBER" in error.expected else "Join comparisons with AND.",
     }.get(token.type, f"Expected {wanted}.")
     return _mistaken(text, at) or RuleError(f"Unexpected {token[:40]!r}. {hint}", at, len(token))

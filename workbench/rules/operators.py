@@ -24,9 +24,9 @@ from workbench.rules.values import (
     is_number,
 )
 
-MAX_PATTERN = 500
+_MAX_PATTERN = 500
 
-COMPARATORS: dict[str, Callable[[Any, Any], bool]] = {
+_COMPARATORS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -83,7 +83,7 @@ def _shift(moment: date, sign: str, other: Known) -> Known:
         moment = as_datetime(moment)
     try:
         return moment + timedelta(microseconds=round(days * _MICROSECONDS_A_DAY))
-    except OverflowError:
+    except (OverflowError, ValueError):
         raise Unusable("A date is outside the years 1 to 9999") from None
 
 
@@ -126,17 +126,24 @@ def difference(left: Known, right: Known) -> Number | None:
 
 
 def holds(left: Known, comparator: str, right: Known) -> bool:
-    left, right = alike(left, right)
-    gap = difference(left, right)
-    return COMPARATORS[comparator](left, right) if gap is None else COMPARATORS[comparator](gap, 0)
+    """Of two values of one type."""
+    if isinstance(left, date):
+        return _COMPARATORS[comparator](_days_between(left, right), 0)
+    if isinstance(left, VariableText) and isinstance(right, VariableText) and comparator not in ("=", "!="):
+        # As text, 9 would be more than 1,000, and 31.01.2026 later than 01.02.2026.
+        raise Unusable(
+            f"Cannot order {describe(left)} and {describe(right)}; give numbers like 12000.50 "
+            "or dates like 2026-03-28"
+        )
+    return _COMPARATORS[comparator](left, right)
 
 
 def like(text: Known, pattern: Known) -> bool:
     """Each stretch between two % is matched once, as early as it can be, so nothing backtracks."""
     if not isinstance(text, str) or not isinstance(pattern, str):
         raise Unusable(f"LIKE needs text but got {describe(pattern if isinstance(text, str) else text)}")
-    if len(pattern) > MAX_PATTERN:
-        raise Unusable(f"A LIKE pattern may have {MAX_PATTERN} characters")
+    if len(pattern) > _MAX_PATTERN:
+        raise Unusable(f"A LIKE pattern may have {_MAX_PATTERN} characters")
     stretches = [""]
     for piece in _LIKE_PIECE.finditer(pattern):
         if piece[0] == "%":

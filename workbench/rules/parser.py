@@ -9,7 +9,7 @@ from functools import lru_cache
 from lark import Token, Tree
 
 from workbench.rules.functions import FUNCTIONS
-from workbench.rules.grammar import read_tree
+from workbench.rules.grammar import NUMBER_ADVICE, read_tree
 from workbench.rules.syntax import HISTORY_FUNCTIONS, Expression, Kind, Node, RuleError
 from workbench.rules.values import Unusable, admit
 
@@ -23,6 +23,8 @@ _KINDS = {
     "either": Kind.OR,
 }
 _WORDS = {"null": None, "true": True, "false": False}
+# Among arguments, 1,000 would be read as 1 and 0.
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},0[0-9]{2}(?![0-9])")
 _CHARACTER = re.compile(r"\\['\\\[\]{}#]|''|.", re.DOTALL)
 _SUBSTITUTION = re.compile(r"(?:\[(?:'(?:[^'\\]|\\.)*+'|[^]'])*+\]|\{(?:'(?:[^'\\]|\\.)*+'|[^}'])*+\})", re.S)
 
@@ -35,6 +37,8 @@ def parse(text: str) -> Expression:
         message = f"A rule may have {MAX_LENGTH:,} characters, and this has {len(text):,}. Split it."
         raise RuleError(message, MAX_LENGTH, len(text) - MAX_LENGTH)
     try:
+        if broken := re.search("[\ud800-\udfff]", text):
+            raise RuleError("This is half of a character. Type it again.", broken.start(), 1)
         return Expression(text, _Source(text, range(len(text) + 1)).read(depth=0))
     except RuleError as error:
         line = text.count("\n", 0, error.position) + 1
@@ -70,6 +74,8 @@ class _Source:
                 kind = Kind.VARIABLE if tokens[0][:3].upper() == "$G_" else Kind.LABEL
                 return Node(kind, start, end, name=str(tokens[0]))
             case "number":
+                if _THOUSANDS.match(self.text, tree.meta.start_pos):
+                    raise RuleError(f"This comma would part two numbers. {NUMBER_ADVICE}", end, 1)
                 return Node(Kind.CONSTANT, start, end, constant=_number(tokens[0], start))
             case "text":
                 return Node(Kind.CONSTANT, start, end, constant=self._inside(tree).text)

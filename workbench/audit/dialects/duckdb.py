@@ -30,7 +30,7 @@ class DuckDB(Dialect):
         return value, self.canonical(key, column)
 
     def digest(self, sql: str) -> str:
-        return f"('0x' || left(sha256({sql}), 15))::bigint"
+        return f"('0x' || substr(sha256({sql}), 1, 15))::bigint"
 
     def byte_length(self, sql: str) -> str:
         return f"strlen({sql})"

@@ -39,6 +39,7 @@ class CountDistinct(ColumnStatistic):
 
     def measure(self, dialect: Dialect, columns: Sequence[Column]) -> Measure:
         column = columns[0]
-        if column.kind == "float":
+        # These have an equality of their own: 0.1 + 0.2 is not 0.3, and a month is 30 days.
+        if column.kind in ("float", "other"):
             return _counting(f"count(distinct {dialect.canonical(dialect.name(column), column)})")
         return _counting(f"count(distinct {dialect.sortable(column)})")
