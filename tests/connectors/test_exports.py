@@ -154,9 +154,42 @@ def test_a_null_in_a_single_column_is_a_row_when_written_and_appended(tmp_path, 
     assert values(tmp_path / "out.csv") == {"amount": [1, None, 3] * copies * 2}
 
 
-def test_a_row_of_nulls_counts_at_a_csv_target(tmp_path, ws):
-    run = loaded(ws, pd.DataFrame({"a": [1, None], "b": ["x", None]}), tmp_path / "out.csv")
-    assert run.labels["$Count_OUT"] == 2
+@pytest.mark.parametrize("copies", [1, 1100])
+def test_a_row_of_nulls_counts_the_same_at_a_csv_target_and_read_again(tmp_path, ws, copies):
+    frame = pd.DataFrame({"a": ["x", None] * copies, "b": pd.array([1, None] * copies)})
+    path, statistic = tmp_path / "out.csv", wb.Checksum("a", "b")
+    written, again = loaded(ws, frame, path, statistic).labels, audited(ws, path, statistic).labels
+    assert written["$Count_OUT"] == again["$Count_SRC"] == 2 * copies
+    assert written["$Checksum_SRC"] == written["$Checksum_OUT"] == again["$Checksum_SRC"]
+
+
+def test_a_sheet_does_not_claim_the_empty_rows_that_it_cannot_hold(tmp_path, ws):
+    frame = pd.DataFrame({"a": ["x", None, " ", "y", None], "b": pd.array([1, None, None, 2, None])})
+    path = wb.File(tmp_path / "out.xlsx", mode="replace")
+    for statistic in (wb.Sum("b"), wb.Checksum("a")):
+        run = loaded(ws, frame, path, statistic)
+        assert run.labels["$Count_OUT"] == len(wb.read(path)) == 2
+        assert "3 empty rows not counted" in run.objects[1].summary
+
+
+@pytest.mark.parametrize("copies", [1, 1100])
+def test_empty_rows_are_skipped_and_reported(tmp_path, ws, copies):
+    rows = [["", ""], ["id", "amount"], [1, 5], ["", " "], *[[2, 6], [3, 7]] * copies, ["", ""], [4, 8]]
+    for path in (as_csv(tmp_path, rows), workbook(tmp_path / "a.xlsx", Sales=rows)):
+        run = audited(ws, path)
+        assert run.labels["$Count_SRC"] == 2 * copies + 2
+        assert "2 empty rows skipped" in run.objects[0].summary
+
+
+def test_a_totals_line_is_found_above_thousands_of_empty_rows(tmp_path, ws):
+    path = saved(tmp_path, "name,amount\n" + "a,1\nb,2\n" * 1100 + "Total,3300\n" + ",\n" * 40_000)
+    assert audited(ws, path, wb.Sum("amount")).labels["$Sum_SRC"] == 3300
+
+
+def test_no_row_is_lost_to_many_pages_or_a_long_title(tmp_path):
+    pages = PAGE.format(1, "| 0100000001 | 25.09.2026 | Huber | 1,50 |") * 2100
+    assert len(wb.read(saved(tmp_path, pages, "list.txt"))) == 2100
+    assert len(wb.read(saved(tmp_path, "Title\n" * 200 + "id,name\n" + "1,a\n" * 3000), header=201)) == 3000
 
 
 def test_a_day_without_rows_does_not_make_a_parquet_log_text(tmp_path, ws):

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import random
 import subprocess
 import sys
 from datetime import date
@@ -14,8 +15,8 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from tests.connectors.filing import audited, saved, values
+from workbench.connectors.files.delimited import CsvGrid
 from workbench.connectors.files.limits import LONGEST_LINE, MOST_COLUMNS
-from workbench.engine.session import Session
 
 HEADER, ROWS = "id;name;amount\n", "1;Müller;1200,50\n2;Zoë;3,25\n"
 LAYOUTS = {
@@ -171,15 +172,32 @@ def test_a_missing_file_suggests_its_neighbour(tmp_path):
         wb.read(tmp_path / "order.csv")
 
 
-def test_an_audited_file_is_scanned_once(tmp_path, ws, monkeypatch):
-    path, queries = saved(tmp_path, HEADER + ROWS * 2000), []
-    for name in ("rows", "execute"):
-        real = getattr(Session, name)
-        monkeypatch.setattr(
-            Session, name, lambda self, sql, real=real: queries.append(sql) or real(self, sql)
-        )
+def test_an_audited_file_is_scanned_once(tmp_path, ws, queries):
+    path = saved(tmp_path, HEADER + ROWS * 2000)
     audited(ws, path, wb.Sum("amount"), wb.Avg("amount"), wb.Checksum("name"))
     assert sum("read_csv" in sql or "read_json" in sql for sql in queries) == 1
+
+
+FAULTS = ["7;short", "7;a;1,5;more", "7;a;k.A.", ";;", '"";;', "7;a;0,125", "7;a;1;;"]
+RARE_FAULTS = ['7;"open;1', '7;"two\nlines";1', "", HEADER.strip(), "Total;;5"]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_duckdb_and_python_find_the_same_rows_and_error_rows(tmp_path, ws, monkeypatch, queries, seed):
+    chance, lines = random.Random(seed), ROWS.splitlines() * 1100
+    for fault in [*chance.sample(FAULTS, 4), *RARE_FAULTS[seed : seed + 1]]:
+        lines.insert(chance.choice([chance.randrange(100, 2000), 2100]), fault)
+    path = saved(tmp_path, "Title\n" * (seed % 2) + HEADER + "\n".join(lines))
+
+    def outcome(overflow):
+        file = wb.File(path, types={"amount": "decimal"}, overflow=tmp_path / overflow, totals=False)
+        run = audited(ws, file, wb.Sum("amount"), wb.Checksum("name"))
+        return dict(run.labels), run.objects[0].method, (tmp_path / overflow).read_text()
+
+    by_duckdb = outcome("a.csv")
+    assert seed < len(RARE_FAULTS) or "read_csv" in [sql for sql in queries if "sha256" in sql][-1]
+    monkeypatch.setattr(CsvGrid, "looks_regular", False)
+    assert outcome("b.csv") == by_duckdb
 
 
 def test_small_files_and_parquet_need_no_frame_library(tmp_path):

@@ -64,6 +64,53 @@ def test_a_target_reads_back_this_runs_rows_alone(context, folder, name):
     assert names_in(folder) == [name]
 
 
+EXTREMES = {
+    "bigint": ["-9223372036854775808", "999999999999999", "1000000000000001", "0"],
+    "hugeint": ["170141183460469231731687303715884105727"],
+    "decimal(38,20)": ["1e-20", "-0.1", "123456789012345678.12345678901234567891", "1000000000000000"],
+    "decimal(2,2)": ["-0.05"],
+    "double": ["'nan'", "'-inf'", "5e-324", "0.1::double + 0.2"],
+    "float": ["0.1", "3.4e38"],
+    "boolean": ["true", "false"],
+    "date": ["'0001-01-01'", "'1900-02-28'", "'9999-12-31'", "'10000-01-01'", "'infinity'", "'-0044-03-15'"],
+    "time": ["'24:00:00'", "'00:00:00.000001'"],
+    "timestamp": ["'9999-12-31 23:59:59.999999'", "'-infinity'", "'2026-09-25'"],
+    "timestamp_ns": ["'2026-09-25 08:00:00.000000001'"],
+    "timestamptz": ["'1880-01-01 00:00:00+00:53'"],
+}
+SEEDED = {
+    "bigint": "(hash(n) >> (n % 63 + 1))::bigint",
+    "decimal(38,20)": "((hash(n) >> (n % 56 + 8)) || '.' || (hash(-n) >> (n % 64)))::decimal(38,20)",
+    "double": "hash(n) * pow(10, n - 100)",
+    "date": "date '0001-01-01' + (hash(n) % 3650000)::int",
+    "timestamp": "make_timestamp((hash(n) >> 8)::bigint)",
+}
+
+
+@pytest.mark.parametrize("file", [("a.csv", {}), ("a.csv", {"decimal": ","}), ("a.xlsx", {})], ids=str)
+def test_the_kinds_that_are_audited_without_reading_back_do_read_back_exactly(context, folder, file):
+    session, columns = context.session, []
+    for number, (kind, extremes) in enumerate(EXTREMES.items()):
+        listed = ", ".join(f"({value})::{kind}" for value in extremes)
+        columns.append(f"coalesce([{listed}][n + 1], {SEEDED.get(kind, 'null')})::{kind} as c{number}")
+    rows = session.keep(f"select {', '.join(columns)} from range(200) as numbers(n)")
+    with closing(target(folder, file[0], "replace", **file[1]).stage(context, rows)) as staged:
+        exact = [column.name for column in staged.columns() if column.kind in staged.exact_kinds]
+        texts = ", ".join(f"{name}::varchar" for name in exact)
+        assert len(exact) >= 6
+        assert session.rows(f"select {texts} from {staged.load()}") == session.rows(
+            f"select {texts} from {rows}"
+        )
+
+
+def test_count_and_sum_parse_no_csv_target_but_a_checksum_of_text_does(ws, folder, queries):
+    frame = pd.DataFrame({"amount": [D("1.50"), D("2.25")], "name": ["a", "b"]})
+    assert loaded(ws, frame, folder / "out.csv", wb.Sum("amount")).labels["$Sum_OUT"] == D("3.75")
+    assert not any("read_csv" in sql for sql in queries)
+    loaded(ws, frame, folder / "out.csv", wb.Checksum("name"))
+    assert any("read_csv" in sql for sql in queries)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_settling_tells_whether_it_was_published(context, folder, name):
     file = target(folder, name, "append")

@@ -11,8 +11,11 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from workbench.connectors.contract import Context
 from workbench.connectors.files.paths import file_errors
+from workbench.connectors.frame import Frame
 from workbench.connectors.overflow import escaped
+from workbench.engine.session import Session
 from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
@@ -31,18 +34,27 @@ def export(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 
 def export_bytes(frame: pd.DataFrame, kind: str) -> bytes:
-    names = list(map(str, frame.columns))
-    rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
-    if kind == "csv":
-        text = io.StringIO()
-        csv.writer(text).writerows(map(_as_text, row) for row in chain([names], rows))
-        return text.getvalue().encode("utf-8-sig")
-    if kind != "xlsx":
+    if kind not in ("csv", "xlsx"):
         raise WorkbenchError(f"Cannot export as {kind or 'a file with no ending'}. Choose csv or xlsx.")
+    return _as_csv(frame) if kind == "csv" else _as_workbook(frame)
+
+
+def _as_csv(frame: pd.DataFrame) -> bytes:
+    rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_as_text, row) for row in chain([map(str, frame.columns)], rows))
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _as_workbook(frame: pd.DataFrame) -> bytes:
+    from workbench.connectors.files.targets.xlsx_cells import NewRows
     from workbench.connectors.files.targets.xlsx_package import blank_workbook, write_sheet
 
     content = io.BytesIO()
-    write_sheet(blank_workbook("Sheet1", names), content, "Sheet1", dict(enumerate(names)), rows)
+    with Session() as session:
+        rows = NewRows(session, Frame(frame.reset_index(drop=True)).open(Context(session)).load())
+        blank = blank_workbook("Sheet1", [column.name for column in rows.columns])
+        write_sheet(blank, content, "Sheet1", rows, {column: n for n, column in enumerate(rows.columns)})
     return content.getvalue()
 
 

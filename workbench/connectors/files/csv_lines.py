@@ -24,8 +24,13 @@ def physical_lines(text: TextIO, name: str) -> Iterator[str]:
         yield line if number > 1 else line.lstrip("\ufeff")
 
 
-def split_lines(lines: Iterable[str], delimiter: str, spaced: bool = False) -> Iterator[Line]:
-    """Blank lines are left out. An open quote breaks only its own line, not those that it would swallow."""
+def split_lines(
+    lines: Iterable[str], delimiter: str, spaced: bool = False, empty: dict[int, int] | None = None
+) -> Iterator[Line]:
+    """An open quote breaks only its own line, not those that it would swallow.
+
+    Empty rows are left out, and noted in `empty`: how many fields each has, by its number.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     source = iter(lines)
     taken: list[str] = []
@@ -40,9 +45,11 @@ def split_lines(lines: Iterable[str], delimiter: str, spaced: bool = False) -> I
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=spaced, strict=True):
-                # "" is how programs write a row whose only value is missing.
-                if cells and (cells[0].strip(" \t") or "".join(cells).strip(" \t") or cells == [""]):
+                # No spreadsheet writes "" for an empty cell, so that is a row of missing values.
+                if cells and (cells[0].strip(" \t") or "".join(cells).strip(" \t") or '""' in taken[0]):
                     yield number, cells, None
+                elif empty is not None:
+                    empty[number] = len(cells)
                 number += len(taken)
                 taken.clear()
         except csv.Error:

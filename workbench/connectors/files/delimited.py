@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import io
 import re
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -12,11 +10,9 @@ from typing import TYPE_CHECKING
 
 from workbench.connectors.files.csv_lines import framed_lines, is_framed, physical_lines, split_lines
 from workbench.connectors.files.decoding import encoding_of, open_text
-from workbench.connectors.files.grid import SAMPLE_ROWS, HeadedGrid, Line, Record
+from workbench.connectors.files.grid import HeadedGrid, Line, Record
 from workbench.connectors.files.header import filled, header_position
 from workbench.connectors.files.numbers import readings
-from workbench.connectors.files.paths import exactly, is_gzip
-from workbench.engine.quoting import literal
 from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
@@ -24,40 +20,46 @@ if TYPE_CHECKING:
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _ONE_COLUMN = "\x1f"
-_AS_UTF8 = ("utf-8", "utf-8-sig")
-_JUDGED_LINES, _FOOT_BYTES = 60, 1 << 16
+_JUDGED_LINES = 60
 _OTHER_FORMATS = re.compile(r'\s*(<(\?xml|!doctype|html)|%PDF|\[?\s*\{\s*"[^"]*"\s*:|\[\s*$)', re.IGNORECASE)
 
 
 class CsvGrid(HeadedGrid):
     def __init__(self, path: Path, file: File) -> None:
         super().__init__(path, file)
-        self._recoded: Path | None = None
         self.encoding = encoding_of(path, file.encoding)
+        self.is_utf8 = self.encoding in ("utf-8", "utf-8-sig")
+        self._empty: dict[int, int] = {}
         with open_text(path, self.encoding) as text:
-            lines = physical_lines(text, self.path.name)
+            lines = physical_lines(text, path.name)
             top = list(islice(lines, _JUDGED_LINES))
-            if top and not self.file.delimiter and _OTHER_FORMATS.match(top[0]):
-                raise WorkbenchError(f"{self.path.name} is not a CSV file: it starts with {top[0][:30]!r}.")
-            self.newline = "".join(re.findall("\r?\n$|\r$", "".join(top[-2:-1] or top))) or "\n"
-            told = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', top[0], re.IGNORECASE) if top else None
-            self._told = bool(told)
-            self.framed = self.file.delimiter in (None, "|") and is_framed(top)
-            named = "|" if self.framed else self.file.delimiter
-            self.delimiter = named or (told[1] if told else self._likeliest_delimiter(top))
-            self._spaced = _has_space_after_each(top, self.delimiter)
-            head = list(islice(self._split(chain(top, lines)), SAMPLE_ROWS + 100))
-        self.notes = [_DELIMITERS.get(self.delimiter, f"fields parted by {self.delimiter!r}")]
-        self.find_header(head)
+            self._find_dialect(top)
+            self.notes.append(_DELIMITERS.get(self.delimiter, f"fields parted by {self.delimiter!r}"))
+            self.find_header(self._split(chain(top, lines)))
         if self.delimiter == _ONE_COLUMN:
             self.notes[0] = "one column"
-        if self.encoding not in _AS_UTF8:
+        if not self.is_utf8:
             self.notes.append(re.sub("^CP(?=12)", "Windows-", self.encoding.upper()))
+
+    def _find_dialect(self, top: Sequence[str]) -> None:
+        first, given = top[0] if top else "", self.file.delimiter
+        if not given and _OTHER_FORMATS.match(first):
+            raise WorkbenchError(f"{self.path.name} is not a CSV file: it starts with {first[:30]!r}.")
+        # The file's last line may have no end.
+        ending = re.search("\r?\n$|\r$", top[-2] if len(top) > 1 else first)
+        self.newline = ending[0] if ending else "\n"
+        told = re.fullmatch(r'"?sep=(.)"?[,;\t]*\s*', first, re.IGNORECASE)
+        self._sep_lines = 1 if told else 0
+        self.framed = given in (None, "|") and is_framed(top)
+        self.delimiter = (
+            "|" if self.framed else given or (told[1] if told else self._likeliest_delimiter(top))
+        )
+        self._spaced = _has_space_after_each(top, self.delimiter)
 
     def _split(self, lines: Iterator[str]) -> Iterator[Line]:
         if self.framed:
             return framed_lines(lines)
-        return islice(split_lines(lines, self.delimiter, self._spaced), int(self._told), None)
+        return islice(split_lines(lines, self.delimiter, self._spaced, self._empty), self._sep_lines, None)
 
     def _likeliest_delimiter(self, top: Sequence[str]) -> str:
         present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in top)]
@@ -97,47 +99,26 @@ class CsvGrid(HeadedGrid):
         with open_text(self.path, self.encoding) as text:
             yield from self._split(physical_lines(text, self.path.name))
 
-    def direct(self, scratch: Path, cells: Sequence[str]) -> str | None:
-        irregular = self._spaced or self.is_overflow or any(problem for _, _, problem in self.sample)
-        irregular = irregular or self.framed
-        if irregular or len(self.kept) < len(self.header) - 1 or self.kept != list(range(len(self.kept))):
-            return None
-        if self._recoded is None:
-            self._recoded = self._as_utf8(scratch)
-        columns = ", ".join(f"{cell}: 'varchar'" for cell in cells)
-        return (
-            f"read_csv({exactly(self._recoded)}, columns={{{columns}}}, delim={literal(self.delimiter)}, "
-            "quote='\"', escape='\"', header=false, auto_detect=false, compression='none', "
-            f"hive_partitioning=false, skip={int(self._recoded == self.path)})"
-        )
+    @property
+    def empty_rows(self) -> int:
+        """A blank line is no row at all, unless the file has one column."""
+        fewest = 2 if len(self.header) > 1 else 0
+        return sum(line > self.header_line and fields >= fewest for line, fields in self._empty.items())
 
-    def _as_utf8(self, scratch: Path) -> Path:
-        """The file itself if DuckDB can read it, with the header on line 1; else a copy of its rows."""
-        header_lines = len(re.findall("\r\n|\r|\n", "".join(self.header)))
-        if self.encoding in _AS_UTF8 and not is_gzip(self.path) and self.header_line + header_lines == 1:
-            return self.path
-        with (
-            open_text(self.path, self.encoding) as text,
-            scratch.open("w", encoding="utf-8", newline="") as copy,
-        ):
-            for _ in range(self.header_line + header_lines):
-                text.readline()
-            copy.write(text.read(1).lstrip("\ufeff"))
-            shutil.copyfileobj(text, copy)
-        return scratch
+    @property
+    def lines_above_rows(self) -> int:
+        breaks_in_header = len(re.findall("\r\n|\r|\n", "".join(self.header)))
+        return max(self.header_line + breaks_in_header, self._sep_lines)
 
-    def first_line(self, count: int) -> int | None:
-        with open_text(self.path, self.encoding) as text:
-            lines = sum(1 for _ in text)
-        return self.header_line + 1 if lines == self.header_line + count else None
-
-    def foot(self) -> list[Record]:
-        if self.complete or self._recoded is None:
-            return super().foot()
-        with self._recoded.open("rb") as file:
-            start = file.seek(max(0, self._recoded.stat().st_size - _FOOT_BYTES))
-            end = io.StringIO(file.read().decode(errors="replace"), newline="").readlines()[bool(start) :]
-        return list(self.under_header(split_lines(end, self.delimiter)))[-5:]
+    @property
+    def looks_regular(self) -> bool:
+        """By its sample, DuckDB would find the same cells in it."""
+        in_place = self.kept == list(range(len(self.kept))) and len(self.kept) >= len(self.header) - 1
+        if self._spaced or self.framed or self.is_overflow or self.units_line or not in_place:
+            return False
+        # DuckDB takes a quote after a space for the start of a quoted field.
+        cells = (cell for _, row, _ in self.sample for cell in row)
+        return '\0 "' not in "\0" + "\0".join(filter(None, cells))
 
 
 def _has_space_after_each(top: Sequence[str], delimiter: str) -> bool:

@@ -16,13 +16,16 @@ from workbench.connectors.files.header import (
     looks_like_data,
 )
 from workbench.connectors.overflow import PLACE, REASON, unescaped
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, counted
 
 if TYPE_CHECKING:
     from workbench.connectors.file import File
 
 SAMPLE_ROWS = 2000
-Line = tuple[int, list[str], str | None]
+LAST_ROWS = 5
+"""Among which a totals line is looked for."""
+_JUDGED_ROWS = 100
+Line = tuple[int, Sequence[str], str | None]
 """Its number, its cells, and why it is broken."""
 Record = tuple[int, Sequence[str | None], str | None]
 """The same, with one cell for each column."""
@@ -62,21 +65,13 @@ class Grid(ABC):
     def all_records(self) -> Iterable[Record]:
         return self.sample if self.complete else self.records()
 
-    def direct(self, scratch: Path, cells: Sequence[str]) -> str | None:
-        """A relation in which DuckDB parses the file, if it may be regular. It fails where it is not."""
-        return None
+    @property
+    def empty_rows(self) -> int:
+        """How many were skipped below the header. Known once every record has been read."""
+        return 0
 
-    def first_line(self, count: int) -> int | None:
-        """After `direct`: the line of the first of its `count` rows, if each row is the next line."""
-        return None
-
-    def header_cell(self, position: int) -> str:
-        """A column's name as the file spells it."""
-        return self.names[position]
-
-    def foot(self) -> list[Record]:
-        """The last few rows. Known for a complete sample, and after `direct`."""
-        return self.sample[-5:]
+    def place(self, line: int) -> str:
+        return f"{self.path.name}, {self.unit.lower()} {line}"
 
 
 class HeadedGrid(Grid):
@@ -84,17 +79,15 @@ class HeadedGrid(Grid):
 
     @abstractmethod
     def lines(self) -> Iterator[Line]:
-        """Every line that is not blank."""
+        """Every line that is not an empty row."""
 
-    def find_header(self, head: Sequence[Line]) -> None:
-        """`head` is the start of `lines`, with some more than a sample."""
-        head = list(dropwhile(lambda line: not filled(line[1]), head))
-        if not head:
-            raise WorkbenchError(f"{self.path.name} is empty: it has not even a header. Export it again.")
+    def find_header(self, lines: Iterator[Line], judged: int = SAMPLE_ROWS) -> None:
+        """Also takes the sample. An unnamed column counts if the first `judged` rows have a value in it."""
+        head = self._head(lines, judged)
         position = self._header_position(head)
         body = head[position + 1 :]
         self.header_line, self.header, problem = head[position] if position >= 0 else (0, [], None)
-        where = f"{self.path.name}, {self.unit.lower()} {self.header_line}"
+        where = self.place(self.header_line)
         if problem:
             raise WorkbenchError(f"{where}: {problem} Mend the header.")
         if self.file.header is None and looks_like_data(self.header, [cells for _, cells, _ in body[:5]]):
@@ -104,31 +97,40 @@ class HeadedGrid(Grid):
             )
         if position < 0:
             self.header = [""] * len(body[0][1])
-        elif position:
+        elif position or (self.file.header and self.header_line > 1):
             self.notes.append(f"header on {self.unit.lower()} {self.header_line}")
         self._choose_columns(body)
         check_names(self.names, where)
-        has_units = (
-            body and filled(body[0][1]) and gives_units(body[0][1], [cells for _, cells, _ in body[1:6]])
-        )
-        self._units_line = body[0][0] if has_units and len(self.names) > 1 else 0
-        self.sample = list(islice(self._marking_units(body), SAMPLE_ROWS))
+        first, *below = (cells for _, cells, _ in body[:6] or [(0, [""], None)])
+        has_units = len(self.names) > 1 and filled(first) and gives_units(first, below)
+        self.units_line = body[0][0] if has_units else 0
+        self.sample = list(islice(self._marking_units(chain(body, lines)), SAMPLE_ROWS))
+
+    def _head(self, lines: Iterator[Line], judged: int) -> list[Line]:
+        """From the first line that has a value, or from the one that header= names."""
+        start = self.file.header or 0
+        lines = dropwhile(lambda line: line[0] < start or not filled(line[1]), lines)
+        head = list(islice(lines, judged + _JUDGED_ROWS))
+        if start and start is not True and not (head and head[0][0] == start):
+            raise WorkbenchError(
+                f"{self.path.name} has nothing on {self.unit.lower()} {start}. Mend header=."
+            )
+        if not head:
+            raise WorkbenchError(f"{self.path.name} is empty: it has not even a header. Export it again.")
+        return head
 
     def _header_position(self, head: Sequence[Line]) -> int:
-        wanted, numbers = self.file.header, [line[0] for line in head]
-        if isinstance(wanted, bool):
-            return 0 if wanted else -1
-        if wanted is not None and wanted not in numbers:
-            raise WorkbenchError(
-                f"{self.path.name} has nothing on {self.unit.lower()} {wanted}. Mend header=."
-            )
-        position = numbers.index(wanted) if wanted else header_position([line[:2] for line in head[:100]])
+        """-1 if there is none."""
+        if self.file.header is not None:
+            return 0 if self.file.header else -1
+        places = [place for place, line in enumerate(head[:_JUDGED_ROWS]) if filled(line[1])]
+        position = header_position([head[place][:2] for place in places])
         if position is None:
             raise WorkbenchError(
                 f"Cannot tell which {self.unit.lower()} of {self.path.name} names the columns. "
                 "Add header= with its number, or header=False."
             )
-        return position
+        return places[position]
 
     def _choose_columns(self, body: Sequence[Line]) -> None:
         names = [" ".join(cell.strip().splitlines()) for cell in self.header]
@@ -144,15 +146,12 @@ class HeadedGrid(Grid):
         ]
         self.names = [names[position] or f"column_{position + 1}" for position in self.kept]
 
-    def header_cell(self, position: int) -> str:
-        return self.header[self.kept[position]]
-
     def records(self) -> Iterator[Record]:
         return self._marking_units(line for line in self.lines() if line[0] > self.header_line)
 
     def _marking_units(self, body: Iterable[Line]) -> Iterator[Record]:
         records = self.under_header(body)
-        if self._units_line:
+        if self.units_line:
             records = chain([(*next(records)[:2], "It holds units, not values.")], records)
         return records
 
@@ -161,7 +160,7 @@ class HeadedGrid(Grid):
         plain = len(self.kept) == width
         for line in lines:
             number, cells, problem = line
-            if cells == [""] and width > 1:
+            if width > 1 and cells == [""]:
                 continue
             if plain and len(cells) == width and cells[-1] != header[-1]:
                 yield line
@@ -172,10 +171,10 @@ class HeadedGrid(Grid):
             row = [cells[position] if position < len(cells) else "" for position in self.kept]
             yield number, list(map(unescaped, row)) if self.is_overflow else row, problem
 
-    def _problem(self, cells: list[str]) -> str | None:
+    def _problem(self, cells: Sequence[str]) -> str | None:
         width = len(self.header)
         if len(cells) <= self.kept[-1] or filled(cells[width:]):
-            return f"It has {len(cells)} field{'s' * (len(cells) != 1)}, and the header has {width}."
+            return f"It has {counted(len(cells), 'field')}, and the header has {width}."
         if self.header_line and filled([cells[0].lstrip("\ufeff"), *cells[1:]]) == filled(self.header):
             return "It repeats the header."
         if len(self.kept) + len(self.ignored) < width:

@@ -35,9 +35,7 @@ def _names_columns(cells: Cells) -> bool:
 
 
 def header_position(rows: Sequence[tuple[int, Cells]]) -> int | None:
-    """Which of these numbered rows is the header. None if that cannot be told."""
-    if blank := next((n for n, (_, cells) in enumerate(rows) if not filled(cells)), None):
-        rows = rows[:blank]
+    """Which of these numbered rows, each with some value, is the header. None if that cannot be told."""
     counts = [len(filled(cells)) for _, cells in rows[: 2 * _MOST_TITLE_ROWS]]
     for position, (line, cells) in enumerate(rows[:_MOST_TITLE_ROWS]):
         below = sorted(counts[position + 1 :])

@@ -22,7 +22,7 @@ from workbench.connectors.files.form import (
 from workbench.connectors.files.numbers import MARKS, number_form
 from workbench.engine.quoting import literal
 from workbench.engine.session import Session
-from workbench.engine.types import Column, find_column
+from workbench.engine.types import NUMERIC, Column, find_column
 
 if TYPE_CHECKING:
     from workbench.connectors.file import File
@@ -38,7 +38,7 @@ _WORDS = {
 _SHAPES_FETCHED = 500
 
 
-@dataclass
+@dataclass(eq=False)
 class TextColumn:
     name: str
     cell: str
@@ -63,6 +63,13 @@ class TextColumn:
         """SQL: why the cell makes an error row, or NULL."""
         words = literal(f"' is not {self.form.noun} (column {self.name}).")
         return f"case when not {self.agrees} then '''' || left({self.cell}, 80) || {words} end"
+
+    @property
+    def total(self) -> str:
+        """SQL for its sum, to compare with a totals line. A stray word does not hide that it adds up."""
+        if Column(self.name, self.form.type).kind in NUMERIC:
+            return f"sum(({self.form.value})::double)"
+        return f"sum(try_cast({self.cell} as decimal(38, 6)))"
 
     def add(self, cells: Iterable[str | None]) -> None:
         self.examples |= dict.fromkeys(cell.strip(PADDING) for cell in dict.fromkeys(cells) if cell)

@@ -6,7 +6,7 @@ from itertools import islice
 
 import msgspec
 
-from workbench.connectors.files.grid import Record
+from workbench.connectors.files.grid import LAST_ROWS, Record
 from workbench.connectors.files.limits import LONGEST_LINE
 from workbench.connectors.files.paths import exactly
 from workbench.engine.session import Session
@@ -27,15 +27,16 @@ class Spool:
         self._longest = 1 << 16
         self.broken = False
 
-    def add(self, part: int, records: Iterable[Record], order: Sequence[int] | None = None) -> list[Record]:
+    def add(self, part: int, records: Iterable[Record], order: Sequence[int] = ()) -> list[Record]:
         """Gives back the last few. `order` is where each of the relation's cells is in a record."""
-        last: deque[Record] = deque(maxlen=5)
+        last: deque[Record] = deque(maxlen=LAST_ROWS)
         source, encoder = iter(records), msgspec.json.Encoder()
+        reordered = list(order) != sorted(order)
         with self._path.open("ab") as file:
             while batch := list(islice(source, 500)):
-                last.extend(batch[-5:])
+                last.extend(batch[-LAST_ROWS:])
                 self.broken = self.broken or any(record[2] for record in batch)
-                if order:
+                if reordered:
                     batch = [(line, [cells[n] for n in order], why) for line, cells, why in batch]
                 written = file.write(encoder.encode_lines([_Row(part, *record) for record in batch]))
                 self._longest = max(self._longest, min(written, 8 * LONGEST_LINE))

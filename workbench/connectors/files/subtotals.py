@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from workbench.connectors.files.grid import Grid, Record
+from workbench.connectors.files.grid import LAST_ROWS, Grid, Record
 from workbench.connectors.files.header import filled
 from workbench.connectors.files.numbers import MARKS, number_with, readings
 from workbench.connectors.files.totals import TOTAL_WORDS, is_called_total
@@ -62,7 +62,7 @@ def subtotal_lines(grid: Grid, records: Callable[[], Iterable[Record]], whole: b
     if unclear and whole and not grid.file.totals:
         why = "holds the sum of other rows" if unclear in sums else "is called a total, but is no sum of rows"
         raise WorkbenchError(
-            f"{grid.path.name}, {grid.unit.lower()} {unclear} can be a subtotal or a row like the others: it "
+            f"{grid.place(unclear)} can be a subtotal or a row like the others: it "
             f"{why}. Add totals=True to leave such lines out, or totals=False to keep them."
         )
     return lines
@@ -74,7 +74,7 @@ def _suspects(grid: Grid, records: Iterable[Record], whole: bool) -> tuple[dict[
     mentions = lru_cache(4096)(lambda text: len(text) < _LONGEST_LABEL and bool(_MENTION.search(text)))
     top = [cells for _, cells, problem in grid.sample[:2] if not problem]
     expected = [position for position in range(len(grid.names)) if any(cells[position] for cells in top)]
-    last: deque[Record] = deque(maxlen=5 * whole)
+    last: deque[Record] = deque(maxlen=LAST_ROWS if whole else 0)
     for record in records:
         line, cells, problem = record
         if problem:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from workbench.connectors.files.grid import Grid, Record
+from workbench.connectors.files.grid import LAST_ROWS, Grid, Record
 from workbench.connectors.files.header import filled
 from workbench.connectors.files.numbers import readings
 from workbench.errors import WorkbenchError
@@ -32,6 +32,10 @@ class Foot:
     """It is set off by an empty row, and holds only a sentence such as "Source: SAP"."""
 
     @property
+    def line(self) -> int:
+        return self.records[0][0]
+
+    @property
     def remarks(self) -> list[int]:
         return [record[0] for record in self.records[1:] if _is_remark(record)]
 
@@ -49,7 +53,7 @@ class Foot:
         adds_up = is_share(1)
         if self.labelled and not adds_up and rows_above > 2 and (is_share(2) or is_share(3)):
             raise WorkbenchError(
-                f"{grid.path.name}, {grid.unit.lower()} {number} is a total, and the rows above add up to a "
+                f"{grid.place(number)} is a total, and the rows above add up to a "
                 "multiple of it: they hold subtotals that look like other rows. Export it without them."
             )
         if self.labelled and adds_up:
@@ -58,7 +62,7 @@ class Foot:
             return False
         why = "holds the sum of the rows above" if adds_up else "is called a total, but is not their sum"
         raise WorkbenchError(
-            f"{grid.path.name}, {grid.unit.lower()} {number} can be a totals line or a row like those above: "
+            f"{grid.place(number)} can be a totals line or a row like those above: "
             f"it {why}. Add totals=True to leave it out, or totals=False to keep it."
         )
 
@@ -118,10 +122,10 @@ def _fewest_rows_to_suspect(grid: Grid, record: Record) -> int | None:
 
 def refuse_totals(grid: Grid) -> None:
     """Rows appended below a totals line would hide it."""
-    foot = suspect_foot(grid, list(deque(grid.all_records(), maxlen=5)))
+    foot = suspect_foot(grid, list(deque(grid.all_records(), maxlen=LAST_ROWS)))
     if foot and foot.labelled:
         raise WorkbenchError(
-            f"Cannot append to {grid.path.name}: {grid.unit.lower()} {foot.records[0][0]} is a totals line. "
+            f"Cannot append to {grid.path.name}: {grid.unit.lower()} {foot.line} is a totals line. "
             "Remove it, or add totals=False if it is a row like the others."
         )
 

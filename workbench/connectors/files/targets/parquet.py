@@ -1,7 +1,6 @@
 """A Parquet file as a target."""
 
 from workbench.connectors.files.fitting import holds
-from workbench.connectors.files.paths import exactly
 from workbench.connectors.files.targets.staged import StagedFile
 from workbench.connectors.files.typed_reading import parquet_relation
 from workbench.engine.quoting import identifier, literal
@@ -14,16 +13,24 @@ _TOO_WIDE = ("HUGEINT", "UHUGEINT", "BIGNUM")
 class StagedParquet(StagedFile):
     method = "Parquet"
 
-    def write_rows(self, relation: str) -> str:
+    def write(self, relation: str) -> None:
         types = {c.name: "DECIMAL(38,0)" for c in self.session.columns(relation) if c.type in _TOO_WIDE}
-        self._kept = parquet_relation(self.session, self.path) if self.extends else None
+        kept = parquet_relation(self.session, self.path) if self.extends else None
         self._blanked: list[str] = []
-        if self._kept:
-            types |= self._types_for_appending(self._kept, relation)
+        if kept:
+            types |= self._types_for_appending(kept, relation)
         rows = self.fitted(relation, types | self.declared(relation))
-        self._rows = self.folder / "rows.parquet" if self._kept else self.whole
-        self.session.execute(f"copy (from {rows}) to {literal(self._rows)} (format parquet)")
-        return parquet_relation(self.session, self._rows)
+        path = self.folder / "rows.parquet" if kept else self.whole
+        self.session.execute(f"copy (from {rows}) to {literal(path)} (format parquet)")
+        self._written = parquet_relation(self.session, path)
+        if kept:
+            blanks = ", ".join(f"null as {name}" for name in self._blanked)
+            old = f"select * replace ({blanks}) from {kept}" if blanks else f"from {kept}"
+            both = f"{old} union all by name from {self._written}"
+            self.session.execute(f"copy ({both}) to {literal(self.whole)} (format parquet)")
+
+    def load(self) -> str:
+        return self._written
 
     def _types_for_appending(self, kept: str, relation: str) -> dict[str, str]:
         """The file's own, except that a column of numbers grows to hold more digits."""
@@ -32,7 +39,7 @@ class StagedParquet(StagedFile):
         types = {}
         for was, comes in zip(old, new, strict=True):
             types[comes.name] = was.type
-            if was.kind == "text" != comes.kind and self._is_empty(kept, was):
+            if was.kind == "text" and comes.kind != "text" and self._is_empty(kept, was):
                 # It is text only because no value has shown its type yet.
                 self._blanked.append(identifier(was.name))
                 del types[comes.name]
@@ -45,11 +52,3 @@ class StagedParquet(StagedFile):
 
     def _is_empty(self, relation: str, column: Column) -> bool:
         return not self.session.value(f"select count({identifier(column.name)}) from {relation}")
-
-    def assemble(self) -> None:
-        if self._kept:
-            added = f"read_parquet({exactly(self._rows)}, hive_partitioning=false)"
-            blanks = ", ".join(f"null as {name}" for name in self._blanked)
-            old = f"select * replace ({blanks})" if blanks else ""
-            both = f"{old} from {self._kept} union all by name from {added}"
-            self.session.execute(f"copy ({both}) to {literal(self.whole)} (format parquet)")

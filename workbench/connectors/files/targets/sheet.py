@@ -1,61 +1,50 @@
 """A sheet of a workbook as a target."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice, repeat
+from functools import cached_property
+from itertools import dropwhile
 from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile
 
 from workbench.connectors.files.spool import Spool
-from workbench.connectors.files.targets.staged import StagedFile
-from workbench.connectors.files.targets.xlsx_cells import LONGEST_TEXT, MOST_ROWS
+from workbench.connectors.files.targets.staged import StagedCells
+from workbench.connectors.files.targets.xlsx_cells import NewRows, too_long
 from workbench.connectors.files.targets.xlsx_package import blank_workbook, write_sheet
 from workbench.connectors.files.totals import refuse_totals
 from workbench.connectors.files.workbook import SheetGrid, find_sheet, load_sheet, open_workbook, sheet_lines
-from workbench.engine.canonical import as_double
 from workbench.engine.quoting import identifier
 from workbench.engine.types import Column
-from workbench.errors import WorkbenchError, listing, unknown
-
-_NATIVE = ("integer", "decimal", "float", "boolean", "date", "timestamp")
-_BATCH = 10_000
+from workbench.errors import WorkbenchError, counted, listing, unknown
 
 
-class StagedSheet(StagedFile):
+class StagedSheet(StagedCells):
+    exact_kinds = frozenset({"integer", "decimal", "boolean", "date"})
+
     def write(self, relation: str) -> None:
-        super().write(relation)
-        self._written = self._read_back()
+        checks = too_long(self.session.columns(relation))
+        self._rows = NewRows(self.session, self.fitted(relation, self.declared(relation), checks))
+        # A sheet has no mark for a row without values, so whoever reads it will not count one.
+        self.given = f"(from {self._rows.table} where {' or '.join(map(_has_value, self._rows.columns))})"
+        self._empty_rows = self._rows.count - self.session.count(self.given)
+        self._assemble()
 
-    def write_rows(self, relation: str) -> str:
-        too_long = [
-            (f"length({identifier(c.name)}::varchar) > {LONGEST_TEXT}", f"{c.name} is too long for a cell.")
-            for c in self.session.columns(relation)
-            if c.kind not in _NATIVE
-        ]
-        self._rows = self.session.fresh_name("staged")
-        rows = self.fitted(relation, self.declared(relation), too_long)
-        self.session.execute(f"create table {self._rows} as from {rows} limit {MOST_ROWS}")
-        self._count = self.session.value(f"select count(*) from {self._rows}")
-        if self._count == MOST_ROWS:
-            raise WorkbenchError(f"A sheet holds at most {MOST_ROWS:,} rows. Write CSV or Parquet.")
-        return self._rows
-
-    def assemble(self) -> None:
+    def _assemble(self) -> None:
         self._sheet, has_values = self._chosen()
         self.method = f"sheet {self._sheet}"
-        columns = self.session.columns(self._rows)
-        names, places, below = [column.name for column in columns], list(range(len(columns))), 0
+        if self._empty_rows:
+            self.method += f", {counted(self._empty_rows, 'empty row')} not counted"
+        columns, below = self._rows.columns, 0
+        self._places = {column: place for place, column in enumerate(columns)}
         if self.file.appends and has_values:
             grid = SheetGrid(self.path, replace(self.file, sheet=self._sheet))
             refuse_totals(grid)
-            columns, places = self.ordered_as(self._rows, grid.names), grid.kept
+            self._places = dict(zip(self.ordered_as(self.given, grid.names), grid.kept, strict=True))
             below = max(line[0] for line in grid.lines())
-        self._above, self._places = below or 1, dict(zip(columns, places, strict=True))
-        old, draft = self.path if self.exists else blank_workbook(self._sheet, names), self.folder / "draft"
+        self._above = below or 1
+        old = self.path if self.exists else blank_workbook(self._sheet, [column.name for column in columns])
+        draft = self.folder / "draft"
         try:
-            write_sheet(
-                old, draft, self._sheet, dict(zip(places, names, strict=True)), self._values(columns), below
-            )
+            write_sheet(old, draft, self._sheet, self._rows, self._places, below)
         except (BadZipFile, ExpatError, KeyError, ValueError) as error:
             raise WorkbenchError(
                 f"Cannot change {self.path.name}. Save it again as an Excel workbook."
@@ -64,7 +53,7 @@ class StagedSheet(StagedFile):
 
     def catch_up(self) -> None:
         """Another target of the flow may have written another sheet."""
-        self.assemble()
+        self._assemble()
 
     def _chosen(self) -> tuple[str, bool]:
         """The sheet's name, and whether it has values."""
@@ -88,26 +77,24 @@ class StagedSheet(StagedFile):
                 return name or str(wanted), False
             return name, load_sheet(workbook, name).start is not None
 
-    def _values(self, columns: Sequence[Column]) -> Iterator[Sequence[object]]:
-        def value(column: Column) -> str:
-            native = column.kind in _NATIVE and column.type not in ("TIMESTAMP_NS", "BIGNUM")
-            name = identifier(column.name)
-            return as_double(name, column) if native else f"{name}::varchar"
+    def load(self) -> str:
+        return self._read_back
 
-        values = ", ".join(map(value, columns))
-        for start in range(0, self._count, _BATCH):
-            yield from self.session.rows(f"select {values} from {self._rows} limit {_BATCH} offset {start}")
-
+    @cached_property
     def _read_back(self) -> str:
         """As the reader sees the new cells. Empty text is an empty cell."""
         with open_workbook(self.whole, self.path.name) as workbook:
-            sheet = load_sheet(workbook, self._sheet)
-        last, spool = self._above + self._count, Spool(self.session)
-        lines = chain((cells for _, cells, _ in sheet_lines(sheet)), repeat([]))
-        spool.add(0, ((0, cells, None) for cells in islice(lines, self._above, last)))
+            lines, _ = sheet_lines(load_sheet(workbook, self._sheet))
+        spool = Spool(self.session)
+        spool.add(0, dropwhile(lambda line: line[0] <= self._above, lines))
         cells = spool.relation(max(self._places.values()) + 1, empty_is_null=True)
         values = (
             f"c{self._places[column]}::{column.type} as {identifier(column.name)}"
-            for column in self.session.columns(self._rows)
+            for column in self._rows.columns
         )
         return f"(select {', '.join(values)} from {cells})"
+
+
+def _has_value(column: Column) -> str:
+    name = identifier(column.name)
+    return rf"regexp_matches({name}::varchar, '[^\s\pZ]')" if column.kind == "text" else f"{name} is not null"

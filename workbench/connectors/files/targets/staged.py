@@ -5,17 +5,17 @@ from __future__ import annotations
 import json
 import os
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from workbench.connectors.contract import Account, Context, Staged
+from workbench.connectors.contract import Account, Context, Scan, Staged
 from workbench.connectors.files.fitting import declared_types, fit
 from workbench.connectors.files.paths import file_errors, identity, positions
 from workbench.connectors.files.targets.aside import folder_beside, put_in_place, turn
-from workbench.engine.types import Column
+from workbench.engine.types import Column, Kind, find_column
 from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
@@ -37,19 +37,10 @@ class StagedFile(Staged):
         """The target's next version."""
         self._account = Account()
         self._before = identity(path)
-        self._written = ""
 
     @abstractmethod
-    def write_rows(self, relation: str) -> str:
-        """Writes this run's rows aside, and gives a relation that reads them back."""
-
-    @abstractmethod
-    def assemble(self) -> None:
-        """Makes `whole` of this run's rows and whatever the target is to keep."""
-
     def write(self, relation: str) -> None:
-        self._written = self.write_rows(relation)
-        self.assemble()
+        """Writes this run's rows aside. `whole` then has them, and whatever the target is to keep."""
 
     @property
     def exists(self) -> bool:
@@ -75,13 +66,10 @@ class StagedFile(Staged):
         return [columns[position] for position in order]
 
     def columns(self) -> Sequence[Column]:
-        return self.session.columns(self._written)
-
-    def load(self) -> str:
-        return self._written
+        return self.session.columns(self.load())
 
     def account(self) -> Account:
-        return replace(self._account, method=self.method + ", appended" * self.file.appends)
+        return replace(self._account, method=f"{self.method}, appended" if self.file.appends else self.method)
 
     @property
     def receipt(self) -> str:
@@ -102,6 +90,24 @@ class StagedFile(Staged):
 
     def close(self) -> None:
         self._held.close()
+
+
+class StagedCells(StagedFile):
+    """A format whose cells are costly to parse, so they are read back only if they may have changed."""
+
+    exact_kinds: ClassVar[frozenset[Kind]]
+    """Every value of these reads back as it was written. A property test holds each format to that."""
+    given: str
+    """The rows that were written. Like every relation of a flow, it is the same at each scan."""
+
+    def columns(self) -> Sequence[Column]:
+        return self.session.columns(self.given)
+
+    def aggregate(self, query: Callable[[Scan], str], used: Collection[str]) -> list[tuple[Any, ...]]:
+        columns = self.columns()
+        if all(find_column(columns, name, self.path.name).kind in self.exact_kinds for name in used):
+            return self.session.rows(query(Scan(self.given, columns)))
+        return super().aggregate(query, used)
 
 
 def was_published(path: Path, receipt: str) -> bool | None:

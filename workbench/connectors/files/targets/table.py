@@ -26,18 +26,18 @@ _RECEIPTS = (OWN_SCHEMA, "loads")
 
 
 class StagedTable(StagedFile):
-    def write_rows(self, relation: str) -> str:
+    def write(self, relation: str) -> None:
+        """The rows wait in the session, since the file is changed where it lies."""
         self._name, self._token = self.file.table or "", uuid.uuid4().hex
         self.method = f"DuckDB table {self._name}"
-        kept = self.session.fresh_name("staged")
         if self.exists:
             with turn(self.path), attached(self.session, self.path) as catalog:
-                self.session.execute(f"create table {kept} as from {self._vetted(catalog, relation)}")
+                self._rows = self.session.keep(f"from {self._vetted(catalog, relation)}")
         else:
-            self.session.execute(
-                f"create table {kept} as from {self.fitted(relation, self.declared(relation))}"
-            )
-        return kept
+            self._rows = self.session.keep(f"from {self.fitted(relation, self.declared(relation))}")
+
+    def load(self) -> str:
+        return self._rows
 
     def _vetted(self, catalog: str, relation: str) -> str:
         table = find_table(tables_in(self.session, catalog), self._name)
@@ -66,19 +66,14 @@ class StagedTable(StagedFile):
                 keys.append(names)
         refused = " or ".join([f"{REASON} is not null", *(f"({check}) is true" for check, _ in checks)])
         for names in keys:
-            key, filled = (
-                identifiers(names),
-                " and ".join(f"{identifier(name)} is not null" for name in names),
-            )
+            key = identifiers(names)
+            filled = " and ".join(f"{identifier(name)} is not null" for name in names)
             taken = f"{ROW} > min({ROW}) filter (not ({refused})) over (partition by {key})"
             if self.file.appends:
                 whole_key = f"struct_pack({key})"
                 taken += f" or {whole_key} in (select {whole_key} from {qualified(catalog, table)})"
             checks.append((f"{filled} and ({taken})", f"Its key ({', '.join(names)}) is taken."))
         return checks
-
-    def assemble(self) -> None:
-        """The file is changed where it lies."""
 
     @property
     def receipt(self) -> str:

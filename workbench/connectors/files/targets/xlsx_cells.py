@@ -1,73 +1,122 @@
-"""Values as the cells of a sheet. Text is always an inline string, which Excel never runs."""
+"""Rows as the XML of a sheet, made in SQL. Text is always an inline string, which Excel never runs."""
 
-import math
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from decimal import Decimal
-from numbers import Integral
-from xml.sax.saxutils import escape
+from datetime import date
 
 from xlsxwriter.utility import xl_col_to_name
 
+from workbench.engine.canonical import as_double
+from workbench.engine.quoting import identifier, literal
+from workbench.engine.session import Session
+from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 
 MOST_ROWS, LONGEST_TEXT = 1_048_576, 32_767
-_DIGITS = 15
-_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_DIGITS, _BATCH_CELLS = 15, 500_000
+_UNWRITABLE = literal(r"[\x00-\x08\x0b-\x1f\x{fffe}\x{ffff}]")
 
 
 @dataclass(frozen=True)
 class Calendar:
     """How a workbook holds dates."""
 
-    epoch: datetime
+    epoch: date
     date_style: int
     moment_style: int
 
 
-def rows_xml(
-    rows: Iterable[Sequence[object]], first: int, places: Sequence[int], calendar: Calendar
-) -> Iterator[str]:
-    """`places` are the columns, from 0, that the values go to, in rising order."""
-    letters = [xl_col_to_name(place) for place in places]
-    for number, row in enumerate(rows, first):
-        if number > MOST_ROWS:
-            raise WorkbenchError(f"A sheet holds at most {MOST_ROWS:,} rows. Write CSV or Parquet.")
-        cells = (
-            f'<c r="{letter}{number}"{_cell(value, calendar)}</c>'
-            for letter, value in zip(letters, row, strict=True)
-            if value is not None
+def too_long(columns: Sequence[Column]) -> list[tuple[str, str]]:
+    """SQL that is true of a row with more text than a cell holds, and the reason."""
+    return [
+        (
+            f"length({identifier(column.name)}::varchar) > {LONGEST_TEXT}",
+            f"{column.name} is too long for a cell.",
         )
-        yield f'<row r="{number}">{"".join(cells)}</row>'
+        for column in columns
+        if column.kind in ("text", "binary", "other")
+    ]
 
 
-def _cell(value: object, calendar: Calendar) -> str:
-    """What Excel would change, such as a 16th digit or a time zone, is written as text."""
-    if isinstance(value, str):
-        return _text(value)
-    if isinstance(value, bool):
-        return f' t="b"><v>{int(value)}</v>'
-    if isinstance(value, float) and math.isfinite(value):
-        return f"><v>{float(value)!r}</v>"
-    if isinstance(value, Integral | Decimal):
-        shown = f"{value:f}" if isinstance(value, Decimal) else str(value)
-        digits = shown.rstrip("0") if "." in shown else shown
-        exact = shown[-1].isdigit() and len(digits.lstrip("-0.").replace(".", "")) <= _DIGITS
-        return f"><v>{shown}</v>" if exact else _text(shown)
-    if isinstance(value, date):
-        timed = isinstance(value, datetime)
-        moment = value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
-        # Excel takes 1900 for a leap year, so its first weeks are out by a day.
-        if not moment.tzinfo and not moment.microsecond and moment.year > calendar.epoch.year + 1:
-            days = (moment - calendar.epoch) / timedelta(days=1)
-            return f' s="{calendar.moment_style if timed else calendar.date_style}"><v>{days!r}</v>'
-    return _text(str(value))
+class NewRows:
+    def __init__(self, session: Session, relation: str) -> None:
+        self._session = session
+        self.table = session.keep(f"from {relation} limit {MOST_ROWS}")
+        self.columns, self.count = session.columns(self.table), session.count(self.table)
+        self._check_room(1)
+        for check, reason in too_long(self.columns):
+            if session.count(f"{self.table} where {check}"):
+                raise WorkbenchError(f"{reason} It holds {LONGEST_TEXT:,} characters. Write CSV or Parquet.")
+
+    def _check_room(self, below: int) -> None:
+        if below + self.count > MOST_ROWS:
+            raise WorkbenchError(f"A sheet holds at most {MOST_ROWS:,} rows. Write CSV or Parquet.")
+
+    def xml(self, places: Mapping[Column, int], below: int, calendar: Calendar) -> Iterator[str]:
+        """The rows that go below row `below`; a header first if that is 0. `places` are in rising order."""
+        self._check_room(below)
+        if not below:
+            names = ", ".join(f"{literal(column.name)} as {identifier(column.name)}" for column in places)
+            header = {Column(column.name, "VARCHAR"): place for column, place in places.items()}
+            yield self._batch(f"(select {names})", header, 0, calendar)
+        size = max(1, _BATCH_CELLS // len(places))
+        for start in range(0, self.count, size):
+            rows = f"(from {self.table} limit {size} offset {start})"
+            yield self._batch(rows, places, (below or 1) + start, calendar)
+
+    def _batch(self, rows: str, places: Mapping[Column, int], below: int, calendar: Calendar) -> str:
+        values = ", ".join(f"{identifier(column.name)} as c{place}" for column, place in places.items())
+        numbered = f"(select (row_number() over () + {below})::varchar as line, {values} from {rows})"
+        # A NULL makes its whole cell NULL, which concat leaves out.
+        cells = ", ".join(
+            f"""'<c r="{xl_col_to_name(place)}' || line || {_cell(f"c{place}", column, calendar)}"""
+            for column, place in places.items()
+        )
+        query = f"""select concat('<row r="', line, '">', {cells}, '</row>') from {numbered}"""
+        return "".join(row for (row,) in self._session.rows(query))
+
+
+def _cell(value: str, column: Column, calendar: Calendar) -> str:
+    """SQL for the cell's XML after its address. What Excel would change, such as a 16th digit, is text."""
+    text = f"{value}::varchar"
+    match column.kind:
+        case "boolean":
+            return _number(f"{value}::int", ' t="b"')
+        case "float":
+            exact, cell = f"isfinite({value})", _number(as_double(value, column))
+        case "integer" | "decimal":
+            short = f"rtrim({text}, '0')" if column.kind == "decimal" and column.scale else text
+            digits = f"length(replace(ltrim({short}, '-0.'), '.', ''))"
+            exact, cell = f"strlen({text}) <= {_DIGITS} or {digits} <= {_DIGITS}", _number(value)
+        case "date" | "timestamp":
+            # Excel takes 1900 for a leap year, so its first weeks are out by a day.
+            exact = f"year({value}) between {calendar.epoch.year + 2} and 9999"
+            epoch = f"date '{calendar.epoch}'"
+            if column.kind == "date":
+                cell = _number(f"({value} - {epoch})", f' s="{calendar.date_style}"')
+            else:
+                exact += f" and not contains({text}, '.')"
+                days = f"(date_diff('second', {epoch}::timestamp, {value}::timestamp) / 86400)"
+                cell = _number(days, f' s="{calendar.moment_style}"')
+        case _:
+            return _text(_escaped(text))
+    return f"case when {exact} then {cell} else {_text(text)} end"
+
+
+def _number(value: str, attribute: str = "") -> str:
+    return f"""'"{attribute}><v>' || {value}::varchar || '</v></c>'"""
 
 
 def _text(text: str) -> str:
-    if len(text) > LONGEST_TEXT:
-        raise WorkbenchError(f"A cell holds at most {LONGEST_TEXT:,} characters. Write CSV or Parquet.")
-    written = escape(_UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
-    return f' t="inlineStr"><is><t xml:space="preserve">{written}</t></is>'
+    return f"""'" t="inlineStr"><is><t xml:space="preserve">' || {text} || '</t></is></c>'"""
+
+
+def _escaped(text: str) -> str:
+    """XML has no control characters. Excel spells them as _x0001_, so text like that is escaped too."""
+    marked = f"replace(replace(replace({text}, '&', '&amp;'), '<', '&lt;'), '>', '&gt;')"
+    marked = rf"regexp_replace({marked}, '_(x[0-9A-Fa-f]{{4}})', '_x005F_\1', 'g')"
+    spelled = f"if(regexp_matches(sign, {_UNWRITABLE}), printf('_x%04X_', unicode(sign)), sign)"
+    signs = f"list_transform(regexp_extract_all({marked}, '(?s).'), lambda sign: {spelled})"
+    return (
+        f"case when regexp_matches({text}, {_UNWRITABLE}) then array_to_string({signs}, '') else {marked} end"
+    )

@@ -5,27 +5,27 @@ The libraries that load and save a whole workbook drop the results of its formul
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from io import BytesIO
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 from xml.dom.minidom import Element
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import xlsxwriter
-from xlsxwriter.utility import xl_cell_to_rowcol
+from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
 
-from workbench.connectors.files.targets.xlsx_cells import Calendar, rows_xml
+from workbench.connectors.files.targets.xlsx_cells import Calendar, NewRows
 from workbench.connectors.files.xlsx_parts import BOOK, XmlParts
+from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 
 _MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 _RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _SHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.worksheet+xml"
 _TYPES = "[Content_Types].xml"
-_EMPTY_SHEET = f'<worksheet xmlns="{_MAIN}"><sheetData/></worksheet>'
+_EMPTY_SHEET = f'<worksheet xmlns="{_MAIN}"><dimension ref="A1"/><sheetData/></worksheet>'
 _DATA = re.compile(r"<((?:\w+:)?)sheetData\s*(?:/>|>(.*)</\1sheetData>)", re.DOTALL)
 _ROW = re.compile(r"""<(?:\w+:)?row\b(?:[^>]*?\br=["'](\d+))?""")
 _DATE_FORMAT, _MOMENT_FORMAT = "14", "22"
@@ -51,30 +51,26 @@ def write_sheet(
     old: Path | IO[bytes],
     new: Path | IO[bytes],
     sheet: str,
-    columns: Mapping[int, str],
-    rows: Iterable[Sequence[object]],
+    rows: NewRows,
+    places: Mapping[Column, int],
     below: int = 0,
 ) -> None:
-    """The sheet keeps its rows down to `below`, or else gets a header. `columns` are by place, from 0."""
-    with ZipFile(old) as source, ZipFile(new, "w", ZIP_DEFLATED, compresslevel=3) as result:
+    """The sheet keeps its rows down to `below`, or else gets a header. `places` count columns from 0."""
+    last = (below or 1) + rows.count
+    with ZipFile(old) as source, ZipFile(new, "w", ZIP_DEFLATED, compresslevel=2) as result:
         book = _Book(source)
         part = book.sheet(sheet)
         xml = source.read(part).decode() if part else _EMPTY_SHEET
         part = part or book.add_sheet(sheet)
-        names = list(columns.values())
-        ranges = list(book.table_ranges(part, names, below))
-        before, prefix, after = _around_new_rows(xml, below)
-        last, opening = below, f'<row xmlns="{_MAIN}"' if prefix else "<row"
+        for element in book.table_ranges(part, [column.name for column in places], below):
+            element.setAttribute("ref", re.sub(r"\d+$", str(max(last, 2)), element.getAttribute("ref")))
+        corner = "" if below else xl_rowcol_to_cell(last - 1, len(places) - 1)
+        before, prefix, after = _around_new_rows(xml, below, corner)
         with result.open(part, "w") as page:
             page.write(before.encode())
-            for row in rows_xml(
-                chain([] if below else [names], rows), below + 1, list(columns), book.calendar()
-            ):
-                page.write(row.replace("<row", opening, 1).encode())
-                last += 1
+            for batch in rows.xml(places, below, book.calendar()):
+                page.write((batch.replace("<row ", f'<row xmlns="{_MAIN}" ') if prefix else batch).encode())
             page.write(after.encode())
-        for element in ranges:
-            element.setAttribute("ref", re.sub(r"\d+$", str(max(last, 2)), element.getAttribute("ref")))
         book.copy_to(result, leaving={part, *book.forget_formula_order()})
 
 
@@ -116,7 +112,7 @@ class _Book(XmlParts):
 
     def calendar(self) -> Calendar:
         in_1904 = any(each.getAttribute("date1904") in ("1", "true") for each in self.all(BOOK, "workbookPr"))
-        epoch = datetime(1904, 1, 1) if in_1904 else datetime(1899, 12, 30)
+        epoch = date(1904, 1, 1) if in_1904 else date(1899, 12, 30)
         return Calendar(epoch, self._style(_DATE_FORMAT), self._style(_MOMENT_FORMAT))
 
     def _style(self, number_format: str) -> int:
@@ -155,15 +151,19 @@ def _remove(element: Any) -> None:
     element.parentNode.removeChild(element)
 
 
-def _around_new_rows(xml: str, below: int) -> tuple[str, str, str]:
-    """The sheet's XML before the new rows, the prefix of its tags, and its XML after them."""
+def _around_new_rows(xml: str, below: int, corner: str) -> tuple[str, str, str]:
+    """The sheet's XML before the new rows, the prefix of its tags, and its XML after them.
+
+    `corner` is the sheet's last cell, if that is known.
+    """
     (data,) = _DATA.finditer(xml)
     prefix, kept, number = data[1], data[2] or "", 0
     for row in _ROW.finditer(kept):
         if (number := int(row[1] or number + 1)) > below:
             kept = kept[: row.start()]
             break
-    before = re.sub(rf"<{prefix}dimension\b[^>]*/>", "", xml[: data.start()])
+    size = f'<{prefix}dimension ref="A1:{corner}"/>' if corner else ""
+    before = re.sub(rf"<{prefix}dimension\b[^>]*/>", size, xml[: data.start()])
     after = xml[data.end() :]
     if not below:
         after = re.sub(rf"<{prefix}(mergeCells|hyperlinks)\b.*?</{prefix}\1>", "", after, flags=re.DOTALL)
