@@ -67,5 +67,5 @@ def test_two_frames_are_compared_without_collecting_either(spark):
     result = wb.diff(source, target.union(source.where("id = 11")), key="id")
     assert result.counts == {"same": 19_997, "changed": 1, "missing": 1, "extra": 0, "duplicated": 1}
     assert result.notes == (
-        "Checksums of key ranges were compared in Spark; 42 of 40,000 rows were fetched.",
+        "Checksums of key ranges were compared in Spark; 36 of 40,000 rows were fetched.",
     )
