@@ -2,6 +2,7 @@ from collections import Counter
 from datetime import timedelta
 from decimal import Decimal
 
+import duckdb
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -57,11 +58,22 @@ def test_values_are_equal_whatever_holds_them(old, new):
         ("90071992547409931.10", "90071992547409931.11"),
         ("0::decimal(38, 0)", "-1::decimal(38, 0)"),
         ("timestamp_ns '2026-03-01 10:00:00.000000001'", "timestamp '2026-03-01 10:00:00'"),
+        ("'2026-03-01 10:00:00.000000001Z'::timestamptz_ns", "timestamp '2026-03-01 10:00:00'"),
         ("[]::int[]", "null::int[]"),
     ],
 )
 def test_values_that_differ_are_never_taken_as_equal(old, new):
     assert wb.diff(column(old), column(new), key="id").counts == counts(changed=1)
+
+
+@pytest.mark.parametrize("key", ["id", None])
+def test_a_collation_hides_no_difference(tmp_path, key):
+    with duckdb.connect(tmp_path / "both.duckdb") as database:
+        for name, text in (("old", "a"), ("new", "A")):
+            database.execute(f"create table {name} (id int, x varchar collate nocase)")
+            database.execute(f"insert into {name} values (1, '{text}')")
+    found = wb.diff(*(wb.File(tmp_path / "both.duckdb", table=name) for name in ("old", "new")), key=key)
+    assert not found.equal and [cause.reason for cause in found.causes] == ["case"]
 
 
 def test_texts_that_duckdb_hashes_alike_are_told_apart():

@@ -35,7 +35,7 @@ def suspect_rows(sides: Sides, with_repeats: bool) -> Suspects | None:
     session.execute(f"set perfect_ht_threshold = {_BUCKETS.bit_length()}")
     totals = " union all ".join(
         f"select {bucket[which]} as bucket, count(*) as n, sum({sides.row_hash(which)}) as hash "
-        f"from {sides.side(which).relation} group by all"
+        f"from {sides[which].relation} group by all"
         for which in BOTH
     )
     with ThreadPoolExecutor(1) as beside:
@@ -49,7 +49,7 @@ def suspect_rows(sides: Sides, with_repeats: bool) -> Suspects | None:
     bits = "".join("1" if number in unequal else "0" for number in range(_BUCKETS))
     tables = {
         which: session.keep(
-            f"select * from {sides.side(which).relation} "
+            f"select * from {sides[which].relation} "
             f"where {bool(unequal)} and get_bit('{bits}'::bit, {bucket[which]}) = 1"
         )
         for which in BOTH
@@ -71,8 +71,7 @@ def _bucketing(sides: Sides) -> tuple[dict[Which, str], Sequence[Twin]]:
     for twin in sides.key:
         if {twin.old.type, twin.new.type} <= {"INTEGER", "BIGINT"}:
             runs = {
-                which: bucket(f"coalesce({identifier(twin.column(which).name)}, 0) >> {shift}")
-                for which in BOTH
+                which: bucket(f"coalesce({identifier(twin[which].name)}, 0) >> {shift}") for which in BOTH
             }
             if sides.session.value(f"select count(distinct {runs['old']}) * 200 >= count(*) from {tried}"):
                 return runs, [twin]

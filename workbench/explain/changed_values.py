@@ -52,7 +52,7 @@ def _finding(
         for key in pairing.sides.key
     ]
     cells += [
-        (f"{twin.name} {when}", secrets.cell(twin.stored(which), twin.column(which)))
+        (f"{twin.name} {when}", secrets.cell(twin.stored(which), twin[which]))
         for which, when in zip(BOTH, ("before", "after"), strict=True)
     ]
     some = sample(pairing.session, rows, cells)

@@ -29,7 +29,7 @@ def operands(twin: Twin) -> str:
     """Each side's value as text, as a number, and as microseconds since 1970; NULL where it is none."""
     cells = []
     for which in BOTH:
-        sql, column = twin.stored(which), twin.column(which)
+        sql, column = twin.stored(which), twin[which]
         number = as_decimal(sql, column) if column.kind in NUMERIC | {"text"} else "null::decimal(38, 15)"
         moment = f"epoch_us({sql}::timestamp)" if column.kind in MOMENTS else "null::bigint"
         cells += [f"{as_text(sql, column)} as {which}_text", f"{number} as {which}_number"]

@@ -187,5 +187,5 @@ class Comparison:
         watched = list(dict.fromkeys(filter(None, twins)))
         shared = list(dict.fromkeys([*key, *watched]))
         if shared:
-            pairing = Pairing(Sides(self.session, expected.side, output.side, shared, key, watched))
+            pairing = Pairing(Sides(expected.side, output.side, self.session, shared, key, watched))
             yield from (Traced(each, twins) for each in findings(pairing, replace(scene, noun="group")))

@@ -84,13 +84,13 @@ def _sides(session: Session, here: Narrowed, choice: Choice) -> Sides:
     old, new = (
         Side(
             scan.relation,
-            [twin.column(which) for twin in choice.compared],
+            [twin[which] for twin in choice.compared],
             here.counts.get(which) or session.count(scan.relation),
             here.suspects.get(which, ""),
         )
         for which, scan in zip(BOTH, (here.old, here.new), strict=True)
     )
-    return Sides(session, old, new, choice.compared, choice.key or choice.compared, choice.compared)
+    return Sides(old, new, session, choice.compared, choice.key or choice.compared, choice.compared)
 
 
 def _column_notes(choice: Choice) -> list[str]:

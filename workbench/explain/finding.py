@@ -28,7 +28,7 @@ class Finding:
         if not twin.kinds <= NUMERIC or not (self.which or self.changed == twin):
             return Decimal(0)
         if self.which:
-            total = _exact_sum(session, self.rows, twin.column(self.which))
+            total = _exact_sum(session, self.rows, twin[self.which])
             return total.copy_negate() if self.which == "old" else total
         old = _exact_sum(session, self.rows, Column(f"old:{twin.old.name}", twin.old.type))
         return EXACT.subtract(

@@ -25,9 +25,7 @@ class Link:
 
     def values(self, which: Which, template: str = "{}") -> list[str]:
         alias = ROWS if which == "old" else "_looked_up"
-        values = [
-            twin.comparable(which, f"{alias}.{identifier(twin.column(which).name)}") for twin in self.on
-        ]
+        values = [twin.comparable(which, f"{alias}.{identifier(twin[which].name)}") for twin in self.on]
         return [value if template == "{}" else template.format(f"{value}::varchar") for value in values]
 
     def matches(self, template: str = "{}") -> str:

@@ -66,7 +66,7 @@ class MovedRows:
             others_name = "other kept" if gone else "other"
         if not (count := self.session.count(rows)):
             return None
-        side, others = pairing.sides.side(which), _where(pairing.others(which, apart), scope)
+        side, others = pairing.sides[which], _where(pairing.others(which, apart), scope)
         return Contrast(
             self.session,
             rows,
@@ -90,7 +90,7 @@ class MovedRows:
             kind = "rejected"
         cells = [
             (HEADINGS.get(each.name, each.name), scene.secrets.cell(identifier(each.name), each))
-            for each in self.pairing.sides.side(self.which).columns
+            for each in self.pairing.sides[self.which].columns
         ]
         some, reason = sample(self.session, rows, cells), trait.reason if trait else ""
         lead = scene.lead("dropped" if (kind, reason) == ("lost", "declared") else kind, count, more)
@@ -121,7 +121,7 @@ class MovedRows:
 
     def _unexplained(self, some: Sample, count: int) -> Words:
         """With no pattern to name, it names the first few rows."""
-        key, named = [twin.column(self.which) for twin in self.pairing.sides.key], Words("", "")
+        key, named = [twin[self.which] for twin in self.pairing.sides.key], Words("", "")
         if len(key) == 1:
             values = [shown(row[some.columns.index(key[0].name)], key[0]) for row in some.rows]
             distinct = list(dict.fromkeys(values))

@@ -34,7 +34,7 @@ def narrowed(sides: Sides, relations: Mapping[Which, str], with_repeats: bool) -
 
 
 def _rows_of(keys: str, sides: Sides, which: Which, relation: str) -> str:
-    side, key = sides.side(which), sides.key_hash(which)
+    side, key = sides[which], sides.key_hash(which)
     cells = ", ".join(f"{identifier(each.name)} as {stored(which, each.name)}" for each in side.columns)
     query = f"select {key} as {KEY_HASH}, {cells} from {relation}"
     wanted = sides.session.value(f"select sum({which}) from {keys}")

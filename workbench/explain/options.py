@@ -65,7 +65,7 @@ class Choice:
     def _twin(self, name: str, option: str) -> Twin:
         for which in ("old", "new"):
             for twin in self._twins:
-                if folded(twin.column(which).name) == folded(name):
+                if folded(twin[which].name) == folded(name):
                     return twin
         if any(folded(column.name) == folded(name) for column in self._columns):
             raise WorkbenchError(f"{option}= names {name}, which only one side has. Pair it with columns=.")

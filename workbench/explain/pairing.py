@@ -29,7 +29,7 @@ class Pairing:
     def __init__(self, sides: Sides, with_repeats: bool = False, suspects: Suspects | None = None) -> None:
         self.sides, self.session = sides, sides.session
         self._suspects = suspects or suspect_rows(sides, with_repeats)
-        relations = {which: sides.side(which).suspects or sides.side(which).relation for which in BOTH}
+        relations = {which: sides[which].suspects or sides[which].relation for which in BOTH}
         found = narrowed(sides, self._suspects.tables if self._suspects else relations, with_repeats)
         numbers = self.session.keep(slots(sides, found))
         self.table = self.session.keep(self._pairs(found.rows, numbers))
@@ -60,7 +60,7 @@ class Pairing:
         """One side of the pairs, under its own names."""
         cells = ", ".join(
             f"{stored(which, column.name)} as {identifier(column.name)}"
-            for column in self.sides.side(which).columns
+            for column in self.sides[which].columns
         )
         return f"(select {cells}, {KIND}, {REPEATED}, {COPY}, {KEY} from {self.table} where {condition})"
 
@@ -68,14 +68,12 @@ class Pairing:
         """All the rows of a side, apart from the pairs for which the condition holds."""
         paired = self.rows(which, f"{HAS[which]} and not ({condition})")
         return (
-            f"(select * from {self.sides.side(which).relation} as side anti join {self.table} as pairs "
+            f"(select * from {self.sides[which].relation} as side anti join {self.table} as pairs "
             f"on {self._key_hash_of_side(which)} = pairs.{KEY} union all by name from {paired})"
         )
 
     def _key_hash_of_side(self, which: Which) -> str:
-        return hash_of(
-            twin.hashed(which, f"side.{identifier(twin.column(which).name)}") for twin in self.sides.key
-        )
+        return hash_of(twin.hashed(which, f"side.{identifier(twin[which].name)}") for twin in self.sides.key)
 
     def _pairs(self, tables: dict[Which, str], numbers: str) -> str:
         old, new = (
@@ -86,7 +84,7 @@ class Pairing:
         keys = list(zip(*map(self.sides.stored_key, BOTH), strict=True))
         paired = "old.slot is not null and new.slot is not null"
         flags = {self.changed(twin): f"{paired} and {twin.differs()}" for twin in self.sides.values}
-        cells = [stored(which, column.name) for which in BOTH for column in self.sides.side(which).columns]
+        cells = [stored(which, column.name) for which in BOTH for column in self.sides[which].columns]
         ordering = [
             f"coalesce({twin.stored('old')}, {twin.stored('new')})"
             if twin.old.type == twin.new.type

@@ -84,10 +84,10 @@ def facing(
             by_old[twin.old] = twin
             taken.add(twin.new)
     shared = list(dict.fromkeys([*(by_old[each] for each in old.side.columns if each in by_old), *watched]))
-    named = {folded(twin.column(which).name): twin for which in ("new", "old") for twin in shared}
+    named = {folded(twin[which].name): twin for which in ("new", "old") for twin in shared}
     usable = ([named[name] for name in key] for key in keys if key and named.keys() >= set(key))
     key = next((key for key in usable if _identifies(session, old.side, key, shared)), shared)
-    return Sides(session, old.side, new.side, shared, key, watched)
+    return Sides(old.side, new.side, session, shared, key, watched)
 
 
 def _identifies(session: Session, side: Side, key: Sequence[Twin], shared: Sequence[Twin]) -> bool:

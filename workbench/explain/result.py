@@ -73,7 +73,7 @@ class Diff(Displayed):
         self._pager = Pager(pairing.session, pairing.table)
         self.close = weakref.finalize(self, pairing.session.close)
         (self.source, self.target), self.causes = names, causes
-        self.source_rows, self.target_rows = (pairing.sides.side(which).count + unseen for which in BOTH)
+        self.source_rows, self.target_rows = (pairing.sides[which].count + unseen for which in BOTH)
         self.key = tuple(twin.name for twin in choice.key)
         self.columns = tuple(twin.name for twin in choice.compared)
         self.only_in_source, self.only_in_target = choice.only_in_source, choice.only_in_target
@@ -171,7 +171,7 @@ class Diff(Displayed):
         return Page(total, self.columns, tuple(rows))
 
     def _texts(self, which: Which) -> str:
-        cells = (self._choice.secrets.cell(x.stored(which), x.column(which)) for x in self._choice.compared)
+        cells = (self._choice.secrets.cell(x.stored(which), x[which]) for x in self._choice.compared)
         return f"if({HAS[which]}, [{', '.join(cells)}], null)"
 
     @property
@@ -195,8 +195,7 @@ class Diff(Displayed):
 
     def _cells(self, which: Which) -> list[str]:
         return [
-            f"{self._value(twin, which)} as {identifier(twin.column(which).name)}"
-            for twin in self._choice.compared
+            f"{self._value(twin, which)} as {identifier(twin[which].name)}" for twin in self._choice.compared
         ]
 
     def _side_by_side(self) -> list[str]:

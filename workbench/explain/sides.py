@@ -6,12 +6,10 @@ from functools import cached_property
 
 from workbench.engine.session import Session
 from workbench.engine.types import Column
-from workbench.explain.twins import Twin, Which, hash_of
+from workbench.explain.twins import OldAndNew, Twin, Which, hash_of
 
 BRANCH = "_workbench_branch"
 """Where several objects make up a side, this column names the one that a row is from."""
-
-
 POSITION = Column("_workbench_row", "BIGINT")
 HEADINGS = {BRANCH: "from", POSITION.name: "row"}
 
@@ -26,19 +24,14 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Sides:
+class Sides(OldAndNew[Side]):
     session: Session
-    old: Side
-    new: Side
     shared: Sequence[Twin]
     """Every column that both have."""
     key: Sequence[Twin]
     """All that are shared, where whole rows are compared."""
     watched: Sequence[Twin]
     """Those whose changes matter."""
-
-    def side(self, which: Which) -> Side:
-        return self.old if which == "old" else self.new
 
     @cached_property
     def values(self) -> dict[Twin, int]:

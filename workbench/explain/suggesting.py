@@ -137,7 +137,7 @@ class _Search:
         twins = [twin for twin in namesakes(old.columns, new.columns) if twin.checksums_alike]
         if not len(twins) == len(old.columns) == len(new.columns):
             return False
-        return not Pairing(Sides(self.evidence.session, old, new, twins, twins, twins)).counts
+        return not Pairing(Sides(old, new, self.evidence.session, twins, twins, twins)).counts
 
     def _key(self, both: Objects) -> tuple[str, ...]:
         """The first column that all have, and that is unique in each."""

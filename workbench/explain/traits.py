@@ -9,7 +9,7 @@ from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import Session
 from workbench.engine.types import NUMERIC, Column
 from workbench.explain.sides import BRANCH
-from workbench.explain.twins import MOMENTS, folded
+from workbench.explain.twins import MOMENTS, exact_text, folded
 from workbench.explain.words import Secrets, Words, listed, shown, they
 
 ROWS = "_rows"
@@ -94,7 +94,7 @@ class _Profile:
 
     @property
     def name(self) -> str:
-        return identifier(self.column.name)
+        return _exactly(self.column)
 
     @property
     def is_ordered(self) -> bool:
@@ -114,13 +114,18 @@ class _Profile:
         return f"row([{counts}], {', '.join(ends)})"
 
 
+def _exactly(column: Column) -> str:
+    name = identifier(column.name)
+    return exact_text(name) if column.type == "VARCHAR" else name
+
+
 def _traits(contrast: Contrast, columns: Sequence[Column]) -> Iterator[Trait]:
     if not columns:
         return
     session = contrast.session
     described = ", ".join(
         f"row(approx_top_k({name}::varchar, {_MOST_VALUES}), min({name})::varchar, max({name})::varchar)"
-        for name in (identifier(column.name) for column in columns)
+        for name in map(_exactly, columns)
     )
     profiles = [
         _Profile(column, sorted(commonest or ()), low, high)

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from workbench.engine.canonical import as_double, canonical_text
 from workbench.engine.quoting import identifier
 from workbench.engine.types import NUMERIC, Column, Kind
 
+T = TypeVar("T")
 Which = Literal["old", "new"]
 BOTH: tuple[Which, Which] = ("old", "new")
 MOMENTS: frozenset[Kind] = frozenset({"date", "timestamp", "instant"})
@@ -25,9 +26,16 @@ def stored(which: Which, name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Twin:
-    old: Column
-    new: Column
+class OldAndNew(Generic[T]):
+    old: T
+    new: T
+
+    def __getitem__(self, which: Which) -> T:
+        return self.old if which == "old" else self.new
+
+
+@dataclass(frozen=True)
+class Twin(OldAndNew[Column]):
     tolerance: Decimal | timedelta | None = None
 
     @property
@@ -44,18 +52,17 @@ class Twin:
         alike = (NUMERIC, {"timestamp", "instant"}, {"text", "integer"}, {"text", "date"})
         return len(self.kinds) == 1 or any(self.kinds <= kinds for kinds in alike)
 
-    def column(self, which: Which) -> Column:
-        return self.old if which == "old" else self.new
-
     def stored(self, which: Which) -> str:
-        return stored(which, self.column(which).name)
+        return stored(which, self[which].name)
 
     def comparable(self, which: Which, sql: str = "") -> str:
         """Of one type on both sides, and equal exactly where the values are."""
-        column, kinds = self.column(which), self.kinds
+        column, kinds = self[which], self.kinds
         sql = sql or identifier(column.name)
+        if column.kind == "text":
+            sql = exact_text(sql)
         if kinds == {"text"}:
-            return f"{sql}::varchar"
+            return sql
         if self.old.type == self.new.type and not kinds & {"float", "other"}:
             return sql
         if kinds <= _EXACT | {"boolean"} and (common := self._common_decimal()):
@@ -65,7 +72,7 @@ class Twin:
         if kinds <= MOMENTS | {"text"}:
             return _moment_text(sql, column)
         if column.kind == "text" and kinds & NUMERIC:
-            return _number_text(f"{sql}::varchar")
+            return _number_text(sql)
         return canonical_text(sql, column)
 
     def hashed(self, which: Which, sql: str = "") -> str:
@@ -80,7 +87,7 @@ class Twin:
 
     def quickly_hashed(self, which: Which) -> str:
         """Floats are not printed, so values that are equal to 15 digits may hash differently."""
-        column = self.column(which)
+        column = self[which]
         if not ("float" in self.kinds and self.kinds <= NUMERIC):
             return self.hashed(which)
         sql = identifier(column.name)
@@ -121,6 +128,11 @@ def _digits(column: Column) -> tuple[int, int]:
     return 1 if column.kind == "boolean" else _WHOLE_DIGITS.get(column.type.removeprefix("U"), 39), 0
 
 
+def exact_text(sql: str) -> str:
+    """Compared byte by byte, even if the column's collation ignores case or accents."""
+    return f'({sql}::varchar collate "C")'
+
+
 def as_decimal(sql: str, column: Column) -> str:
     """A float as the decimal that it shows; NULL for what is no number."""
     value = sql if column.kind in _EXACT else canonical_text(sql, column)
@@ -135,10 +147,10 @@ def _number_text(text: str) -> str:
 
 def _moment_text(sql: str, column: Column) -> str:
     if column.kind != "text":
-        return f"{sql}::varchar" if column.type == "TIMESTAMP_NS" else f"{sql}::timestamp::varchar"
-    iso = rf"regexp_matches({sql}::varchar, '^\d{{4}}-\d\d-\d\d($|[T ]\d)')"
-    iso += rf" and not regexp_matches({sql}::varchar, '\.\d{{6,}}[1-9]')"  # The cast would drop these digits.
-    return f"coalesce(if({iso}, try_cast({sql} as timestamptz)::timestamp::varchar, null), {sql}::varchar)"
+        return f"{sql}::{'timestamp_ns' if column.type.endswith('_NS') else 'timestamp'}::varchar"
+    iso = rf"regexp_matches({sql}, '^\d{{4}}-\d\d-\d\d($|[T ]\d)')"
+    iso += rf" and not regexp_matches({sql}, '\.\d{{6,}}[1-9]')"  # The cast would drop these digits.
+    return f"coalesce(if({iso}, try_cast({sql} as timestamptz)::timestamp::varchar, null), {sql})"
 
 
 def hash_of(arguments: Iterable[str]) -> str:

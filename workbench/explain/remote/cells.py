@@ -26,7 +26,7 @@ class Cell:
 
 
 def cell_of(twin: Twin, which: Which, dialect: Dialect) -> Cell:
-    column = twin.column(which)
+    column = twin[which]
     name = dialect.name(column)
     if (scale := _common_scale(twin)) is not None:
         # DuckDB's product stays within 18 digits, unless a factor is wider.

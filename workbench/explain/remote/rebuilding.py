@@ -15,7 +15,7 @@ from workbench.explain.twins import Twin, Which
 
 
 def can_rebuild(remote: Scan, which: Which, compared: Sequence[Twin]) -> bool:
-    return {twin.column(which) for twin in compared if is_alike(twin)} == set(remote.columns)
+    return {twin[which] for twin in compared if is_alike(twin)} == set(remote.columns)
 
 
 def rebuilt(
@@ -32,13 +32,13 @@ def rebuilt(
     `which` is the remote side, and `local_part` holds the local rows of the ranges that were fetched.
     """
     other: Which = "new" if which == "old" else "old"
-    twins = {twin.column(which).name: twin.column(other) for twin in compared if is_alike(twin)}
+    twins = {twin[which].name: twin[other] for twin in compared if is_alike(twin)}
     columns = [_wide_enough(column, twins[column.name]) for column in fetched.columns]
     borrowed = ", ".join(
         f"try_cast(whole.{identifier(twins[each.name].name)} as {each.type})" for each in columns
     )
     own = ", ".join(f"{identifier(each.name)}::{each.type} as {identifier(each.name)}" for each in columns)
-    names = [identifier(twin.column(other).name) for twin in key]
+    names = [identifier(twin[other].name) for twin in key]
     same_key = " and ".join(f"whole.{name} is not distinct from part.{name}" for name in names)
     view = session.fresh_name("rebuilt")
     session.execute(
