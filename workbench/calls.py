@@ -12,7 +12,7 @@ from numbers import Integral, Number
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
-from workbench.errors import WorkbenchError, unknown
+from workbench.errors import WorkbenchError, unknown, was_interrupted
 
 C = TypeVar("C", bound=Callable[..., Any])
 
@@ -58,14 +58,13 @@ def _explaining(function: C, name: str) -> C:
             return function(*args, **kwargs)
         except WorkbenchError:
             raise
-        except Exception:
-            check_call(function, name, args, kwargs)
-            raise
-        except KeyboardInterrupt as interrupt:
-            # A notebook keeps the last traceback, and with it every cursor and lock that its frames held.
-            interrupt.__traceback__ = interrupt.__context__ = None
-            gc.collect()
-            raise
+        except (Exception, KeyboardInterrupt) as error:
+            if not was_interrupted(error):
+                check_call(function, name, args, kwargs)
+                raise
+        # A notebook keeps the last traceback, and would keep every cursor and lock that its frames held.
+        gc.collect()
+        raise KeyboardInterrupt
 
     return cast(C, call)
 

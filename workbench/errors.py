@@ -28,6 +28,13 @@ class WorkbenchError(Exception):
         return [*lines, f"{type(self).__name__}: {self}"]
 
 
+def was_interrupted(error: BaseException | None) -> bool:
+    """DuckDB may answer Ctrl-C with an error of its own, and so may a clean-up that it has upset."""
+    if error is None or isinstance(error, WorkbenchError):
+        return False
+    return isinstance(error, KeyboardInterrupt) or was_interrupted(error.__cause__ or error.__context__)
+
+
 def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 

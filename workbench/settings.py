@@ -14,6 +14,7 @@ from workbench.errors import WorkbenchError
 
 T = TypeVar("T")
 EMAIL_ADDRESS = re.compile(r"[^\s@,;<>]+@[^\s@,;<>]+")
+SQLITE_BUSY_SECONDS = 30
 _LARGEST_YAML = 2_000_000
 _DEEPEST_YAML = 60
 

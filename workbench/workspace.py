@@ -64,9 +64,8 @@ class Workspace:
     @cached_property
     def store(self) -> Store:
         from workbench.store.database import Store
-        from workbench.store.datastores import as_datastore
 
-        return Store(as_datastore(self.settings.store or "sqlite:///workbench.db"), self.path)
+        return Store(self.settings.store, self.path)
 
     @cached_property
     def accounts(self) -> Accounts:

@@ -7,14 +7,20 @@ import pytest
 
 # Dies just before its nth call that changes a file or commits, so the moments that matter are all tried.
 _DYING = """
-import os, signal, sys, sqlalchemy
+import functools, os, signal, sqlite3, sys
 left = int(sys.argv[1])
 def step(*_):
     global left
     left -= 1
     if not left:
         os.kill(os.getpid(), signal.SIGKILL)
-sqlalchemy.event.listen(sqlalchemy.Engine, "commit", step)
+class Connection(sqlite3.Connection):
+    def commit(self):
+        if self.total_changes != getattr(self, "committed", 0):
+            step()
+        self.committed = self.total_changes
+        super().commit()
+sqlite3.connect = sqlite3.dbapi2.connect = functools.partial(sqlite3.connect, factory=Connection)
 sys.addaudithook(lambda event, _: event in ("os.rename", "os.link", "shutil.rmtree") and step())
 import workbench as wb
 """

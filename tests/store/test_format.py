@@ -1,4 +1,6 @@
 import pkgutil
+import subprocess
+import sys
 from importlib import import_module
 
 import pytest
@@ -28,3 +30,20 @@ def test_a_workspace_from_a_newer_release_is_refused(ws):
         connection.exec_driver_sql("update alembic_version set version_num = '9999'")
     with pytest.raises(wb.WorkbenchError, match="newer release"):
         wb.Workspace(ws.path).store  # noqa: B018
+
+
+def test_a_run_on_files_does_not_import_sqlalchemy(ws, tmp_path):
+    ws.run(wb.Flow("first"))
+    program = (
+        "import sys, workbench as wb\n"
+        "wb.Workspace().run(wb.Flow('f').sql('A', 'select 1').audit('A').rule('$Count_A = 1'))\n"
+        "assert 'sqlalchemy' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+    assert ws.history("f")["status"].tolist() == ["Passed"]
+
+
+def test_a_damaged_store_is_named(ws):
+    (ws.path / "workbench.db").write_text("not a database, " * 100)
+    with pytest.raises(wb.WorkbenchError, match=r"workbench\.db: file is not a database"):
+        ws.history()

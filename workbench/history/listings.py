@@ -13,7 +13,7 @@ from workbench.audit.exact import Exact
 from workbench.calls import public
 from workbench.errors import WorkbenchError
 from workbench.history import pages
-from workbench.history.records import IN_BASELINE, Records
+from workbench.history.records import Records
 from workbench.history.run import Run
 from workbench.store.tables.history import run_labels, run_verdicts, runs
 
@@ -55,7 +55,7 @@ class History:
         import pandas as pd
 
         shown = (run_labels.c.short_label.label("label"), run_labels.c.kind, run_labels.c.value)
-        query = sa.select(*_RUN, IN_BASELINE.label("in_baseline"), *shown).join(run_labels)
+        query = sa.select(*_RUN, pages.IN_BASELINE.label("in_baseline"), *shown).join(run_labels)
         if label:
             query = query.where((run_labels.c.label == label) | (run_labels.c.short_label == label))
         frame = self._frame(query, flow, last, until)

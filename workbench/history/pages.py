@@ -10,12 +10,13 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from workbench.audit.exact import Exact
-from workbench.history.records import IN_BASELINE
+from workbench.history import records
 from workbench.rules import Value
 from workbench.rules.scope import BASELINE_RUNS
 from workbench.rules.trends import runs_that_count, usual_range
 from workbench.store.tables.history import run_labels, run_verdicts, runs
 
+IN_BASELINE = sa.literal_column(records.IN_BASELINE, sa.Boolean)
 _NUMBERS = ("int", "Decimal")
 _DULL = ("$CountError_", "$Checksum_", "$Rows_")
 """Labels whose trend says little come last."""

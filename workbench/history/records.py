@@ -1,10 +1,9 @@
-"""Writing runs to the store, and reading them back whole."""
+"""Writing runs to the store, and reading them back whole. It is plain SQL: `store.plain_sql` says why."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import msgspec
-import sqlalchemy as sa
 from msgspec.structs import replace
 
 from workbench.audit.points import Measurement
@@ -13,10 +12,11 @@ from workbench.errors import WorkbenchError
 from workbench.history.run import Acceptance, ActionReport, Run
 from workbench.rules.scope import BASELINE_RUNS
 from workbench.store.database import Store
-from workbench.store.tables.history import run_documents, run_labels, run_verdicts, runs
+from workbench.store.plain_sql import PlainSql, read_time, stored_time
 
-IN_BASELINE = runs.c.status.in_(["Passed", "Information Collected"]) | runs.c.accepted
-_UNWELL = runs.c.status.in_(["Error", "Running"])
+IN_BASELINE = "(runs.status in ('Passed', 'Information Collected') or runs.accepted)"
+_UNWELL = "status in ('Error', 'Running')"
+_LARGEST_ID = 2**31 - 1
 _PURGED_AT_ONCE = 50
 
 
@@ -25,70 +25,62 @@ class Records:
         self.store = store
 
     def begin(self, run: Run, token: str) -> Run:
-        with self.store.write() as connection:
-            number = connection.scalar(_INSERT_RUN, {**_summary(run), "token": token})
-            run = replace(run, id=number)
-            connection.execute(_INSERT_DOCUMENT, {"run_id": number, "document": _json(run)})
+        """The run, with its number. `token` marks it as unfinished until it is saved with its end."""
+        with self.store.plain_sql(write=True) as sql:
+            sql.insert("runs", [{**_summary(run), "token": token}])
+            run = replace(run, id=sql.last_id())
+            sql.insert("run_documents", [{"run_id": run.id, "document": _json(run)}])
         return run
 
     def save(self, run: Run, *, with_results: bool = False) -> None:
         """`with_results` also writes its labels and verdicts to the tables that listings read."""
-        with self.store.write() as connection:
-            _update(connection, run)
+        with self.store.plain_sql(write=True) as sql:
+            _update(sql, run)
             if with_results:
-                _replace_results(connection, run)
+                _replace_results(sql, run)
 
     def add_action(self, number: int, action: ActionReport) -> None:
-        with self.store.write() as connection:
-            run = _get(connection, number, to_change=True)
-            _update(connection, replace(run, actions=(*run.actions, action)))
+        with self.store.plain_sql(write=True) as sql:
+            run = _get(sql, number, to_change=True)
+            _update(sql, replace(run, actions=(*run.actions, action)))
 
     def get(self, number: int) -> Run:
-        with self.store.read() as connection:
-            return _get(connection, number)
+        with self.store.plain_sql() as sql:
+            return _get(sql, number)
 
     def latest(self, flow: str) -> Run | None:
-        with self.store.read() as connection:
-            number = connection.scalar(sa.select(sa.func.max(runs.c.id)).where(runs.c.flow == flow))
-            return None if number is None else _get(connection, number)
+        found = self._runs("flow = :flow order by id desc limit 1", flow=flow)
+        return found[0] if found else None
 
-    def unfinished(self) -> Sequence[sa.Row[int, str, str]]:
-        with self.store.read() as connection:
-            return connection.execute(_UNFINISHED).all()
+    def unfinished(self) -> list[tuple[int, str, str]]:
+        """The number, the flow and the token of each."""
+        with self.store.plain_sql() as sql:
+            return sql.rows("select id, flow, token from runs where token > ''")
 
     def broken_while_publishing(self, flow: str) -> list[Run]:
         """The runs that got as far as publishing and have not ended well."""
-        query = sa.select(runs.c.id).where(
-            runs.c.flow == flow, _UNWELL, runs.c.targets.not_in(["", "untouched"])
-        )
-        with self.store.read() as connection:
-            return [_get(connection, number) for number in connection.scalars(query).all()]
+        return self._runs(f"flow = :flow and {_UNWELL} and targets not in ('', 'untouched')", flow=flow)
 
     def loaded_after(self, run: Run, mentioning: str = "") -> bool:
         """Whether a later run of its flow, whose record holds that text, published and ended well."""
-        later = (runs.c.flow == run.flow, runs.c.id > run.id, ~_UNWELL, runs.c.targets == "published")
-        query = (
-            sa.select(runs.c.id)
-            .join(run_documents)
-            .where(*later, run_documents.c.document.contains(mentioning))
-        )
-        with self.store.read() as connection:
-            return connection.scalar(query.limit(1)) is not None
+        query = f"""
+            select id from runs join run_documents on run_id = id
+            where flow = :flow and id > :id and not {_UNWELL} and targets = 'published'
+            and document like :text limit 1
+        """
+        with self.store.plain_sql() as sql:
+            return bool(sql.rows(query, flow=run.flow, id=run.id, text=f"%{mentioning}%"))
 
     def baseline(self, flow: str, now: Measurement) -> list[tuple[datetime, Measurement]]:
         """Newest first. A label that measured something else under this name does not count."""
-        query = (
-            sa.select(runs.c.started_at, run_labels.c.measurement)
-            .join(run_labels)
-            .where(runs.c.flow == flow, IN_BASELINE, run_labels.c.label == now.names[-1])
-            .order_by(runs.c.id.desc())
-            .limit(GROUPED_BASELINE_RUNS if now.by else BASELINE_RUNS)
-        )
-        with self.store.read() as connection:
-            found = [
-                (time, msgspec.json.decode(text, type=Measurement))
-                for time, text in connection.execute(query)
-            ]
+        query = f"""
+            select started_at, measurement from runs join run_labels on run_id = id
+            where flow = :flow and {IN_BASELINE} and label = :label
+            order by id desc limit {GROUPED_BASELINE_RUNS if now.by else BASELINE_RUNS}
+        """
+        with self.store.plain_sql() as sql:
+            rows = sql.rows(query, flow=flow, label=now.names[-1])
+        found = [(read_time(time), msgspec.json.decode(text, type=Measurement)) for time, text in rows]
         return [
             (time, each if each.by == now.by else replace(each, by=(), groups=()))
             for time, each in found
@@ -99,13 +91,8 @@ class Records:
         """The verdicts, each saying in which earlier run it began to fail."""
         if not any(verdict.fails for verdict in verdicts):
             return tuple(verdicts)
-        last_judged = (
-            sa.select(runs.c.id).where(runs.c.flow == flow, runs.c.rules > 0).order_by(runs.c.id.desc())
-        )
-        with self.store.read() as connection:
-            number = connection.scalar(last_judged.limit(1))
-            before = _get(connection, number).failures if number else []
-        since = {verdict.rule: verdict.failing_since or number for verdict in before}
+        last_judged = self._runs("flow = :flow and rules > 0 order by id desc limit 1", flow=flow)
+        since = {each.rule: each.failing_since or run.id for run in last_judged for each in run.failures}
         return tuple(
             replace(each, failing_since=since.get(each.rule)) if each.fails else each for each in verdicts
         )
@@ -113,34 +100,32 @@ class Records:
     def accept(self, number: int, by: str, reason: str) -> Run:
         if not reason.strip():
             raise WorkbenchError("Give the reason why this run's figures are right.")
-        with self.store.write() as connection:
-            run = _get(connection, number, to_change=True)
+        with self.store.plain_sql(write=True) as sql:
+            run = _get(sql, number, to_change=True)
             if run.status != "Failed" or run.accepted:
                 state = "was accepted already" if run.accepted else f"has the status {run.status}"
                 raise WorkbenchError(f"Run {number} {state}. Only a failed run can be accepted.")
             run = replace(run, accepted=Acceptance(by, reason, datetime.now(UTC)))
-            _update(connection, run)
+            _update(sql, run)
         return run
 
     def purge_rows(self, before: datetime) -> int:
         """Drop the row values of runs that began before then. Figures and verdicts stay."""
-        old = sa.select(runs.c.id).where(runs.c.started_at < before, runs.c.token.is_(None))
-        with self.store.read() as connection:
-            numbers = connection.scalars(old).all()
+        with self.store.plain_sql() as sql:
+            old = sql.rows(
+                "select id from runs where started_at < :t and token is null", t=stored_time(before)
+            )
         purged = 0
-        for start in range(0, len(numbers), _PURGED_AT_ONCE):
-            with self.store.write() as connection:
-                purged += sum(
-                    _purge(connection, number) for number in numbers[start : start + _PURGED_AT_ONCE]
-                )
+        for start in range(0, len(old), _PURGED_AT_ONCE):
+            with self.store.plain_sql(write=True) as sql:
+                purged += sum(_purge(sql, number) for (number,) in old[start : start + _PURGED_AT_ONCE])
         return purged
 
-
-_INSERT_RUN = runs.insert().returning(runs.c.id)
-_INSERT_DOCUMENT = run_documents.insert()
-_UPDATE_RUN = runs.update().where(runs.c.id == sa.bindparam("number"))
-_UPDATE_DOCUMENT = run_documents.update().where(run_documents.c.run_id == sa.bindparam("number"))
-_UNFINISHED = sa.select(runs.c.id, runs.c.flow, runs.c.token).where(runs.c.token > "")
+    def _runs(self, where: str, **values: object) -> list[Run]:
+        with self.store.plain_sql() as sql:
+            return [
+                _get(sql, number) for (number,) in sql.rows(f"select id from runs where {where}", **values)
+            ]
 
 
 def _json(value: msgspec.Struct) -> str:
@@ -152,20 +137,20 @@ def _storable(text: str) -> str:
     return text.replace("\0", "�")
 
 
-def _get(connection: sa.Connection, number: int, *, to_change: bool = False) -> Run:
-    query = sa.select(run_documents.c.document).where(run_documents.c.run_id == int(number))
-    document = connection.scalar(query.with_for_update() if to_change else query)
-    if document is None:
+def _get(sql: PlainSql, number: int, *, to_change: bool = False) -> Run:
+    query = f"select document from run_documents where run_id = :id {sql.for_update if to_change else ''}"
+    found = sql.rows(query, id=min(int(number), _LARGEST_ID))
+    if not found:
         raise WorkbenchError(f"No run {number} in this workspace. Its history lists the runs.")
-    return msgspec.json.decode(document, type=Run)
+    return msgspec.json.decode(found[0][0], type=Run)
 
 
-def _purge(connection: sa.Connection, number: int) -> bool:
-    run = _get(connection, number, to_change=True)
+def _purge(sql: PlainSql, number: int) -> bool:
+    run = _get(sql, number, to_change=True)
     bare = run.without_rows()
     if bare != run:
-        _update(connection, bare)
-        _replace_results(connection, bare)
+        _update(sql, bare)
+        _replace_results(sql, bare)
     return bare != run
 
 
@@ -174,8 +159,8 @@ def _summary(run: Run) -> dict[str, object]:
     return {
         "flow": run.flow,
         "status": run.status,
-        "started_at": run.started_at,
-        "finished_at": run.finished_at,
+        "started_at": stored_time(run.started_at),
+        "finished_at": run.finished_at and stored_time(run.finished_at),
         "rules": len(run.verdicts),
         "failed_rules": len(run.failures),
         "targets": "partly published" if len(fates) > 1 else "".join(fates),
@@ -183,13 +168,14 @@ def _summary(run: Run) -> dict[str, object]:
     }
 
 
-def _update(connection: sa.Connection, run: Run) -> None:
-    ended = {"token": None} if run.finished_at else {}
-    connection.execute(_UPDATE_RUN, {"number": run.id, **_summary(run), **ended})
-    connection.execute(_UPDATE_DOCUMENT, {"number": run.id, "document": _json(run)})
+def _update(sql: PlainSql, run: Run) -> None:
+    values = _summary(run) | ({"token": None} if run.finished_at else {})
+    changes = ", ".join(f"{column} = :{column}" for column in values)
+    sql.rows(f"update runs set {changes} where id = :id", id=run.id, **values)
+    sql.rows("update run_documents set document = :text where run_id = :id", id=run.id, text=_json(run))
 
 
-def _replace_results(connection: sa.Connection, run: Run) -> None:
+def _replace_results(sql: PlainSql, run: Run) -> None:
     labels = [
         {
             "run_id": run.id,
@@ -212,7 +198,6 @@ def _replace_results(connection: sa.Connection, run: Run) -> None:
         }
         for position, each in enumerate(run.without_rows().verdicts)
     ]
-    for table, rows in ((run_labels, labels), (run_verdicts, verdicts)):
-        connection.execute(table.delete().where(table.c.run_id == run.id))
-        if rows:
-            connection.execute(table.insert(), rows)
+    for table, rows in (("run_labels", labels), ("run_verdicts", verdicts)):
+        sql.rows(f"delete from {table} where run_id = :id", id=run.id)
+        sql.insert(table, rows)

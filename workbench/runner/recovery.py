@@ -45,7 +45,7 @@ class Recovery:
             yield scratch
 
     def settle_all(self) -> None:
-        for flow in {row.flow for row in self._records.unfinished()}:
+        for flow in {flow for _, flow, _ in self._records.unfinished()}:
             with suppress(Timeout), FileLock(f"{self._home(flow)}.lock", timeout=0):
                 self._settle(flow, {})
 

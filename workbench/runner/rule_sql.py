@@ -3,12 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import sqlalchemy as sa
-
 from workbench.errors import WorkbenchError
 from workbench.rules import Parameter, Statement
 from workbench.settings import Datastore
-from workbench.store.datastores import database_errors, find_datastore, is_url, open_engine
 
 _LONGEST_LOCK_WAIT = "60s"
 
@@ -32,6 +29,10 @@ class RuleSql:
         return answer
 
     def _first_value(self, name: str, statement: Statement) -> object:
+        import sqlalchemy as sa
+
+        from workbench.store.datastores import database_errors, find_datastore, is_url, open_engine
+
         if is_url(name):
             raise WorkbenchError("sql() takes the name of a datastore in workspace.yaml, not a URL.")
         engine = open_engine(find_datastore(name, self._datastores), self._folder)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from workbench.audit.points import Measurement
 from workbench.engine.session import Session
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, was_interrupted
 from workbench.flows.flow import Flow
 from workbench.flows.parts import TargetObject
 from workbench.flows.writing import definition
@@ -140,8 +140,9 @@ class Running:
 
     def _break(self, error: BaseException) -> None:
         """Records the run as an Error. Raises if the caller must get another error than this one."""
-        plain = "The run was interrupted." if isinstance(error, KeyboardInterrupt) else without_values(error)
-        hidden = self.flow.flattened.sensitive_columns or not isinstance(error, Exception)
+        interrupted = was_interrupted(error) or isinstance(error, SystemExit)
+        plain = "The run was interrupted." if interrupted else without_values(error)
+        hidden = self.flow.flattened.sensitive_columns or interrupted
         if not self._results_saved:
             self._note(objects=object_reports(self.flow, self.execution))
         self.run = self.site.recovery.settled(self.run, self.targets)

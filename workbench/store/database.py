@@ -1,38 +1,58 @@
 """The workspace's store: transactions on SQLite or PostgreSQL."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from __future__ import annotations
 
-import sqlalchemy as sa
+import sqlite3
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from workbench.errors import WorkbenchError
-from workbench.settings import Datastore
-from workbench.store.datastores import database_errors, open_engine
+from workbench.settings import SQLITE_BUSY_SECONDS, Datastore
+from workbench.store.plain_sql import PlainSql, Values
+
+if TYPE_CHECKING:
+    import sqlalchemy as sa
 
 FORMAT = "0003"
 """The newest migration. Knowing it here saves importing Alembic at every start."""
+OWN_FILE = "workbench.db"
 
 
 class Store:
-    def __init__(self, datastore: Datastore, folder: Path) -> None:
-        self.engine = open_engine(datastore, folder)
-        self.is_sqlite = self.engine.dialect.name == "sqlite"
-        if self.engine.dialect.name not in ("sqlite", "postgresql"):
-            raise WorkbenchError("The store is kept in SQLite or PostgreSQL. Change store in workspace.yaml.")
-        if self.is_sqlite:
-            sa.event.listen(self.engine, "connect", _prepare_sqlite)
-        with self.read() as connection:
-            current = stored_format(connection) == FORMAT
+    """With no `datastore`, it is the workspace's own SQLite file."""
+
+    def __init__(self, datastore: str | Datastore | None, folder: Path) -> None:
+        self._datastore, self._folder = datastore, folder
+        self._idle: list[sqlite3.Connection] = []
+        weakref.finalize(self, _close_all, self._idle)
+        self.is_sqlite = not datastore or self.engine.dialect.name == "sqlite"
+        with self.plain_sql() as sql:
+            current = stored_format(sql) == FORMAT
         if not current:
             from workbench.store.upgrade import upgrade
 
             upgrade(self)
 
+    @cached_property
+    def engine(self) -> sa.Engine:
+        from sqlalchemy import event
+
+        from workbench.store.datastores import as_datastore, open_engine
+
+        engine = open_engine(as_datastore(self._datastore or f"sqlite:///{OWN_FILE}"), self._folder)
+        if engine.dialect.name == "sqlite":
+            event.listen(engine, "connect", lambda connection, _: _prepare_sqlite(connection))
+        elif engine.dialect.name != "postgresql":
+            raise WorkbenchError("The store is kept in SQLite or PostgreSQL. Change store in workspace.yaml.")
+        return engine
+
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        with database_errors(self.engine), self.engine.connect() as connection:
+        with self._errors(), self.engine.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("begin")
             yield connection
@@ -45,14 +65,30 @@ class Store:
 
         SQLite admits one writer at a time. On PostgreSQL, lock the rows that a decision rests on.
         """
-        with database_errors(self.engine), self.engine.begin() as connection:
+        with self._errors(), self.engine.begin() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("begin immediate")
             yield connection
 
+    @contextmanager
+    def plain_sql(self, *, write: bool = False) -> Iterator[PlainSql]:
+        """As `read` or `write`, for those who do without SQLAlchemy's tables."""
+        if self._datastore:
+            with self.write() if write else self.read() as connection:
+                yield plain_sql_on(connection)
+            return
+        try:
+            with self._own_file() as own:
+                own.execute("begin immediate" if write else "begin")
+                yield PlainSql(partial(_execute_in_sqlite, own), is_sqlite=True)
+                own.commit()
+        except sqlite3.Error:
+            with self._errors():
+                raise
+
     def erase_deleted(self) -> None:
         """Deleted rows linger in a database's free pages and in its log until these are rewritten."""
-        with database_errors(self.engine), self.engine.connect() as connection:
+        with self._errors(), self.engine.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("vacuum")
                 if connection.exec_driver_sql("pragma wal_checkpoint(truncate)").scalar():
@@ -61,17 +97,58 @@ class Store:
                 connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("vacuum")
 
     def close(self) -> None:
+        _close_all(self._idle)
         self.engine.dispose()
 
+    def _errors(self) -> AbstractContextManager[None]:
+        from workbench.store.datastores import database_errors
 
-def stored_format(connection: sa.Connection) -> str | None:
-    if not connection.dialect.has_table(connection, "alembic_version"):
-        return None
-    return connection.exec_driver_sql("select version_num from alembic_version").scalar()
+        return database_errors(self.engine)
+
+    @contextmanager
+    def _own_file(self) -> Iterator[sqlite3.Connection]:
+        """Connections are kept, because closing the last one rewrites the file."""
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = sqlite3.connect(
+                self._folder / OWN_FILE, SQLITE_BUSY_SECONDS, check_same_thread=False
+            )
+            _prepare_sqlite(connection)
+        try:
+            yield connection
+        finally:
+            connection.rollback()
+            self._idle.append(connection)
 
 
-def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+def plain_sql_on(connection: sa.Connection) -> PlainSql:
+    from sqlalchemy import text
+
+    def execute(statement: str, values: Sequence[Values]) -> list[Any]:
+        result = connection.execute(text(statement), values)
+        return list(result) if result.returns_rows else []
+
+    return PlainSql(execute, connection.dialect.name == "sqlite")
+
+
+def stored_format(sql: PlainSql) -> str | None:
+    in_sqlite = "select max(name) from sqlite_master where name = 'alembic_version'"
+    [(table,)] = sql.rows(in_sqlite if sql.is_sqlite else "select to_regclass('alembic_version')")
+    return sql.rows("select max(version_num) from alembic_version")[0][0] if table else None
+
+
+def _execute_in_sqlite(connection: sqlite3.Connection, statement: str, values: Sequence[Values]) -> list[Any]:
+    return [row for each in values for row in connection.execute(statement, each).fetchall()]
+
+
+def _prepare_sqlite(connection: sqlite3.Connection) -> None:
     # The driver's own transactions begin too late to protect a read that a write depends on.
     connection.isolation_level = None
     connection.execute("pragma synchronous = full")
     connection.execute("pragma foreign_keys = on")
+
+
+def _close_all(connections: list[sqlite3.Connection]) -> None:
+    while connections:
+        connections.pop().close()

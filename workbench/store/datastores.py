@@ -8,7 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError, unknown
-from workbench.settings import Datastore
+from workbench.settings import SQLITE_BUSY_SECONDS, Datastore
 
 _EXTRAS = {"psycopg": "postgresql", "pymysql": "mysql"}
 _DRIVERS = {
@@ -19,7 +19,6 @@ _DRIVERS = {
 }
 """A URL that names no driver gets the one that the extra installs."""
 _CONNECT_SECONDS = 15
-_SQLITE_BUSY_SECONDS = 30
 
 
 class DatabaseError(WorkbenchError):
@@ -91,7 +90,7 @@ def open_engine(datastore: Datastore, folder: Path) -> sa.Engine:
     try:
         if url.get_backend_name() == "sqlite":
             path = str(folder / url.database) if url.database else None
-            timeout = datastore.timeout_seconds or _SQLITE_BUSY_SECONDS
+            timeout = datastore.timeout_seconds or SQLITE_BUSY_SECONDS
             return sa.create_engine(url.set(database=path), connect_args={"timeout": timeout})
         return sa.create_engine(url, connect_args=_time_limits(url, datastore), pool_pre_ping=True)
     except ImportError as error:

@@ -8,7 +8,7 @@ from alembic.script import ScriptDirectory
 from filelock import FileLock
 
 from workbench.errors import WorkbenchError
-from workbench.store.database import Store, stored_format
+from workbench.store.database import Store, plain_sql_on, stored_format
 from workbench.store.datastores import database_errors
 
 _UPGRADE_LOCK = 0x57424E43
@@ -31,7 +31,7 @@ def upgrade(store: Store) -> None:
     with store.write() as connection:
         if not store.is_sqlite:
             connection.exec_driver_sql(f"select pg_advisory_xact_lock({_UPGRADE_LOCK})")
-        found = stored_format(connection)
+        found = stored_format(plain_sql_on(connection))
         if found is not None and found not in known:
             raise WorkbenchError(
                 f"This workspace is from a newer release (format {found}). Upgrade the workbench to open it."
