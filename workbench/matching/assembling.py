@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.matching import doubts
 from workbench.matching.arrays import Flags, Floats, Ints, components, firsts, joined, packed, unpacked
-from workbench.matching.cautions import APART, REVIEW
+from workbench.matching.cautions.signs import APART, REVIEW
 from workbench.matching.comparing import compare
 from workbench.matching.decisions import Decisions
 from workbench.matching.earlier import Earlier
@@ -72,20 +72,13 @@ def assemble(scored: Scored, rules: Rules, decisions: Decisions, earlier: Earlie
     joins = tree.join_between(scored.original[members], scored.original[master[members]])[0]
     probability[members] = doubts.confidence(tree, scored, forced)[joins]
     probability[copies] = np.minimum(probability[copies], np.maximum(likeness, EVEN))
-    # What a reviewer, a decisive column or an earlier run has joined is not asked about again.
-    left, right = unpacked(forced)
-    held = labels[left] == labels[right]
-    proven = rules.proven(originals, copies)
-    vouched = components(
-        size, joined([everyone, left[held], originals[proven]]), joined([start, right[held], copies[proven]])
-    )
     suspected = suspicions(scored, labels)
-    blamed = _blamed(suspected, vouched, master, probability)
+    proven = joined([forced, packed(originals, copies)[rules.proven(originals, copies)]])
+    blamed = _blamed(suspected, _vouched(start, proven, labels), master, probability)
     probability[blamed] = np.minimum(probability[blamed], REVIEW)
     scores = score_of(probability)
-    reviewed = np.bincount(labels, scores <= SURE, size) > 0
-    near_misses, doubtful = doubts.near_misses(scored, labels, forbidden, active, reviewed)
-    undecided = (start != start[master]) & (master != everyone)
+    undecided = start != start[master]
+    near_misses, doubtful = doubts.near_misses(scored, labels, forbidden, active, undecided, scores)
     scores[_bearers(doubtful, labels, undecided, scores)] = _BESIDE_A_NEAR_MISS
     scores = np.where(np.isnan(earlier.scores), scores, earlier.scores)
     return Assembled(
@@ -124,12 +117,19 @@ def _masters(scored: Scored, labels: Ints, earlier: Earlier) -> Ints:
     given = [field for field in scored.scale.fields if field.role == "given"]
     initial = sum((lengths(field.values) == 1)[field.codes[rows]] for field in given)
     in_core = ties >= best[labels[rows]] - 0.02
-    # An earlier group is led by one of its own, even if its master has been taken out.
-    newcomer = earlier.numbers[rows] == 0
-    chosen = rows[firsts(labels[rows], ~earlier.masters[rows], newcomer, ~in_core, initial - 2 * filled)]
+    # An earlier group is led by its surest record if its master has been taken out.
+    seniority = np.where(earlier.masters, np.inf, np.nan_to_num(earlier.scores))[rows]
+    chosen = rows[firsts(labels[rows], -seniority, ~in_core, initial - 2 * filled)]
     master_of = np.arange(size)
     master_of[labels[chosen]] = chosen
     return master_of[labels]
+
+
+def _vouched(start: Ints, proven: Ints, labels: Ints) -> Ints:
+    """One number for the records that a reviewer, an earlier run or a decisive column has joined."""
+    left, right = unpacked(proven)
+    held = labels[left] == labels[right]
+    return components(len(start), joined([np.arange(len(start)), left[held]]), joined([start, right[held]]))
 
 
 def _blamed(suspected: list[Suspicion], vouched: Ints, master: Ints, probability: Floats) -> Ints:

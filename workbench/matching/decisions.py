@@ -28,18 +28,29 @@ def read_decisions(given: object, records: Records) -> Decisions:
     table, columns, _ = read_table(given)
 
     def column(name: str) -> strings.Texts:
-        if name.endswith("source") and name not in table.column_names:
+        if name.endswith("source") and name not in map(str.casefold, table.column_names):
             return pa.repeat(pa.scalar("", strings.TEXT), table.num_rows)
         return as_text(table[find_column(columns, name, "the decisions").name])
 
     words = column("decision")
     if len(odd := words.filter(~strings.is_in(words, ["match", "unmatch"]))):
         raise WorkbenchError(f"A decision is 'match' or 'unmatch', not {odd[0].as_py()!r}.")
-    left, right = (records.find(column(f"{side}_source"), column(f"{side}_id")) for side in ("left", "right"))
-    found = (left >= 0) & (right >= 0)
-    notes = [f"{(~found).sum():,} of the decisions name a record that is not in this table."] * (
-        not found.all()
-    )
+
+    def named(side: str) -> Ints:
+        sources, ids = column(f"{side}_source"), column(f"{side}_id")
+        numbers = records.find(sources, ids)
+        unsourced = ids.filter((numbers < 0) & (strings.lengths(sources) == 0))
+        if len(unclear := unsourced.filter(pc.is_in(unsourced, records.ids))):
+            raise WorkbenchError(
+                f"A decision names the id {unclear[0]}, which several sources have. "
+                f"Say which in the column {side}_source."
+            )
+        return numbers
+
+    left, right = named("left"), named("right")
+    found, notes = (left >= 0) & (right >= 0), []
+    if not found.all():
+        notes.append(f"{(~found).sum():,} of the decisions name a record that is not in this table.")
     rows = np.flatnonzero(found & (left != right))[::-1]
     latest = rows[np.sort(np.unique(packed(left[rows], right[rows]), return_index=True)[1])]
     left, right = unpacked(packed(left[latest], right[latest]))

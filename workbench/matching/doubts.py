@@ -3,10 +3,10 @@
 import numpy as np
 
 from workbench.matching.arrays import Flags, Floats, Ints, among, joined, packed, run_starts, unpacked
-from workbench.matching.cautions import REVIEW
+from workbench.matching.cautions.signs import REVIEW
 from workbench.matching.linkage import Tree
 from workbench.matching.pairing import Scored
-from workbench.matching.scores import EVEN, from_logit, logit
+from workbench.matching.scores import EVEN, SURE, from_logit, logit
 
 _LISTED, _NEAR = 0.25, 0.45
 """The mean probabilities from which a near miss is listed, and from which it sends the group to review."""
@@ -39,12 +39,12 @@ def confidence(tree: Tree, scored: Scored, forced: Ints) -> Floats:
 
 
 def near_misses(
-    scored: Scored, labels: Ints, forbidden: Ints, active: Flags, reviewed: Flags
+    scored: Scored, labels: Ints, forbidden: Ints, active: Flags, undecided: Flags, scores: Floats
 ) -> tuple[Ints, Ints]:
     """The best pair between each record and each group that it nearly joined, and the records left in doubt.
 
     A record is in doubt if its group nearly joined another, or it fits another about as well as its own.
-    Of two groups that nearly joined only one is put in doubt, and none if either is `reviewed` anyway.
+    Of two groups that nearly joined one is enough for a reviewer to see, if it has an `undecided` record.
     """
     left, right = unpacked(scored.pairs)
     sizes, inside = np.bincount(labels, active, len(labels)), labels[left] == labels[right]
@@ -63,8 +63,10 @@ def near_misses(
     meeting = np.unique(labels[record].astype(np.int64) << 32 | labels[other], return_inverse=True)[1]
     nearly_joined = np.bincount(meeting, fit)[meeting] / sizes[labels[record]] >= _NEAR
     mine, theirs = labels[record], labels[other]
-    alone = np.bincount(labels)[theirs] == 1
-    nearly_joined &= alone | (~reviewed[theirs] & (mine < theirs))
+    reviewable, reviewed = (
+        np.bincount(labels, some) > 0 for some in (undecided, undecided & (scores <= SURE))
+    )
+    nearly_joined &= ~reviewable[theirs] | (~reviewed[theirs] & (mine < theirs))
     torn = (fit >= EVEN) & (logit(fit) >= logit(np.minimum(own[record], _BEST_PARTNER)) - 1)
     listed = fit >= _LISTED
     return np.unique(packed(record[listed], other[listed])), record[listed & (nearly_joined | torn)]

@@ -9,7 +9,7 @@ import numpy as np
 from workbench.matching.arrays import Flags, Ints, distinct
 from workbench.matching.fields import strings
 from workbench.matching.fields.phrases import Organisation
-from workbench.matching.fields.wording import Wording
+from workbench.matching.fields.wording import Difference, Wording
 
 _RARER = 3
 _LONG_NAME, _FILLER_NAMES, _FILLER_SHARE = 3, 20, 0.05
@@ -37,7 +37,7 @@ def other_firms(
 
 
 def _read(names: Organisation, groups: Ints, one: Ints, other: Ints) -> tuple[Flags, Flags]:
-    """If either name has words of its own, and if those tell two organisations apart."""
+    """If either name has words or numbers of its own, and if those tell two organisations apart."""
     wording = names.wording
     asked = np.column_stack([groups, np.minimum(one, other), np.maximum(one, other)])
     pairs, places = np.unique(asked, axis=0, return_inverse=True)
@@ -55,7 +55,7 @@ def _read(names: Organisation, groups: Ints, one: Ints, other: Ints) -> tuple[Fl
             rivals = far or (bool(mine and theirs) and _rivals(wording, first, second, mine, theirs))
             # "Larch Trust - Oak School" shows that Larch Trust and Oak School are one.
             rivals = rivals and all(holders[a].isdisjoint(holders[b]) for a in mine for b in theirs)
-            found.append((bool(mine or theirs), rivals))
+            found.append((wording.difference(first, second) != Difference.NONE, rivals))
     worded, rival = np.array(found, bool).reshape(-1, 2)[places.ravel()].T
     return worded, rival
 

@@ -8,17 +8,19 @@ from workbench.matching.fields.knowledge import words
 
 NAME, AMOUNT, BOOKKEEPING = "name", "amount", "bookkeeping"
 AGE, BIRTH, PERSONAL_ID, TITLE = "age", "birth", "personal id", "title"
+FEATURES = words("type typ version weight length")
+"""These say nothing about who someone is, but tell the variants of a thing apart."""
 
 # The first entry that fits wins. A word of six letters or more also fits inside a longer one.
 _HINTS = {
     BOOKKEEPING: """created updated modified loaded load inserted imported changed timestamp etl batch
-        status type typ flag active note notes comment comments remark remarks bemerkung segment tier
+        prefix status type typ flag active note notes comment comments remark remarks bemerkung segment tier
         version since signup registered joined login last_seen last_order last_contact last_visit
         last_purchase valid_from valid_to expiry expires erdat aedat angelegt erstellt geaendert
-        geandert creation modification creado actualizado alta salutation anrede prefix password
+        geandert creation modification creado actualizado alta password
         true_entity cluster row index unnamed source src system origin quelle origen fuente dataset
         file filename manager agent salesperson sales_rep assigned betreuer ernam aenam mandt ktokd ktokk
-        loevm sperr sortl mcod anred spras""",
+        loevm sperr sortl mcod spras""",
     AMOUNT: """amount price total balance revenue salary income cost qty quantity sum spend score
         count betrag preis umsatz saldo montant prix importe precio importo prezzo valor bedrag kwota
         summa latitude longitude lat lon lng weight discount limit points length duration""",
@@ -43,7 +45,8 @@ _HINTS = {
         direccion domicilio indirizzo via endereco rua morada logradouro straat adres adress
         huisnummer gata ulica ulitsa osoite huisnr cim utca alamat house apartment apt flat suite road
         住所 地址 주소""",
-    "gender": "gender sex geschlecht sexe sexo sesso genero geslacht plec pol cinsiyet 性別 性别",
+    "gender": """gender sex geschlecht sexe sexo sesso genero geslacht plec pol cinsiyet salutation
+        anrede anred civilite 性別 性别""",
     PERSONAL_ID: """ssn soc_sec social passport licence license national tax vat tin ein nino nhs dni
         nif nie cif cpf cnpj piva bsn pesel inn siren siret fiscale personnummer steuer ustid lei duns
         stceg stcd ust idnr mwst tva btw iva kvk nip abn iban isbn ean gtin upc doi""",
@@ -76,9 +79,12 @@ _HINTS = {
 _WORDS = {hint: words(text) for hint, text in _HINTS.items()}
 
 
+def words_in(header: str) -> list[str]:
+    return re.findall("[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", anyascii(header)).lower())
+
+
 def hint_in(header: str) -> str | None:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", anyascii(header))
-    parts = re.findall("[a-z]+", spaced.lower())
+    parts = words_in(header)
     phrase, run = f" {' '.join(parts)} ", "".join(parts)
 
     def fits(word: str) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from workbench.matching.arrays import Flags, Floats, Ints, in_parallel, unpacked
 from workbench.matching.cautions import cautions, ceilings
 from workbench.matching.comparing import Compared, compare
-from workbench.matching.fields.comparison import Comparison
+from workbench.matching.fields.codes import Category, Code, Label
 from workbench.matching.kinds import FIELD_KINDS
 from workbench.matching.linkage import Limits
 from workbench.matching.model import MatchModel
@@ -33,14 +33,19 @@ class Rules:
 
     @staticmethod
     def read(records: Records, model: MatchModel, fields: list[Field], unique_in_source: bool) -> "Rules":
-        def codes(column: str) -> Ints:
+        def codes(column: str, placeholders: bool = True) -> Ints:
             kind = FIELD_KINDS.get(model.kinds.get(column, ""))
-            return cleaned(records.text(column), kind.comparison if kind else Comparison)[0]
+            comparison = kind.comparison if kind and kind.comparison is not Category else None
+            return cleaned(records.text(column), comparison or (Code if placeholders else Label))[0]
 
         # A field has lost the values that many strangers share, and those must decide nothing.
-        weighed = {field.columns[0]: field.codes for field in fields if field.columns == [field.name]}
+        weighed = {
+            field.columns[0]: field.codes
+            for field in fields
+            if field.columns == [field.name] and field.role in ("phone", "email", "identifier", "birth")
+        }
         return Rules(
-            {column: codes(column) + 1 for column in model.break_groups},
+            {column: codes(column, placeholders=False) + 1 for column in model.break_groups},
             {column: codes(column) for column in model.veto},
             {column: weighed[column] if column in weighed else codes(column) for column in model.decisive},
             records.source_codes if unique_in_source else None,

@@ -68,10 +68,12 @@ def fields_of(records: Records, kinds: Mapping[str, str]) -> list[Field]:
 
     jobs: list[Callable[[], list[Field]]] = []
     if having(*NAME_KINDS):
-        jobs.append(partial(_name_fields, records, {kind: having(kind) for kind in NAME_KINDS}))
+        jobs.append(
+            partial(_name_fields, records, {kind: having(kind) for kind in NAME_KINDS}, not having("gender"))
+        )
     if having("street"):
         jobs.append(partial(_street_fields, records, having("street"), set(kinds.values())))
-    if having("organisation") and not having(*NAME_KINDS):
+    if having("organisation"):
         jobs.append(partial(_form_field, records, having("organisation")[0]))
     if having("date part"):
         jobs.append(partial(_date_field, records, having("date part")))
@@ -104,18 +106,22 @@ def _built(fields: list[Field]) -> list[Field]:
     return fields
 
 
-def _name_fields(records: Records, columns: dict[str, list[str]]) -> list[Field]:
+def _name_fields(records: Records, columns: dict[str, list[str]], with_gender: bool) -> list[Field]:
     """The parts of a name share their numbering, so that swapped parts can be found."""
-    *parts, generation = name_parts(*([records.text(c) for c in columns[kind]] for kind in NAME_KINDS))
+    *parts, generation, gender = name_parts(
+        *([records.text(c) for c in columns[kind]] for kind in NAME_KINDS)
+    )
     codes, values = _numbered(pa.concat_arrays(parts))
     fields = []
     for kind, part in zip(NAME_KINDS, np.split(codes, 3), strict=False):
         origin = columns[kind] or columns["full name"]
         fields.append(Field(origin[0] if columns[kind] else kind, origin, FIELD_KINDS[kind], part, values))
     everywhere = [column for some in columns.values() for column in some]
-    return _built(fields) + _built(
-        [Field("generation", everywhere, Kind(Gender, "generation"), *_numbered(generation))]
-    )
+    fields = _built(fields)
+    fields += _built([Field("generation", everywhere, Kind(Gender, "generation"), *_numbered(generation))])
+    if with_gender and all(strings.is_in(gender, [each]).any() for each in "mf"):
+        fields += _built([Field("gender by title", everywhere, FIELD_KINDS["gender"], *_numbered(gender))])
+    return fields
 
 
 def _street_fields(records: Records, columns: list[str], known: set[str]) -> list[Field]:

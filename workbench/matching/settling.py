@@ -37,6 +37,7 @@ class Settling:
         self._addresses()
         self._shared_codes()
         self._makers_and_years()
+        self._features()
         self._further_lines()
 
     def _having(self, *kinds: str) -> list[str]:
@@ -53,6 +54,9 @@ class Settling:
 
     def _offset(self, sample: Sample, column: str) -> int:
         return list(self.choices).index(sample.column) - list(self.choices).index(column)
+
+    def _of_things(self) -> bool:
+        return bool(self._having("long text")) and not self._having("organisation", *NAME_KINDS)
 
     def _untitled_things(self) -> None:
         """With no address, a name that is no firm's, beside a maker or a person, is the title of a work."""
@@ -167,7 +171,7 @@ class Settling:
         for sample in self._open(WORD):
             if not self._having(*_NAMED):
                 self._settle(sample, "organisation")
-            elif self._having("long text") and not self._having("organisation", *NAME_KINDS):
+            elif self._of_things():
                 self._settle(sample, "category" if sample.much_repeated else "long text")
             else:
                 places = self._open("city", "postcode")
@@ -188,7 +192,7 @@ class Settling:
 
     def _makers_and_years(self) -> None:
         """Only things have them."""
-        things = self._having("long text") and not self._having("organisation", *NAME_KINDS)
+        things = self._of_things()
         for sample in self._open("maker") if not things else []:
             self._settle(sample, "category" if self._having(*_NAMED) else "long text")
         years = [
@@ -197,6 +201,12 @@ class Settling:
         for sample in years[:1] if things else []:
             if sample.hint not in (headers.BOOKKEEPING, headers.AMOUNT):
                 self._settle(sample, "year of issue")
+
+    def _features(self) -> None:
+        for sample in self._open(IGNORE) if self._of_things() else []:
+            sized = self.choices[sample.column].reason == SMALL_NUMBERS and sample.repeats
+            if sample.size and (sized or headers.FEATURES.intersection(headers.words_in(sample.column))):
+                self._settle(sample, "category", "it may tell the variants of a thing apart")
 
     def _further_lines(self) -> None:
         """NAME2 after NAME1 holds a department or a contact, which other firms have too."""

@@ -4,22 +4,26 @@ A caution looks at two records. Here their group and the whole table are known a
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from workbench.matching.aliases import GivenNames
 from workbench.matching.arrays import Flags, Floats, Ints, distinct, joined, packed, unpacked
-from workbench.matching.cautions import Excuse, cautions, conflicting, graded
-from workbench.matching.comparing import compare
-from workbench.matching.fields.phrases import Organisation
+from workbench.matching.cautions import cautions
+from workbench.matching.cautions.signs import Excuse, Signs
+from workbench.matching.fields.phrases import LongText, Organisation
 from workbench.matching.firm_names import other_firms
+from workbench.matching.judging import compared_in_parts
 from workbench.matching.pairing import Scored
-from workbench.matching.stories import PERSON
+from workbench.matching.preparing import Field
 from workbench.matching.weighing import Scale
 
 _SMALL = 3
 """So few records cannot vouch for each other."""
+_FEWEST_SYNONYMS, _SYNONYM_SHARE = 5, 0.8
+"""Two categories mean the same if they meet in so many pairs, and hardly ever meet another."""
 
 
 class Suspicion(NamedTuple):
@@ -28,17 +32,29 @@ class Suspicion(NamedTuple):
     """Packed and sorted."""
 
 
-class _Inside(NamedTuple):
-    """The pairs within groups."""
+@dataclass(frozen=True)
+class _Inside:
+    """The pairs within groups. Some of them are `chosen` by their places."""
 
+    scale: Scale
+    labels: Ints
+    """Each record's group."""
     left: Ints
     right: Ints
     probability: Floats
-    labels: Ints
-    """Each record's group."""
 
     def suspicion(self, words: str, chosen: Ints | Flags) -> Suspicion:
         return Suspicion(words, np.sort(packed(self.left[chosen], self.right[chosen])))
+
+    def signs(self, chosen: Ints) -> Signs:
+        pairs = packed(self.left[chosen], self.right[chosen])
+        return Signs(self.scale, compared_in_parts(self.scale.fields, pairs))
+
+    def unequal(self, field: Field) -> tuple[Ints, Ints, Ints]:
+        """The pairs that have two values in this field, and the numbers of those."""
+        one, other = field.codes[self.left], field.codes[self.right]
+        chosen = np.flatnonzero((one != other) & (one >= 0) & (other >= 0))
+        return chosen, one[chosen], other[chosen]
 
 
 def suspicions(scored: Scored, labels: Ints) -> list[Suspicion]:
@@ -46,63 +62,73 @@ def suspicions(scored: Scored, labels: Ints) -> list[Suspicion]:
     scale = scored.scale
     copies = np.flatnonzero(scored.original != np.arange(len(labels)))
     left, right = unpacked(joined([scored.pairs, packed(scored.original[copies], copies)]))
-    # Nothing is known yet of a copy and its original.
-    probability, ceiling = (
-        np.append(some, np.zeros(len(copies))) for some in (scored.probability, scored.ceiling)
-    )
-    within = labels[left] == labels[right]
-    inside = _Inside(left[within], right[within], probability[within], labels)
+    within, ones = labels[left] == labels[right], np.ones(len(copies))
+    inside = _Inside(scale, labels, left[within], right[within], np.append(scored.probability, ones)[within])
+    # Any caution has lowered its pair's ceiling, but copies have none.
+    cautioned = np.flatnonzero(np.append(scored.ceiling < 1, ones)[within])
     names = GivenNames(scale.fields, labels) if "given" in scale.places else None
-    found = list(_cautioned(scale, inside, np.flatnonzero(ceiling[within] < 1), names))
+    found = list(_cautioned(inside, cautioned, names))
     if names:
-        found.append(_alike_names(scale, inside, names))
+        found.append(_alike_names(inside, names))
     if "title" in scale.places and not scale.linked:
-        found.append(_recurring_titles(scale, inside))
-    if "organisation" in scale.places and not scale.places.keys() & PERSON:
-        found += _other_firms(scale, inside)
+        found += [_other_categories(inside), _recurring_titles(inside)]
+    found += _other_firms(inside)
     twinned = scored.twinned[inside.left] | scored.twinned[inside.right]
-    found.append(
-        inside.suspicion("One of them has a copy in its own source, so the link is a guess.", twinned)
-    )
+    found.append(inside.suspicion("One has a copy in its own source, so the link is a guess.", twinned))
     return [suspicion for suspicion in found if len(suspicion.pairs)]
 
 
-def _cautioned(scale: Scale, inside: _Inside, chosen: Ints, names: GivenNames | None) -> Iterator[Suspicion]:
+def _cautioned(inside: _Inside, chosen: Ints, names: GivenNames | None) -> Iterator[Suspicion]:
     labels, left, right = inside.labels, inside.left[chosen], inside.right[chosen]
     best = np.zeros(len(labels))
     for side in (inside.left, inside.right):
         np.maximum.at(best, side, inside.probability)
-    has_better = inside.probability[chosen] < np.minimum(best[left], best[right])
-    vouched = has_better | (np.bincount(labels)[labels[left]] > _SMALL)
-    for caution in cautions(scale, compare(scale.fields, left, right)):
+    have_better = inside.probability[chosen] < np.minimum(best[left], best[right])
+    vouched = have_better | (np.bincount(labels)[labels[left]] > _SMALL)
+    for caution in cautions(inside.scale, inside.signs(chosen).compared):
         found = np.flatnonzero(caution.pairs)
         if caution.excuse is Excuse.OTHER_RECORDS:
             found = found[~vouched[found]]
-        elif caution.excuse is Excuse.ALIASES and names and len(found):
+        elif caution.excuse is Excuse.ALIASES and names:
             found = found[~names.explain(left[found], right[found])]
         yield inside.suspicion(caution.words, chosen[found])
 
 
-def _alike_names(scale: Scale, inside: _Inside, names: GivenNames) -> Suspicion:
+def _alike_names(inside: _Inside, names: GivenNames) -> Suspicion:
     chosen = np.flatnonzero(names.only_look_alike(inside.left, inside.right))
-    compared = compare(scale.fields, inside.left[chosen], inside.right[chosen])
-    proven = graded(scale, compared, "identifier", "same") | graded(scale, compared, "email", "same")
-    return inside.suspicion(
-        "The given names are alike, but other people bear each: they may be twins.", chosen[~proven]
-    )
+    signs = inside.signs(chosen)
+    proven = signs.has("identifier", "same") | signs.has("email", "same")
+    words = "The given names are alike, but other people bear each: they may be twins."
+    return inside.suspicion(words, chosen[~proven])
 
 
-def _recurring_titles(scale: Scale, inside: _Inside) -> Suspicion:
+def _other_categories(inside: _Inside) -> Suspicion:
+    """Two systems may each have their own name for a category, whereas every size meets every other."""
+    found = []
+    for at in inside.scale.places.get("trait", []):
+        chosen, one, other = inside.unequal(inside.scale.fields[at])
+        _, places, counts = np.unique(packed(one, other), return_inverse=True, return_counts=True)
+        met = np.bincount(joined([one, other]))
+        needed = np.maximum(_FEWEST_SYNONYMS, _SYNONYM_SHARE * np.maximum(met[one], met[other]))
+        # Where there are only two, such as left and right, they have no other to meet.
+        found.append(chosen[(counts[places] < needed) | (len(counts) == 1)])
+    chosen = distinct(joined(found))
+    signs = inside.signs(chosen)
+    proven = signs.has("identifier", "same") | signs.has("title", LongText.SAME_MODEL)
+    return inside.suspicion("A category differs: they may be two variants.", chosen[~proven])
+
+
+def _recurring_titles(inside: _Inside) -> Suspicion:
     """A title that stands for another thing as well identifies nothing, unless the maker tells them apart."""
-    titles = scale.fields[scale.places["title"][0]].codes.astype(np.int64)
+    fields, places = inside.scale.fields, inside.scale.places
+    titles = fields[places["title"][0]].codes.astype(np.int64)
     recurring = _in_two_groups(titles, inside.labels)
-    for at in scale.places.get("maker", [])[:1]:
-        makers = scale.fields[at].codes
+    if "maker" in places:
+        makers = fields[places["maker"][0]].codes
         recurring &= (makers < 0) | _in_two_groups(titles << 32 | makers + 1, inside.labels)
-    return inside.suspicion(
-        "Other records of this title stand for something else.",
-        recurring[inside.left] | recurring[inside.right],
-    )
+    chosen = np.flatnonzero(recurring[inside.left] | recurring[inside.right])
+    proven = inside.signs(chosen).has("identifier", "same")
+    return inside.suspicion("Other records of this title stand for something else.", chosen[~proven])
 
 
 def _in_two_groups(values: Ints, labels: Ints) -> Flags:
@@ -111,25 +137,15 @@ def _in_two_groups(values: Ints, labels: Ints) -> Flags:
     return np.asarray((groups[codes] > 1) & (values >= 0))
 
 
-def _other_firms(scale: Scale, inside: _Inside) -> Iterator[Suspicion]:
-    for field in scale.fields:
-        if isinstance(field.comparison, Organisation):
-            one, other = field.codes[inside.left], field.codes[inside.right]
-            chosen = np.flatnonzero((one != other) & (one >= 0) & (other >= 0))
-            compared = compare(scale.fields, inside.left[chosen], inside.right[chosen])
-            unproven = ~graded(scale, compared, "identifier", "same", "close")
-            chosen, other_phone = (
-                chosen[unproven],
-                conflicting(scale, compared, "phone", "different")[unproven],
-            )
-            groups = inside.labels[inside.left]
-            for words, found in other_firms(
-                field.comparison,
-                groups[chosen],
-                one[chosen],
-                other[chosen],
-                other_phone,
-                len(distinct(groups)),
-            ):
-                yield inside.suspicion(words, chosen[found])
-            return
+def _other_firms(inside: _Inside) -> Iterator[Suspicion]:
+    field = next((each for each in inside.scale.fields if isinstance(each.comparison, Organisation)), None)
+    if not field or not isinstance(field.comparison, Organisation):
+        return
+    chosen, one, other = inside.unequal(field)
+    signs, groups = inside.signs(chosen), inside.labels[inside.left]
+    kept = signs.nameless & ~signs.has("identifier", "same")
+    chosen, other_phone = chosen[kept], signs.conflict("phone", "different")[kept]
+    for words, found in other_firms(
+        field.comparison, groups[chosen], one[kept], other[kept], other_phone, len(distinct(groups))
+    ):
+        yield inside.suspicion(words, chosen[found])

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from workbench.display import Displayed
 from workbench.matching.arrays import Floats, Ints, among, distinct, joined, packed, unpacked
 from workbench.matching.assembling import Assembled
-from workbench.matching.cautions import UNLIKELY, cautions, ceilings
+from workbench.matching.cautions import cautions, ceilings
+from workbench.matching.cautions.signs import UNLIKELY
 from workbench.matching.comparing import NAME_ROLES, Compared, compare
 from workbench.matching.decisions import Decisions
 from workbench.matching.fields import strings
@@ -129,7 +130,7 @@ class Witness:
     def _verdicts(self, compared: Compared, odds: Floats, rival: Any) -> tuple[Floats, Any]:
         """The probability of each pair and the reason for it. A later reason overrules an earlier one."""
         scored, left, right = self.scored, compared.left, compared.right
-        pairs, warnings = packed(left, right), list(cautions(scored.scale, compared))
+        pairs, warnings = packed(left, right), cautions(scored.scale, compared)
         alone = np.minimum(odds / (1 + odds), ceilings(warnings, len(left)))
         probability, known = alone.copy(), among(pairs, scored.pairs)
         probability[known] = scored.probability[np.searchsorted(scored.pairs, pairs[known])]

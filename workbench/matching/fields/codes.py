@@ -13,6 +13,8 @@ from workbench.matching.fields.comparison import Comparison, Level, Spelled, pla
 from workbench.matching.fields.strings import Texts, blanked, flags, measured, objects
 
 _FILLERS = {character * length for character in "0123456789x" for length in range(3, 21)}
+_LONG_FILLERS = {"", "000", "999", "xxx", *(filler for filler in _FILLERS if len(filler) > 3)}
+"""In a column of codes, 111 may be a code."""
 
 
 def _without_fillers(values: Texts) -> Texts:
@@ -148,6 +150,23 @@ class Category(Comparison):
     LEVELS = (Level("the same", "same", 0.85, 0.1), Level("different", "different", 0.15, 1))
 
 
+class Label(Comparison):
+    """A value of no special kind in a break group. A+ is not A-, and the region NA is not a blank."""
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        return strings.folded(strings.romanised(values, strings.mostly_han(values)), keep="+-#")
+
+
+class Code(Label):
+    """The same in a veto or a decisive column, where a placeholder must decide nothing."""
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        bare = strings.squeezed(plain_words(values))
+        return blanked(Label.clean(values), strings.is_in(bare, _LONG_FILLERS))
+
+
 class Gender(Comparison):
     LEVELS = (Level("the same", "same", 0.97, 0.5), Level("different", "different", 0.03, 1))
 
@@ -155,6 +174,5 @@ class Gender(Comparison):
     def clean(values: Texts) -> Texts:
         values = plain_words(values)
         known = strings.is_in(values, knowledge.GENDERS)
-        return blanked(
-            strings.rewritten(values, known, knowledge.GENDERS.__getitem__), strings.is_in(values, "ux")
-        )
+        values = strings.rewritten(values, known, knowledge.GENDERS.__getitem__)
+        return blanked(values, strings.is_in(values, knowledge.TITLES | {"u", "x"}))

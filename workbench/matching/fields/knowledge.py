@@ -39,7 +39,9 @@ PARTICLES = words("van von vom der den de del della di da do dos das du la le te
 GENERATIONS = spellings("jr=jr,jnr,junior,ii,filho sr=sr,snr,senior iii=iii iv=iv")
 GENDERS = spellings("""
     m=m,male,man,mannlich,homme,masculin,masculino,hombre,maschio,muzhskoy
+    m=mr,herr,herrn,monsieur,senor,dhr
     f=f,female,woman,w,weiblich,femme,feminin,femenino,feminino,mujer,femmina,vrouw,zhenskiy
+    f=mrs,ms,miss,frau,mme,mlle,madame,sra,srta,senora,mevr
 """)
 
 STREET_SPELLINGS = spellings("""

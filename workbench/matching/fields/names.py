@@ -29,13 +29,15 @@ class NameParts(NamedTuple):
     middle: Texts
     surname: Texts
     generation: Texts
+    gender: Texts
+    """As a title such as Mrs gives it."""
 
 
 def name_parts(
     given: Sequence[Texts], middle: Sequence[Texts], surname: Sequence[Texts], full: Sequence[Texts]
 ) -> NameParts:
     """A part that has its own column is taken from there, and otherwise from a full name."""
-    found: list[list[Texts]] = [[], [], [], []]
+    found: list[list[Texts]] = [[] for _ in NameParts._fields]
     keep_han = all(strings.mostly_han(column) for column in (*given, *surname, *full))
     for place, columns in enumerate((given, middle, surname, full)):
         for column in columns:
@@ -51,17 +53,18 @@ def name_parts(
             parts = (
                 _split(words, proper & ~_particles(words, proper)) if whole else {place: words.joined(proper)}
             )
-            words.respell(knowledge.GENERATIONS)
-            for at, part in (parts | {3: words.joined(suffixes)}).items():
+            gendered = titles & words.among(knowledge.GENDERS)
+            words.respell(knowledge.GENERATIONS | knowledge.GENDERS)
+            for at, part in (parts | {3: words.joined(suffixes), 4: words.joined(gendered)}).items():
                 if strings.lengths(part).any():
                     found[at].append(part.take(codes))
     size = len([*given, *middle, *surname, *full][0])
     nothing = pa.repeat(pa.scalar("", strings.TEXT), size)
-    first, second, last, generation = (strings.first_present(*some) if some else nothing for some in found)
+    first, second, last, *marks = (strings.first_present(*some) if some else nothing for some in found)
     if full:
         first = strings.blanked(first, flags(pc.equal(first, last)))
         second = strings.blanked(second, _within(second, first) | _within(second, last))
-    return NameParts(first, second, last, generation)
+    return NameParts(first, second, last, *marks)
 
 
 def _within(parts: Texts, wholes: Texts) -> Flags:
@@ -216,6 +219,7 @@ class GivenName(Name):
     def __init__(self, values: Texts) -> None:
         super().__init__(values)
         self.initials = self.part(0, 1)
+        self.endings = self.part(-1)
         self.is_initial = flags(pc.match_substring_regex(values, "^[a-z]( [a-z])*$"))
         forms = knowledge.full_forms()
         self.known = strings.is_in(values, forms)

@@ -2,6 +2,7 @@
 
 import html
 import re
+import zlib
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,6 +20,7 @@ _FEATURE_BITS = 20
 _SIZE = r"^\d+(x\d+)?[a-z]{1,4}$|^[a-z]?\d+(x\d+)+$|^\d+[a-z]{5,}$|^(19|20)\d\d(19|20)?\d\d$"
 """Such as 500gb, m8x25, 8port or 20042005."""
 _AT_ONCE = 20_000
+_LETTERS = str.maketrans("0123456789", "ghjkmnpqrs")
 
 
 class Phrase(Comparison):
@@ -80,7 +82,7 @@ class Organisation(Phrase):
 
     def __init__(self, values: Texts) -> None:
         super().__init__(values)
-        self.numbers, words = _numbers(values), Words(values)
+        words = Words(values)
         self.sisters = words.per_value(words.among(knowledge.SISTER_WORDS)) > 0
 
     @staticmethod
@@ -98,14 +100,7 @@ class Organisation(Phrase):
         texts = (strings.objects(self.values, side[near]) for side in (left, right))
         spelling = np.zeros(len(left), np.float32)
         spelling[near] = strings.measured(next(texts), next(texts), OSA.normalized_similarity)
-        a, b = self.numbers[left], self.numbers[right]
-        other_number = (a != b) & (a >= 0) & (b >= 0) & (cosine >= 0.5)
-        # A name may add its house number to the number that both have.
-        other_number[other_number] = (
-            self.wording.differences(left[other_number], right[other_number]) == Difference.OTHER_NUMBER
-        )
         tests = {
-            self.OTHER_NUMBER: other_number,
             1: (cosine >= 0.85) | (spelling >= 0.9),
             2: contained >= 0.85,
             3: (cosine >= 0.65) | (spelling >= 0.82),
@@ -113,12 +108,13 @@ class Organisation(Phrase):
             6: cosine >= self.LEAST_ALIKE,
         }
         levels = np.select(list(tests.values()), list(tests), 7)
-        near = np.flatnonzero((levels != self.OTHER_NUMBER) & (levels <= self.PARTLY))
+        near = np.flatnonzero(levels <= self.PARTLY)
         difference = self.wording.differences(left[near], right[near])
         alike = near[difference == Difference.NONE]
         levels[alike] = np.minimum(levels[alike], 3)
         sister = self.sisters[left[near]] != self.sisters[right[near]]
         levels[near[(difference == Difference.REPLACED_WORD) | sister]] = self.PARTLY
+        levels[near[(difference == Difference.OTHER_NUMBER) & (cosine[near] >= 0.5)]] = self.OTHER_NUMBER
         return levels, None
 
 
@@ -143,11 +139,6 @@ def _firm_words(values: Texts) -> Texts:
 
 def _legal_ending() -> str:
     return f"(?: (?:{'|'.join(map(re.escape, sorted(knowledge.legal_forms())))}))+$"
-
-
-def _numbers(values: Texts) -> Ints:
-    digits = strings.digits(values)
-    return np.where(strings.lengths(digits) > 0, strings.encoded(digits)[0], -1)
 
 
 class LongText(Phrase):
@@ -187,15 +178,23 @@ class LongText(Phrase):
 
     @staticmethod
     def clean(values: Texts) -> Texts:
-        values = pc.utf8_slice_codeunits(values, 0, LONGEST_COMPARED)
         values = strings.rewritten(values, flags(pc.match_substring_regex(values, r"&#?\w+;")), html.unescape)
+        values = strings.rewritten(values, strings.lengths(values) > LONGEST_COMPARED, _shortened)
+        # 1.5 is not 15, S9+ not S9, and C# not C.
+        for sign, spelt in (
+            (r"(\d)[./](\d)", r"\1 \2"),
+            (r"(\w)\++(\W|$)", r"\1 plus\2"),
+            (r"(\pL)#(\W|$)", r"\1 sharp\2"),
+        ):
+            values = pc.replace_substring_regex(values, sign, spelt)
         # KX-FG2451 and KXFG2451 are one model.
         values = pc.replace_substring_regex(plain_words(values, drop="'`-/."), r"(\d) ?x ?(\d)", r"\1x\2")
         return pc.replace_substring_regex(values, rf"(\d) ({knowledge.UNITS})\b", r"\1\2")
 
     def loose_keys(self) -> list[Ints]:
         """Among many variants that read alike, the numbers tell a thing's own duplicates."""
-        return [_numbers(self.values)]
+        digits = strings.digits(self.values)
+        return [np.where(strings.lengths(digits) > 0, strings.encoded(digits)[0], -1)]
 
     def measure(self, left: Ints, right: Ints) -> tuple[Ints, Floats | None]:
         cosine = self.cosines(left, right)
@@ -225,6 +224,15 @@ class LongText(Phrase):
         """If each text holds the other's model number, however it is spaced."""
         wholes, models = self.values.take(texts).to_pylist(), self.models.take(others).to_pylist()
         return np.fromiter(map(_holds, wholes, models), bool, len(wholes))
+
+
+def _shortened(text: str) -> str:
+    """Its start, and one made-up word for the rest, so that texts which differ there are not the same."""
+    rest = "".join(text[LONGEST_COMPARED:].lower().split())
+    if not rest:
+        return text
+    word = f"{zlib.crc32(rest.encode()):08x}".translate(_LETTERS)
+    return f"{text[:LONGEST_COMPARED]} {word}"
 
 
 def _holds(text: str, model: str) -> bool:

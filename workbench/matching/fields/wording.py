@@ -40,6 +40,8 @@ def _parsed(text: str) -> _Text:
     parts = [knowledge.NUMERALS.get(part, part) for part in re.findall(r"\d+|[a-z]+|[^ ]", text)]
     words = [part for part in parts if not part.isdigit() and part not in knowledge.JOINING_WORDS]
     numbers = Counter(part.lstrip("0") for part in parts if part.isdigit())
+    # M8x10 is not M10x8.
+    numbers.update(re.findall(r"\d+(?:x\d+)+", text))
     return _Text(words, numbers, "".join(words), bool(numbers and _SEQUEL.search(" ".join(parts))))
 
 
@@ -66,8 +68,8 @@ class Wording:
         """The words that are no slips, and how many texts hold each."""
 
     def differences(self, left: Ints, right: Ints) -> Ints:
-        ones, others = (map(_parsed, strings.objects(self.values, side)) for side in (left, right))
-        return np.fromiter(map(self._difference, ones, others), np.int8, len(left))
+        ones, others = (strings.objects(self.values, side) for side in (left, right))
+        return np.fromiter(map(self.difference, ones, others), np.int8, len(left))
 
     def words(self, text: str) -> list[str]:
         """Without numbers and joining words."""
@@ -78,7 +80,8 @@ class Wording:
         one, other = _parsed(first), _parsed(second)
         return self._own(one, other), self._own(other, one)
 
-    def _difference(self, one: _Text, other: _Text) -> Difference:
+    def difference(self, first: str, second: str) -> Difference:
+        one, other = _parsed(first), _parsed(second)
         added = one.numbers.keys() != other.numbers.keys()
         if added and (
             one.sequel != other.sequel or not (one.numbers <= other.numbers or other.numbers <= one.numbers)

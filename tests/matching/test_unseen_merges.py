@@ -1,0 +1,188 @@
+"""What may be grouped, but never without a review."""
+
+import random
+
+import pandas as pd
+import pytest
+
+import workbench as wb
+from tests.matching.tables import PERSON, groups, kinds, matched, strangers, sure, table, word
+
+HOME = ["Hafenweg 4", "Kiel"]
+MIRA, IVO = strangers(2)
+SHOE = "Larch Ridgeline Trail Shoe"
+LONG = " ".join(word(random.Random(at), 3) for at in range(40))
+FIRM = ["company", "street", "city"]
+
+PAIRS = {
+    "twins who rhyme": (PERSON, ["Jayden", *MIRA[1:]], ["Kayden", *MIRA[1:]]),
+    "twins by their ending": (PERSON, ["Valentino", *MIRA[1:]], ["Valentina", *MIRA[1:]]),
+    "twins by their middle names": (
+        ["first_name", "middle_name", *PERSON[1:]],
+        ["Maria", "Luisa", *MIRA[1:]],
+        ["Maria", "Rosa", *MIRA[1:]],
+    ),
+    "a couple by their titles": (
+        ["full_name", "street", "city"],
+        ["Mr J. Tolv", *HOME],
+        ["Mrs J. Tolv", *HOME],
+    ),
+    "a couple by their salutations": (
+        ["Anrede", "full_name", "street", "city"],
+        ["Herr", "J. Tolv", *HOME],
+        ["Frau", "J. Tolv", *HOME],
+    ),
+    "numbers in a series": (
+        ["full_name", "street", "city", "ssn"],
+        ["Ivo Tolv", *HOME, "771-20-4481"],
+        ["Ivo Tolv", *HOME, "771-20-4482"],
+    ),
+    "firms with close numbers": (
+        [*FIRM, "vat"],
+        ["Brandt Logistik GmbH", *HOME, "DE811234567"],
+        ["Koch Bau GmbH", *HOME, "DE811234667"],
+    ),
+    "numbered firms": (FIRM, ["Brandt Solarpark II GmbH", *HOME], ["Brandt Solarpark III GmbH", *HOME]),
+    "a firm with one more word": (
+        FIRM,
+        ["Brandt Logistik GmbH", *HOME],
+        ["Brandt Logistik Nord GmbH", *HOME],
+    ),
+    "firms with one contact person": (
+        [*FIRM, "contact_name"],
+        ["Brandt Logistik GmbH", *HOME, "Mira Tolv"],
+        ["Koch Bau GmbH", *HOME, "Mira Tolv"],
+    ),
+    "sizes": (["product", "size"], [SHOE, "40"], [SHOE, "41"], ["Oak Desk", "40"]),
+    "versions": (["product", "version"], [SHOE, "1.0"], [SHOE, "2.0"]),
+    "article numbers": (["product", "ean"], [SHOE, "4006381333931"], [SHOE, "4006381333948"]),
+    "a plus": (["product"], ["Larch Tablet S9"], ["Larch Tablet S9+"]),
+    "a decimal point": (["product"], ["Olive oil 1.5 l bottle"], ["Olive oil 15 l bottle"]),
+    "turned measures": (["product"], ["Steel hex bolt M8x10"], ["Steel hex bolt M10x8"]),
+    "an added word": (["title"], ["Winter at Harrow Bridge"], ["Winter at Harrow Bridge (Live)"]),
+    "the ends of long titles": (["title"], [f"{LONG} red"], [f"{LONG} blue"]),
+    "descriptions": (
+        ["product", "description"],
+        [SHOE, "Black, model XR-2438"],
+        [SHOE, "Black, model XR-2428"],
+    ),
+    "a title and nothing else": (
+        ["title", "author"],
+        ["Collected Poems", "Mira Tolv"],
+        ["Collected Poems", None],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", PAIRS.values(), ids=PAIRS)
+def test_two_that_may_differ_are_not_sure_and_the_evidence_says_why(case):
+    matches = matched(*case)
+    assert sure(matches) == []
+    assert matches.explain(1, 2).reason != "The fields agree."
+
+
+def test_firms_in_a_table_of_people_are_judged_as_firms():
+    firms = [[name, None, None, *HOME, "0431 55012"] for name in ("Brandt Logistik GmbH", "Koch Bau GmbH")]
+    people = [[None, *row[:2], *row[3:]] for row in strangers(20)]
+    assert sure(matched(["company", *PERSON[:2], *PERSON[3:]], *firms, *people)) == []
+
+
+def _records_of(names, rest):
+    """A record for each name, each with its own slip in the town."""
+    return [
+        [name, *rest[:2], f"{rest[2]}{letter}", rest[3]]
+        for name, letter in zip(names, "abcdefg", strict=False)
+    ]
+
+
+def test_twins_are_seen_where_people_often_go_by_another_name():
+    rng = random.Random(4)
+    aliases = [(word(rng, 3), word(rng, 2)) for _ in range(25)]
+    people = [[*row[1:3], row[4], str(rng.randrange(10_000, 99_999))] for row in strangers(200)]
+    rows = [*_records_of(["Nora"] * 3 + ["Edda"], people[0])]
+    for rest in people[1:]:
+        name, alias = rng.choice(aliases)
+        rows += _records_of([name] * 3 + [alias], rest)
+    matches = matched(["first_name", "last_name", "birth_date", "city", "postcode"], *rows)
+    assert groups(matches)[0] == [1, 2, 3, 4]
+    assert sure(matches) == groups(matches)[1:]
+    assert len(sure(matches)) == 199
+    assert "twins" in matches.explain(1, 4).reason
+
+
+def test_two_common_names_are_no_slip_of_each_other():
+    others = [
+        [name, *row[1:]] for name, row in zip(["Emile", "Emilie"] * 3, strangers(6, seed=3), strict=True)
+    ]
+    assert sure(matched(PERSON, ["Emile", *MIRA[1:]], ["Emilie", *MIRA[1:]], *others)) == []
+
+
+def test_a_parent_is_seen_in_a_large_group_with_no_street():
+    born = ["1951-02-11", "1951-02-11", None, None, "1983-09-27"]
+    rows = [["Ivo", "Tolv", date, f"Ashby{at}", "24103"] for at, date in enumerate(born)]
+    matches = matched(["first_name", "last_name", "birth_date", "city", "postcode"], *rows)
+    assert not any({1, 5} <= set(group) for group in sure(matches))
+
+
+@pytest.mark.parametrize(
+    "neighbour", ["Brandt Dental", "Koch Logistics", "Tavemi Timber", "Brandt Logistics Holding"]
+)
+def test_a_neighbour_is_seen_where_firms_are_named_loosely(neighbour):
+    rng = random.Random(5)
+    rows = []
+    for at, (*_, street, town, phone) in enumerate(strangers(120)):
+        name, trade = (
+            (word(rng, 3), rng.choice(["Logistics", "Dental", "Motors"])) if at else ("Brandt", "Logistics")
+        )
+        names = [f"{name} {trade}", f"{name} {trade} Accounts Payable", f"Harbour Trust Association {name}"]
+        rows += [[each, street, town, phone] for each in names + [neighbour] * (at == 0)]
+    matches = matched([*FIRM, "phone"], *rows)
+    assert not any(4 in group for group in sure(matches))
+    assert len(sure(matches)) >= 110
+
+
+def test_a_title_that_recurs_is_sure_only_with_another_maker():
+    rows = [
+        *(["Notes from the Editor", "Mira Tolv", year] for year in ("1996", "1996", "1997")),
+        *[["Notes from the Editor", "Peter Quill", "2003"]] * 2,
+    ]
+    matches = matched(["title", "author", "year"], *rows)
+    assert (groups(matches), sure(matches)) == ([[1, 2], [4, 5]], [[4, 5]])
+
+
+def test_categories_that_two_systems_name_differently_raise_no_doubt():
+    rng = random.Random(6)
+    shelves = [("Fiction", "Belletristik"), ("Travel", "Reise")] * 10
+    titles = [f"{word(rng, 3)} {word(rng, 2)} {word(rng, 3)}" for _ in shelves]
+    rows = [[title, shelf] for title, both in zip(titles, shelves, strict=True) for shelf in both]
+    matches = matched(["title", "genre"], *rows)
+    assert kinds(matches) == ["long text", "category"]
+    assert len(sure(matches)) == 20
+
+
+def test_a_filler_in_a_decisive_column_decides_nothing():
+    rows = [*MIRA, "000000"], [*IVO, "000000"]
+    assert groups(matched([*PERSON, "code"], *rows, kinds={"code": "category"}, decisive="code")) == []
+
+
+@pytest.mark.parametrize(("rule", "one", "other"), [("veto", "A+", "A-"), ("break_groups", "NA", None)])
+def test_a_rule_holds_on_values_that_cleaning_would_make_equal(rule, one, other):
+    assert groups(matched([*PERSON, "x"], [*MIRA, one], [*MIRA, other], **{rule: "x"})) == []
+
+
+def test_a_decision_is_never_dropped_for_want_of_a_source():
+    frame = table(PERSON, MIRA, MIRA, IVO).assign(id=[1, 2, 1], system=["crm", "crm", "erp"])
+    decided = pd.DataFrame({"LEFT_ID": [1], "RIGHT_ID": [2], "DECISION": ["unmatch"]})
+    with pytest.raises(wb.WorkbenchError, match="the id 1, which several sources have"):
+        wb.match(frame, id="id", source="system", decisions=decided)
+    assert (
+        groups(wb.match(frame, id="id", source="system", decisions=decided.assign(LEFT_SOURCE="crm"))) == []
+    )
+
+
+def test_a_new_record_is_reviewed_though_the_old_master_was_taken_out():
+    old = matched(PERSON, *[[*MIRA[:5], None]] * 3).records
+    twin = table(PERSON, ["Edda", *MIRA[1:]]).assign(id=4)
+    matches = wb.match(twin, id="id", existing=old[old["match_group_rank"] == "S"])
+    assert (groups(matches), sure(matches)) == ([[2, 3, 4]], [])
+    assert set(matches.records["match_group_number"]) == {1}

@@ -1,0 +1,124 @@
+"""Twins, parents and children, couples and namesakes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from workbench.matching.arrays import Flags
+from workbench.matching.cautions.signs import APART, REVIEW, UNLIKELY, WATCHED, Caution, Excuse, Signs
+from workbench.matching.comparing import NAME_ROLES
+from workbench.matching.fields.names import GivenName
+
+_SELDOM, _OFTEN = 0.03, 0.08
+"""Shares of a table's duplicates."""
+
+
+def of_people(signs: Signs) -> Iterator[Caution]:
+    scale, compared = signs.scale, signs.compared
+    has, conflict, proven = signs.has, signs.conflict, signs.proven
+    one_home = has("street", "same", "close") | has("phone", "same", "close")
+    at_home = one_home | has("locality", "same") | has("email", "same")
+    other_name = has("given", "different", GivenName.LOOKALIKE)
+    other_name |= has("given", GivenName.ALIKE) & ~has("email", "same")
+    other_birth, other_id = conflict("birth", "different"), ~has("identifier", "same")
+    yield Caution("One is the senior and one the junior.", APART, conflict("generation", "different"))
+    yield Caution(
+        "Both the given name and the birth date differ.",
+        APART,
+        has("given", "different") & other_birth & one_home & ~proven,
+    )
+    yield Caution(
+        "Two of given name, surname and birth date differ.",
+        UNLIKELY,
+        has("given", "different")
+        & ((has("surname", "different") & ~at_home) | (other_birth & ~signs.personal))
+        & ~proven,
+        Excuse.OTHER_RECORDS,
+    )
+    yield Caution(
+        "Both the birth date and an identifier differ.",
+        UNLIKELY,
+        other_birth & conflict("identifier", "different"),
+    )
+    ceiling, excuse = (WATCHED, Excuse.ALIASES) if _names_vary(signs) else (REVIEW, Excuse.NONE)
+    yield Caution(
+        "The given names differ: they may be twins or share a home.", ceiling, other_name & other_id, excuse
+    )
+    if signs.learnt_share("gender", "different") < _SELDOM:
+        yield Caution(
+            "The genders differ, and the given names do not agree: they may be twins.",
+            REVIEW,
+            ~has("given", "same", "close") & conflict("gender", "different") & other_id,
+        )
+    yield Caution(
+        "The birth dates differ: they may be parent and child.",
+        REVIEW,
+        conflict("birth", "weak", "different") & one_home & other_id,
+    )
+    yield Caution(
+        "The birth dates differ: they may be parent and child, or namesakes.",
+        WATCHED,
+        other_birth & other_id & ~signs.own,
+    )
+    yield Caution(
+        "The given names do not tell them apart, but the emails or genders do: they may be twins.",
+        REVIEW,
+        ~has("given", "same", GivenName.NICKNAME)
+        & (conflict("email", "different") | conflict("gender", "different"))
+        & one_home
+        & ~proven,
+    )
+    for at in scale.places.get("generation", []):
+        one, other = (scale.fields[at].codes[side] >= 0 for side in (compared.left, compared.right))
+        yield Caution(
+            "Only one is called junior or senior: they may be parent and child.",
+            REVIEW,
+            (one != other) & ~has("birth", "same") & ~proven,
+        )
+    yield Caution(
+        "The middle names differ: they may be relatives.",
+        REVIEW,
+        has("middle", "different") & one_home & ~proven & ~has("email", "same", "close"),
+    )
+    yield Caution(
+        "The genders differ: they may be a couple.",
+        REVIEW,
+        conflict("gender", "different") & one_home & ~signs.own,
+    )
+    yield Caution(
+        "The given names differ in the first or the last letter: they may be twins.",
+        WATCHED,
+        _rhyming(signs) & one_home & other_id & ~has("email", "same", "close"),
+    )
+    yield Caution(
+        "Their organisations differ: they may be two that have one contact person.",
+        WATCHED,
+        conflict("organisation", "different", "weak") & ~signs.own & ~signs.nameless,
+    )
+    if others := [role for role in scale.places if role not in (*NAME_ROLES, "generation", "gender", "form")]:
+        more = np.logical_or.reduce([has(role, "same", "close", "weak") for role in others])
+        yield Caution("Only the names agree.", WATCHED, ~more, Excuse.OTHER_RECORDS)
+
+
+def _rhyming(signs: Signs) -> Flags:
+    """Such as Jayden and Kayden, or Valentino and Valentina. A typing error is seldom at either end."""
+    scale, compared = signs.scale, signs.compared
+    found = signs.has("given", GivenName.SLIP) & ~compared.swapped
+    for at in scale.places.get("given", []):
+        field = scale.fields[at]
+        names = field.comparison
+        assert isinstance(names, GivenName)
+        one, other = field.codes[compared.left[found]], field.codes[compared.right[found]]
+        at_an_end = (names.initials[one] != names.initials[other]) | (
+            names.endings[one] != names.endings[other]
+        )
+        found[found] = at_an_end & (names.sounds[one] != names.sounds[other])
+    return found
+
+
+def _names_vary(signs: Signs) -> bool:
+    """If sure duplicates often differ in the given name, and no street or phone shows who lives together."""
+    return (
+        not signs.scale.places.keys() & {"street", "phone"}
+        and signs.learnt_share("given", "different") > _OFTEN
+    )
