@@ -1,11 +1,19 @@
 """Whatever people do, in whatever order, the rules of a review hold."""
 
+import os
 import tempfile
 from itertools import combinations, groupby
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 import workbench as wb
 from tests.review.staged import PEOPLE, column, groups, status
@@ -27,10 +35,16 @@ def job_runs(draw):
 
 
 class AnySequence(RuleBasedStateMachine):
+    def __init__(self, postgres=None):
+        super().__init__()
+        self.postgres = postgres
+
     @initialize(first=job_runs(), approval=st.booleans())
     def start(self, first, approval):
         self.folder = tempfile.TemporaryDirectory()
         self.ws = wb.Workspace(self.folder.name)
+        if self.postgres:
+            self.ws.configure(store=self.postgres.new_database())
         self.review = self.ws.add_review("customers", approval=approval, **PEOPLE)
         self.approval, self.names, self.runs = approval, {}, {}
         self.log, self.finals, self.seen = self.review.log(), [], []
@@ -49,9 +63,16 @@ class AnySequence(RuleBasedStateMachine):
         if edited:
             self.names[edited] = f"Edit {len(self.runs)}"
         job_run_id = self.review.publish(groups(text, **self.names))
-        self.runs[job_run_id] = dict(self.names)
+        self.runs[job_run_id], self.last_run = dict(self.names), text
         assert self.review.collect().notices == []
         self.check_remembered(job_run_id)
+        # SQL settles most of these when they are collected, and Python works out the proposal on loading.
+        assert all(g.decision == g.proposal for g in self.groups(job_run_id=job_run_id, state="done"))
+
+    @precondition(lambda self: len(self.runs) < 4)
+    @rule()
+    def collect_the_same_again(self):
+        self.collect(self.last_run)
 
     def finish_and_match_everything(self):
         """The hardest test of what is remembered: no group waits, and the matcher is sure of every pair."""
@@ -198,5 +219,14 @@ class AnySequence(RuleBasedStateMachine):
                 )
 
 
-TestAnySequence = AnySequence.TestCase
-TestAnySequence.settings = settings(max_examples=5, stateful_step_count=20)
+def test_any_sequence_on_sqlite():
+    run_state_machine_as_test(AnySequence, settings=_settings(5))
+
+
+def test_any_sequence_on_postgresql(postgres):
+    run_state_machine_as_test(lambda: AnySequence(postgres), settings=_settings(2))
+
+
+def _settings(examples):
+    """Set REVIEW_EXAMPLES for a longer search than CI can afford."""
+    return settings(max_examples=int(os.environ.get("REVIEW_EXAMPLES", examples)), stateful_step_count=20)

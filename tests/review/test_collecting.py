@@ -181,3 +181,37 @@ def test_emails_tell_of_new_returned_and_overdue_work(ws, mailbox):
         ("ana@example.org", "customers: group 1 was returned to you"),
     ]
     assert not any("Secret" in str(message) for message in mailbox.messages)
+
+
+def test_a_range_of_probabilities_does_not_merge_everything_and_a_bad_run_blocks_no_other(ws, tmp_path):
+    foreign = Foreign(f"sqlite:///{tmp_path / 'stage.db'}")
+    review = ws.add_review("customers", staging=foreign.staging, scores=(0.8, 0.95), **PEOPLE)
+    foreign.write("a b:81")
+    assert "Use scores=(80, 95)" in str(review.collect())
+    review.configure(scores=(80, 95))
+    foreign.sql("update match_result set name = cast(x'4dfc' as text)")
+    foreign.write("c d:90", 2)
+    found = review.collect()
+    assert (found.runs, "Job run 1 cannot be collected yet" in found.notices[0]) == ([2], True)
+
+
+def test_a_record_alone_is_fetched_whole_when_needed_though_its_id_is_a_float(ws, tmp_path):
+    foreign = Foreign(f"sqlite:///{tmp_path / 'stage.db'}")
+    rows = groups("1 2:90").assign(job_run_id=1, match_review_result=None)
+    foreign.sql(f"create table untyped ({', '.join(rows)})")
+    review = ws.add_review("customers", staging=wb.Staging(foreign.url, "untyped"), reviewers=["ana"])
+    for job_run_id, text in enumerate(["1 2:90", "1 | 2"], 1):
+        rows = groups(text).assign(job_run_id=job_run_id).astype({"source_record_id": float})
+        rows.to_sql("untyped", foreign.engine, if_exists="append", index=False)
+        foreign.sql(f"insert into match_review_status values ({job_run_id}, 'READY')")
+        found = review.collect()
+        review.as_user("ana").confirm_all()
+    assert str(found) == "1 decided earlier, 0 new, 0 reopened."
+    assert [record.values for record in review.open(1, 2).members] == [{"name": "Name 1"}, {"name": "Name 2"}]
+
+
+def test_a_column_called_rowid_does_not_part_records_from_their_data(local):
+    rows = groups("a b:90 | c d:90 | e f:90").drop(columns="match_group_rank")
+    local.publish(rows.assign(rowid=[2, 1, 1, 1, 1, 1], match_score=90, match_group_number=[*"zzyyxx"]))
+    assert column(local, "name") == {name: f"Name {name}" for name in "abcdef"}
+    assert "".join(rank for _, rank in sorted(column(local, "match_group_rank").items())) == "MSMSMS"

@@ -72,3 +72,11 @@ def test_cron_hears_of_a_withheld_group(command):
     groups("a:90 b:90").to_csv("groups.csv", index=False)
     command("publish dupes groups.csv")
     assert command("collect dupes --json", exit_code=1)["problems"][0]["text"] == "Group 1 has no master."
+
+
+def test_a_returned_group_shows_what_decide_would_confirm(command):
+    command("collect dupes")
+    command("decide dupes 2 --user ana --unmatch f")
+    returned = command("reject dupes 2 --user ben --reason Twins --json")
+    assert "The decision that no longer stands: U crm/e; U crm/f" in returned["notes"]
+    assert command("decide dupes 2 --user ana --json")["records"] == returned["records"]

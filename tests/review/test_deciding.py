@@ -195,3 +195,33 @@ def test_a_screen_edits_a_draft(local):
     assert group.toggle(draft, d).code(d) is None
     assert group.toggle(group.current.all_different(), c).merged == [(a, c)]
     assert group.best(draft.with_master(c).pick("name", b))[0]["name"] == ("Name b", b, "picked")
+
+
+def test_filters_narrow_the_lines_of_a_bulk_action(local):
+    run(local, "a b:94 | c d:81 | e f:94")
+    ana = local.as_user("ana")
+    lines = ana.list(limit=2).lines
+    with refused("No filter score. Did you mean scores"):
+        ana.confirm_all(lines, score=(90, 95))
+    assert ana.confirm_all(lines, scores=(90, 95)) == (1, [])
+    assert [line.number for line in ana.list(state="proposed").lines] == [1]
+
+
+def test_values_of_the_wrong_kind_get_our_own_error(local):
+    run(local, "a b:90")
+    ana, group = local.as_user("ana"), local.open(1)
+    wrong = {
+        "state= takes text or a list": lambda: ana.list(state=3),
+        "reopened= takes True or False": lambda: ana.list(reopened="no"),
+        "No team defualt. Did you mean default": lambda: ana.confirm_all(team="defualt"),
+        "A search can have 500": lambda: ana.list(search="a " * 2000),
+        "No job run a": lambda: local.outcomes("a"),
+        "id takes a whole number": lambda: local.get(group),
+        "not one of customers": lambda: local.get(10**30),
+        "Open it with open": lambda: ana.decide(ana.list().lines[0]),
+        "comment or a reason takes text": lambda: ana.comment(group, 3),
+        "No option unmach": lambda: group.decision_from(unmach="b"),
+    }
+    for words, call in wrong.items():
+        with refused(words):
+            call()

@@ -155,3 +155,58 @@ def test_the_matcher_s_result_is_published_and_takes_the_decisions(ws):
     assert review.collect().reopened == 0
     ids = entities(review, 2)
     assert len({ids[record.id] for record in group.members}) == len(group.members)
+
+
+@pytest.mark.parametrize("each_in_turn", [True, False])
+def test_a_bulk_action_does_not_join_un_matched_records_through_two_groups(ws, each_in_turn):
+    review = ws.add_review("customers", reviewers=["ana"])
+    ana = review.as_user("ana")
+    run(review, "b d:90 | a c:90")
+    run(review, "a b:90 | c d:90")
+    ana.decide(ana.next(), unmatch=["d"])
+    ana.decide(ana.next())
+    if each_in_turn:
+        while group := ana.next():
+            ana.decide(group)
+    else:
+        ana.confirm_all()
+    assert codes(review, 2) == "MSUU"
+    run(review, "b d:99")
+    assert outcomes(review, 3) == {"b": "alone", "d": "alone"}
+
+
+def test_decisions_that_a_run_repeats_come_out_as_any_other(review):
+    """SQL settles the first four. The others have a pick, two parts, a stranger or an absent record."""
+    first = (
+        "a b:90 c:85 | d e:90 f:90 | g h:90 | i j:90 k:90 | l m:90 | n o:90 p:90 q:90 | r s:90 | t u:90 v:90"
+    )
+    run(review, first)
+    changes = [
+        {"master": "c"},
+        {"unmatch": "d"},
+        {"unmatch": "h"},
+        {"unmatch": "k"},
+        {"picks": {"name": "m"}},
+    ]
+    for change in [*changes, {"split": [["p", "q"]]}, {}, {}]:
+        finish(review, **change)
+    again = (
+        "b a:85 c:99 | d f:99 e:80 | h g:99 | i j:90 | k | l m:90 | n o:90 p:90 q:90 | r s:90 x:99 | u v:90"
+    )
+    assert str(run(review, again)) == "8 decided earlier, 0 new, 0 reopened."
+    assert codes(review, 2) == "SSM" + "UMS" + "UU" + "MS-" + "MS" + "MSMS" + "MS" + "MS" + "S"
+    settled = [review.get(line.id) for line in review.list(job_run_id=2).lines]
+    assert [group.decision for group in settled] == [group.proposal for group in settled]
+
+
+def test_a_hidden_column_is_given_away_by_no_search_and_no_change(any_ws):
+    review = any_ws.add_review("customers", show=["name"], **PEOPLE)
+    ana = review.as_user("ana")
+    review.publish(groups("a b:90 | c d:90", a="Émile").assign(tax_id=["111", "222", "333", "444"]))
+    review.collect()
+    assert [ana.list(search=words).total for words in ("111", "éMILE", "émile 222", "name")] == [0, 1, 0, 2]
+    finish(review)
+    review.publish(groups("a b:90", a="Émile").assign(tax_id=["111", "999"]))
+    assert review.collect().reopened == 1
+    [change] = ana.open(1, 2).changes
+    assert change[1:] == ("tax_id", "(hidden)", "(another hidden value)")

@@ -3,6 +3,7 @@ import pytest
 
 from tests.review.staged import PEOPLE, finish, groups, refused, run
 from workbench.review.figures import suggest_range
+from workbench.review.frames import Columns
 
 
 def test_the_best_record_follows_each_field_s_rule_and_names_its_origin(any_ws):
@@ -76,3 +77,10 @@ def test_the_log_cannot_be_changed_and_exports_as_text(any_ws, review, tmp_path)
     assert pd.read_csv(tmp_path / "log.csv").why.iloc[-1] == "'=1+1"
     sheet = pd.read_excel(tmp_path / "log.xlsx", engine="openpyxl")
     assert (list(sheet.action), sheet.why.iloc[-1]) == (["set up", "publish", "collect", "comment"], "=1+1")
+
+
+def test_a_column_keeps_every_value_whatever_its_batches_hold():
+    batches = [[(None, 1, 2**53 + 1, "a", 1)], [("x", 2.5, 0.5, 7, 2**70)]]
+    frame = Columns(batches).frame(list("abcde"))
+    assert frame.dtypes.astype(str).tolist() == ["str", "float64", "object", "object", "object"]
+    assert [*frame.c, *frame.d, *frame.e, frame.a[1]] == [2**53 + 1, 0.5, "a", 7, 1, 2**70, "x"]

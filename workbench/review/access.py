@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from workbench.errors import WorkbenchError, unknown
 from workbench.review import transitions
 from workbench.review.group import Group
 from workbench.review.ledger import Work
-from workbench.review.loading import load_groups
+from workbench.review.loading import load_group
 from workbench.review.queue import Line, Page
 from workbench.review.teams import ROLE_FOR, Stage
 
@@ -21,11 +21,6 @@ class Seen(Protocol):
     def id(self) -> int: ...
     @property
     def version(self) -> int: ...
-
-
-class Sighting(NamedTuple):
-    id: int
-    version: int
 
 
 def id_of(seen: Seen) -> int:
@@ -65,8 +60,8 @@ class Access:
         raise unknown("reviewer or approver", self.user, people, name)
 
     def stages(self, stage: Stage | None, team: str | None) -> dict[Stage, list[str]]:
-        if stage is not None and stage not in ROLE_FOR:
-            raise unknown("stage", stage, ROLE_FOR)
+        if stage is not None and str(stage) not in ROLE_FOR:
+            raise unknown("stage", str(stage), ROLE_FOR)
         return {
             name: [mine for mine in teams if team in (None, mine)]
             for name, teams in self.teams.items()
@@ -74,16 +69,16 @@ class Access:
         }
 
     def load(self, group_id: int, *, with_story: bool = True) -> Group:
-        for group in load_groups(self.work, [group_id], with_story=with_story):
-            if group.team in self.visible:
-                return group
+        group = load_group(self.work, group_id, with_story=with_story)
+        if group and group.team in self.visible:
+            return group
         raise WorkbenchError(f"That group is not with a team of {self.user} in {self.work.ledger.name}.")
 
     def check(self, group: Group, stage: Stage, version: int) -> None:
         if group.team not in self.teams[stage]:
             role = "a reviewer" if stage == "review" else "an approver"
             own = stage == "approve" and group.decided_by == self.user
-            why = " Nobody approves their own decision." * own
+            why = " Nobody approves their own decision." if own else ""
             raise WorkbenchError(f"{self.user} is not {role} for group {group.number}.{why}")
         if group.version != version:
             raise transitions.conflict(group)

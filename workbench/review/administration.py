@@ -8,12 +8,12 @@ import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError, unknown
 from workbench.review import transitions
-from workbench.review.bulk import batches
+from workbench.review.batching import batches
+from workbench.review.filters import Condition
 from workbench.review.group import OPEN, Group
 from workbench.review.ledger import Work
 from workbench.review.live_rows import LiveRows
-from workbench.review.loading import load_groups
-from workbench.review.queue import Condition
+from workbench.review.loading import load_group
 from workbench.review.record import DATA, Row, to_json
 from workbench.review.saving import save
 from workbench.review.teams import Team
@@ -21,7 +21,7 @@ from workbench.store.tables.review import claims, groups
 
 
 def load_one(work: Work, group_id: int) -> Group:
-    for group in load_groups(work, [group_id]):
+    if group := load_group(work, group_id):
         return group
     raise WorkbenchError(f"That group is not one of {work.ledger.name}.")
 
@@ -45,6 +45,7 @@ def reopen(work: Work, group: Group, user: str | None, reason: str, rows: Sequen
     after = transitions.reopen(group, work.now, reason)
     this = groups.update().where(groups.c.id == group.id)
     if rows == []:
+        # None of its records is left, so there is nothing to decide or to write.
         work.execute(this.values(unwritten_since=None, write_error=None))
         work.log(work.entry(user, "give up writing", group.run.id, group.id, why=after.reason))
         return
@@ -59,9 +60,7 @@ def reassign(work: Work, where: Condition, user: str | None, to_team: str | None
         raise WorkbenchError("Say where the groups go, with to_team= or to_user=.")
     if to_team is not None and to_team not in teams:
         raise unknown("team", to_team, teams, work.ledger.name)
-    columns = (
-        groups.c[name] for name in ("id", "run_id", "number", "state", "team", "assignee", "decided_by")
-    )
+    columns = groups.c["id", "run_id", "number", "state", "team", "assignee", "decided_by"]
     rows = work.execute(sa.select(*columns).where(where, groups.c.state.in_(OPEN))).all()
     moves, entries = [], []
     for row in rows:
@@ -72,11 +71,8 @@ def reassign(work: Work, where: Condition, user: str | None, to_team: str | None
             )
             team = _team_with(to_user, choices, row.state, row.number, row.decided_by)
         moves.append({"group": row.id, "team": team, "assignee": to_user})
-        entries.append(
-            work.entry(
-                user, "reassign", row.run_id, row.id, _place(row.team, row.assignee), _place(team, to_user)
-            )
-        )
+        before, after = _place(row.team, row.assignee), _place(team, to_user)
+        entries.append(work.entry(user, "reassign", row.run_id, row.id, before, after))
     if moves:
         work.execute(groups.update().where(groups.c.id == sa.bindparam("group")), moves)
     for ids in batches([row.id for row in rows]):
@@ -90,11 +86,12 @@ def _team_with(user: str, teams: Sequence[Team], state: str, number: int, decide
     if approving and user == decided_by:
         raise WorkbenchError(f"{user} decided group {number}, and nobody approves their own decision.")
     people = {team.name: team.people("approve" if approving else "review") for team in teams}
-    for name in (name for name in people if user in people[name]):
-        return name
+    for name, members in people.items():
+        if user in members:
+            return name
     everyone = sorted({person for some in people.values() for person in some})
     raise unknown("approver" if approving else "reviewer", user, everyone, f"the teams for group {number}")
 
 
 def _place(team: str | None, person: str | None) -> str:
-    return f"{team or 'no team'}{f', {person}' if person else ''}"
+    return ", ".join(filter(None, [team or "no team", person]))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
+from workbench.connectors.databases.catalogue import table_names
 from workbench.errors import unknown
 from workbench.review.access import Access
 from workbench.review.configuring import save_setup, storable
@@ -18,7 +19,7 @@ from workbench.review.previewing import preview
 from workbench.review.queue import Line, Task
 from workbench.review.record import comparable
 from workbench.review.review import Review
-from workbench.review.shape import column_types, find_name, table_named, table_names
+from workbench.review.shape import column_types, find_name, table_named
 from workbench.review.staging import Staging
 from workbench.review.tables import StagingTables, connect
 from workbench.settings import Settings

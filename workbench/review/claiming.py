@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from workbench.review.bulk import among
+from workbench.review.batching import among
 from workbench.review.ledger import Work
 from workbench.review.teams import Stage
 from workbench.store.tables.review import claims, groups, job_runs, skips

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError
 from workbench.review.addresses import Upcoming
-from workbench.review.bulk import batches
+from workbench.review.batching import batches
 from workbench.review.decision import read_decision
 from workbench.review.ledger import Run
 from workbench.review.live_rows import LiveRows

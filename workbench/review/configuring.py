@@ -11,11 +11,11 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from workbench.errors import WorkbenchError, unknown
+from workbench.review.filters import in_runs, in_teams
 from workbench.review.group import OPEN
 from workbench.review.ledger import Home, Ledger, Work, read_setup
 from workbench.review.marking import make_view
 from workbench.review.own_tables import create_own_tables
-from workbench.review.queue import in_runs, in_teams
 from workbench.review.record import to_json
 from workbench.review.setup import Setup, make_setup
 from workbench.review.shape import Shape

@@ -3,34 +3,29 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
 from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
 from workbench.review import claiming, notices, queue, transitions
-from workbench.review.access import Access, Seen, Sighting, each_seen, id_of
-from workbench.review.bulk import batches
+from workbench.review.access import Access, Seen, each_seen, id_of
 from workbench.review.decision import Decision
-from workbench.review.group import Group, Standing
+from workbench.review.filters import filtered, in_runs, in_teams
+from workbench.review.group import Group, Standing, State
+from workbench.review.in_bulk import Bulk, BulkAction, Transition
 from workbench.review.ledger import Ledger, Work
-from workbench.review.loading import load_groups
 from workbench.review.queue import Line, Page, Task
-from workbench.review.saving import Step, save
+from workbench.review.saving import save
 from workbench.review.teams import Stage
 from workbench.review.writeback import write_soon
 from workbench.store.tables.review import groups
 
-_Transition = Callable[[Group, Work], Standing]
 _CHANGES = ("master", "unmatch", "split", "pull_in", "picks")
-
-
-class Bulk(NamedTuple):
-    done: int
-    refused: list[str]
 
 
 @public
@@ -50,35 +45,34 @@ class Desk:
 
     def tasks(self) -> builtins.list[Task]:
         with self._access() as access:
-            work, visible = access.work, queue.in_teams(access.visible)
+            work, visible = access.work, in_teams(access.visible)
             everything = queue.counts(work, visible)
-            others = (groups.c.assignee != self.user) & groups.c.assignee.is_not(None)
-            assigned_away = queue.counts(work, visible & others)
-            own = (groups.c.decided_by == self.user) & (groups.c.state == "proposed")
-            own_work = (
-                queue.counts(work, own & groups.c.assignee.is_(None)) if access.teams["approve"] else {}
-            )
+            # What is not mine to do: groups assigned to another, and my own decisions.
+            assigned_away = queue.counts(work, visible & (groups.c.assignee != self.user))
+            own = self._my_proposals() & groups.c.assignee.is_(None)
+            own_work = queue.counts(work, visible & own) if access.teams["approve"] else {}
             tasks = []
             for place, states in everything.items():
-                mine = (
-                    states - assigned_away.get(place, states - states) - own_work.get(place, states - states)
-                )
-                for stage in (stage for stage, teams in access.teams.items() if place[1] in teams):
-                    if stage == "review" or work.setup.needs_approval or states["proposed"]:
+                mine = states - assigned_away.get(place, Counter()) - own_work.get(place, Counter())
+                for stage, teams in access.teams.items():
+                    if place[1] in teams and (stage == "review" or work.setup.needs_approval):
                         todo = sum(mine[state] for state in claiming.STATES_FOR[stage])
                         tasks.append(queue.task(work, *place, states, stage, todo))
             return tasks
 
+    def _my_proposals(self) -> sa.ColumnElement[bool]:
+        return (groups.c.decided_by == self.user) & (groups.c.state == "proposed")
+
     def returned(self) -> builtins.list[Line]:
         with self._access() as access:
             mine = sa.func.coalesce(groups.c.assignee, groups.c.decided_by) == self.user
-            where = queue.filtered(access.work, state="returned") & queue.in_teams(access.teams["review"])
+            where = filtered(access.work, state="returned") & in_teams(access.teams["review"])
             return queue.page(access.work, where & mine, limit=1000).lines
 
     def list(self, *, order: str = "queue", offset: int = 0, limit: int = 50, **filters: Any) -> Page:
         """The filters are search, state, scores, team, job_run_id and reopened."""
         with self._access() as access:
-            where = queue.filtered(access.work, **filters) & queue.in_teams(access.visible)
+            where = filtered(access.work, **filters) & in_teams(access.visible)
             return queue.page(access.work, where, order, offset, limit)
 
     def next(
@@ -94,15 +88,14 @@ class Desk:
 
     def open(self, number: int | str, job_run_id: object = None) -> Group:
         with self._access() as access:
-            return access.load(
-                queue.find_number(access.work, number, job_run_id, queue.in_teams(access.visible))
-            )
+            return access.load(queue.find_number(access.work, number, job_run_id, in_teams(access.visible)))
 
     def get(self, group_id: int) -> Group:
         with self._access() as access:
             return access.load(group_id)
 
     def actions(self, group: Group) -> set[str]:
+        """What a screen should offer. Each action checks again for itself."""
         with self._access() as access:
             free = group.assignee in (None, self.user)
             reviews, approves = (group.team in teams for teams in access.teams.values())
@@ -122,22 +115,19 @@ class Desk:
     ) -> Group:
         """With no changes, confirm the proposal. They are master, unmatch, split, pull_in and picks."""
         chosen = _chosen(group, decision, changes)
-        return self._act(
-            group,
-            "review",
-            "decide",
-            lambda g, work: transitions.decide(g, self.user, work.now, chosen),
-            comment,
-        )
+
+        def step(current: Group, work: Work) -> Standing:
+            return transitions.decide(current, self.user, work.now, chosen)
+
+        return self._act(group, "review", "decide", step, comment)
 
     def undo(self, group: Seen | None = None) -> Group:
         """Take back my decision on this group, or else my latest that is not yet approved."""
         with self._access(write=True) as access:
-            work, mine = access.work, (groups.c.decided_by == self.user) & (groups.c.state == "proposed")
-            latest = (
-                sa.select(groups.c.id).where(queue.in_runs(work), mine).order_by(groups.c.decided_at.desc())
-            )
-            found = work.execute(latest.limit(1)).scalar() if group is None else id_of(group)
+            work = access.work
+            mine = sa.select(groups.c.id).where(in_runs(work), self._my_proposals())
+            latest = mine.order_by(groups.c.decided_at.desc()).limit(1)
+            found = work.execute(latest).scalar() if group is None else id_of(group)
             if found is None:
                 raise WorkbenchError(
                     "Nothing to take back. A final decision needs an administrator to reopen it."
@@ -152,9 +142,10 @@ class Desk:
         return self._act(group, "approve", "approve", self._approval)
 
     def reject(self, group: Seen, reason: str = "") -> Group:
-        returned = self._act(
-            group, "approve", "reject", lambda g, work: transitions.reject(g, self.user, work.now, reason)
-        )
+        def step(current: Group, work: Work) -> Standing:
+            return transitions.reject(current, self.user, work.now, reason)
+
+        returned = self._act(group, "approve", "reject", step)
         notices.tell_returned(self._ledger, returned)
         return returned
 
@@ -163,12 +154,11 @@ class Desk:
     ) -> Group:
         """Replace the reviewer's decision. The changes are to the matcher's proposal, as in `decide`."""
         chosen = _chosen(group, decision, changes)
-        return self._act(
-            group,
-            "approve",
-            "override",
-            lambda g, work: transitions.override(g, self.user, work.now, chosen, reason),
-        )
+
+        def step(current: Group, work: Work) -> Standing:
+            return transitions.override(current, self.user, work.now, chosen, reason)
+
+        return self._act(group, "approve", "override", step)
 
     def skip(self, group: Seen) -> None:
         with self._access(write=True) as access:
@@ -177,6 +167,7 @@ class Desk:
             access.work.log(access.work.entry(self.user, "skip", current.run.id, current.id))
 
     def release(self, group: Seen) -> None:
+        """Give up my claim on the group."""
         with self._access(write=True) as access:
             claiming.release(access.work, self.user, id_of(group))
 
@@ -186,15 +177,13 @@ class Desk:
             return access.load(group.id)
 
     def confirm_all(self, lines: Iterable[Seen] | None = None, **filters: Any) -> Bulk:
-        """Confirm these groups, or all waiting ones that fit the filters, as proposed."""
-        return self._act_on_many(
-            lines, {"state": "waiting", **filters}, "review", "decide", self._confirmation
-        )
+        """Confirm as proposed the waiting groups that fit the filters: all of them, or only these."""
+        versions = self._versions(lines, filters, "review", "waiting")
+        return self._run(BulkAction(self.user, "review", "decide", self._confirmation, versions))
 
     def approve_all(self, lines: Iterable[Seen] | None = None, **filters: Any) -> Bulk:
-        return self._act_on_many(
-            lines, {"state": "proposed", **filters}, "approve", "approve", self._approval
-        )
+        versions = self._versions(lines, filters, "approve", "proposed")
+        return self._run(BulkAction(self.user, "approve", "approve", self._approval, versions))
 
     def _approval(self, group: Group, work: Work) -> Standing:
         return transitions.approve(group, self.user, work.now)
@@ -211,7 +200,7 @@ class Desk:
         work.log(work.entry(self.user, "comment", group.run.id, group.id, why=why))
 
     def _act(
-        self, seen: Seen, stage: Stage, action: str, step: _Transition, comment: str | None = None
+        self, seen: Seen, stage: Stage, action: str, step: Transition, comment: str | None = None
     ) -> Group:
         with self._access(write=True) as access:
             group = access.load(id_of(seen))
@@ -224,64 +213,31 @@ class Desk:
             write_soon(self._ledger)
         return group
 
-    def _act_on_many(
-        self,
-        lines: Iterable[Seen] | None,
-        filters: dict[str, Any],
-        stage: Stage,
-        action: str,
-        step: _Transition,
-    ) -> Bulk:
+    def _versions(
+        self, lines: Iterable[Seen] | None, filters: dict[str, Any], stage: Stage, state: State
+    ) -> dict[int, int]:
+        """The groups that a bulk action is to take, each with the version that was seen."""
+        seen = None if lines is None else {id_of(line): line.version for line in each_seen(lines)}
+        if seen is not None and not filters:
+            return seen
         with self._access() as access:
-            if lines is None:
-                where = queue.filtered(access.work, **filters) & queue.in_teams(access.teams[stage])
-                found = access.work.execute(sa.select(groups.c.id, groups.c.version).where(where))
-                lines = [Sighting(*row) for row in found]
-        versions = {id_of(line): line.version for line in each_seen(lines)}
-        done, refused = 0, builtins.list[str]()
-        # Short transactions let the others work meanwhile.
-        for ids in batches(sorted(versions), 200):
-            with self._access(write=True) as access:
-                done += self._act_on_batch(
-                    access, {i: versions[i] for i in ids}, stage, action, step, refused
-                )
-        write_soon(self._ledger)
-        return Bulk(done, refused)
+            where = filtered(access.work, **{"state": state, **filters}) & in_teams(access.teams[stage])
+            found = access.work.execute(sa.select(groups.c.id, groups.c.version).where(where))
+            versions = {row.id: row.version for row in found}
+        return versions if seen is None else {id: seen[id] for id in seen.keys() & versions.keys()}
 
-    def _act_on_batch(
-        self,
-        access: Access,
-        versions: dict[int, int],
-        stage: Stage,
-        action: str,
-        step: _Transition,
-        refused: builtins.list[str],
-    ) -> int:
-        work, done = access.work, 0
-        held = claiming.holders(work, self.user, builtins.list(versions))
-        by_run = sa.select(groups.c.run_id, groups.c.id).where(groups.c.id.in_(versions), queue.in_runs(work))
-        places = work.execute(by_run.where(queue.in_teams(access.visible))).all()
-        refused += [f"A group is not with a team of {self.user}."] * (len(versions) - len(places))
-        # One run's groups share no record; a later run's must see what was just decided.
-        for run_id in sorted({place.run_id for place in places}):
-            steps: builtins.list[Step] = []
-            for group in load_groups(work, [p.id for p in places if p.run_id == run_id], with_story=False):
-                try:
-                    access.check(group, stage, versions[group.id])
-                    if group.id in held:
-                        raise WorkbenchError(f"{held[group.id]} has group {group.number} open.")
-                    steps.append((group, step(group, work)))
-                except WorkbenchError as error:
-                    refused.append(str(error))
-            save(work, steps, self.user, action, "In bulk.")
-            done += len(steps)
-        return done
+    def _run(self, action: BulkAction) -> Bulk:
+        outcome = action.run(self._ledger)
+        write_soon(self._ledger)
+        return outcome
 
 
 def _chosen(group: Group, decision: Decision | None, changes: dict[str, Any]) -> Decision:
     id_of(group)
-    for name in changes.keys() - set(_CHANGES):
-        raise unknown("option", name, _CHANGES)
+    if not isinstance(group, Group):
+        raise WorkbenchError("A line of a list holds no records to decide on. Open it with open(number).")
+    if wrong := [name for name in changes if name not in _CHANGES]:
+        raise unknown("option", wrong[0], _CHANGES)
     if decision is None:
         return group.decision_from(**changes)
     if changes or not isinstance(decision, Decision):

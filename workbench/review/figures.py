@@ -12,6 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from workbench.review import queue
+from workbench.review.filters import in_runs
 from workbench.review.group import STATES
 from workbench.review.ledger import Work
 from workbench.store.tables.review import groups, log
@@ -49,7 +50,8 @@ def figures(work: Work) -> Figures:
         for state in STATES:
             team[state] += counts[state]
         if left := counts.total() - counts["done"]:
-            team["overdue"] += left * (run.due_at is not None and run.due_at < work.now)
+            if run.is_due(work.now):
+                team["overdue"] += left
             team["oldest"] = team["oldest"] or run.collected_at
             ages[next(age for age, days in _AGES if (work.now - run.collected_at).days < days)] += left
     people, by_score = _people(work), _by_score(work)
@@ -103,13 +105,12 @@ def _throughput(work: Work) -> Rows:
 def _by_score(work: Work) -> Rows:
     """A group counts as confirmed when a person's final decision keeps all of its records together."""
     by = groups.c.score, groups.c.confirmed
-    query = sa.select(*by, sa.func.count()).where(
-        queue.in_runs(work), *(column.is_not(None) for column in by)
-    )
+    query = sa.select(*by, sa.func.count()).where(in_runs(work), *(column.is_not(None) for column in by))
     decided, confirmed = Counter[int](), Counter[int]()
     for score, was_confirmed, count in work.execute(query.group_by(*by)):
         decided[int(score)] += count
-        confirmed[int(score)] += count * was_confirmed
+        if was_confirmed:
+            confirmed[int(score)] += count
     return [
         {"score": score, "decided": count, "confirmed": confirmed[score], "share": confirmed[score] / count}
         for score, count in sorted(decided.items())

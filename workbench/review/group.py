@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
 from workbench.review.best import Chosen, best_record
 from workbench.review.decision import Decision, Part
@@ -76,6 +77,7 @@ class Entry(NamedTuple):
     why: str | None
 
 
+@public
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Group(Standing):
     id: int
@@ -93,6 +95,7 @@ class Group(Standing):
     near_misses: tuple[NearMiss, ...]
     evidence: tuple[Evidence, ...]
     binding: Sequence[Past]
+    """The remembered decisions that a decision on this group must respect."""
     resolution: Resolution
     earlier: tuple[Earlier, ...] = ()
     changes: tuple[Change, ...] = ()
@@ -109,10 +112,12 @@ class Group(Standing):
 
     @property
     def proposal(self) -> Decision:
+        """What the matcher's scores and the remembered decisions make of the group."""
         return self.resolution.proposal
 
     @property
     def current(self) -> Decision:
+        """The latest decision, even one that was returned or reopened, or else the proposal."""
         return self.decision or self.proposal
 
     @property
@@ -165,13 +170,12 @@ class Group(Standing):
 
     @property
     def records(self) -> pd.DataFrame:
-        from workbench.review.frames import staging_frame
+        from workbench.review.frames import Columns
 
         staging = self.setup.names
-        rows = [record.row for record in self.members]
-        frame = staging_frame(
-            rows, [getattr(staging, role) for role in ROLES], self.run.columns, self.job_run_id
-        )
+        roles = [getattr(staging, role) for role in ROLES]
+        rows = Columns([[record.row for record in self.members]])
+        frame = rows.staging_frame(roles, self.run.columns, self.job_run_id)
         if self.state == "done":
             codes = self.current.codes
             frame[staging.match_review_result] = [staging.codes[codes[r.key]] for r in self.members]
@@ -192,6 +196,7 @@ class Group(Standing):
         ]
 
     def toggle(self, decision: Decision, key: Key) -> Decision:
+        """Take the record out if it is merged, and else put it in."""
         is_member = any(record.key == key for record in self.members)
         if decision.part_of(key) is not None:
             return decision.unmatch([key]) if is_member else decision.without([key])
@@ -203,6 +208,7 @@ class Group(Standing):
         return self.checked(decision.split_off(sorted({partner, key}, key=order.index)))
 
     def changed(self, decision: Decision | None = None, name: Callable[[Key], str] = label) -> list[str]:
+        """In words, how the decision differs from the proposal."""
         decision, proposed = decision or self.current, self.proposal.codes
         words = []
         for key, code in decision.codes.items():
@@ -233,8 +239,8 @@ class Group(Standing):
         decision, alone, parts = self.proposal, self._keys(unmatch), [self._keys(part) for part in lists]
         pulled, masters = self._keys(pull_in), [] if master is None else [self.record(master).key]
         placed = Counter([*alone, *(key for part in parts for key in part)])
-        for key in {key for key in placed if placed[key] > 1} | {*alone} & {*pulled, *masters}:
-            raise WorkbenchError(f"{label(key)} is given two places. Name it once.")
+        if twice := {key for key in placed if placed[key] > 1} | ({*alone} & {*pulled, *masters}):
+            raise WorkbenchError(f"{label(min(twice))} is given two places. Name it once.")
         for key in pulled:
             decision = decision.join(key)
         for part in parts:
@@ -247,6 +253,7 @@ class Group(Standing):
         return decision
 
     def _is_one(self, names: object) -> bool:
+        """Whether this names one record, and is not a list of names."""
         if isinstance(names, tuple) and len(names) == 2:
             return (comparable(names[0]), comparable(names[1])) in self._everyone
         return isinstance(names, str) or not isinstance(names, Iterable)
@@ -267,10 +274,9 @@ class Group(Standing):
             part[0] for part in decision.parts if len(part) == 1 and part[0] not in members
         )
         free = {miss.record.key for miss in self.near_misses if miss.available}
-        for key in set(decision.keys) - members - free:
-            raise WorkbenchError(
-                f"{label(self.record(key).key)} belongs to another group, so it cannot be pulled in."
-            )
-        for name in {name for name, _ in decision.picks}.difference(self.run.columns):
-            raise unknown("column", name, self.run.columns)
+        if taken := set(decision.keys) - members - free:
+            name = label(self.record(min(taken)).key)
+            raise WorkbenchError(f"{name} belongs to another group, so it cannot be pulled in.")
+        if wrong := [name for name, _ in decision.picks if name not in self.run.columns]:
+            raise unknown("column", str(wrong[0]), self.run.columns)
         return decision

@@ -24,10 +24,6 @@ LARGEST_GROUP = 1000
 """Nobody can review more, and such a group mostly rests on a placeholder that many records share."""
 
 
-class UnfitRun(WorkbenchError):
-    """A job run that must be mended before it can be collected."""
-
-
 class Preview(NamedTuple):
     """Groups by what their scores alone make of them. Remembered decisions are not counted."""
 
@@ -61,9 +57,7 @@ def classify(session: Session, names: Staging, low: float, high: float) -> None:
     m, s, u = map(literal, names.codes.values())
     session.execute(f"""
         create or replace table repeated as
-        select source, id from staged where hash(source, id) in (
-            select hash(source, id) as h from staged group by h having count(*) > 1)
-        and id <> '' group by all having count(*) > 1;
+        select source, id from staged where id <> '' group by all having count(*) > 1;
 
         create or replace view checked as
         select staged.*, staged.rowid as position, upper(rank) = upper({master}) as is_master,
@@ -113,10 +107,16 @@ def classify(session: Session, names: Staging, low: float, high: float) -> None:
         from checked c left join grouped g using (number)""")
 
 
-def check_scale(highest: float | None, low: float) -> None:
-    """Probabilities would all fall below the range, and every duplicate be released without a word."""
+def check_scale(highest: float | None, scores: tuple[float, float]) -> None:
+    """With scores and range on different scales, every group would pass unreviewed, merged or alone."""
+    low, high = scores
     if 0 < (highest or 0) <= 1 < low:
-        raise UnfitRun("The scores run from 0 to 1, and a review's run to 100. Multiply them by 100.")
+        raise WorkbenchError("The scores run from 0 to 1, and a review's run to 100. Multiply them by 100.")
+    if 0 < high <= 1 < (highest or 0):
+        raise WorkbenchError(
+            f"The scores run to 100, so scores=({low:g}, {high:g}) would merge every group unreviewed. "
+            f"Use scores=({100 * low:g}, {100 * high:g})."
+        )
 
 
 def preview(session: Session) -> Preview:

@@ -33,10 +33,6 @@ _RUNS = job_runs.select().where(job_runs.c.review_id == sa.bindparam("id")).orde
 _LOG = log.insert()
 
 
-class Busy(WorkbenchError):
-    """Another process holds the lock."""
-
-
 @dataclass(frozen=True)
 class Home:
     """The parts of a workspace that reviews use."""
@@ -76,6 +72,9 @@ class Run:
     columns: tuple[str, ...]
     collected_at: datetime
     due_at: datetime | None
+
+    def is_due(self, now: datetime) -> bool:
+        return self.due_at is not None and self.due_at < now
 
 
 def as_run(row: sa.Row[Any]) -> Run:
@@ -125,7 +124,7 @@ class Ledger:
     @contextmanager
     def alone_at(self, job: str, wait_seconds: float = 3600) -> Iterator[None]:
         """Keep other processes from the same job. A process that dies lets go."""
-        busy = Busy(f"Another process is busy with the {job} of {self.name}. Try again later.")
+        busy = WorkbenchError(f"Another process is busy with the {job} of {self.name}. Try again later.")
         if self.home.store.is_sqlite:
             from filelock import FileLock, Timeout
 

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 import msgspec
 import sqlalchemy as sa
 
-from workbench.review.bulk import among
+from workbench.calls import require_type
+from workbench.review.batching import among
 from workbench.review.decision import read_decision
 from workbench.review.group import Earlier, Entry, Evidence, Group, NearMiss
 from workbench.review.ledger import Work
 from workbench.review.memory import Memory
 from workbench.review.record import Key, Record, Row, key_of, read_members, read_record
-from workbench.review.resolving import Past, changes_since, resolve
+from workbench.review.resolving import Change, Past, changes_since, resolve
 from workbench.store.tables.review import groups, log, pulls, twins
 
 WITH_TWINS = (twins.c.run_id == groups.c.run_id) & (twins.c.number == groups.c.number)
@@ -73,6 +74,12 @@ def load_groups(work: Work, ids: Sequence[int], *, with_story: bool = True) -> l
     ]
 
 
+def load_group(work: Work, group_id: int, *, with_story: bool = True) -> Group | None:
+    require_type("A group's id", group_id, int)
+    found = load_groups(work, [int(group_id)], with_story=with_story) if 0 < group_id < 2**31 else []
+    return found[0] if found else None
+
+
 def _histories(work: Work, ids: Sequence[int]) -> dict[int, list[Entry]]:
     histories = defaultdict(list)
     for row in work.execute(_HISTORY, {"ids": list(ids)}):
@@ -94,9 +101,6 @@ def _group(
     binding = [past for past in pasts if not row.reopened_at or past.at > row.reopened_at]
     resolution = resolve(members, binding, identifying, run.low, run.high)
     shown = _worth_showing(pasts, members, resolution.remembered or resolution.changed) if with_story else []
-    changes = {
-        change[:2]: change for past in reversed(shown) for change in changes_since(past, members, identifying)
-    }
     return Group(
         state=row.state,
         version=row.version,
@@ -126,9 +130,21 @@ def _group(
         binding=binding,
         resolution=resolution,
         earlier=_earlier(work, shown),
-        changes=tuple(changes.values()),
+        changes=_changes(shown, members, identifying, work.setup.shown_among(run.columns)),
         history=tuple(history),
     )
+
+
+def _changes(
+    newest_first: Sequence[Past], members: Sequence[Record], identifying: Sequence[str], shown: Sequence[str]
+) -> tuple[Change, ...]:
+    """Of a column that reviewers are not to see, they learn only that it has changed."""
+    changes = {}
+    for past in reversed(newest_first):
+        for change in changes_since(past, members, identifying):
+            hidden = change._replace(before="(hidden)", after="(another hidden value)")
+            changes[change.key, change.column] = change if change.column in shown else hidden
+    return tuple(changes.values())
 
 
 def _parsed(fields: str | None) -> Any:

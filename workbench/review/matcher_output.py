@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from workbench.engine.session import Session
+
+
+_TOO_LARGE = ("UBIGINT", "HUGEINT")
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,18 @@ class Naming:
 class _Input:
     def __init__(self, context: Context, value: object, what: str) -> None:
         with closing(as_source(value).open(context)) as reading:
-            self.name, self.what = context.session.fresh_name("input"), what
-            context.session.execute(f"create table {self.name} as from {reading.load()}")
-        self.columns = context.session.columns(self.name)
+            session, loaded = context.session, reading.load()
+            self.columns = session.columns(loaded)
+            # Not rowid, which a column of that name would stand in for.
+            self.name, self.order = session.fresh_name("input"), session.fresh_name("place_in_the_input")
+            session.execute(
+                f"create table {self.name} as select *, row_number() over () as {self.order} from {loaded}"
+            )
+        self._session, self.what = session, what
         self.used: list[Column] = []
+
+    def select(self, columns: Iterable[str]) -> pa.Table:
+        return self._session.arrow(f"select {', '.join(columns)} from {self.name} order by {self.order}")
 
     def find(self, given: str | None, *usual: str) -> Column | None:
         present = {column.name.casefold() for column in self.columns}
@@ -81,11 +92,13 @@ def read_output(context: Context, names: Staging, matches: Any, naming: Naming, 
     scores = rows.need("score", naming.score, names.match_score, "match_score")
     score = f"try_cast({identifier(scores.name)} as double)"
     _check_keys(session, rows.name, source, record_id)
-    roles = session.arrow(f"""
-        select {record_id} as id, {source} as source,
-               ({_number(session, rows.name, group)})::bigint as number,
-               ({_rank(names, rank, group, score)})::varchar as rank, {score} as score
-        from {rows.name} order by rowid""")
+    roles = {
+        "id": record_id,
+        "source": source,
+        "number": f"({_number(session, rows.name, group)})::bigint",
+        "rank": f"({_rank(names, rank, group, score, rows.order)})::varchar",
+        "score": score,
+    }
     reserved = {name.casefold() for role in ROLES for name in (role, getattr(names, role))}
     data = [
         _stored(column)
@@ -100,7 +113,7 @@ def read_output(context: Context, names: Staging, matches: Any, naming: Naming, 
         None if evidence is None else _read_evidence(context, evidence, with_sources=source != _text(None))
     )
     return Output(
-        roles, session.arrow(f"select {', '.join(data)} from {rows.name} order by rowid"), pairs, identifying
+        rows.select(f"{sql} as {name}" for name, sql in roles.items()), rows.select(data), pairs, identifying
     )
 
 
@@ -115,14 +128,14 @@ def _number(session: Session, table: str, group: Column) -> str:
     return name
 
 
-def _rank(names: Staging, rank: Column | None, group: Column, score: str) -> str:
+def _rank(names: Staging, rank: Column | None, group: Column, score: str, order: str) -> str:
     master, subordinate = literal(str(names.master_rank)), literal(str(names.subordinate_rank))
     if rank:
         given = _text(rank)
         return f"""case upper(trim({given})) when 'M' then {master} when 'S' then {subordinate}
                    else nullif({given}, '') end"""
     name = identifier(group.name)
-    first = f"row_number() over (partition by {name} order by {score} desc nulls first, rowid) = 1"
+    first = f"row_number() over (partition by {name} order by {score} desc nulls first, {order}) = 1"
     return f"if(nullif({name}::varchar, '') is null, null, if({first}, {master}, {subordinate}))"
 
 
@@ -146,23 +159,23 @@ def _text(column: Column | None) -> str:
 
 def _stored(column: Column) -> str:
     name = identifier(column.name)
-    plain = column.kind not in ("other", "binary", "time", "text") and column.type not in (
-        "UBIGINT",
-        "HUGEINT",
-    )
+    plain = column.kind not in ("other", "binary", "time", "text") and column.type not in _TOO_LARGE
     return name if plain else f"{name}::varchar as {name}"
 
 
 def _check_keys(session: Session, table: str, source: str, record_id: str) -> None:
-    for *key, count in session.rows(f"""
+    wrong = session.rows(f"""
         select {source}, {record_id}, count(*) from {table} group by 1, 2
-        having count(*) > 1 or {record_id} = '' order by 1, 2 limit 1"""):
-        if not key[1]:
-            raise WorkbenchError(f"{count:,} of the records have no id. Give each one an id.")
-        raise WorkbenchError(
-            f"{label((key[0], key[1]))} is in the groups {count} times. A record can be in a job run once; "
-            "where ids repeat across sources, name the column with source=."
-        )
+        having count(*) > 1 or {record_id} = '' order by 1, 2 limit 1""")
+    if not wrong:
+        return
+    its_source, its_id, count = wrong[0]
+    if not its_id:
+        raise WorkbenchError(f"{count:,} of the records have no id. Give each one an id.")
+    raise WorkbenchError(
+        f"{label((its_source, its_id))} is in the groups {count} times. A record can be in a job run once; "
+        "where ids repeat across sources, name the column with source=."
+    )
 
 
 def _read_evidence(context: Context, evidence: object, *, with_sources: bool) -> pa.Table:
@@ -173,5 +186,6 @@ def _read_evidence(context: Context, evidence: object, *, with_sources: bool) ->
         column = rows.find(name if needed else None, name)
         value = "null" if column is None else identifier(column.name)
         kind = {"score": "double", "near_miss": "integer"}.get(name)
-        cells.append(f"{f'try_cast({value} as {kind})' if kind else _text(column)} as {name}")
-    return context.session.arrow(f"select {', '.join(cells)} from {rows.name}")
+        typed = f"try_cast({value} as {kind})" if kind else _text(column)
+        cells.append(f"{typed} as {name}")
+    return rows.select(cells)

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from workbench.review.bulk import among, as_stored, batches, insert_rows
+from workbench.review.batching import among, as_stored, batches, insert_rows
 from workbench.review.decision import Decision
 from workbench.review.record import Key, to_json
 from workbench.review.resolving import Entities, Past

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError
-from workbench.review.bulk import insert_rows
+from workbench.review.batching import insert_rows
 from workbench.review.evidence import evidence_table
 from workbench.review.marking import make_view
 from workbench.review.own_tables import make_room
@@ -36,8 +37,8 @@ def publish(
         with tables.write() as connection:
             evidence.create(connection, checkfirst=True)
     with tables.write() as connection:
-        if tables.is_own and job_run_id is not None and not str(job_run_id).isdecimal():
-            raise WorkbenchError("The workspace's own job runs are numbered. Leave job_run_id out.")
+        if tables.is_own and job_run_id is not None and not re.fullmatch("[0-9]{1,9}", str(job_run_id)):
+            raise WorkbenchError("The workspace's own job runs have small numbers. Leave job_run_id out.")
         job_run_id = _new_run(connection, shape, job_run_id)
         run = shape.bound(shape.run, job_run_id)
         fixed = [

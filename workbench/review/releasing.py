@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -17,7 +17,7 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.review import intake, rosters
 from workbench.review.decision import read_decision
 from workbench.review.entities import EntityBook
-from workbench.review.frames import staging_frame
+from workbench.review.frames import Columns
 from workbench.review.ledger import Ledger, Run, Work
 from workbench.review.own_tables import restore_types
 from workbench.review.record import DATA, Row, key_of
@@ -49,16 +49,15 @@ def outcomes(ledger: Ledger, job_run_id: object) -> pd.DataFrame:
                 _settle(ledger, session, book, run, needed=False)
                 continue
             settling = helper.submit(_settle, ledger, session, book, run, needed=True)
-            rows = _rows(tables, wanted[key])
-            spooled = spool(session, [[row[:DATA] for row in rows]])
+            rows = Columns()
+            spooled = spool(session, _without_data(_batches(tables, wanted[key]), rows))
             settling.result()
             judging = helper.submit(_judge, session, tables.names, spooled)
             frames[key] = _waiting(tables, wanted[key], rows).assign(**judging.result())
-    ordered = [
-        frames[key] if key in frames else _waiting(tables, name, _rows(tables, name))
-        for key, name in wanted.items()
-    ]
-    return restore_types(tables, pd.concat(ordered or [_waiting(tables, None, [])], ignore_index=True))
+    for key in wanted.keys() - frames.keys():
+        frames[key] = _waiting(tables, wanted[key], Columns(_batches(tables, wanted[key])))
+    ordered = [frames[key] for key in wanted] or [_waiting(tables, None, Columns())]
+    return restore_types(tables, pd.concat(ordered, ignore_index=True))
 
 
 def entity_table(ledger: Ledger, name: str) -> pd.DataFrame:
@@ -132,18 +131,25 @@ def _decided(group_id: int, version: int, decision: str, unwritten_since: object
             yield *key, outcome, f"d{group_id}.{version}.{side}", unwritten_since is None
 
 
-def _rows(tables: StagingTables, name: int | str | None) -> list[Row]:
+def _batches(tables: StagingTables, name: int | str | None) -> Iterator[list[Row]]:
     shape = tables.shape
     query = shape.select(shape.data).where(shape.run.is_(None) if name is None else shape.in_run(name))
     with tables.read() as connection:
-        return [row for rows in fetch(connection, query) for row in rows]
+        yield from fetch(connection, query)
 
 
-def _waiting(tables: StagingTables, name: Any, rows: Sequence[Row]) -> pd.DataFrame:
+def _without_data(batches: Iterable[Sequence[Row]], whole: Columns) -> Iterator[list[Row]]:
+    """Each batch is first added to `whole`."""
+    for rows in batches:
+        whole.add(rows)
+        yield [row[:DATA] for row in rows]
+
+
+def _waiting(tables: StagingTables, name: int | str | None, rows: Columns) -> pd.DataFrame:
     shape = tables.shape
-    frame = staging_frame(rows, [column.name for column in shape.roles], shape.data, name)
+    frame = rows.staging_frame([column.name for column in shape.roles], shape.data, name)
     frame = frame[list(shape.types)].rename(columns=released_name)
-    return frame.assign(outcome="waiting", entity_id=pd.array([None] * len(frame), dtype="Int64"))
+    return frame.assign(outcome="waiting", entity_id=pd.Series(pd.NA, frame.index, dtype="Int64"))
 
 
 def _judge(session: Session, names: Staging, spooled: str) -> dict[str, pd.Series[Any]]:
@@ -156,9 +162,11 @@ def _judge(session: Session, names: Staging, spooled: str) -> dict[str, pd.Serie
     found = session.frame(f"""
         with judged as materialized (
             select f.rowid as record, s.rowid as position, outcome, entity_id,
-                   s.rowid is not null and if(by_decision, code = case outcome {codes} end,
-                       s.number is not distinct from f.number and s.score is not distinct from f.score
-                       and s.rank = f.rank) as intact
+                   s.rowid is not null and case
+                       when by_decision then code = case outcome {codes} end
+                       when f.number is null then s.number is null
+                       else (s.number, s.score, s.rank) is not distinct from (f.number, f.score, f.rank)
+                   end as intact
             from final f join assigned using (source, id, cluster) left join staged s using (source, id)),
         broken as (select entity_id from judged group by entity_id, record
                    having count(*) > 1 or not bool_and(intact))

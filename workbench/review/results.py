@@ -83,7 +83,7 @@ class Results:
             return figures(work)
 
     def log(self) -> pd.DataFrame:
-        from workbench.review.frames import rows_frame
+        from workbench.review.frames import Columns
 
         told = [log.c[name] for name in ("made_at", "user_name", "action", "before", "after", "why")]
         query = sa.select(log.c.run_id, groups.c.number, *told).outerjoin(
@@ -96,7 +96,9 @@ class Results:
                     query.where(log.c.review_id == self._ledger.id).order_by(log.c.id)
                 ).all()
             ]
-        return rows_frame(rows, ["at", "user", "action", "job_run_id", "group", "before", "after", "why"])
+        return Columns([rows]).frame(
+            ["at", "user", "action", "job_run_id", "group", "before", "after", "why"]
+        )
 
     def export_log(self, path: str | os.PathLike[str]) -> None:
         """To a .csv or .xlsx file."""

@@ -12,10 +12,10 @@ from msgspec.structs import asdict, replace
 from workbench.calls import public
 from workbench.review import administration, publishing, queue, transitions, writeback
 from workbench.review.access import Seen, each_seen, id_of
-from workbench.review.bulk import batches
 from workbench.review.collecting import Collected, Problem, collect
 from workbench.review.configuring import check_columns, save_setup, store_setup
 from workbench.review.desk import Desk
+from workbench.review.filters import filtered, with_ids
 from workbench.review.group import OPEN, Group
 from workbench.review.intake import Preview, check_scale
 from workbench.review.previewing import preview
@@ -27,6 +27,8 @@ from workbench.store.tables.review import groups, problems
 
 @public
 class Review(Results):
+    """What `ws.add_review` and `ws.review` give. Reviewers and approvers work through `as_user`."""
+
     def __repr__(self) -> str:
         return f"<Review {self.name}>"
 
@@ -72,24 +74,23 @@ class Review(Results):
             output = read_output(
                 context, tables.names, matches, Naming(id, source, group, rank, score), evidence
             )
-        check_scale(highest_score(output, tables.names), setup.scores[0])
+        check_scale(highest_score(output, tables.names), setup.scores)
         check_columns(setup, output.data.column_names, "the groups")
         with self._ledger.alone_at("publishing"):
             job_run_id = publishing.publish(tables, output, job_run_id, setup.pending)
         with self._work(write=True) as work:
             if output.identifying:
                 store_setup(work, replace(work.setup, published_identifying=output.identifying))
-            work.log(
-                work.entry(
-                    self._by, "publish", after=f"Job run {job_run_id}: {output.roles.num_rows:,} records."
-                )
-            )
+            published = f"Job run {job_run_id}: {output.roles.num_rows:,} records."
+            work.log(work.entry(self._by, "publish", after=published))
         return job_run_id
 
     def preview(self, scores: tuple[float, float] | None = None) -> Preview:
+        """What a range would make of the job runs that are ready and not yet collected."""
         with self._work() as work:
             setup, collected = work.setup, [run.job_run_id for run in work.runs]
-        return preview(self._ledger.home, self._ledger.tables(setup), scores or setup.scores, collected)
+        scores = setup.scores if scores is None else scores
+        return preview(self._ledger.home, self._ledger.tables(setup), scores, collected)
 
     def collect(self) -> Collected:
         """Take the job runs that are ready, repeat unfinished writes, and send what emails are due."""
@@ -105,11 +106,11 @@ class Review(Results):
 
     def list(self, *, order: str = "queue", offset: int = 0, limit: int = 50, **filters: Any) -> Page:
         with self._work() as work:
-            return queue.page(work, queue.filtered(work, **filters), order, offset, limit)
+            return queue.page(work, filtered(work, **filters), order, offset, limit)
 
     def without_team(self, *, offset: int = 0, limit: int = 50) -> Page:
         with self._work() as work:
-            where = queue.filtered(work, state=OPEN) & groups.c.team.is_(None)
+            where = filtered(work, state=OPEN) & groups.c.team.is_(None)
             return queue.page(work, where, offset=offset, limit=limit)
 
     def open(self, number: int | str, job_run_id: object = None) -> Group:
@@ -151,14 +152,12 @@ class Review(Results):
     ) -> int:
         """Move these groups, or the open ones that fit the filters. A person keeps them for one step."""
         with self._work(write=True) as work:
-            where = queue.filtered(work, **filters) & (groups.c.team.is_(None) if without_team else sa.true())
-            if lines is None:
-                return administration.reassign(work, where, self._by, to_team, to_user)
-            ids = [id_of(line) for line in each_seen(lines)]
-            return sum(
-                administration.reassign(work, where & groups.c.id.in_(batch), self._by, to_team, to_user)
-                for batch in batches(ids)
-            )
+            where = filtered(work, **filters)
+            if without_team:
+                where &= groups.c.team.is_(None)
+            if lines is not None:
+                where &= with_ids(id_of(line) for line in each_seen(lines))
+            return administration.reassign(work, where, self._by, to_team, to_user)
 
     def backlog(self) -> builtins.list[writeback.Unwritten]:
         """What the staging database has yet to be told."""
@@ -166,5 +165,6 @@ class Review(Results):
             return writeback.backlog(work)
 
     def write_back(self) -> int:
+        """Repeat the writes in the backlog. Gives the number of groups written."""
         self._allowed()
         return writeback.write_back(self._ledger)

@@ -1,7 +1,7 @@
 """Fetch one job run from the staging table into DuckDB.
 
 Most records are in no group, and nobody will ever see them. Fetching is the larger part of a collect, so
-their data is left out until a step asks for it.
+they come with only their id and source, until a step asks for the rest.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
+from workbench.errors import WorkbenchError
 from workbench.review import intake
 from workbench.review.record import DATA, ID, SOURCE
 from workbench.review.spooling import cell, spool
@@ -33,13 +34,13 @@ class RunReader:
     def read(self) -> None:
         """Makes `staged`."""
         shape = self.tables.shape
-        alone = shape.is_blank(shape.number)
-        spooled = self._spool([shape.select(self.columns).where(~alone), shape.select([]).where(alone)])
-        intake.read_rows(self.session, spooled)
+        alone = shape.is_blank(shape.number) & shape.is_blank(shape.code)
+        queries = shape.select(self.columns).where(~alone), sa.select(shape.id, shape.source).where(alone)
+        intake.read_rows(self.session, self._spool(queries))
 
     def add_data(self, positions: str) -> None:
         """Complete the `line` of each row of `staged` that this query names."""
-        if not (self.columns and (ids := self._ids_without_data(positions))):
+        if not (ids := self._ids_without_data(positions)):
             return
         shape = self.tables.shape
         alone = shape.select(self.columns).where(shape.is_blank(shape.number))
@@ -48,12 +49,12 @@ class RunReader:
             # A database does not find every kind of id by its text.
             self._complete([alone])
         if self._ids_without_data(positions):
-            raise intake.UnfitRun("Its rows are still changing. Mark it ready only when all are written.")
+            raise WorkbenchError("Its rows are still changing. Mark it ready only when all are written.")
 
     def _ids_without_data(self, positions: str) -> list[str]:
         found = self.session.rows(f"""
             select id from (select id, line from staged where number is null and rowid in ({positions}))
-            where json_array_length(line) = {DATA}""")
+            where json_array_length(line) < {DATA}""")
         return [record_id for (record_id,) in found]
 
     def _complete(self, queries: Sequence[sa.Select[Any]]) -> None:

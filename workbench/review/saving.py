@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from workbench.review.bulk import among, batches
+from workbench.review.batching import among, batches
 from workbench.review.decision import Decision
 from workbench.review.group import Group, Standing
 from workbench.review.ledger import Work

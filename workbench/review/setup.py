@@ -93,8 +93,8 @@ def _snake_case(name: str) -> str:
 
 
 def make_setup(options: Mapping[str, Any]) -> Setup:
-    for name in options.keys() - set(Setup.__struct_fields__):
-        raise unknown("option", name, Setup.__struct_fields__[:-1], "a review")
+    if wrong := [name for name in options if name not in Setup.__struct_fields__]:
+        raise unknown("option", wrong[0], Setup.__struct_fields__[:-1], "a review")
     if "scores" in options:
         options = {**options, "scores": checked_scores(options["scores"])}
     try:

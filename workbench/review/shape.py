@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from workbench.connectors.databases.catalogue import table_names
 from workbench.errors import WorkbenchError, unknown
 from workbench.review.addresses import Addresses
 from workbench.review.record import as_number, comparable, same_word
@@ -33,19 +34,13 @@ def table_named(name: str, columns: Sequence[str]) -> sa.TableClause:
     return sa.table(table, *(sa.column(column, AsGiven()) for column in columns), schema=schema or None)
 
 
-def table_names(engine: sa.Engine, schema: str | None = None) -> list[str]:
-    with database_errors(engine):
-        inspector = sa.inspect(engine)
-        return sorted([*inspector.get_table_names(schema), *inspector.get_view_names(schema)])
-
-
 def column_types(engine: sa.Engine, name: str) -> dict[str, sa.types.TypeEngine[Any]]:
     schema, _, table = name.rpartition(".")
     with database_errors(engine):
         try:
             return {c["name"]: c["type"] for c in sa.inspect(engine).get_columns(table, schema or None)}
         except sa.exc.NoSuchTableError:
-            raise unknown("table", table, table_names(engine, schema or None), "the database") from None
+            raise unknown("table", name, table_names(engine), "the database") from None
 
 
 def find_name(name: str, names: Sequence[str], table: str, hint: str = "") -> str:

@@ -11,8 +11,8 @@ import sqlalchemy as sa
 
 from workbench.review.best import best_record
 from workbench.review.decision import read_decision
+from workbench.review.filters import in_runs
 from workbench.review.ledger import Ledger, Work
-from workbench.review.queue import in_runs
 from workbench.review.record import Key, Record, as_score, comparable, in_order
 from workbench.review.shape import released_name
 from workbench.store.tables.review import groups

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from workbench.review.bulk import batches
+from workbench.review.batching import batches
 from workbench.review.record import Row
 from workbench.review.shape import Shape
 from workbench.review.staging import Staging

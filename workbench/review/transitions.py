@@ -3,12 +3,13 @@
 from dataclasses import replace
 from datetime import datetime
 
+from workbench.calls import require_type
 from workbench.errors import WorkbenchError
 from workbench.review.decision import Decision
 from workbench.review.group import Group, Standing
 from workbench.review.record import label
 from workbench.review.resolving import Entities, Past
-from workbench.review.words import ago
+from workbench.review.words import ago, storable
 
 _LONGEST_TEXT = 10_000
 
@@ -36,6 +37,7 @@ def conflict(group: Group) -> Conflict:
 
 
 def _next(group: Group, before: tuple[str, ...]) -> Standing:
+    """The next version, with no verdict of an approver, if the group is in one of these states."""
     if group.state not in before:
         if group.state == "waiting":
             raise WorkbenchError(f"Group {group.number} has not been decided yet.")
@@ -128,15 +130,17 @@ def follow_memory(group: Group, now: datetime) -> Standing | None:
     return Standing("done", group.version + 1, group.proposal, decided_at=now)
 
 
-def written(words: object, if_missing: str) -> str:
-    if not isinstance(words, str) or not words.strip():
+def written(words: str | None, if_missing: str) -> str:
+    require_type("A comment or a reason", words, str | None)
+    if not words or not words.strip():
         raise WorkbenchError(if_missing)
     if len(words) > _LONGEST_TEXT:
         raise WorkbenchError(f"That text is longer than the limit of {_LONGEST_TEXT:,} characters.")
-    return words.strip().replace("\0", "")
+    return storable(words.strip())
 
 
 def _allowed(group: Group, decision: Decision) -> Decision:
+    """The decision, unless it merges records that a standing decision keeps apart."""
     decision = group.checked(decision)
     if not group.binding:
         return decision

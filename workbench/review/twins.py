@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
+from workbench.review.filters import in_runs
 from workbench.review.group import OPEN
 from workbench.review.ledger import Work
-from workbench.review.queue import in_runs
 from workbench.review.record import ID, SOURCE
 from workbench.review.spooling import CELLS, cell, spool
 from workbench.review.tables import fetch

@@ -1,10 +1,15 @@
-"""Times and counts as a steward reads them."""
+"""Times as a steward reads them, and text as a steward types it."""
 
 from datetime import UTC, datetime
 
 from workbench.errors import counted
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+
+
+def storable(text: str) -> str:
+    """Without what no database takes: NUL, and the stand-ins for a command line's undecodable bytes."""
+    return text.replace("\0", "").encode(errors="replace").decode()
 
 
 def now() -> datetime:

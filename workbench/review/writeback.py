@@ -16,12 +16,12 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError
-from workbench.review.bulk import among
+from workbench.review.batching import among
 from workbench.review.codes import CodeWriter
+from workbench.review.filters import in_runs
 from workbench.review.group import OPEN
 from workbench.review.ledger import Ledger, Run, Work
 from workbench.review.marking import mark_pending, open_to_view
-from workbench.review.queue import in_runs
 from workbench.review.setup import Setup
 from workbench.store.tables.review import groups, job_runs, problems
 

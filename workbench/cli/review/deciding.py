@@ -12,8 +12,9 @@ from workbench.cli.review import shared
 from workbench.cli.review.shared import Action, print_group, print_tuples, review_command
 
 if TYPE_CHECKING:
-    from workbench.review.desk import Bulk, Desk
+    from workbench.review.desk import Desk
     from workbench.review.group import Group
+    from workbench.review.in_bulk import Bulk
     from workbench.review.review import Review
 
 commands: list[click.Command] = []
@@ -94,7 +95,10 @@ def show(review: Review, number: int, job_run_id: str | None, as_json: bool) -> 
 def claim_next(review: Review, user: str, as_json: bool) -> None:
     """Claim and show the next group that waits for a person."""
     group = review.as_user(user).next()
-    print_group(group, as_json) if group else print_result(f"Nothing waits for {user}.", None, as_json)
+    if group:
+        print_group(group, as_json)
+    else:
+        print_result(f"Nothing waits for {user}.", None, as_json)
 
 
 @review_command(commands, "decide")

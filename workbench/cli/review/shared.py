@@ -74,9 +74,10 @@ def print_tuples(rows: Sequence[Any], as_json: bool, empty: str, hidden: Sequenc
 
 
 def print_group(group: Group, as_json: bool) -> None:
-    codes = group.current.codes
-    shown = [*group.members, *(miss.record for miss in group.near_misses)]
-    records = [
+    """An undecided group shows the proposal, as that is what `decide` confirms or changes."""
+    is_decided = group.state in ("proposed", "done")
+    codes = (group.current if is_decided else group.proposal).codes
+    records: list[dict[str, Any]] = [
         {
             "source": record.source,
             "id": record.id,
@@ -84,26 +85,26 @@ def print_group(group: Group, as_json: bool) -> None:
             "score": record.score,
             "values": {name: record.values[name] for name in group.columns},
         }
-        for record in shown
+        for record in (*group.members, *(miss.record for miss in group.near_misses))
     ]
     notes = [
         group.note,
         group.reason,
+        group.decision and not is_decided and f"The decision that no longer stands: {group.decision}",
         *(f"{past.by} decided in job run {past.job_run_id}: {past.text}" for past in group.earlier),
         *(f"{c.column} of {c.key[1]} was {c.before!r} and is {c.after!r}" for c in group.changes),
         *(f"{entry.user}: {entry.why}" for entry in group.comments),
     ]
-    facts = ("job_run_id", "number", "score", "state", "version", "team", "decided_by", "approved_by")
-    plain = {name: getattr(group, name) for name in facts}
-    plain |= {"records": records, "notes": list(filter(None, notes))}
+    notes = list(filter(None, notes))
     if as_json:
-        print_json(plain)
+        facts = ("job_run_id", "number", "score", "state", "version", "team", "decided_by", "approved_by")
+        print_json({name: getattr(group, name) for name in facts} | {"records": records, "notes": notes})
         return
     import pandas as pd
 
     click.echo(f"Group {group.number} of job run {group.job_run_id}: {group.state}, version {group.version}")
-    rows = [[*list(record.values())[:-1], *record["values"].values()] for record in plain["records"]]
-    names = ["source", "id", "code", "score", *group.columns]
-    print_frame(pd.DataFrame(rows, columns=names, dtype=object), as_json)
-    for note in plain["notes"]:
+    roles = ["source", "id", "code", "score"]
+    rows = [[*(record[role] for role in roles), *record["values"].values()] for record in records]
+    print_frame(pd.DataFrame(rows, columns=[*roles, *group.columns], dtype=object), as_json)
+    for note in notes:
         click.echo(note)
