@@ -8,13 +8,16 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import pandas as pd
 import psutil
 
+import widgets
 import workbench as wb
-from benchmarks.harness import Cost
+from benchmarks.harness import Cost, timed
 from benchmarks.review import job_run
 from tests.browser.chromium import running_chromium, watched_page
 from tests.browser.served import add_user, serving, settled, sign_in
+from tests.review import staged
 from tests.server.client import Client, receive_until, send
 
 STEWARDS = [f"steward{number}" for number in range(20)]
@@ -103,7 +106,23 @@ def memory(server):
     return f"the largest tab has {largest:.0f} MB, and {own:.0f} MB of a tab are not shared with the others"
 
 
+def large_group(bench, size):
+    """The kernel's part only: every key draws the whole group again."""
+    review = wb.Workspace(bench.scratch / f"group-{size}").add_review("large", reviewers=["ana"])
+    ids = [f"r{number}" for number in range(1, size)]
+    pairs = pd.DataFrame({"left_id": "m", "right_id": ids, "score": 90})
+    records = staged.groups("m " + " ".join(f"{name}:90" for name in ids))
+    review.publish(records, evidence=pairs.assign(left_source="crm", right_source="crm"))
+    review.collect()
+    desk = widgets.ReviewDesk(review.as_user("ana"))
+    taking_out = timed(lambda: desk.act("record", {"turn": desk.turn, "value": "2"}))
+    assert desk.notice is None
+    bench.report(f"a key in a group of {size} records, in the kernel", taking_out)
+
+
 def run(bench):
+    for size in (50, 500):
+        large_group(bench, size)
     groups, times = (2_000, 20) if bench.small else (100_000, 80)
     ws = wb.Workspace(bench.scratch / "workspace")
     for name in (*STEWARDS, "ben"):
