@@ -228,6 +228,13 @@ def test_large_inputs_with_no_key_get_the_same_causes_by_buckets(monkeypatch, ch
     assert [(cause.kind, cause.rows) for cause in expected] == [("lost", 1), ("changed", 2)]
 
 
+def test_rows_with_no_unique_column_are_paired_whichever_column_changed():
+    bits = ", ".join(f"(hash(order_id, {n}) % 2)::int as bit{n}" for n in range(30))
+    old = table(f"select {bits} from orders")
+    new = table(f"select * replace (bit27 + 2 * bit0 * bit1 as bit27) from (select {bits} from orders)")
+    assert [(cause.kind, cause.column) for cause in wb.diff(old, new).causes] == [("changed", "bit27")]
+
+
 _rows = st.lists(
     st.tuples(st.sampled_from([None, 0, 1, 2, 3]), st.sampled_from([None, "", "a", "A"])), max_size=7
 )

@@ -1,5 +1,6 @@
 """The causes of changed values, column by column."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from workbench.audit.findings import Cause
@@ -17,11 +18,11 @@ def changes_by_column(pairing: Pairing, condition: str = "true") -> dict[Twin, i
     twins = pairing.sides.values
     if not pairing.counts["changed"]:
         return {}
-    counts = ", ".join(f"count(*) filter ({pairing.changed(twin)})" for twin in twins)
+    # With a FILTER for each column, the time would grow with the square of their number.
+    counts = ", ".join(f"sum({pairing.changed(twin)}::int)" for twin in twins)
     (found,) = pairing.session.rows(f"select {counts} from {pairing.table} where {condition}")
-    return {
-        twin: count for twin, count in sorted(zip(twins, found, strict=True), key=lambda x: -x[1]) if count
-    }
+    changed = Counter({twin: count for twin, count in zip(twins, found, strict=True) if count})
+    return dict(changed.most_common())
 
 
 def changed_values(pairing: Pairing, scene: Scene, condition: str = "true") -> Iterator[Finding]:

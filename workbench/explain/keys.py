@@ -7,7 +7,7 @@ from workbench.engine.quoting import identifier
 from workbench.explain.changed_values import changes_by_column
 from workbench.explain.pairing import KIND, Pairing
 from workbench.explain.sides import POSITION, Side
-from workbench.explain.twins import Twin, count_distinct, hash_of
+from workbench.explain.twins import Twin, hash_of
 
 _ROWS_TRIED = 2_000
 _MOST_TRIED = 20
@@ -19,11 +19,8 @@ def repaired(pairing: Pairing) -> Pairing:
     if not pairing.has_lost_and_added or len(pairing.sides.shared) < 2:
         return pairing
     shared = pairing.sides.shared
-    key = _best(pairing, [[twin] for twin in shared], alone=True) or _best(
-        pairing,
-        [_surviving(pairing), *([twin for twin in shared if twin != left_out] for left_out in shared)],
-        alone=False,
-    )
+    key = _best(pairing, [[twin] for twin in shared], alone=True)
+    key = key or _best(pairing, _keys_of_several(pairing), alone=False)
     if not key:
         return pairing
     again = pairing.by_key(key)
@@ -55,26 +52,33 @@ def _lost_and_added(pairing: Pairing) -> tuple[str, str]:
     return pairing.rows("old", f"{KIND} = 'lost'"), f"(from {added} limit {_ROWS_TRIED})"
 
 
-def _surviving(pairing: Pairing) -> list[Twin]:
-    """The columns in which most added values are among the lost ones."""
-    lost, added = _lost_and_added(pairing)
+def _keys_of_several(pairing: Pairing) -> list[list[Twin]]:
+    """The columns in which most added values are among the lost ones, and then all columns but one."""
+    shared, (lost, added) = pairing.sides.shared, _lost_and_added(pairing)
     found = ", ".join(
         f"count_if(hash({twin.hashed('new')}) in (select hash({twin.hashed('old')}) from {lost}))"
-        for twin in pairing.sides.shared
+        for twin in shared
     )
     (counts,) = pairing.session.rows(f"select {found} from {added}")
+    survivors = dict(zip(shared, counts, strict=True))
     enough = _NEARLY_ALL * min(pairing.counts["lost"], pairing.counts["added"], _ROWS_TRIED)
-    return [twin for twin, count in zip(pairing.sides.shared, counts, strict=True) if count >= enough]
+    likely_changed = sorted(shared, key=survivors.__getitem__)[:_MOST_TRIED]
+    return [
+        [twin for twin in shared if survivors[twin] >= enough],
+        *([twin for twin in shared if twin != left_out] for left_out in likely_changed),
+    ]
 
 
 def _best(pairing: Pairing, keys: list[list[Twin]], alone: bool) -> Sequence[Twin]:
     """A column alone must be unique; several need only tell rows apart about as well as whole rows do."""
     sides = pairing.sides
     keys = [key for key in keys if key and key != list(sides.key)]
-    distinct = ", ".join(count_distinct(key, "old") for key in [sides.shared, *keys])
-    ((whole, *counts),) = sides.session.rows(
-        f"select {distinct} from (from {sides.old.relation} limit {10 * _ROWS_TRIED})"
-    )
+    hashes = ", ".join(hash_of(twin.hashed("old") for twin in key) for key in [sides.shared, *keys])
+    tried = f"(select [{hashes}] as hashes from {sides.old.relation} limit {10 * _ROWS_TRIED})"
+    stacked = f"(select unnest(hashes) as hash, generate_subscripts(hashes, 1) as place from {tried})"
+    # One count(distinct) for each key would take far longer on a wide table.
+    found = sides.session.rows(f"select count(distinct hash) from {stacked} group by place order by place")
+    whole, *counts = (count for (count,) in found)
     telling = [
         key for key, count in zip(keys, counts, strict=True) if count >= whole * (1 if alone else _NEARLY_ALL)
     ]

@@ -19,6 +19,8 @@ COPY = "_workbench_copy"
 """The key repeats, and the other side has a row that is the same in every shared column."""
 KEY = "_workbench_key"
 """The key's hash."""
+_CHANGED = "_workbench_changed"
+"""A flag for each of the sides' `values`. As columns, a thousand of them would take seconds to plan."""
 HAS: dict[Which, str] = {"old": f"{KIND} not in ('added', 'doubled')", "new": f"{KIND} <> 'lost'"}
 """Whether a pair has a row on this side."""
 
@@ -53,8 +55,8 @@ class Pairing:
         return Pairing(replace(self.sides, key=key), suspects=suspects if reusable else None)
 
     def changed(self, twin: Twin) -> str:
-        """The column of `table` that says whether this one changed."""
-        return f"_changed_{self.sides.values[twin]}"
+        """A test of `table` for whether this column changed."""
+        return f"({_CHANGED}[{self.sides.values[twin] + 1}] is true)"
 
     def rows(self, which: Which, condition: str = "true") -> str:
         """One side of the pairs, under its own names."""
@@ -82,8 +84,7 @@ class Pairing:
             for which in BOTH
         )
         keys = list(zip(*map(self.sides.stored_key, BOTH), strict=True))
-        paired = "old.slot is not null and new.slot is not null"
-        flags = {self.changed(twin): f"{paired} and {twin.differs()}" for twin in self.sides.values}
+        flags = ", ".join(twin.differs() for twin in self.sides.values)
         cells = [stored(which, column.name) for which in BOTH for column in self.sides[which].columns]
         ordering = [
             f"coalesce({twin.stored('old')}, {twin.stored('new')})"
@@ -92,13 +93,13 @@ class Pairing:
             for twin, (left, right) in zip(self.sides.key, keys, strict=False)
         ]
         return f"""
-            select {"".join(f"{test} as {name}, " for name, test in flags.items())}
+            select if(old.slot is null or new.slot is null, null, [{flags}]::boolean[]) as {_CHANGED},
                 coalesce(old.on_both, new.on_both, false) as {REPEATED},
                 coalesce(old.is_copy, new.is_copy, false) as {COPY},
                 coalesce(old.{KEY_HASH}, new.{KEY_HASH}) as {KEY},
                 case when new.slot is null then 'lost'
                     when old.slot is null then if({REPEATED}, 'doubled', 'added')
-                    when {" or ".join(flags) or "false"} then 'changed' else 'same' end as {KIND},
+                    when list_contains({_CHANGED}, true) then 'changed' else 'same' end as {KIND},
                 {", ".join(cells)}
             from {old} full join {new} on old.{KEY_HASH} = new.{KEY_HASH} and old.slot = new.slot
                 and {" and ".join(f"{left} is not distinct from {right}" for left, right in keys)}
