@@ -2,16 +2,15 @@
 
 from contextlib import suppress
 from datetime import date, datetime, time
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from numbers import Integral, Number
 from typing import Any
 
 import pyarrow as pa
 
+from workbench.connectors.databases.decimals import MOST_DIGITS
 from workbench.connectors.files.header import check_names
 from workbench.errors import WorkbenchError
-
-_MOST_DIGITS = 38
 
 
 def snapshot(data: Any) -> tuple[pa.Table, dict[str, str]]:
@@ -35,8 +34,8 @@ def snapshot(data: Any) -> tuple[pa.Table, dict[str, str]]:
     names = [name or f"column_{n}" for n, name in enumerate(table.column_names, 1)]
     check_names(names, "The frame")
     for name, column in zip(names, table.columns, strict=True):
-        if pa.types.is_decimal256(column.type) and column.type.precision > _MOST_DIGITS:
-            doubts[name] = f"Column {name} needs over {_MOST_DIGITS} digits to hold its values. Round them."
+        if pa.types.is_decimal256(column.type) and column.type.precision > MOST_DIGITS:
+            doubts[name] = f"Column {name} needs over {MOST_DIGITS} digits to hold its values. Round them."
     return pa.table([_readable(column) for column in table.columns], names=names), doubts
 
 
@@ -44,11 +43,14 @@ def _from_pandas(frame: Any, doubts: dict[str, str]) -> pa.Table:
     """A named index is data; an unnamed one only counts the rows."""
     if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(levels)
-    names = [
-        "_".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name) for name in frame
-    ]
+    names = list(map(_flat_name, frame.columns))
     arrays = [_array(name, series, doubts) for name, (_, series) in zip(names, frame.items(), strict=True)]
     return pa.table(arrays, names=names)
+
+
+def _flat_name(name: object) -> str:
+    """A MultiIndex names each column by a tuple."""
+    return "_".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name)
 
 
 def _array(name: str, series: Any, doubts: dict[str, str]) -> pa.Array:
@@ -68,34 +70,36 @@ def _array(name: str, series: Any, doubts: dict[str, str]) -> pa.Array:
 
 
 def _mixed(name: str, values: list[Any], doubts: dict[str, str]) -> pa.Array:
-    def is_number(value: object) -> bool:
-        return (
-            isinstance(value, Number)
-            and not isinstance(value, bool | complex)
-            and "inf" not in str(value).lower()
-        )
-
-    strays = [row for row, value in enumerate(values) if value is not None and not is_number(value)]
-    if not strays and all(
-        isinstance(value, Integral | None) and abs(int(value or 0)) < 2**63 for value in values
-    ):
-        return pa.array(values, pa.int64())
-    if not strays:
-        shown = (f"{value:.15g}" if isinstance(value, float) else value for value in values)
-        numbers = [None if value is None else Decimal(str(value)) for value in shown]
-        if all(number is None or abs(number.adjusted()) < _MOST_DIGITS for number in numbers):
-            return pa.array(numbers)
-    elif any(map(is_number, values)):
+    """Values of several types are exact numbers if they can all be, and else text."""
+    numbers = list(map(_as_decimal, values))
+    strays = [row for row, value in enumerate(values) if value is not None and numbers[row] is None]
+    known = [number for number in numbers if number is not None]
+    if strays and known:
         doubts[name] = (
             f"Row {strays[0] + 1} of the frame: '{str(values[strays[0]])[:80]}' is not a number "
             f"(column {name}). Mend it, or leave such rows out."
         )
+    elif not strays:
+        are_whole = all(isinstance(value, Integral | None) for value in values)
+        if are_whole and all(abs(number) < 2**63 for number in known):
+            return pa.array(values, pa.int64())
+        if all(abs(number.adjusted()) < MOST_DIGITS for number in known):
+            return pa.array(numbers)
     return pa.array([None if value is None else str(value) for value in values], pa.string())
+
+
+def _as_decimal(value: object) -> Decimal | None:
+    """None for what is no finite number, or one that has no decimal form, as a fraction or a duration."""
+    if isinstance(value, Number) and not isinstance(value, bool):
+        with suppress(InvalidOperation):
+            number = Decimal(f"{value:.15g}" if isinstance(value, float) else str(value))
+            return number if number.is_finite() else None
+    return None
 
 
 def _readable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """In place of the types that DuckDB lacks."""
-    if pa.types.is_decimal256(column.type) and column.type.precision <= _MOST_DIGITS:
+    if pa.types.is_decimal256(column.type) and column.type.precision <= MOST_DIGITS:
         return column.cast(pa.decimal128(column.type.precision, column.type.scale))
     if pa.types.is_null(column.type) or pa.types.is_decimal256(column.type):
         return column.cast(pa.string())

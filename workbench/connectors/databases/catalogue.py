@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -18,28 +19,33 @@ class Place:
     name: str
     schema: str | None = None
     exists: bool = field(default=True, compare=False)
+    is_view: bool = field(default=False, compare=False)
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}" if self.schema else self.name
 
-    def table(self, columns: Sequence[sa.Column[object]] = ()) -> sa.Table:
+    def table(self, columns: Sequence[sa.Column[Any]] = ()) -> sa.Table:
         return sa.Table(self.name, sa.MetaData(), *columns, schema=self.schema)
 
 
 def locate(connection: sa.Connection, name: str, schema: str | None) -> Place:
     """The exact name wins, then the one name that differs only in its letters' case."""
-    inspector, in_schema = sa.inspect(connection), schema is not None
+    inspector = sa.inspect(connection)
     if schema is not None:
         schemas = inspector.get_schema_names()
         if not (spelt := _spelling(schema, schemas)):
             raise unknown("schema", schema, schemas)
-        schema = None if spelt == inspector.default_schema_name else spelt
+        schema = spelt
+    # The default schema is left unsaid, so that one table has one place. It is still the only one searched.
+    home = None if schema == inspector.default_schema_name else schema
+    if name in inspector.get_table_names(schema):
+        return Place(name, home)
     if found := _spelling(name, _names(inspector, schema)):
-        return Place(found, schema)
+        return Place(found, home, is_view=found in inspector.get_view_names(schema))
     first, dot, rest = name.partition(".")
-    if dot and not in_schema:
+    if dot and schema is None:
         return locate(connection, rest, first)
-    return Place(name, schema, exists=False)
+    return Place(name, home, exists=False)
 
 
 def require(connection: sa.Connection, place: Place, where: str) -> Place:
@@ -48,10 +54,11 @@ def require(connection: sa.Connection, place: Place, where: str) -> Place:
     return place
 
 
-def table_names(connection: sa.Connection) -> list[str]:
-    inspector = sa.inspect(connection)
+def table_names(database: sa.Connection | sa.Engine) -> list[str]:
+    """The tables and views. Those outside the default schema start with their own."""
+    inspector = sa.inspect(database)
     others = set(inspector.get_schema_names()) - {inspector.default_schema_name, *_SYSTEM_SCHEMAS}
-    if connection.dialect.name in ("mysql", "mariadb") and inspector.default_schema_name:
+    if database.dialect.name in ("mysql", "mariadb") and inspector.default_schema_name:
         others = set()  # There a schema is another database.
     return [
         str(Place(name, schema))

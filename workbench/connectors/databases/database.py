@@ -10,11 +10,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from workbench.connectors.databases.catalogue import Place
-from workbench.connectors.databases.declared import Declared, declared_as, made_as
+from workbench.connectors.databases.declared import Declared, declared_as, made_as, require_distinct
 from workbench.engine.canonical import as_double, canonical_text
 from workbench.engine.quoting import identifier
 from workbench.engine.session import Session
 from workbench.engine.types import Column
+from workbench.errors import WorkbenchError
 from workbench.store.datastores import database_errors, without_password
 
 _BAD_ROW_STATES = ("22", "23", "44", "45", "P0")
@@ -24,6 +25,9 @@ CASCADES = ("CASCADE", "SET NULL", "SET DEFAULT")
 
 class Database:
     strict_types = True
+    """A column holds only values of its type."""
+    needs_cursor = True
+    """Unless it is asked to stream, the driver fetches all of a query's rows at once."""
     undoes_ddl = False
     """CREATE TABLE is part of the transaction."""
     locks_out_others = False
@@ -48,6 +52,15 @@ class Database:
         options = {"no_parameters": True, "stream_results": stream}
         return self.connection.exec_driver_sql(sql, execution_options=options)
 
+    def check_query(self, result: sa.CursorResult[Any]) -> None:
+        """Raise if the columns of a user's own query cannot be read."""
+        if not result.returns_rows:
+            raise WorkbenchError(f"The query on {self.where} gives no rows. Write one SELECT.")
+        require_distinct(list(result.keys()), f"The query on {self.where}")
+
+    def batches(self, result: sa.CursorResult[Any], size: int) -> Iterator[Sequence[Sequence[Any]]]:
+        return result.partitions(size)
+
     def rest(self) -> None:
         """Hold no snapshot between reads. A preview may stay open for hours, and would block a TRUNCATE."""
         self.connection.rollback()
@@ -55,6 +68,7 @@ class Database:
 
     @contextmanager
     def awake(self) -> Iterator[None]:
+        """For the time of one read, a connection that rests has a snapshot."""
         with self.errors():
             resting, self._resting = self._resting, False
             try:
@@ -94,10 +108,15 @@ class Database:
         return declared_as(name, kind)
 
     def declared_in_query(self, sql: str) -> Sequence[Declared] | None:
+        """None where only the values can tell."""
         return None
 
     def made_as(self, session: Session, relation: str, column: Column) -> sa.types.TypeEngine[Any]:
         return made_as(column)
+
+    def incoming(self, column: sa.Column[Any], declared: Declared) -> sa.ColumnElement[Any]:
+        """What to select for a column's exact values."""
+        return column
 
     def outgoing(self, column: Column) -> str:
         """The DuckDB value that the driver is given."""
@@ -113,6 +132,10 @@ class Database:
 
     def check_target(self, place: Place) -> None:
         """Raise if a load into this table could not be undone."""
+
+    def returns_stored_rows(self, place: Place) -> bool:
+        """INSERT ... RETURNING tells which rows the table gained."""
+        return self.engine.dialect.insert_executemany_returning
 
     def dependants(self, place: Place) -> list[str]:
         """The other tables whose rows a DELETE here would remove or change."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from workbench.connectors.databases.catalogue import Place
 from workbench.connectors.databases.decimals import MOST_DIGITS, decimal_type, digits_of
 from workbench.engine.types import Column, Kind
 from workbench.errors import WorkbenchError
@@ -66,6 +67,11 @@ def made_as(column: Column) -> sa.types.TypeEngine[Any]:
     if column.type in _BEYOND_BIGINT:
         return sa.Numeric(MOST_DIGITS, 0)
     return _MADE_AS.get(column.kind, sa.Text())
+
+
+def untyped(place: Place, declared: Sequence[Declared]) -> sa.Table:
+    """With no types, SQLAlchemy hands values through untouched, where it would round or refuse some."""
+    return place.table([sa.Column(each.name, key=f"c{number}") for number, each in enumerate(declared)])
 
 
 def require_distinct(names: Sequence[str], where: str) -> None:

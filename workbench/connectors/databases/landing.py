@@ -37,10 +37,7 @@ class Landing:
     def add_texts(self, texts: Sequence[pa.Array | pa.ChunkedArray]) -> int:
         """Gives the number of rows."""
         batch = pa.table(texts, names=self._places)
-        values = (
-            from_text(place, each.column) if sure else f"rtrim({place}, ' ')" if each.padded else place
-            for place, each, sure in zip(self._places, self._declared, self._sure, strict=True)
-        )
+        values = map(_held, self._places, self._declared, self._sure)
         self._session.connection.register(f"{self._table}_batch", batch)
         self._session.execute(
             f"insert into {self._table} select {', '.join(values)} from {self._table}_batch"
@@ -67,10 +64,17 @@ class Landing:
         return Scan(self._table, columns)
 
 
+def _held(text: str, declared: Declared, sure: bool) -> str:
+    if sure:
+        return from_text(text, declared.column)
+    return f"rtrim({text}, ' ')" if declared.padded else text
+
+
 def _clock(span: timedelta) -> str:
     """MySQL's TIME may be negative or longer than a day."""
     hours, rest = divmod(abs(span), timedelta(hours=1))
-    return f"{'-' * (span < timedelta())}{hours:02}{str(rest)[1:]}"
+    sign = "-" if span < timedelta() else ""
+    return f"{sign}{hours:02}{str(rest).removeprefix('0')}"
 
 
 def _json(value: object) -> str:

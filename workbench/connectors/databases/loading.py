@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Generator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ import sqlalchemy as sa
 from workbench.connectors.contract import Account, Context, Reading, Scan, Staged
 from workbench.connectors.databases.catalogue import Place
 from workbench.connectors.databases.declared import Declared
-from workbench.connectors.databases.inserting import Inserter
+from workbench.connectors.databases.inserter import Batch, Inserter
 from workbench.connectors.databases.overlapping import ahead
 from workbench.connectors.databases.transaction import Transaction
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
@@ -43,7 +44,9 @@ class Load(Staged):
         transaction: Transaction,
         place: Place,
         inserter: type[Inserter],
+        loan: ExitStack,
     ) -> None:
+        """Closing `loan` gives the database back."""
         super().__init__(context)
         self.place, self._target, self._transaction, self._inserter = place, target, transaction, inserter
         self._database, self._session = transaction.database, context.session
@@ -51,7 +54,7 @@ class Load(Staged):
         self._rows = self._session.keep(f"select row_number() over () as {_POSITION}, * from {relation}")
         self._count = self._session.count(self._rows)
         self._errors: Account | None = None
-        self._open = True
+        self._loan = loan
 
     @property
     def receipt(self) -> str:
@@ -86,10 +89,7 @@ class Load(Staged):
             self._transaction.withdraw(self)
 
     def close(self) -> None:
-        if self._open:
-            self._open = False
-            self._transaction.discard()
-            self._database.release()
+        self._loan.close()
 
     def create(self) -> None:
         columns: list[sa.Column[Any]] = [
@@ -100,24 +100,21 @@ class Load(Staged):
 
     def write(self) -> None:
         """If the transaction was undone, this runs again, with only the rows that were taken."""
-        self._database.check_target(self.place)
-        into = self._matching_columns()
-        captures = self._target.appends and self._errors is None
-        inserter = self._inserter(self.context, self._database, self.place, into, captures)
+        is_first = self._errors is None
+        self._check_place()
+        captures = self._target.appends and is_first
+        inserter = self._inserter(
+            self.context, self._database, self.place, self._matching_columns(), captures
+        )
         if not self._target.appends:
-            if others := self._database.dependants(self.place):
-                raise WorkbenchError(
-                    f"Replacing {self.place} would delete or change rows of {', '.join(others)}, "
-                    "whose foreign key cascades. Append, or load another table and merge."
-                )
             inserter.clear()
         refused: dict[int, str] = {}
         with closing(self._batches(inserter.values(self._given))) as batches:
             for batch in batches:
                 self._send(inserter, batch, refused)
-                if refused and (self._errors or not self._target.overflow):
+                if refused and not (is_first and self._target.overflow):
                     break
-        if self._errors is None:
+        if is_first:
             self._errors = self._set_aside(refused) if refused else Account()
             self.written = inserter.written()
         elif refused:
@@ -126,8 +123,19 @@ class Load(Staged):
                 f"{next(iter(refused.values()))}. Run again."
             )
 
-    def _batches(self, values: str) -> Generator[list[tuple[Any, ...]]]:
-        def batch(start: int) -> list[tuple[Any, ...]]:
+    def _check_place(self) -> None:
+        if self.place.is_view:
+            # Neither what a view did with a row, nor whether that can be undone, is known.
+            raise WorkbenchError(f"{self.place} is a view. Load the table behind it.")
+        self._database.check_target(self.place)
+        if not self._target.appends and (others := self._database.dependants(self.place)):
+            raise WorkbenchError(
+                f"Replacing {self.place} would delete or change rows of {', '.join(others)}, "
+                "whose foreign key cascades. Append, or load another table and merge."
+            )
+
+    def _batches(self, values: str) -> Generator[Batch]:
+        def batch(start: int) -> Batch:
             between = f"{_POSITION} between {start + 1} and {start + _BATCH_ROWS}"
             with translated_errors():
                 return cursor.execute(
@@ -143,21 +151,33 @@ class Load(Staged):
             declared[find_column(list(declared), each.name, self._target.describe())] for each in self._given
         ]
 
-    def _send(self, inserter: Inserter, rows: Sequence[tuple[Any, ...]], refused: dict[int, str]) -> None:
+    def _send(self, inserter: Inserter, rows: Batch, refused: dict[int, str]) -> None:
         if not rows or (refused and not self._target.overflow):
             return
+        reason = self._refusal(inserter, rows)
+        if reason is not None and len(rows) == 1:
+            refused[rows[0][-1]] = reason
+        elif reason is not None:
+            size = math.ceil(len(rows) / _PIECES)
+            for start in range(0, len(rows), size):
+                self._send(inserter, rows[start : start + size], refused)
+
+    def _refusal(self, inserter: Inserter, rows: Batch) -> str | None:
+        """Inserts all of the rows, or none and says why."""
+        savepoint = self._database.connection.begin_nested()
         try:
-            with self._database.connection.begin_nested():
-                inserter.insert(rows)
+            inserter.insert(rows)
         except Exception as error:
             if not self._database.refuses_row(error):
                 raise
-            if len(rows) == 1:
-                refused[rows[0][-1]] = reason_of(error)
-                return
-            size = -(-len(rows) // _PIECES)
-            for start in range(0, len(rows), size):
-                self._send(inserter, rows[start : start + size], refused)
+            try:
+                savepoint.rollback()
+            except sa.exc.DBAPIError:
+                # The database has undone the whole transaction, and the first error says why.
+                raise error from None
+            return reason_of(error)
+        savepoint.commit()
+        return None
 
     def _set_aside(self, refused: dict[int, str]) -> Account:
         import pyarrow as pa

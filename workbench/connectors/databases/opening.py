@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
@@ -14,15 +14,15 @@ from msgspec.structs import replace
 from workbench.connectors.contract import Context, Reading, Staged
 from workbench.connectors.databases import catalogue
 from workbench.connectors.databases.database import Database
+from workbench.connectors.databases.inserter import Inserter
+from workbench.connectors.databases.loading import Load
 from workbench.connectors.databases.postgresql import Postgres, PostgresReading, relation_of
 from workbench.connectors.databases.postgresql_loading import PostgresInserter, PostgresTransaction
 from workbench.connectors.databases.transaction import Transaction
+from workbench.connectors.table import Query, Table
 from workbench.engine.session import Session
 from workbench.settings import Datastore
 from workbench.store.datastores import find_datastore, is_url, open_engine, require_file
-
-if TYPE_CHECKING:
-    from workbench.connectors.table import Query, Table
 
 _CONNECTIONS: WeakValueDictionary[tuple[Session, sa.URL, str], Database] = WeakValueDictionary()
 _TRANSACTIONS: WeakValueDictionary[Database, Transaction] = WeakValueDictionary()
@@ -30,9 +30,9 @@ _TRANSACTIONS: WeakValueDictionary[Database, Transaction] = WeakValueDictionary(
 
 def open_source(context: Context, source: Table | Query) -> Reading:
     """A run's sources in one database share a connection, and so a snapshot."""
-    with _shared(context, source, "read") as database:
+    with _borrowed(context, source, "read") as (database, loan):
         origin: catalogue.Place | str
-        if hasattr(source, "sql"):
+        if isinstance(source, Query):
             origin = source.sql.strip().rstrip("; \t\r\n")
         else:
             place = catalogue.locate(database.connection, source.name, source.schema)
@@ -41,28 +41,21 @@ def open_source(context: Context, source: Table | Query) -> Reading:
             relation = f"({origin}\n)" if isinstance(origin, str) else relation_of(origin)
             with database.attempt():
                 declared = database.declared_in_query(f"select * from {relation} as origin")
-            return PostgresReading(context, database, relation, declared)
+            return PostgresReading(context, database, relation, declared, loan)
         from workbench.connectors.databases.streaming import StreamedReading
 
-        return StreamedReading(context, database, origin)
+        return StreamedReading(context, database, origin, loan)
 
 
 def stage_target(context: Context, target: Table, relation: str) -> Staged:
-    from workbench.connectors.databases.inserting import Inserter
-    from workbench.connectors.databases.loading import Load
-
     target.check_target()
-    with _shared(context, target, "write") as database:
+    with _borrowed(context, target, "write") as (database, loan):
         transaction = _TRANSACTIONS.get(database) or _transaction_kind(database)(database)
         _TRANSACTIONS[database] = transaction
-        inserter = PostgresInserter if isinstance(database, Postgres) else Inserter
+        loan.callback(transaction.discard)
         place = catalogue.locate(database.connection, target.name, target.schema)
-        load = Load(context, target, relation, transaction, place, inserter)
-        try:
-            transaction.add(load)
-        except BaseException:
-            transaction.discard()
-            raise
+        load = Load(context, target, relation, transaction, place, _inserter_kind(database), loan)
+        transaction.add(load)
         return load
 
 
@@ -78,6 +71,14 @@ def table_names(datastore: str, named: Mapping[str, str | Datastore], workspace:
 
 def _transaction_kind(database: Database) -> type[Transaction]:
     return PostgresTransaction if isinstance(database, Postgres) else Transaction
+
+
+def _inserter_kind(database: Database) -> type[Inserter]:
+    if isinstance(database, Postgres):
+        return PostgresInserter
+    from workbench.connectors.databases.row_inserter import RowInserter
+
+    return RowInserter
 
 
 def _engine(context: Context, where: Table | Query) -> sa.Engine:
@@ -112,8 +113,10 @@ def _own(engine: sa.Engine) -> Iterator[Database]:
 
 
 @contextmanager
-def _shared(context: Context, where: Table | Query, purpose: Literal["read", "write"]) -> Iterator[Database]:
-    """Unless the block raises, whatever it makes must `release` the database."""
+def _borrowed(
+    context: Context, where: Table | Query, purpose: Literal["read", "write"]
+) -> Iterator[tuple[Database, ExitStack]]:
+    """The run's connection for this purpose, and the loan. Unless the block raises, it must close that."""
     engine = _engine(context, where)
     if purpose == "read":
         require_file(engine.url)
@@ -122,12 +125,14 @@ def _shared(context: Context, where: Table | Query, purpose: Literal["read", "wr
     if database is None or not database.users:
         database = _CONNECTIONS[key] = _connect(engine)
     database.users += 1
+    loan = ExitStack()
+    loan.callback(database.release)
     try:
         if database.users == 1 and purpose == "read":
             with database.errors():
                 (database.rest if context.preview else database.begin_reading)()
         with database.awake():
-            yield database
+            yield database, loan
     except BaseException:
-        database.release()
+        loan.close()
         raise

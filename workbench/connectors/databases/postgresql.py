@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, cast
 
 import sqlalchemy as sa
@@ -95,9 +96,12 @@ class Postgres(Database):
         return sa.Numeric() if column.kind == "decimal" else made_as(column)
 
     def dependants(self, place: Place) -> list[str]:
+        """A DELETE also empties the table's partitions and heirs, to which other keys may refer."""
         found = sa.text(
-            "select conrelid::regclass::text from pg_constraint where confrelid = to_regclass(:name) "
-            "and conrelid <> confrelid and confdeltype in ('c', 'n', 'd')"
+            "with recursive emptied as (select cast(to_regclass(:name) as oid) as member "
+            "union select inhrelid from pg_inherits join emptied on inhparent = member) "
+            "select distinct conrelid::regclass::text from pg_constraint where confrelid in (table emptied) "
+            "and conrelid not in (table emptied) and confdeltype in ('c', 'n', 'd')"
         )
         return list(self.connection.scalars(found, {"name": relation_of(place)}))
 
@@ -115,15 +119,16 @@ class PostgresReading(RemoteReading):
         database: Postgres,
         origin: str,
         declared: Sequence[Declared],
-        owns_connection: bool = True,
+        loan: ExitStack,
     ) -> None:
-        """`origin` may follow FROM. Other types than DuckDB's are read as text, which also unpads a CHAR."""
+        """`origin` may follow FROM. Closing `loan` gives the database back."""
+        # Types that DuckDB lacks are read as text, which also unpads a CHAR.
         casts = {"text": "::text", "decimal": "::numeric"}
         columns = [each.column for each in declared]
         values = (f"{identifier(c.name)}{casts.get(c.kind, '')} as {identifier(c.name)}" for c in columns)
         scan = Scan(f"(select {', '.join(values)} from {origin} as origin)", columns, "postgresql")
         super().__init__(context, scan, database.computes)
-        self._database, self._declared, self._open = database, declared, owns_connection
+        self._database, self._declared, self._loan = database, declared, loan
 
     def ask(self, sql: str) -> list[tuple[Any, ...]]:
         with self._database.attempt():
@@ -162,9 +167,7 @@ class PostgresReading(RemoteReading):
         return relation
 
     def close(self) -> None:
-        if self._open:
-            self._open = False
-            self._database.release()
+        self._loan.close()
 
 
 def _batches(rows: Iterable[bytes | memoryview | bytearray]) -> Iterator[bytearray]:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 import sqlalchemy as sa
 
 from workbench.connectors.contract import Reading
 from workbench.connectors.databases.database import Database
 from workbench.connectors.databases.declared import INSTANT, Declared
-from workbench.connectors.databases.inserting import Inserter
+from workbench.connectors.databases.inserter import Batch, Inserter
 from workbench.connectors.databases.postgresql import Postgres, PostgresReading, relation_of
 from workbench.connectors.databases.transaction import Transaction
 from workbench.engine.canonical import canonical_text
@@ -27,7 +28,7 @@ class PostgresInserter(Inserter):
 
     database: Postgres
 
-    def prepare(self) -> None:
+    def __post_init__(self) -> None:
         self._target = self._holder = relation_of(self.place)
         self._names = identifiers(each.name for each in self.into)
         if self.captures:
@@ -47,7 +48,7 @@ class PostgresInserter(Inserter):
         line = ", ',', ".join(_cell(*pair) for pair in zip(given, self.into, strict=True))
         return f"concat('(', {line}, ')')" if self.captures else f"concat({line}, chr(10))"
 
-    def insert(self, rows: Sequence[tuple[Any, ...]]) -> None:
+    def insert(self, rows: Batch) -> None:
         lines, cursor = [row[0] for row in rows], self.database.driver.cursor()
         if self.captures:
             target, names = self._target.replace("%", "%%"), self._names.replace("%", "%%")
@@ -65,7 +66,7 @@ class PostgresInserter(Inserter):
                 copy.write("".join(lines).encode())
 
     def written(self) -> Reading:
-        return PostgresReading(self.context, self.database, self._holder, self.into, owns_connection=False)
+        return PostgresReading(self.context, self.database, self._holder, self.into, loan=ExitStack())
 
 
 def _cell(column: Column, into: Declared) -> str:
@@ -86,6 +87,11 @@ def _cell(column: Column, into: Declared) -> str:
 
 class PostgresTransaction(Transaction):
     """The server remembers which transactions committed, so no table of receipts is needed."""
+
+    def __init__(self, database: Database) -> None:
+        """Under a stricter default, a DELETE would not see the rows of a writer that it had waited for."""
+        super().__init__(database)
+        database.execute("set transaction isolation level read committed")
 
     @cached_property
     def receipt(self) -> str:

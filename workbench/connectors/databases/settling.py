@@ -16,15 +16,24 @@ from workbench.engine.session import Session
 from workbench.engine.types import NUMERIC, Column
 
 _DAY = r"\d{4}-\d\d-\d\d"
-_CLOCK = r"\d\d:\d\d(:\d\d(\.\d+)?)?"
+_CLOCK = r"\d\d:\d\d(:\d\d(\.\d{1,6}0*)?)?"
+_FINE_CLOCK = r"\d\d:\d\d(:\d\d(\.\d{1,9})?)?"
+_ZONE = r" ?(Z|[-+]\d\d(:?\d\d)*)?"
 _SHAPES = {
     "BOOLEAN": "0|1|True|False|true|false",
     "DATE": _DAY,
     "TIME": _CLOCK,
     "TIMESTAMP": f"{_DAY}([ T]{_CLOCK})?",
-    INSTANT: rf"{_DAY}([ T]{_CLOCK} ?(Z|[-+]\d\d(:?\d\d)*)?)?",
+    "TIMESTAMP_NS": f"{_DAY}([ T]{_FINE_CLOCK})?",
+    INSTANT: f"{_DAY}([ T]{_CLOCK}{_ZONE})?",
+    "TIMESTAMPTZ_NS": f"{_DAY}([ T]{_FINE_CLOCK}{_ZONE})?",
 }
-_WIDER = {"DATE": ("TIMESTAMP", INSTANT), "TIMESTAMP": (INSTANT,)}
+"""The texts that each type holds without loss."""
+_WIDER = {
+    "DATE": ("TIMESTAMP", "TIMESTAMP_NS", INSTANT, "TIMESTAMPTZ_NS"),
+    "TIMESTAMP": ("TIMESTAMP_NS", INSTANT, "TIMESTAMPTZ_NS"),
+    INSTANT: ("TIMESTAMPTZ_NS",),
+}
 _BY_VALUE: dict[type, str] = {
     bool: "BOOLEAN",
     date: "DATE",
@@ -36,6 +45,7 @@ _BY_VALUE: dict[type, str] = {
     Decimal: ANY_DECIMAL,
 }
 _NUMBERS = {int, float, Decimal}
+_BYTES = {bytes, memoryview}
 
 
 def from_text(sql: str, column: Column) -> str:
@@ -50,25 +60,40 @@ def from_text(sql: str, column: Column) -> str:
 def settled(session: Session, table: str, declared: Declared, seen: set[type]) -> tuple[Column, str]:
     """The column, and the SQL that makes it of its text (empty for text). `seen` are the driver's types."""
     name, text = declared.name, identifier(declared.name)
-    if seen <= {bytes, memoryview} and (seen or declared.type == "BLOB"):
+    if seen <= _BYTES and (seen or declared.type == "BLOB"):
         return Column(name, "BLOB"), f"unhex({text})"
     wanted = Column(name, declared.type if declared.type not in ("", "BLOB") else _by_value(seen))
     if wanted.kind == "text":
         return wanted, ""
-    values = f"(select distinct {text} from {table})"
-    for shape in (wanted.type, *_WIDER.get(wanted.type, ())) if wanted.type in _SHAPES else ():
-        fits = f"regexp_full_match({text}, '{_SHAPES[shape]}') and try_cast({text} as {shape}) is not null"
-        if session.value(f"select bool_and({text} is null or {fits}) is not false from {values}"):
-            return Column(name, shape), f"{text}::{shape}"
-    if seen <= _NUMBERS and (wanted.kind == "float" and (int not in seen or declared.type)):
-        return wanted, f"{text}::DOUBLE"
-    if (wanted.kind in NUMERIC or seen <= _NUMBERS) and (found := _exact(session, table, wanted, seen)):
+    # Bytes came as hex, which may look like a number.
+    if seen.isdisjoint(_BYTES) and (
+        found := _by_shape(session, table, wanted) or _as_number(session, table, wanted, seen)
+    ):
         return found
-    if float in seen and seen <= _NUMBERS:
-        return Column(name, "DOUBLE"), f"{text}::DOUBLE"
     what = f"number of up to {MOST_DIGITS} digits" if wanted.kind in NUMERIC else wanted.kind
     doubt = f"{name} holds a value that is no {what}, so it is read as text. Mend it, or cast it in wb.Query."
     return Column(name, "VARCHAR", doubt), ""
+
+
+def _by_shape(session: Session, table: str, wanted: Column) -> tuple[Column, str] | None:
+    if wanted.type not in _SHAPES:
+        return None
+    text = identifier(wanted.name)
+    values = f"(select distinct {text} from {table})"
+    for shape in (wanted.type, *_WIDER.get(wanted.type, ())):
+        fits = f"regexp_full_match({text}, '{_SHAPES[shape]}') and try_cast({text} as {shape}) is not null"
+        if session.value(f"select bool_and({text} is null or {fits}) is not false from {values}"):
+            return Column(wanted.name, shape), f"{text}::{shape}"
+    return None
+
+
+def _as_number(session: Session, table: str, wanted: Column, seen: set[type]) -> tuple[Column, str] | None:
+    as_double, only_numbers = f"{identifier(wanted.name)}::DOUBLE", seen <= _NUMBERS
+    if only_numbers and wanted.kind == "float":
+        return wanted, as_double
+    if (only_numbers or wanted.kind in NUMERIC) and (found := _exact(session, table, wanted, seen)):
+        return found
+    return (Column(wanted.name, "DOUBLE"), as_double) if only_numbers and float in seen else None
 
 
 def _by_value(seen: set[type]) -> str:

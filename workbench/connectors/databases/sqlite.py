@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -44,6 +44,7 @@ class _Spelt(sa.types.UserDefinedType[Any]):
 class Sqlite(Database):
     title = "SQLite"
     strict_types = False
+    needs_cursor = False
     undoes_ddl = True
     locks_out_others = True
 
@@ -54,6 +55,11 @@ class Sqlite(Database):
     def begin_writing(self) -> None:
         self.execute("pragma foreign_keys = on")
         self.execute("begin immediate")
+
+    def batches(self, result: sa.CursorResult[Any], size: int) -> Iterator[Sequence[Sequence[Any]]]:
+        """The driver's own tuples: making SQLAlchemy's rows of them takes half as long again."""
+        with result:
+            yield from iter(lambda: result.cursor.fetchmany(size), [])
 
     def declared(self, place: Place) -> list[Declared]:
         columns = self.execute(
@@ -93,6 +99,12 @@ class Sqlite(Database):
         if isinstance(made_as(column), sa.Numeric) and column.kind != "float":
             return canonical_text(name, column)
         return super().outgoing(column)
+
+    def returns_stored_rows(self, place: Place) -> bool:
+        """Under ON CONFLICT REPLACE, a row may push out one that was returned before it."""
+        made_by = self.execute(f"select sql from sqlite_master where name = {literal(place.name)}").scalar()
+        replaces = re.search(r"conflict\s+replace", made_by or "", re.IGNORECASE)
+        return not replaces and super().returns_stored_rows(place)
 
     def dependants(self, place: Place) -> list[str]:
         name = literal(place.name)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,28 +11,31 @@ import sqlalchemy as sa
 from workbench.connectors.contract import Account, Context, Reading, Scan
 from workbench.connectors.databases.catalogue import Place
 from workbench.connectors.databases.database import Database
-from workbench.connectors.databases.declared import Declared, require_distinct
+from workbench.connectors.databases.declared import Declared, untyped
 from workbench.connectors.databases.landing import Landing
+from workbench.engine.quoting import identifiers
 from workbench.engine.session import Session
 from workbench.engine.types import Column
+from workbench.errors import WorkbenchError
 
 _BATCH_ROWS = 20_000
 
 
 class StreamedReading(Reading):
-    """`origin` is a table, or a query."""
+    """`origin` is a table, or a query. Closing `loan` gives the database back."""
 
-    def __init__(self, context: Context, database: Database, origin: Place | str) -> None:
+    def __init__(self, context: Context, database: Database, origin: Place | str, loan: ExitStack) -> None:
         super().__init__(context)
-        self._database, self._origin = database, origin
-        self._title, self._open = database.title, True
+        self._database, self._origin, self._loan = database, origin, loan
+        self._audited: Scan | None = None
         self._loaded: Scan | None = None
         self._declared = (
             database.declared(origin) if isinstance(origin, Place) else database.declared_in_query(origin)
         )
 
     def columns(self) -> Sequence[Column]:
-        if self._loaded or self._declared is None:
+        """After an audit, the types must no longer be a guess."""
+        if self._loaded or self._declared is None or (self._audited and not self.types_known):
             return self._load().columns
         return [each.column for each in self._declared]
 
@@ -48,42 +52,63 @@ class StreamedReading(Reading):
     def load(self) -> str:
         return self._load().relation
 
+    def aggregate(self, query: Callable[[Scan], str], used: Collection[str]) -> list[tuple[Any, ...]]:
+        """A run asks once, so only the columns that are used travel. A preview asks again and again."""
+        declared = self._declared or ()
+        wanted = [each for each in declared if each.name in used] or declared[:1]
+        is_first = not (self._loaded or self._audited or self.context.preview)
+        if not (is_first and isinstance(self._origin, Place) and len(wanted) < len(declared)):
+            return super().aggregate(query, used)
+        self._audited = self._stream(wanted)
+        return self.context.session.rows(query(self._audited))
+
     def account(self) -> Account:
-        return Account(f"streamed from {self._title}, computed here")
+        return Account(f"streamed from {self._database.title}, computed here")
 
     def close(self) -> None:
-        if self._open:
-            self._open = False
-            self._database.release()
+        self._loan.close()
 
     def _load(self) -> Scan:
         if not self._loaded:
-            with self._database.awake():
-                self._loaded = stream(self.context.session, self._database, self._origin, self._declared)
+            whole = self._stream(self._declared)
+            if self._audited:
+                self._require_same(self._audited, whole)
+            self._loaded = whole
             self.close()
         return self._loaded
+
+    def _stream(self, declared: Sequence[Declared] | None) -> Scan:
+        with self._database.awake():
+            return stream(self.context.session, self._database, self._origin, declared)
+
+    def _require_same(self, audited: Scan, whole: Scan) -> None:
+        """Not every database gives both reads one snapshot."""
+        totals = f"select count(*), sum(hash({identifiers(each.name for each in audited.columns)})) from"
+        rows = self.context.session.rows
+        if rows(f"{totals} {audited.relation}") != rows(f"{totals} {whole.relation}"):
+            raise WorkbenchError(
+                f"{self._origin} in {self._database.where} changed after its audit. Run again."
+            )
 
 
 def stream(
     session: Session, database: Database, origin: Place | str, declared: Sequence[Declared] | None
 ) -> Scan:
     if isinstance(origin, str):
-        result = database.execute(origin, stream=True)
+        result = database.execute(origin, stream=database.needs_cursor)
+        try:
+            database.check_query(result)
+        except WorkbenchError:
+            result.close()
+            raise
+        declared = declared or [Declared(name) for name in result.keys()]  # noqa: SIM118
     else:
-        select = untyped(origin, declared or ()).select()
-        result = database.connection.execute(select, execution_options={"stream_results": True})
-    names = list(result.keys())
-    if isinstance(origin, str):
-        require_distinct(names, f"The query on {database.where}")
-    landing = Landing(session, declared or [Declared(name) for name in names])
-    for batch in result.partitions(_BATCH_ROWS):
+        declared = declared or ()
+        select = sa.select(*map(database.incoming, untyped(origin, declared).columns, declared))
+        result = database.connection.execute(
+            select, execution_options={"stream_results": database.needs_cursor}
+        )
+    landing = Landing(session, declared)
+    for batch in database.batches(result, _BATCH_ROWS):
         landing.add_rows(batch)
     return landing.finish()
-
-
-def untyped(place: Place, declared: Sequence[Declared]) -> sa.Table:
-    """With no types, SQLAlchemy hands values through untouched, where it would round or refuse some."""
-    columns: list[sa.Column[Any]] = [
-        sa.Column(each.name, key=f"c{number}") for number, each in enumerate(declared)
-    ]
-    return place.table(columns)
