@@ -184,3 +184,11 @@ def test_the_command_explains_and_publishes(ws):
 def test_the_command_never_writes_over_its_input(tmp_path):
     (path := tmp_path / "in.csv").write_text("id,name\n1,Mira Tolv\n")
     assert "is being read" in command(path, "--id", "id", "--output", path, exit_code=2)
+
+
+def test_the_evidence_comes_in_batches_too(customers, monkeypatch):
+    whole = customers.evidence()
+    monkeypatch.setattr("workbench.matching.matches._AT_ONCE", 50)
+    batches = list(customers.evidence_batches())
+    assert len(batches) > 2
+    assert [row for batch in batches for row in batch["fields"].to_pylist()] == list(whole["fields"])

@@ -62,7 +62,8 @@ class GivenNames:
 
     def _places(self, records: Ints) -> Ints:
         """Of the records' entries; any place for a record with no given name."""
-        return np.searchsorted(self._entries, self._labels[records] << 32 | self._field.codes[records])
+        entries = self._labels[records] << 32 | self._field.codes[records]
+        return np.asarray(np.searchsorted(self._entries, entries))
 
     def _agree(self, one: Ints, other: Ints) -> Flags:
         agreeing = (one == other) | among(packed(one, other), self._aliases)

@@ -165,12 +165,20 @@ class Matches(Displayed):
 
         A group of over six records lists only the pairs with its master.
         """
-        pairs = self._witness.noteworthy()
-        batches = in_parallel(
-            lambda at: self._witness.table(*unpacked(pairs[at : at + _AT_ONCE])).select(_EVIDENCE.names),
-            range(0, len(pairs), _AT_ONCE),
-        )
-        return _frame(pa.Table.from_batches(batches, _EVIDENCE))
+        return _frame(self.evidence_batches().read_all())
+
+    def evidence_batches(self) -> pa.RecordBatchReader:
+        """The rows of `evidence`, in batches. They wait compressed, in a fraction of the memory."""
+        pairs, sink = self._witness.noteworthy(), pa.BufferOutputStream()
+
+        def batch(some: Ints) -> pa.RecordBatch:
+            return self._witness.table(*unpacked(some)).select(_EVIDENCE.names)
+
+        with pa.ipc.new_stream(sink, _EVIDENCE, options=pa.ipc.IpcWriteOptions(compression="lz4")) as stream:
+            for at in range(0, len(pairs), _AT_ONCE):
+                for found in in_parallel(batch, np.array_split(pairs[at : at + _AT_ONCE], 2)):
+                    stream.write_batch(found)
+        return pa.ipc.open_stream(sink.getvalue())
 
     def quality(self) -> pd.DataFrame:
         """Pairwise precision, recall and F1 if only scores from each threshold upwards were merged."""
