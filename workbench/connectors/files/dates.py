@@ -200,7 +200,8 @@ def _in_format(evidence: Evidence, spelling: str) -> Form | None:
     cell = unpadded(evidence.cell)
     moment = f"try_strptime({cell}, {literal(spelling)})"
     fits = f"coalesce({matches(cell, shape)} and {moment}::{kind} = {moment}, false)"
-    return Form(kind, f"{moment}::{kind}", fits, f"a date like {spelling}", note=f"dates as {spelling}")
+    noun, note = f"a date like {spelling}", f"dates as {spelling}"
+    return Form(kind, f"{moment}::{kind}", fits, noun, sure=False, note=note)
 
 
 def _shape_of(spelling: str) -> str:

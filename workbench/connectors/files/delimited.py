@@ -117,8 +117,8 @@ class CsvGrid(HeadedGrid):
         if self._spaced or self.framed or self.is_overflow or self.units_line or not in_place:
             return False
         # DuckDB takes a quote after a space for the start of a quoted field.
-        cells = (cell for _, row, _ in self.sample for cell in row)
-        return '\0 "' not in "\0" + "\0".join(filter(None, cells))
+        rows = ("\0".join(filter(None, cells)) for _, cells, _ in self.sample)
+        return not any(row.startswith(' "') or '\0 "' in row for row in rows)
 
 
 def _has_space_after_each(top: Sequence[str], delimiter: str) -> bool:

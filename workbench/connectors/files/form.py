@@ -45,6 +45,10 @@ class Form:
     """The decimal mark or the order of day and month, where the values themselves show it."""
     borrowed: bool = False
     """The reading depends on what the other columns show."""
+    sure: bool = True
+    """DuckDB is known to read every value that the form was made from, so those need no check."""
+    quick: str = ""
+    """SQL that is cheaper than `fits` and `value` together. It is right if its own text is the cell's."""
     note: str = ""
     doubt: Doubt | None = None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from workbench.connectors.files.dates import ORDERS, date_form
@@ -72,7 +73,7 @@ class TextColumn:
         return f"sum(try_cast({self.cell} as decimal(38, 6)))"
 
     def add(self, cells: Iterable[str | None]) -> None:
-        self.examples |= dict.fromkeys(cell.strip(PADDING) for cell in dict.fromkeys(cells) if cell)
+        self.examples |= dict.fromkeys(map(str.strip, filter(None, cells), repeat(PADDING)))
         self.examples.pop("", None)
 
 
@@ -122,6 +123,10 @@ class Inference:
         else:
             form = date_form(as_dates) or (None if column.quoted else number_form(as_numbers))
         return form or text_form(cell)
+
+    @property
+    def sure(self) -> bool:
+        return all(column.form.sure for column in self.columns)
 
     def needed_for(self, names: Collection[str]) -> list[TextColumn]:
         """The columns whose values decide the types of those named, and which rows are good."""

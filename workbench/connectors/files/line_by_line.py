@@ -39,8 +39,7 @@ class LineByLine:
             rows = f"(from {rows} where not ({' or '.join(self._subtotals)}))"
         if self._subtotals or (complete and (feet or self.has_broken_lines or self._file.types)):
             rows = self._session.keep(f"from {rows} order by part, line")
-        # The forms hold for a complete sample, unless DuckDB's strptime differs from Python's.
-        if self._subtotals or not complete or self._file.dates:
+        if self._subtotals or not (complete and self._inference.sure):
             self._correct(_above(rows, feet))
         totals = {number: foot for number, foot in feet.items() if self._is_totals(rows, number, foot)}
         rows = _above(rows, totals)

@@ -31,6 +31,7 @@ _SIGNS_OF_AN_AMOUNT = re.compile("[-−(.,$€£¥]")
 _IP_ADDRESS = re.compile("[12]?[0-9]{1,2}(?:[.][12]?[0-9]{1,2}){3}")
 _SHAPE = str.maketrans("23456789", "11111111")
 _MOST_DIGITS, _FLOAT_DIGITS = 38, 17
+_NOUNS = {None: "a number", "DECIMAL": "a number", "DOUBLE": "a number", "BIGINT": "a whole number"}
 
 
 @cache
@@ -86,11 +87,17 @@ def _number_sql(cell: str, mark: str) -> str:
 
 def _one_of_each_shape(values: Sequence[str]) -> list[str]:
     """Which digits a short number has makes no difference to its type."""
-    shapes: dict[str, str] = {}
-    for value in values:
-        exact = len(value) > 18 or "e" in value or "E" in value
-        shapes.setdefault(value if exact else value.translate(_SHAPE), value)
-    return list(shapes.values())
+    # Translating them all at once is several times quicker.
+    shapes = "\0".join(values).translate(_SHAPE).split("\0")
+    if len(shapes) > len(values):
+        return list(values)
+    firsts: dict[str, str] = {}
+    for value, shape in zip(values, shapes, strict=True):
+        if shape not in firsts:
+            # Where the digits do matter, a key that no shape has keeps the value.
+            exact = len(value) > 18 or "e" in value or "E" in value
+            firsts[f"\0{value}" if exact else shape] = value
+    return list(firsts.values())
 
 
 def number_form(evidence: Evidence) -> Form | None:
@@ -135,46 +142,52 @@ def _why_text(strays: Sequence[str], mark: str) -> Doubt | None:
 
 
 def _typed(evidence: Evidence, values: Sequence[str], mark: str, marked: bool) -> Form:
+    """Unless `marked`, the decimal mark is not known yet, and a cell that has one does not fit."""
     cell, declared = evidence.cell, evidence.declared
     currencies = {found[0]: value for value in values if (found := _FIND_CURRENCY.search(value))}
     if not declared and len(currencies) > 1:
         first, second, *_ = currencies
         remedy = 'Add types={{{column}: "decimal"}} to read the amounts without their currencies.'
         return text_form(cell, Doubt(currencies[second], f"is in {second} and others are in {first}", remedy))
-    like_codes = any(map(_SIGNS_OF_A_CODE.search, values)) and not any(
-        map(_SIGNS_OF_AN_AMOUNT.search, values)
-    )
-    kind = (
-        declared if declared not in (None, "DECIMAL") else _type([_number(v, mark) for v in values], declared)
-    )
-    if kind is None or (like_codes and not declared):
+    kind = _type([_number(value, mark) for value in values], declared)
+    if kind is None or (not declared and _look_like_codes(values)):
         return text_form(cell)
     sized = re.fullmatch(r"DECIMAL\((\d+),(\d+)\)", kind)
     width, scale = map(int, sized.groups()) if sized else (18, 0)
     whole = f"(?:0|[1-9][0-9]{{0,{width - scale - 1}}})" if width > scale else "0"
-    plain = f"-?{whole}" + (f"(?:[{mark}][0-9]{{1,{scale}}})?" if scale and marked else "")
-    fits = matches(cell, plain)
+    plain = f"-?{whole}(?:[{mark}][0-9]{{1,{scale}}})?" if scale and marked else f"-?{whole}"
     pointed = cell if mark == "." else f"replace({cell}, ',', '.')"
-    value = f"try_cast({pointed} as {kind})"
-    if declared or not all(map(re.compile(plain).fullmatch, values)):
-        currency = _CURRENCY if declared else re.escape("".join(currencies))
-        number = _number_sql(cell, mark)
-        typed = f"try_cast({number} as {kind})"
-        checks = [matches(cell, _pattern(mark, bool(declared), currency).pattern), f"isfinite({typed})"]
-        if kind != "DOUBLE":
-            checks.append(f"{places_sql(number)} <= {scale}")
-        if not marked:
-            checks.append(f"not regexp_matches({cell}, '[.,]')")
-        value = f"case when {fits} then {value} else {typed} end"
-        fits = f"case when {fits} then true else {' and '.join(checks)} end"
-    else:
-        value = f"coalesce({value}, try_cast({unpadded(pointed)} as {kind}))"
-        fits = f"case when {fits} then true else {matches(unpadded(cell), plain)} end"
-    noun = {"BIGINT": "a whole number", "DECIMAL": "a number", "DOUBLE": "a number", None: "a number"}.get(
-        declared, f"a number that fits {kind.lower()}"
-    )
+    cast = f"try_cast({pointed} as {kind})"
     has_mark = any(sign in value for value in values for sign in MARKS)
-    return Form(kind, value, fits, noun, note="decimal comma" if mark == "," and has_mark else "")
+    form = Form(
+        kind,
+        value=f"coalesce({cast}, try_cast({unpadded(pointed)} as {kind}))",
+        fits=f"case when {matches(cell, plain)} then true else {matches(unpadded(cell), plain)} end",
+        noun=_NOUNS.get(declared, f"a number that fits {kind.lower()}"),
+        note="decimal comma" if mark == "," and has_mark else "",
+    )
+    if not declared and all(map(re.compile(plain).fullmatch, values)):
+        return replace(form, quick=cast if mark == "." else "")
+    number = _number_sql(cell, mark)
+    typed = f"try_cast({number} as {kind})"
+    currency = _CURRENCY if declared else re.escape("".join(currencies))
+    checks = [matches(cell, _pattern(mark, bool(declared), currency).pattern), f"isfinite({typed})"]
+    if kind != "DOUBLE":
+        checks.append(f"{places_sql(number)} <= {scale}")
+    if not marked:
+        checks.append(f"not regexp_matches({cell}, '[.,]')")
+    return replace(
+        form,
+        value=f"case when {matches(cell, plain)} then {cast} else {typed} end",
+        fits=f"case when {matches(cell, plain)} then true else coalesce({' and '.join(checks)}, false) end",
+        # DuckDB cannot make a decimal of 5295989713392409e-15.
+        sure=not any(map(_EXPONENT.search, values)),
+    )
+
+
+def _look_like_codes(values: Sequence[str]) -> bool:
+    """As telephone numbers do."""
+    return any(map(_SIGNS_OF_A_CODE.search, values)) and not any(map(_SIGNS_OF_AN_AMOUNT.search, values))
 
 
 def places_sql(number: str) -> str:
@@ -185,6 +198,8 @@ def places_sql(number: str) -> str:
 
 def _type(numbers: Sequence[Decimal], declared: str | None) -> str | None:
     """The narrowest usual type that holds every number exactly; None for long ids."""
+    if declared not in (None, "DECIMAL"):
+        return declared
     exponents = [int(number.as_tuple().exponent) for number in numbers]
     scale = max(0, -min(exponents, default=0))
     whole = max([1, *(number.adjusted() + 1 for number in numbers)])

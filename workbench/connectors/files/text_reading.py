@@ -7,7 +7,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -48,7 +48,7 @@ class TextReading(Reading):
 
     @property
     def types_known(self) -> bool:
-        return (self._parts.all_sampled and not self._file.dates) or bool(self._parsed or self._loaded)
+        return (self._parts.all_sampled and self._inference.sure) or bool(self._parsed or self._loaded)
 
     def columns(self) -> Sequence[Column]:
         return [Column(column.name, column.form.type, self._doubt(column)) for column in self._columns]
@@ -116,14 +116,22 @@ class TextReading(Reading):
         needed = self._inference.needed_for(used)
         telling = self._telling_column(needed)
         # To be sure that a row is empty takes every column, so this stops at one that may be.
-        filled = f"{telling.cell} >= '!'" if len(needed) < len(self._columns) else "not is_empty"
-        checks = " and ".join([filled, *(column.agrees for column in needed)])
+        checks = [f"{telling.cell} >= '!'" if len(needed) < len(self._columns) else "not is_empty"]
+        selected, values = ["*"], {}
+        for column in needed:
+            check, values[column] = column.agrees, column.form.value
+            if column.form.quick:
+                quick = f"quick_{column.cell}"
+                selected.append(f"{column.form.quick} as {quick}")
+                check = f"case when {quick}::varchar = {column.cell} then true else {check} end"
+                values[column] = f"coalesce({quick}, {column.form.value})"
+            checks.append(check)
         rows = _union(
-            f"from {file.every_row} where case when {checks} and not ({file.is_header(telling)}) "
-            f"then true else {_STOP} end"
+            f"from (select {', '.join(selected)} from {file.every_row}) where case when "
+            f"{' and '.join(checks)} and not ({file.is_header(telling)}) then true else {_STOP} end"
             for file in self._direct
         )
-        return self._typed(rows, used)
+        return _named(values, rows)
 
     def _telling_column(self, preferred: Sequence[TextColumn]) -> TextColumn:
         """One that the sample never leaves blank."""
@@ -170,9 +178,7 @@ class TextReading(Reading):
         return self._typed(rows, used)
 
     def _typed(self, rows: str, used: Collection[str]) -> str:
-        columns = self._inference.needed_for(used) or self._columns[:1]
-        values = ", ".join(f"{column.form.value} as {identifier(column.name)}" for column in columns)
-        return f"(select {values} from {rows})"
+        return _named({column: column.form.value for column in self._inference.needed_for(used)}, rows)
 
     def _misfit(self) -> str:
         """SQL: why a row does not fit the declared types, or NULL."""
@@ -206,6 +212,11 @@ class TextReading(Reading):
         remedy = doubt.remedy.format(column=f'"{column.name}"')
         place = self._parts.place_of(column.name, doubt.value)
         return f"{place}: '{doubt.value[:80]}' {doubt.problem} (column {column.name}). {remedy}"
+
+
+def _named(values: Mapping[TextColumn, str], rows: str) -> str:
+    selected = ", ".join(f"{value} as {identifier(column.name)}" for column, value in values.items())
+    return f"(select {selected or 'null'} from {rows})"
 
 
 def _union(selects: Iterable[str]) -> str:
