@@ -2,7 +2,7 @@
 
 import smtplib
 import ssl
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 
@@ -18,7 +18,9 @@ def send_mail(
     text: str,
     html: str | None = None,
     timeout: float = 30,
+    images: Mapping[str, bytes] | None = None,
 ) -> None:
+    """`images` are the PNGs that `html` shows, by their content ids."""
     if smtp is None:
         raise WorkbenchError("No mail server is set. Add smtp: with host and sender to workspace.yaml.")
     try:
@@ -29,6 +31,9 @@ def send_mail(
         message.set_content(text)
         if html:
             message.add_alternative(html, subtype="html")
+            *_, page = message.iter_parts()
+            for content_id, png in (images or {}).items():
+                page.add_related(png, "image", "png", cid=f"<{content_id}>")
         refused = _deliver(smtp, message, timeout)
     except (OSError, ValueError) as error:
         raise WorkbenchError(f"Could not send mail through {smtp.host}:{smtp.port}: {error}") from None

@@ -1,12 +1,11 @@
 """A run as JUnit XML: a test case a rule. Build logs are widely read, so it holds no row's values."""
 
-import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from workbench.history.run import Run
+from workbench.reports.markup import fit_for_xml
 
 _OUTCOMES = {"Failed": "failure", "Not checked": "error", "Waiting": "skipped"}
-_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def as_junit(run: Run) -> str:
@@ -37,4 +36,4 @@ def as_junit(run: Run) -> str:
             element.set(name, str(len(suite.findall(f"testcase{child}"))))
     SubElement(suite, "system-out").text = "\n".join(run.trace)
     indent(suites)
-    return '<?xml version="1.0" encoding="utf-8"?>\n' + _NOT_XML.sub("�", tostring(suites, "unicode")) + "\n"
+    return '<?xml version="1.0" encoding="utf-8"?>\n' + fit_for_xml(tostring(suites, "unicode")) + "\n"

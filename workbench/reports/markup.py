@@ -1,5 +1,6 @@
 """Templates, in which every value is escaped, and the stylesheet that they share."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache
@@ -17,6 +18,7 @@ from workbench.rules.values import format_value
 _FOLDER = Path(__file__).parent
 STYLESHEET = (_FOLDER / "style.css").read_text(encoding="utf-8")
 
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _LOOKS = {
     "Passed": ("good", "✓"),
     "Failed": ("bad", "✕"),
@@ -52,6 +54,11 @@ def fate(kind: str) -> str:
 def moment(time: datetime) -> str:
     """In the time zone of this machine, which is named."""
     return f"{time.astimezone():%Y-%m-%d %H:%M %Z}"
+
+
+def fit_for_xml(text: str) -> str:
+    """XML has no way to hold most control characters."""
+    return _NOT_XML.sub("�", text)
 
 
 _FILTERS: dict[str, Callable[..., Any]] = {

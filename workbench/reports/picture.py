@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from workbench.reports.markup import fate, render
 
 if TYPE_CHECKING:
     from workbench.flows.flow import Flow
-    from workbench.history.run import Run
+    from workbench.history.run import ObjectReport, Run
 
 _KINDS = {"source": "Source", "sql": "SQL step", "python": "Python step", "target": "Target", "flow": "Flow"}
 _BOX_HEIGHT, _ROW, _MARGIN, _BEND, _TIP = 44, 62, 8, 30, 7
@@ -41,7 +41,7 @@ class Node:
     @property
     def description(self) -> str:
         rows = "" if self.rows is None else counted(self.rows, "row")
-        facts = [f"{_KINDS[self.kind]} {self.name}", rows, "audit point" * self.audited]
+        facts = [f"{_KINDS[self.kind]} {self.name}", rows, "audit point" if self.audited else ""]
         return ", ".join(filter(None, [*facts, self.fault, self.remark]))
 
 
@@ -67,10 +67,16 @@ def run_nodes(run: Run) -> list[Node]:
             each.rows,
             each.name in audited,
             ", ".join(_fault(kind, rows) for kind, rows in faults.get(each.name, {}).items()),
-            f"{each.rejected:,} rejected" if each.rejected else "not published" * (each.fate == "untouched"),
+            _remark(each),
         )
         for each in run.objects
     ]
+
+
+def _remark(report: ObjectReport) -> str:
+    if report.rejected:
+        return f"{report.rejected:,} rejected"
+    return "not published" if report.fate == "untouched" else ""
 
 
 def _fault(kind: str, rows: list[int]) -> str:
@@ -84,18 +90,27 @@ def picture(nodes: Sequence[Node], *, action: str = "", selected: str | None = N
     """With `action`, each object is a button that sends it with the object's name."""
     if not nodes:
         return Markup()
+    return render("picture.html", **_drawn(nodes, _WIDEST), action=action, selected=selected, style="")
+
+
+def picture_files(nodes: Sequence[Node], style: str, widest: int) -> Iterator[tuple[str, str]]:
+    """Each band as an SVG file of its own, and what it shows in words."""
+    drawn = _drawn(nodes, widest) if nodes else {}
+    for band in drawn.get("bands", ()):
+        svg = render("band.html", **drawn, band=band, action="", style=style)
+        yield svg, "; ".join(box["node"].description for box in band["boxes"])
+
+
+def _drawn(nodes: Sequence[Node], widest: int) -> dict[str, Any]:
     drawing = _Drawing(nodes)
-    bands = [drawing.band(columns) for columns in drawing.wrapped()]
-    return render(
-        "picture.html",
-        bands=bands,
-        lines=[drawing.line(feed, name) for name, feeds in drawing.inputs.items() for feed in feeds],
-        width=max(band["width"] for band in bands),
-        half=_BOX_HEIGHT // 2,
-        tip=_TIP,
-        action=action,
-        selected=selected,
-    )
+    bands = [drawing.band(columns) for columns in drawing.wrapped(widest)]
+    return {
+        "bands": bands,
+        "lines": [drawing.line(feed, name) for name, feeds in drawing.inputs.items() for feed in feeds],
+        "width": max(band["width"] for band in bands),
+        "half": _BOX_HEIGHT // 2,
+        "tip": _TIP,
+    }
 
 
 class _Drawing:
@@ -114,10 +129,10 @@ class _Drawing:
         spans = (width + stub + _BEND + _TIP for width, stub in zip(self._widths, self._stubs, strict=True))
         self._lefts = list(accumulate(spans, initial=_MARGIN))
 
-    def wrapped(self) -> list[range]:
+    def wrapped(self, widest: int) -> list[range]:
         starts = [0]
         for at in range(1, len(self._columns)):
-            if self._lefts[at + 1] - self._lefts[starts[-1]] > _WIDEST:
+            if self._lefts[at + 1] - self._lefts[starts[-1]] > widest:
                 starts.append(at)
         return [range(*ends) for ends in pairwise([*starts, len(self._columns)])]
 
@@ -126,15 +141,14 @@ class _Drawing:
         middles = [
             self._middle(*slot) for slot in self._layout.height if columns.start - 1 <= slot[1] < columns.stop
         ]
+        right = self._lefts[columns.stop] - _TIP - _BEND
+        if columns.stop == len(self._columns):
+            right += _MARGIN
         reach = _BOX_HEIGHT // 2 + _MARGIN
         return {
             "left": left,
             "top": min(middles) - reach,
-            "width": self._lefts[columns.stop]
-            - _TIP
-            - _BEND
-            - left
-            + _MARGIN * (columns.stop == len(self._columns)),
+            "width": right - left,
             "height": max(middles) - min(middles) + 2 * reach,
             "boxes": [self._box(node, at) for at in columns for node in self._columns[at]],
         }

@@ -24,16 +24,16 @@ def heading(run: Run) -> dict[str, Any]:
 
 
 def run_report(run: Run) -> Markup:
-    return render("run.html", **heading(run), picture=picture(run_nodes(run)), chart=_chart, mail=False)
+    return render("run.html", **heading(run), picture=picture(run_nodes(run)), chart=bridge_chart, mail=False)
 
 
 def explanation_report(explanation: Explanation) -> Markup:
-    return render("explanation.html", explanation=explanation, chart=_chart, mail=False)
+    return render("explanation.html", explanation=explanation, chart=bridge_chart, mail=False)
 
 
 def comparison_report(comparison: RunComparison) -> Markup:
     return render("comparison.html", comparison=comparison)
 
 
-def _chart(bridge: Bridge) -> Markup:
-    return as_svg({**waterfall(bridge), "width": 340})
+def bridge_chart(bridge: Bridge, background: str = "transparent") -> Markup:
+    return as_svg({**waterfall(bridge), "width": 340, "background": background})

@@ -46,8 +46,8 @@ def _take(action: Action, run: Run, settings: Settings, variables: Variables, fo
         from workbench.reports.email import as_email
 
         to = Email(*(variables[each] if each.startswith("$") else each for each in action.to)).to  # type: ignore[arg-type]
-        subject, text, html = as_email(run.without_rows())
-        _within(seconds, lambda: send_mail(settings.smtp, to, subject, text, html, seconds))
+        subject, text, html, images = as_email(run)
+        _within(seconds, lambda: send_mail(settings.smtp, to, subject, text, html, seconds, images))
     elif code := action.code:
         _within(seconds, lambda: code.resolve(folder)(run))
     else:
