@@ -235,6 +235,11 @@ def test_rows_with_no_unique_column_are_paired_whichever_column_changed():
     assert [(cause.kind, cause.column) for cause in wb.diff(old, new).causes] == [("changed", "bit27")]
 
 
+def test_a_column_may_have_the_name_of_a_heading():
+    old, new = (table(f"select 1 as difference, {n} as value") for n in (1, 2))
+    assert wb.diff(old, new, key="difference").rows().values.tolist() == [["changed", 1, 1, 2]]
+
+
 _rows = st.lists(
     st.tuples(st.sampled_from([None, 0, 1, 2, 3]), st.sampled_from([None, "", "a", "A"])), max_size=7
 )

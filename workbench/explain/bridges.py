@@ -1,5 +1,6 @@
 """From one side's sum to the other's, cause by cause."""
 
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import reduce
@@ -18,11 +19,7 @@ def bridge(ends: Ends, amounts: Sequence[tuple[int, Decimal]], causes: Sequence[
     if start is None or end is None:
         return None
     moves = [(place, amount) for place, amount in amounts if amount]
-    names = [_name(causes[place]) for place, _ in moves]
-    for detail in (_place, _trait, _size):
-        details = [detail(causes[place]) for place, _ in moves]
-        pairs = list(zip(names, details, strict=True))
-        names = [name + own * any(x == name and y != own for x, y in pairs) for name, own in pairs]
+    names = _distinct_names([causes[place] for place, _ in moves])
     steps = [BridgeStep(name, amount, place) for name, (place, amount) in zip(names, moves, strict=True)]
     if rest := EXACT.subtract(end, reduce(EXACT.add, (step.amount for step in steps), start)):
         steps.append(BridgeStep("not traced", rest))
@@ -33,6 +30,16 @@ def bridge(ends: Ends, amounts: Sequence[tuple[int, Decimal]], causes: Sequence[
     start_name, end_name = (" + ".join(each.name for each in labels) for labels in ends)
     aligned = tuple(BridgeStep(step.name, EXACT.quantize(step.amount, unit), step.cause) for step in steps)
     return Bridge(start_name, EXACT.quantize(start, unit), aligned, end_name, EXACT.quantize(end, unit))
+
+
+def _distinct_names(causes: Sequence[Cause]) -> list[str]:
+    """Steps that would share a name get the first details that tell them apart."""
+    names = list(map(_name, causes))
+    for detail in (_place, _trait, _size):
+        pairs = [(name, detail(cause)) for name, cause in zip(names, causes, strict=True)]
+        variants = Counter(name for name, _ in set(pairs))
+        names = [name + own if variants[name] > 1 else name for name, own in pairs]
+    return names
 
 
 def _name(cause: Cause) -> str:

@@ -50,7 +50,7 @@ def _of_split(pairing: Pairing, scene: Scene) -> Iterator[Finding]:
 
 def _claims(branches: Sequence[Scene]) -> Iterator[tuple[Scene, str]]:
     """The rows meant for each branch: those that pass its tests of the columns which every branch tests."""
-    splitting = set.intersection(*(set(branch.suspects) for branch in branches))
+    splitting = set.intersection(*(set(branch.tested_columns) for branch in branches))
     for branch in branches:
         tests = [
             each.sql for each in branch.conditions if each.columns and splitting.issuperset(each.columns)

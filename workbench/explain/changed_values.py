@@ -58,7 +58,8 @@ def _finding(
     ]
     some = sample(pairing.session, rows, cells)
     *_, old, new = some.rows[0]
-    example = f" ({'such as ' * (count > 1)}{shown(old, twin.old)} → {shown(new, twin.new)})"
+    pair = f"{shown(old, twin.old)} → {shown(new, twin.new)}"
+    example = f" ({pair})" if count == 1 else f" (such as {pair})"
     how: str | Words = f": {change.words}" if change else ", with no known pattern"
     if not change and (formula := scene.formula(folded(twin.new.name))):
         computed = f": it is computed from {listed(formula.columns)}" if formula.columns else ": it is set"

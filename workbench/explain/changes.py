@@ -67,7 +67,9 @@ def _candidates(session: Session, twin: Twin, tried: str) -> Iterator[Change]:
     if "text" in twin.kinds:
         yield from _of_text(session, tried)
     if twin.kinds & NUMERIC:
-        yield from _of_numbers(session, twin, tried)
+        for change in _of_numbers(session, twin, tried):
+            # Values that differ only in how they are written, or past the 15th decimal, would pass any test.
+            yield change._replace(test=f"new_number <> old_number and {change.test}")
     if twin.kinds <= MOMENTS:
         yield from _of_moments(session, tried)
 
@@ -90,18 +92,17 @@ def _of_text(session: Session, tried: str) -> Iterator[Change]:
     yield Change("case", alike("lower({})"), "only the letter case differs")
     yield Change("spaces", alike(spaceless), "only spaces differ")
     yield Change("case and spaces", alike(f"lower({spaceless})"), "only spaces and letter case differ")
-    zeros = f"regexp_matches(old_text, '^0.') and {alike('''ltrim({}, '0')''')}"
-    yield Change("leading zeros", f"{zeros} and length(new_text) < length(old_text)", "leading zeros lost")
-    yield Change(
-        "zeros added", f"{alike('''ltrim({}, '0')''')} and new_text like '0%'", "leading zeros added"
-    )
+    but_for_zeros = alike("ltrim({}, '0')")
+    shorter = "regexp_matches(old_text, '^0.') and length(new_text) < length(old_text)"
+    yield Change("leading zeros", f"{but_for_zeros} and {shorter}", "leading zeros lost")
+    longer = "length(new_text) > length(old_text)"
+    yield Change("zeros added", f"{but_for_zeros} and {longer}", "leading zeros added")
     yield Change("Unicode form", alike("nfc_normalize({})"), "the same letters in another Unicode form")
     yield Change("accents lost", "strip_accents(old_text) = new_text", "accents removed")
     garbled = f"{foreign.format('old_text')} and {damaged.format('new_text')} and {alike(ascii_only)}"
     yield Change("garbled", garbled, "accents garbled, as by a wrong encoding")
-    for length, _ in _commonest(
-        session, "if(starts_with(old_text, new_text), length(new_text), null)", tried
-    ):
+    kept_length = "if(starts_with(old_text, new_text), length(new_text), null)"
+    for length, _ in _commonest(session, kept_length, tried):
         start = f"left(old_text, {length})"
         cut = f"length(old_text) > {length} and new_text in ({start}, rtrim({start}))"
         yield Change("cut", cut, f"cut to {counted(int(length), 'character')}")
@@ -116,22 +117,7 @@ def _of_numbers(session: Session, twin: Twin, tried: str) -> Iterator[Change]:
     for places in range(7):
         to = counted(places, "decimal") if places else "whole numbers"
         yield Change("truncated", f"new_number = trunc(old_number, {places})", f"cut down to {to}")
-    # A factor seen once is believed only if it is short beside the number, and so no accident.
-    longest = session.value(f"select coalesce(max(length(old_text)), 0) from {tried}")
-    for factor, count in _commonest(
-        session, "printf('%.9g', new_number::double / old_number::double)", tried
-    ):
-        ratio = Decimal(factor)
-        digits = ratio.normalize().as_tuple().digits
-        if (
-            ratio.is_finite()
-            and ratio not in (0, 1)
-            and (count > 2 or digits == (1,) or (len(digits) <= 3 and longest > 6))
-        ):
-            test = f"abs(new_number::double / old_number::double / {factor} - 1) < 1e-11"
-            inverse = (1 / ratio).normalize()
-            divided = abs(ratio) < 1 and inverse == int(inverse)
-            yield Change("scaled", test, f"divided by {inverse:,f}" if divided else f"scaled by {ratio:,f}")
+    yield from _scalings(session, tried)
     yield Change("became zero", "new_number = 0 and old_number is not null", "became 0")
     if "float" in twin.kinds:
         close = "abs(new_number::double / old_number::double - 1) < 2e-7"
@@ -142,14 +128,29 @@ def _of_numbers(session: Session, twin: Twin, tried: str) -> Iterator[Change]:
             yield Change("offset", f"new_number - old_number = {gap:f}", words)
 
 
+def _scalings(session: Session, tried: str) -> Iterator[Change]:
+    longest = session.value(f"select coalesce(max(length(old_text)), 0) from {tried}")
+    quotient = "new_number::double / old_number::double"
+    for factor, count in _commonest(session, f"printf('%.9g', {quotient})", tried):
+        ratio = Decimal(factor)
+        digits = ratio.normalize().as_tuple().digits
+        # A factor seen once is believed only if it is short beside the number, and so no accident.
+        is_credible = count > 2 or digits == (1,) or (len(digits) <= 3 and longest > 6)
+        if is_credible and ratio.is_finite() and ratio not in (0, 1):
+            inverse = (1 / ratio).normalize()
+            is_division = abs(ratio) < 1 and inverse == int(inverse)
+            words = f"divided by {inverse:,f}" if is_division else f"scaled by {ratio:,f}"
+            yield Change("scaled", f"abs({quotient} / {factor} - 1) < 1e-11", words)
+
+
 def _of_moments(session: Session, tried: str) -> Iterator[Change]:
     for unit, size in _UNITS.items():
-        test = f"new_time % {size} = 0 and abs(new_time - old_time) < {size}"
+        test = f"new_time % {size} = 0 and abs(new_time - old_time) between 1 and {size - 1}"
         if unit == "days":
             yield Change("time lost", f"{test} and new_time < old_time", "the time of day is lost")
         else:
             yield Change("precision lost", test, f"precision lost, only whole {unit} are kept")
-    yield Change("precision lost", "new_time = old_time", "precision lost below a microsecond")
+    yield Change("precision lost", "new_time = old_time", "only digits below a microsecond differ")
     old, new = "make_timestamp(old_time)", "make_timestamp(new_time)"
     swapped = f"strftime({old}, '%Y %m %d %X') = strftime({new}, '%Y %d %m %X') and old_time <> new_time"
     yield Change("day and month", swapped, "day and month swapped")
@@ -157,5 +158,6 @@ def _of_moments(session: Session, tried: str) -> Iterator[Change]:
         hours = Decimal(gap) / (3_600 * 10**6)
         if gap and hours % Decimal("0.25") == 0 and (count > 1 or abs(hours) <= 24):
             span, unit = (abs(hours) / 24, "day") if hours % 24 == 0 else (abs(hours), "hour")
-            words = f"shifted {'later' if gap > 0 else 'earlier'} by {span:,f} {unit}{'s' * (span != 1)}"
+            length = f"1 {unit}" if span == 1 else f"{span:,f} {unit}s"
+            words = f"shifted {'later' if gap > 0 else 'earlier'} by {length}"
             yield Change("shifted", f"new_time - old_time = {gap}", words)

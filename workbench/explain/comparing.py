@@ -16,6 +16,7 @@ from workbench.explain.lineage import Lineage
 from workbench.explain.pairing import Pairing
 from workbench.explain.parts import Part, facing, stacked, track_twins
 from workbench.explain.remote.stages import narrowed_ends
+from workbench.explain.rewriting import passing_query
 from workbench.explain.routes import Route
 from workbench.explain.scene import Scene
 from workbench.explain.scenes import Scenes
@@ -55,20 +56,13 @@ class Comparison:
         halves = [self._halved(part) for part in outputs]
         passing = [rows for rows, _ in halves]
         if passing != [self.old]:
-            as_given = len(outputs) > 1 or (passing != outputs and passing[0].columns == self.old.columns)
-            renames = {} if as_given else self._renames(outputs[0])
+            # Rows that were only filtered still have the names that they came with.
+            keeps_names = len(outputs) > 1 or (passing != outputs and passing[0].columns == self.old.columns)
+            renames = {} if keeps_names else self._renames(outputs[0])
             yield from self._compared(self.old, stacked(self.session, passing), scene, renames)
         for output, (rows, groups) in zip(outputs, halves, strict=True):
             own = self.scenes.of_step(output.name) if stage.is_step else scene
-            own = replace(
-                own,
-                conditions=(),
-                links=(),
-                joins=(),
-                arms=(),
-                drops=None,
-                sieve=self.scenes.sieve(output.name),
-            )
+            own = own.after_filtering(self.scenes.sieve(output.name))
             if groups:
                 yield from self._grouped(rows, groups, output, own)
             elif rows is not output and (any(rows.tracked) or rows.side.count != output.side.count):
@@ -115,7 +109,8 @@ class Comparison:
             shape = self.lineage.shape(new.name)
             return {**dict.fromkeys(shape.made_anew), **shape.renames} if shape else {}
         ends = self._keys([self.old.name, new.name])
-        return dict(zip(ends[1], ends[0], strict=True)) if len({*map(len, ends)}) == 1 < len(ends) else {}
+        keys_correspond = len(ends) == 2 and len(ends[0]) == len(ends[1])
+        return dict(zip(ends[1], ends[0], strict=True)) if keys_correspond else {}
 
     def _halved(self, output: Part) -> tuple[Part, Groups | None]:
         """The rows that pass, which are the output itself where a key leads through the step."""
@@ -123,7 +118,7 @@ class Comparison:
         shape = self.lineage.shape(name) if self.stage.is_step and name not in self.stage.before else None
         carried = (old.columns.keys() & output.columns.keys()) - (shape.made_anew if shape else set())
         keyed = any(carried >= set(key) for key in self._keys(self.stage.before + self.route.upstream))
-        query = shape.passing(folded(old.name)) if shape and len(self.stage.before) == 1 else None
+        query = passing_query(shape, folded(old.name)) if shape and len(self.stage.before) == 1 else None
         reshapes = old.columns.keys() - output.columns.keys() or (shape and shape.definitions)
         if shape and query and (shape.aggregates or shape.sieve or (reshapes and not keyed)):
             with suppress(QueryError):

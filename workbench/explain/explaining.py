@@ -105,10 +105,10 @@ def _unlike_columns(lineage: Lineage, route: Route) -> Iterator[Cause]:
     old, new = lineage.columns(first), lineage.columns(last)
     said = []
     for here, there, ours, theirs in ((first, last, old, new), (last, first, new, old)):
-        if route.uses("Rows") and (
-            own := [column.name for name, column in ours.items() if name not in theirs]
-        ):
-            said.append(f"{here} has the column{'s' * (len(own) > 1)} {listed(own)}, and {there} does not.")
+        own = [column.name for name, column in ours.items() if name not in theirs]
+        if own and route.uses("Rows"):
+            noun = "column" if len(own) == 1 else "columns"
+            said.append(f"{here} has the {noun} {listed(own)}, and {there} does not.")
     for track in route.tracks:
         earlier, later = track[first], track[last]
         if earlier and later and not (twin := Twin(old[earlier], new[later])).checksums_alike:
@@ -124,10 +124,11 @@ def _rejections(
 ) -> list[Cause]:
     """Error rows that no stage has shown, because they never became rows."""
     shown = {cause.step for cause in known if cause.kind == "rejected"}
-    unpaired = {cause.step for cause in known if lineage.objects[cause.step].kind == "source"}
-    touched = {cause.step for cause in known if cause.kind == "lost"}
+    candidates = counted_by_rules | {cause.step for cause in known if cause.kind == "lost"}
+    if any(lineage.objects[cause.step].kind == "source" for cause in known):
+        candidates |= ends  # Two sources were compared, and rows that either rejected would be missed.
     causes = []
-    for name in lineage.in_order((counted_by_rules | touched | (ends if unpaired else set())) - shown):
+    for name in lineage.in_order(candidates - shown):
         account = lineage.evidence.account(name)
         if account.rejected:
             plain = f"{name} rejected {counted(account.rejected, 'row')}."

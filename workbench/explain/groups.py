@@ -7,6 +7,7 @@ from workbench.engine.quoting import identifier, identifiers
 from workbench.engine.session import Session
 from workbench.engine.types import NUMERIC, Column
 from workbench.explain.parts import Part
+from workbench.explain.rewriting import regrouped_query
 from workbench.explain.shapes import Shape
 from workbench.explain.sides import BRANCH, Side
 from workbench.explain.twins import BOTH, Twin, as_decimal, count_distinct, folded, namesakes
@@ -46,7 +47,8 @@ def groups_of_sql(
     session: Session, shape: Shape, carrier: str, old: Part, new: Part, summed: Sequence[int]
 ) -> Groups | None:
     names, totals = list(new.columns), _totals(old, new, summed)
-    found = shape.regrouped(
+    found = regrouped_query(
+        shape,
         folded(carrier),
         lambda alias: {names.index(name): _sum(each, alias) for name, each in totals.items()},
     )

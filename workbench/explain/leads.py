@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 from workbench.explain import links
 from workbench.explain.pairing import COPY, REPEATED, Pairing
@@ -18,30 +19,41 @@ def traits(pairing: Pairing, scene: Scene, kind: str, contrast: Contrast) -> lis
     certain = list(_certain(pairing, scene)) if lost else []
     if not scene.sees_all:
         return certain
-    by_link = {"lost": links.unmatched, "doubled": links.matched_twice, "added": links.brought_in}[kind]
-    joins = [by_link(contrast, link) for link in (scene.feeds if kind == "added" else scene.links)]
-    joins += [_of_join(scene, each, lost) for each in scene.joins if kind != "added"]
-    conditions = [_failing(scene, contrast, each) for each in scene.conditions if lost]
-    conditions += _of_branches(scene, lost) if kind != "added" else []
-    leads = [*joins, *conditions]
-    clashes = contrast.matches(contrast.others, [trait.test for trait in leads])
-    refuted = [trait for trait, clash in zip(leads, clashes, strict=True) if clash]
-    standing = [trait.test for trait in leads if trait not in refuted]
-    searched = contrast
-    if contrast.count in contrast.matches(contrast.rows, standing):
-        # Only a trait in a column that the step tests would be preferred to a lead that covers every row.
-        searched = replace(
-            contrast, columns=[x for x in contrast.columns if contrast.suspects_column(x.name)]
-        )
-    found = traits_in_data(searched) if contrast.other_count else list(_everything(pairing, scene, kind))
-    suspected = [
-        trait for trait in found if contrast.suspects_column(trait.column) and trait.reason != "range"
-    ]
+    joins = _of_joins(scene, kind, contrast)
+    conditions = [_failing(scene, contrast, each) for each in scene.conditions] if lost else []
+    if kind != "added":
+        conditions += _of_branches(scene, lost)
+    # A lead is refuted by any other row for which it holds too.
+    leads = [trait.test for trait in (*joins, *conditions)]
+    refuted = set(compress(leads, contrast.matches(contrast.others, leads)))
+    joins, conditions = (
+        [each for each in group if each.test not in refuted] for group in (joins, conditions)
+    )
+    if contrast.other_count:
+        found = _in_data(contrast, [*joins, *conditions])
+    else:
+        found = list(_everything(pairing, scene, kind))
+    tested = [trait for trait in found if contrast.is_tested(trait.column) and trait.reason != "range"]
     clauses, last = (_of_clauses(pairing, scene, contrast), _same_key(pairing)) if lost else ((), ())
+    return [*certain, *joins, *tested, *conditions, *clauses, *found, *last]
+
+
+def _in_data(contrast: Contrast, leads: Sequence[Trait]) -> list[Trait]:
+    """If a lead covers every row, only a trait in a column that the step tests would be preferred to it."""
+    if contrast.count in contrast.matches(contrast.rows, [lead.test for lead in leads]):
+        contrast = replace(
+            contrast, columns=[each for each in contrast.columns if contrast.is_tested(each.name)]
+        )
+    return traits_in_data(contrast)
+
+
+def _of_joins(scene: Scene, kind: str, contrast: Contrast) -> list[Trait]:
+    if kind == "added":
+        return [links.brought_in(contrast, link) for link in scene.feeds]
+    of_link = links.unmatched if kind == "lost" else links.matched_twice
     return [
-        each
-        for each in (*certain, *joins, *suspected, *conditions, *clauses, *found, *last)
-        if each not in refuted
+        *(of_link(contrast, link) for link in scene.links),
+        *(_of_join(scene, join, kind == "lost") for join in scene.joins),
     ]
 
 
@@ -125,5 +137,5 @@ def _everything(pairing: Pairing, scene: Scene, kind: str) -> Iterator[Trait]:
     if kind == "added" and not pairing.sides.old.count:
         yield _saying("all", f"There is no {scene.noun} in {scene.before}.")
     if kind == "doubled" and not scene.branches:
-        kept = " that was kept" * bool(pairing.counts["lost"])
+        kept = " that was kept" if pairing.counts["lost"] else ""
         yield _saying("all", f"Every {scene.noun}{kept} is there more than once.")

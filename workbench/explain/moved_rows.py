@@ -76,7 +76,7 @@ class MovedRows:
             side.columns,
             scene.secrets,
             f"{others_name} {scene.noun}",
-            scene.suspects,
+            scene.tested_columns,
         )
 
     def _finding(self, trait: Trait | None, subjects: str, rows: str, count: int, more: bool) -> Finding:

@@ -78,23 +78,22 @@ class Diff(Displayed):
         self.columns = tuple(twin.name for twin in choice.compared)
         self.only_in_source, self.only_in_target = choice.only_in_source, choice.only_in_target
         self.by_column = {twin.name: n for twin, n in changes_by_column(pairing, f"not {REPEATED}").items()}
-        repeated = self._tests["duplicated"]
-        counts = {kind: f"count(*) filter ({test})" for kind, test in self._tests.items()}
-        counts["duplicated"] = f"(select count(distinct {KEY}) from {pairing.table} where {repeated})"
-        counts["of source"] = f"count(*) filter ({repeated} and {HAS['old']})"
-        ((changed, missing, extra, keys, of_source),) = pairing.session.rows(
-            f"select {', '.join(counts.values())} from {pairing.table}"
-        )
-        same = self.source_rows - changed - missing - of_source
-        self.counts = {
-            "same": same,
-            "changed": changed,
-            "missing": missing,
-            "extra": extra,
-            "duplicated": keys,
-        }
+        self.counts, repeating_rows = self._counted()
         repeats = f"Rows of the source share their {listed(self.key)}. Add to the key, or compare with none."
-        self.notes = (*notes, repeats) if of_source > keys else notes
+        self.notes = (*notes, repeats) if repeating_rows > self.counts["duplicated"] else notes
+
+    def _counted(self) -> tuple[dict[str, int], int]:
+        """The counts, and how many of the source's rows have a duplicated key."""
+        table, tests = self._pairing.table, self._tests
+        repeated = tests["duplicated"]
+        rows = (tests["changed"], tests["missing"], tests["extra"], f"{repeated} and {HAS['old']}")
+        ((changed, missing, extra, repeating_rows, keys),) = self._pairing.session.rows(
+            f"select {', '.join(f'count(*) filter ({test})' for test in rows)}, "
+            f"(select count(distinct {KEY}) from {table} where {repeated}) from {table}"
+        )
+        same = self.source_rows - changed - missing - repeating_rows
+        counts = {"same": same, "changed": changed, "missing": missing, "extra": extra, "duplicated": keys}
+        return counts, repeating_rows
 
     def __enter__(self) -> Self:
         return self
@@ -202,7 +201,7 @@ class Diff(Displayed):
         key, cells = self._pairing.sides.key, []
         for twin in self._choice.compared:
             if twin in key:
-                cast = "::varchar" * (len(twin.kinds) > 1 and not twin.kinds <= NUMERIC)
+                cast = "" if len(twin.kinds) == 1 or twin.kinds <= NUMERIC else "::varchar"
                 old, new = (self._value(twin, which) + cast for which in BOTH)
                 cells.append(f"coalesce({old}, {new}) as {identifier(twin.name)}")
             else:
@@ -213,7 +212,8 @@ class Diff(Displayed):
         return cells
 
     def _frame(self, cells: list[str], condition: str) -> pd.DataFrame:
-        query = f"select {', '.join(cells)} from {self._pairing.table} where {condition}"
+        # The outer SELECT numbers a heading of ours that a column of the data has too.
+        query = f"select * from (select {', '.join(cells)} from {self._pairing.table} where {condition})"
         with self._open():
             return self._pairing.session.frame(query)
 

@@ -1,7 +1,7 @@
 """Where two sets of rows are compared, and what is known there apart from the rows."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from workbench.errors import counted
 from workbench.explain.links import Link
@@ -71,19 +71,27 @@ class Scene:
     rejected: int = 0
     limit: int | None = None
     sieve: Condition | None = None
+    """The step's HAVING or QUALIFY."""
     branches: Sequence["Scene"] = ()
     """Of a split."""
     sees_all: bool = True
     """False if rows that are equal were left in their database, so that nothing can be said of them."""
 
     @property
-    def suspects(self) -> Collection[str]:
+    def tested_columns(self) -> Collection[str]:
         own = {column for condition in self.conditions for column in condition.columns}
-        return own.union(*(branch.suspects for branch in self.branches))
+        return own.union(*(branch.tested_columns for branch in self.branches))
+
+    def after_filtering(self, sieve: Condition | None) -> "Scene":
+        """For rows that have passed the step's joins and its WHERE, and still face a HAVING or QUALIFY."""
+        return replace(self, conditions=(), links=(), joins=(), arms=(), drops=None, sieve=sieve)
+
+    def _rows(self, count: int, more: bool) -> str:
+        return counted(count, f"more {self.noun}" if more else self.noun)
 
     def lead(self, kind: str, count: int, more: bool = False) -> str:
         """What happened, with no full stop. For doubled rows, what they repeat is still to be said."""
-        rows = counted(count, f"{'more ' * more}{self.noun}")
+        rows = self._rows(count, more)
         be, names = "is" if count == 1 else "are", [branch.step for branch in self.branches]
         if kind == "in none":
             places = f"neither {' nor '.join(names)}" if len(names) == 2 else f"none of {', '.join(names)}"
@@ -100,7 +108,7 @@ class Scene:
         return f"{rows} of {self.after}"
 
     def change(self, column: str, count: int, more: bool) -> str:
-        rows = counted(count, f"{'more ' * more}{self.noun}")
+        rows = self._rows(count, more)
         if self.title:
             return f"{self.title} changed {column} in {rows}"
         return f"{column} differs in {rows} of {self.after}"

@@ -1,6 +1,6 @@
 """What a step's SQL suggests about its rows. These are leads: what is said is first checked in the data."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -201,54 +201,3 @@ class Shape:
     @property
     def is_repeatable(self) -> bool:
         return not self.tree.find(*_UNREPEATABLE)
-
-    def _plainly_reading(self, carrier: str) -> tuple[exp.Select, exp.Expr] | None:
-        """One SELECT straight from the carrier, which gives the same rows if it is run again.
-
-        One that aggregates may also read a CTE or a subquery that does not.
-        """
-        if not isinstance(self.tree, exp.Select) or not self.is_repeatable:
-            return None
-        named = {folded(each.alias): each.this for each in self.tree.find_all(exp.CTE)}
-        selects = list(self.tree.find_all(exp.Select))
-        may_nest = is_aggregate(self.tree) and not any(map(is_aggregate, selects[1:]))
-
-        def reads(source: exp.Expr, entered: frozenset[str]) -> bool:
-            name = folded(source.name) if isinstance(source, exp.Table) else ""
-            if name and (name not in named or name in entered):
-                return name == carrier
-            inner = named.get(name, source).find_all(exp.Table)
-            return may_nest and any(reads(table, entered | {name}) for table in inner)
-
-        found = (each for each in sources(self.tree) if each.alias_or_name and reads(each, frozenset()))
-        return next(((self.tree, each) for each in found), None)
-
-    def passing(self, carrier: str) -> str | None:
-        """A query for the carrier's own rows, as its joins and its WHERE leave them."""
-        if not (found := self._plainly_reading(carrier)):
-            return None
-        select, table = found
-        kept = {part: select.args.get(part) for part in ("with_", "from_", "joins", "where")}
-        star = exp.Column(this=exp.Star(), table=exp.to_identifier(table.alias_or_name, quoted=True))
-        return as_sql(
-            exp.Select(expressions=[star], **{k: v for k, v in select.copy().args.items() if k in kept})
-        )
-
-    def regrouped(
-        self, carrier: str, totals: Callable[[str], Mapping[int, str]]
-    ) -> tuple[str, list[int]] | None:
-        """Its groups with other totals in some places, and the places of the columns that name a group.
-
-        `totals` takes the carrier's alias.
-        """
-        found = self._plainly_reading(carrier)
-        if not found or not is_aggregate(found[0]) or found[0].is_star:
-            return None
-        select, wanted = found[0].copy(), totals(found[1].alias_or_name)
-        naming = [at for at, each in enumerate(select.selects) if not each.find(exp.AggFunc, exp.Window)]
-        for at, each in enumerate(list(select.selects)):
-            if at not in naming:
-                each.replace(sqlglot.parse_one(wanted.get(at, "count(*)"), read="duckdb"))
-        for part in ("having", "qualify", "order", "limit", "offset", "distinct"):
-            select.set(part, None)
-        return as_sql(select), naming

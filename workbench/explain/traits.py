@@ -45,7 +45,7 @@ class Contrast:
     columns: Sequence[Column]
     secrets: Secrets
     others_name: str = "kept row"
-    suspects: Collection[str] = ()
+    tested_columns: Collection[str] = ()
     """The folded names of the columns that the step tests."""
 
     def matches(self, relation: str, tests: Sequence[str]) -> list[int]:
@@ -58,8 +58,8 @@ class Contrast:
         by_test = dict(zip(distinct, found, strict=True))
         return [by_test[test] for test in tests]
 
-    def suspects_column(self, name: str | None) -> bool:
-        return folded(name or "") in self.suspects
+    def is_tested(self, name: str | None) -> bool:
+        return folded(name or "") in self.tested_columns
 
     def having(self, what: str | Words, count: int, one: str = "has", many: str = "have") -> Words:
         return Words.of(they(count, one, many), " ", what, f", and no {self.others_name} does.")
@@ -79,7 +79,7 @@ def traits_in_data(contrast: Contrast) -> list[Trait]:
     order = ("null", "branch", "cut-off", "value", "range")
     return sorted(
         _traits(contrast, columns),
-        key=lambda trait: (not contrast.suspects_column(trait.column), order.index(trait.reason)),
+        key=lambda trait: (not contrast.is_tested(trait.column), order.index(trait.reason)),
     )
 
 
@@ -152,7 +152,7 @@ def _traits(contrast: Contrast, columns: Sequence[Column]) -> Iterator[Trait]:
 def _is_telling(contrast: Contrast, column: str, count: int, tries: float) -> bool:
     """`tries` is how many traits of this sort there are to hit upon."""
     share = contrast.count / (contrast.count + contrast.other_count)
-    suspect = contrast.suspects_column(column)
+    suspect = contrast.is_tested(column)
     return tries * share**count < _CHANCE or (suspect and (tries <= 1 or count == contrast.count > 1))
 
 
@@ -169,7 +169,7 @@ def _of_column(
 
     if ours[0] and not null:
         found = trait("null", tests[0], f"{name} NULL", f"{name} NULL")
-        yield replace(found, decisive=contrast.suspects_column(name)), 0 if ours[0] == contrast.count else 1
+        yield replace(found, decisive=contrast.is_tested(name)), 0 if ours[0] == contrast.count else 1
     own = [
         at
         for at, count in enumerate(ours[2:])

@@ -1,1 +1,5 @@
-"""Results in; tables, charts, the flow picture, HTML and JUnit out."""
+"""Results in; tables, charts, the flow picture, HTML and JUnit out.
+
+Start at `display`, which picks the report of a result: `run`, `diff`, `flow` or `matches`. Each fills a file
+of templates/ through `markup`. `email` and `junit` give a run in other forms, without its row values.
+"""

@@ -35,14 +35,13 @@ def side_by_side(
     changed = {name for row in rows for name in row.changed}
     paired = sorted((name for name in diff.columns if name in changed), key=lambda name: name != first)
     names = [*diff.key, *paired[:_MOST_CHANGED_COLUMNS]]
-    names += [name for name in diff.columns if name not in changed and name not in diff.key][
-        : max(0, _MOST_COLUMNS - len(names))
-    ]
+    unchanged = [name for name in diff.columns if name not in changed and name not in diff.key]
+    names += unchanged[: max(0, _MOST_COLUMNS - len(names))]
     columns = []
     for name in dict.fromkeys(names):
         at = diff.columns.index(name)
         texts = [side[at] for row in rows for side in (row.old, row.new) if side]
-        style = "wb-number" * holds_numbers(texts)
+        style = "wb-number" if holds_numbers(texts) else ""
         columns.append({"name": name, "at": at, "paired": name in changed, "style": style})
     return render(
         "side_by_side.html",

@@ -51,14 +51,17 @@ def marked(text: str | None, other: str | None, longest: int | None = None) -> M
     other = other or ""
     if longest and max(len(text), len(other)) > longest:
         start = max(0, _shared_start(text, other) - longest // 3)
-        text, other = (
-            "…" * bool(start) + each[start : start + longest] + "…" * (len(each) > start + longest)
-            for each in (text, other)
-        )
+        text, other = excerpt(text, longest, start), excerpt(other, longest, start)
     return Markup("").join(
         Markup("<mark>{}</mark>").format(_visible(part)) if differs else part
         for part, differs in differing_parts(text, other)
     )
+
+
+def excerpt(text: str, length: int, start: int = 0) -> str:
+    """With an ellipsis where something is left out."""
+    before, after = "…" if start else "", "…" if len(text) > start + length else ""
+    return before + text[start : start + length] + after
 
 
 def _visible(part: str) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
-from workbench.reports.marking import marked
+from workbench.reports.marking import excerpt, marked
 from workbench.rules.values import format_value
 
 if TYPE_CHECKING:
@@ -48,7 +48,8 @@ def cell_text(value: object) -> str | None:
 def data_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:
     """None is NULL. A column of numbers is right-aligned."""
     texts = [[cell_text(value) for value in row] for row in rows]
-    aligned = [' class="wb-number"' * holds_numbers([row[at] for row in texts]) for at in range(len(columns))]
+    numeric = (holds_numbers([row[at] for row in texts]) for at in range(len(columns)))
+    aligned = [' class="wb-number"' if is_numeric else "" for is_numeric in numeric]
     # Joined by hand, since a template takes several times as long over 200 columns.
     head = "".join(f"<th{align}>{escape(name)}</th>" for name, align in zip(columns, aligned, strict=True))
     body = "".join(
@@ -71,7 +72,7 @@ def _cell(text: str | None, align: str) -> str:
 
 
 def value_html(text: str | None) -> Markup:
-    return escape(text[:_LONGEST_CELL] + "…" * (len(text) > _LONGEST_CELL)) if text else marked(text, None)
+    return escape(excerpt(text, _LONGEST_CELL)) if text else marked(text, None)
 
 
 def error_rows(report: ObjectReport) -> tuple[Sequence[str], Sequence[Sequence[str]]]:
