@@ -3,7 +3,7 @@
 import csv
 import itertools
 import json
-import shutil
+from functools import partial
 
 import duckdb
 
@@ -11,6 +11,7 @@ import workbench as wb
 from benchmarks.harness import SHARED, WORKBENCH, cached, isolated, lineitem, process, timed
 
 SUMS = "count(*), sum(l_extendedprice), sum(l_quantity)"
+STATISTICS = wb.Count(), wb.Sum("l_extendedprice"), wb.Sum("l_quantity")
 
 
 def run(bench):
@@ -21,6 +22,7 @@ def run(bench):
     few, some = _head(1000), _head(10_000 if bench.small else 100_000)
     _audit(bench, "1,000 CSV rows", few, warm=True)
     _irregular(bench, some)
+    _audit_at_targets(bench)
     _read(bench, few, some)
     _write(bench, some)
 
@@ -34,8 +36,7 @@ def _head(rows):
 
 
 def _flow(source):
-    statistics = wb.Count(), wb.Sum("l_extendedprice"), wb.Sum("l_quantity")
-    return wb.Flow("files").source("LINES", source).audit("LINES", *statistics)
+    return wb.Flow("files").source("LINES", source).audit("LINES", *STATISTICS)
 
 
 def _saved_flow(bench, source):
@@ -61,14 +62,28 @@ def _command(bench, path):
 
 
 def _irregular(bench, path):
-    ws, broken = wb.Workspace(bench.scratch / "ws"), bench.scratch / "broken.csv"
-    shutil.copy(path, broken)
-    with broken.open("a") as file:
-        file.write("1,2\n")
-    flow = _flow(wb.File(broken, overflow=bench.scratch / "rejects.csv"))
+    ws, odd = wb.Workspace(bench.scratch / "ws"), bench.scratch / "odd.csv"
     regular = timed(lambda: ws.run(_flow(path), progress=False))
-    ours = timed(lambda: ws.run(flow, progress=False), repeat=1)
-    bench.report(f"The audit of {path.name} with a broken line", ours, regular, "the clean file")
+    flow = _flow(wb.File(odd, overflow=bench.scratch / "rejects.csv"))
+    for what, line in {"an empty row": "," * 15, "a short line": "1,2", "an open quote": '1,"2'}.items():
+        odd.write_text(f"{path.read_text()}{line}\n")
+        ours = timed(lambda: ws.run(flow, progress=False))
+        bench.report(f"The audit of {path.name} with {what}", ours, regular, "the clean file")
+
+
+def _audit_at_targets(bench):
+    """Count and Sum at both ends of a load should add at most a tenth to it."""
+    ws, scale = wb.Workspace(bench.scratch / "ws"), 0.1 if bench.small else 1
+    for name, table, size in [("dw.csv", None, scale), ("dw.duckdb", "t", scale), ("dw.xlsx", None, 0.01)]:
+        target = wb.File(bench.scratch / name, table=table, mode="replace")
+        flow = _flow(lineitem("parquet", size)).target("OUT", target, input="LINES").audit("OUT", *STATISTICS)
+
+        def load(audit, flow=flow, name=name):
+            (bench.scratch / name).unlink(missing_ok=True)
+            ws.run(flow, audit=audit, progress=False)
+
+        ours, bare = timed(partial(load, True)), timed(partial(load, False))
+        bench.report(f"Lineitem at scale {size} into {name}, audited", ours, bare, "unaudited")
 
 
 def _read(bench, *paths):

@@ -191,6 +191,14 @@ def test_an_append_that_does_not_fit_changes_nothing(context, folder):
     assert (names_in(folder), values(path)) == (["data.csv"], {"name": ["Müller"]})
 
 
+def test_an_append_never_settles_what_the_numbers_above_mean(context, folder):
+    path, rows = saved(folder, "id;amount\n1;1.200\n"), "(select 2 as id, 2.5 as amount)"
+    with pytest.raises(wb.WorkbenchError, match=r"line 2: '1\.200' can be .*decimal="):
+        write(context, wb.File(path, mode="append"), rows)
+    write(context, wb.File(path, mode="append", decimal=","), rows)
+    assert values(path)["amount"] == [1200, D("2.5")]
+
+
 def test_parquet_loses_no_digit(context, folder):
     file = wb.File(folder / "out.parquet", mode="append")
     write(context, file, "(select 9007199254740993::hugeint as total, 1.5 as amount)")

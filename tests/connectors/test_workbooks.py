@@ -12,6 +12,7 @@ import xlwt
 
 import workbench as wb
 from tests.connectors.filing import audited, loaded, saved, values, workbook
+from workbench.connectors.export import export
 
 SALES = [["id", "amount"], [1, 10.5], [2, 0.1 + 0.2]]
 
@@ -74,7 +75,16 @@ def test_workbooks_past_the_limits_are_refused(tmp_path, monkeypatch):
 
 
 def test_written_values_stay_what_they_were(tmp_path, ws):
-    texts = ["=1+1", "{=SUM(A1)}", "@a", "007", " a\r\nb\x01 ", "_x0041_", "<&>", "http://example.org"]
+    texts = [
+        "=1+1",
+        "{=SUM(A1)}",
+        "@a",
+        "007",
+        " a\r\nb\x01 ",
+        "_x0041_x0042\x02",
+        "<&>",
+        "http://example.org",
+    ]
     frame = pd.DataFrame(
         {"=text": texts, "id": 2**53 + 1, "amount": D("0.10"), "at": datetime(2026, 9, 25, 8, 30, 1)}
     )
@@ -89,6 +99,13 @@ def test_written_values_stay_what_they_were(tmp_path, ws):
         0.1,
         datetime(2026, 9, 25, 8, 30, 1),
     ]
+
+
+def test_an_export_keeps_repeated_names_and_runs_no_text(tmp_path):
+    export(pd.DataFrame([["=1+1", D("2.50")]], columns=["side", "Side"]), tmp_path / "a.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
+    assert list(sheet.values) == [("side", "Side"), ("=1+1", 2.5)]
+    assert sheet["A2"].data_type == "s"
 
 
 def test_replacing_a_sheet_keeps_the_others_to_the_byte(tmp_path, ws):

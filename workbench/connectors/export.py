@@ -50,11 +50,13 @@ def _as_workbook(frame: pd.DataFrame) -> bytes:
     from workbench.connectors.files.targets.xlsx_cells import NewRows
     from workbench.connectors.files.targets.xlsx_package import blank_workbook, write_sheet
 
-    content = io.BytesIO()
+    content, header = io.BytesIO(), list(map(str, frame.columns))
+    # A sheet may have two columns of one name, which a table may not.
+    numbered = frame.reset_index(drop=True).set_axis(range(len(header)), axis="columns")
     with Session() as session:
-        rows = NewRows(session, Frame(frame.reset_index(drop=True)).open(Context(session)).load())
-        blank = blank_workbook("Sheet1", [column.name for column in rows.columns])
-        write_sheet(blank, content, "Sheet1", rows, {column: n for n, column in enumerate(rows.columns)})
+        rows = NewRows(session, Frame(numbered).open(Context(session)).load(), header)
+        places = {column: place for place, column in enumerate(rows.columns)}
+        write_sheet(blank_workbook("Sheet1", header), content, "Sheet1", rows, places)
     return content.getvalue()
 
 

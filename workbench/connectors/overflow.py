@@ -1,6 +1,5 @@
 """Error rows: into an overflow file, or else the run fails on the first."""
 
-import itertools
 import os
 import re
 import shutil
@@ -70,20 +69,29 @@ def _escaped_sql(name: str) -> str:
 
 def _keep(draft: Path, wanted: Path) -> Path:
     """An earlier file may be half mended, so a later run takes the next free name."""
-    if suffix_of(wanted) not in ("", *(end for end, kind in SUFFIXES.items() if kind == "csv")) or is_gzip(
-        wanted
-    ):
+    if is_gzip(wanted) or SUFFIXES.get(suffix_of(wanted) or ".csv") != "csv":
         raise WorkbenchError(f"An overflow file is CSV. Give {wanted.name} the ending .csv.")
     with file_errors(wanted, "write"):
         wanted.parent.mkdir(parents=True, exist_ok=True)
-        for number in itertools.count(1):
-            free = wanted if number == 1 else wanted.with_stem(f"{wanted.stem}-{number}")
-            try:
-                with free.open("xb") as kept, draft.open("rb") as rows:
-                    shutil.copyfileobj(rows, kept)
-                    kept.flush()
-                    os.fsync(kept.fileno())
-                break
-            except FileExistsError:
-                continue
-    return free
+        path = _claim(wanted)
+        try:
+            with path.open("wb") as kept, draft.open("rb") as rows:
+                shutil.copyfileobj(rows, kept)
+                kept.flush()
+                os.fsync(kept.fileno())
+        except BaseException:
+            path.unlink()
+            raise
+    return path
+
+
+def _claim(wanted: Path) -> Path:
+    path, number = wanted, 1
+    while True:
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            number += 1
+            path = wanted.with_stem(f"{wanted.stem}-{number}")
+        else:
+            return path

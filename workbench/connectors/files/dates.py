@@ -6,7 +6,16 @@ from dataclasses import replace
 from datetime import date, datetime
 from itertools import filterfalse
 
-from workbench.connectors.files.form import Doubt, Evidence, Form, matches, often, stray, text_form, unpadded
+from workbench.connectors.files.form import (
+    Doubt,
+    Evidence,
+    Form,
+    matches,
+    often_match,
+    stray,
+    text_form,
+    unpadded,
+)
 from workbench.engine.quoting import literal
 
 ORDERS = ("dmy", "mdy")
@@ -23,6 +32,7 @@ _DAYS = (
 _CLOCK = "(?:[01]?[0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:[.][0-9]{1,9})?)?"
 _ZONE = "Z|UTC|[-+](?:0[0-9]|1[0-4])(?::?[0-5][0-9])?"
 _TIME = f"(?:(?:T|,? +)({_CLOCK})(?: ?([AaPp][Mm]))?(?: ?({_ZONE}))?)?"
+# The groups of these two are the day, the clock, AM or PM, and the zone.
 _UNDECLARED = re.compile(f"({'|'.join(_DAYS[:-1])}){_TIME}")
 _DECLARED = re.compile(f"({'|'.join(_DAYS)}){_TIME}")
 _ISO_DAY = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
@@ -101,12 +111,18 @@ def _date_form(evidence: Evidence) -> Form | None:
     if not declared and all(map(_is_iso, values)):
         return _iso_form(cell, "DATE" if all(len(value) == 10 for value in values) else "TIMESTAMP")
     pattern = _DECLARED if declared else _UNDECLARED
-    if values and often(_SHORT_YEAR, values) and not often(pattern, values):
+    if values and often_match(_SHORT_YEAR, values) and not often_match(pattern, values):
         example = next(filter(_SHORT_YEAR.fullmatch, values))
         remedy = 'For a date, give its format, such as dates="%d/%m/%y" or dates="%m/%d/%y".'
-        return text_form(cell, Doubt(example, "has a year of two digits, in either century", remedy, True))
-    if not declared and not often(pattern, values):
+        return text_form(cell, Doubt(example, "has a year of two digits, in either century", remedy))
+    if not declared and not often_match(pattern, values):
         return None
+    return _spelled_form(evidence, pattern)
+
+
+def _spelled_form(evidence: Evidence, pattern: re.Pattern[str]) -> Form:
+    """Which of day and month comes first is given, shown by a value, taken from other columns, or asked."""
+    cell, values, declared = evidence.cell, evidence.values, evidence.declared
     found = [match for value in values if (match := pattern.fullmatch(value))]
     days = {order: {match[1]: _day(match[1], order) for match in found} for order in ORDERS}
     valid = {order: sum(day is not None for day in days[order].values()) for order in ORDERS}
@@ -132,7 +148,7 @@ def _date_form(evidence: Evidence) -> Form | None:
         return replace(form, fits=f"{day_first} = {month_first}")
     problem = " or ".join(f"{days[way][unclear[1]]} ({way})" for way in ORDERS)
     remedy = 'Add dates="dmy" for day first or dates="mdy" for month first.'
-    doubt = Doubt(unclear[0], f"can be {problem}", remedy, ambiguous=True)
+    doubt = Doubt(unclear[0], f"can be {problem}", remedy)
     return Form(
         "VARCHAR", cell, f"{day_first} is not null and {month_first} is not null", borrowed=True, doubt=doubt
     )
@@ -164,6 +180,7 @@ def _type(found: Sequence[re.Match[str]], declared: str | None) -> str:
 
 
 def _odd_one(found: Sequence[re.Match[str]], kind: str) -> Doubt | None:
+    """The first value that the type `kind` cannot hold as it is."""
     zoned = kind == "TIMESTAMP WITH TIME ZONE"
     for match in found:
         if bool(match[4]) != zoned:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.connectors.files.csv_lines import framed_lines, is_framed, physical_lines, split_lines
 from workbench.connectors.files.decoding import encoding_of, open_text
@@ -22,6 +22,17 @@ _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _ONE_COLUMN = "\x1f"
 _JUDGED_LINES = 60
 _OTHER_FORMATS = re.compile(r'\s*(<(\?xml|!doctype|html)|%PDF|\[?\s*\{\s*"[^"]*"\s*:|\[\s*$)', re.IGNORECASE)
+
+
+class _Score(NamedTuple):
+    """How well a delimiter suits a file. Earlier fields count for more."""
+
+    certainty: int
+    """2: it parts a header. 1: it parts the rows, under no clear header. 0: neither."""
+    share_of_rows_that_fit: float = 0
+    is_no_comma: bool = False
+    """Commas also stand in numbers and names, so any other delimiter that does as well wins."""
+    width: int = 0
 
 
 class CsvGrid(HeadedGrid):
@@ -65,30 +76,29 @@ class CsvGrid(HeadedGrid):
         present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in top)]
         scores = {delimiter: self._score(top, delimiter) for delimiter in present}
         best = max(present, key=scores.__getitem__, default=_ONE_COLUMN)
-        return best if present and scores[best][0] else _ONE_COLUMN
+        return best if present and scores[best].certainty else _ONE_COLUMN
 
-    def _score(self, top: Sequence[str], delimiter: str) -> tuple[int, float, bool, int]:
-        """First, how surely it parts a header; then the share of rows that are as wide as that header."""
+    def _score(self, top: Sequence[str], delimiter: str) -> _Score:
         rows = [line[:2] for line in split_lines(top, delimiter) if filled(line[1])]
         wanted = self.file.header
         if not isinstance(wanted, bool | None):
             rows = [row for row in rows if row[0] >= wanted]
         if not rows:
-            return 0, 0, False, 0
+            return _Score(0)
         position = header_position(rows) if wanted is None else 0
-        width, body = len(rows[position or 0][1]), [cells for _, cells in rows[(position or 0) + 1 :]]
+        header, *body = (cells for _, cells in rows[position or 0 :])
+        width = len(header)
         if position is None:
             # Rows that are parted alike under no clear header are a table, unless they are plain numbers.
             parted = [len(cells) for cells in body if not readings(delimiter.join(cells))]
             alike = len(parted) > 1 and len(set(parted)) == 1 and parted[0] > 1
-            return int(alike or width > 1), 0, False, 0
+            return _Score(1 if alike or width > 1 else 0)
         share = sum(len(cells) == width for cells in body) / len(body) if body else 1
         # "name" and then "Smith, John" is one column, not a title and a header.
         prose = position == 1 and len(rows[0][1]) == 1 and rows[1][0] == rows[0][0] + 1 and delimiter == ","
-        prose = prose and " " not in rows[0][1][0] and all(cell[:1] == " " for cell in rows[1][1][1:])
-        sure = 0 if width == 1 or prose or (position and share <= 0.5) else 2
-        # Commas also stand in numbers and names, so any other delimiter that does as well wins.
-        return sure, round(share, 1), delimiter != ",", width
+        prose = prose and " " not in rows[0][1][0] and all(cell[:1] == " " for cell in header[1:])
+        certainty = 0 if width == 1 or prose or (position and share <= 0.5) else 2
+        return _Score(certainty, round(share, 1), delimiter != ",", width)
 
     def under_header(self, lines: Iterable[Line]) -> Iterator[Record]:
         # Each page of a list has the header again.

@@ -9,6 +9,8 @@ from workbench.errors import WorkbenchError, unknown
 
 PADDING = " \t\u00a0\u202f"
 PAD = f"[{PADDING}]*"
+COLUMN = "<column>"
+"""In a `Doubt`'s remedy, it stands for the column's name."""
 _DECLARABLE = {
     "text": "VARCHAR",
     "integer": "BIGINT",
@@ -24,11 +26,11 @@ _JUDGED = 200
 
 @dataclass(frozen=True)
 class Doubt:
+    """Why a column that looks like numbers or dates stays text."""
+
     value: str
     problem: str
     remedy: str
-    """`{column}` stands for the column's name."""
-    ambiguous: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Form:
 
 @dataclass(frozen=True)
 class Evidence:
+    """What is known of a column when its form is chosen."""
+
     cell: str
     """SQL for the column's text."""
     values: Sequence[str]
@@ -78,15 +82,19 @@ def unpadded(cell: str) -> str:
     return f"trim({cell}, {literal(PADDING)})"
 
 
-def often(pattern: re.Pattern[str], values: Sequence[str]) -> bool:
+def often_match(pattern: re.Pattern[str], values: Sequence[str]) -> bool:
     """Enough of the values match for the rest to count as strays."""
     judged = values[:_JUDGED]
     return 3 * sum(1 for value in judged if pattern.fullmatch(value)) >= len(judged)
 
 
 def stray(value: str, noun: str, kind: str) -> Doubt:
-    remedy = f'Mend it, or add types={{{{{{column}}: "{kind}"}}}} to make such rows error rows.'
-    return Doubt(value, f"is not {noun}", remedy)
+    return Doubt(value, f"is not {noun}", f"Mend it, or add {declaring(kind)} to make such rows error rows.")
+
+
+def declaring(kind: str) -> str:
+    """The option that gives a `Doubt`'s column that type."""
+    return f'types={{{COLUMN}: "{kind}"}}'
 
 
 def declared_type(name: object) -> str:

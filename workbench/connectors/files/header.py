@@ -18,10 +18,11 @@ Cells = Sequence[str]
 
 
 def filled(cells: Sequence[str | None]) -> list[str]:
+    """The cells that have a value, trimmed."""
     return [text for cell in cells if cell and (text := cell.strip())]
 
 
-def _sort(text: str) -> str:
+def _kind_of(text: str) -> str:
     text = text.strip()
     if not text[:1].isalpha() and readings(text):
         return "number"
@@ -30,8 +31,8 @@ def _sort(text: str) -> str:
 
 def _names_columns(cells: Cells) -> bool:
     names = filled(cells)
-    values = [name for name in names if _sort(name) == "number" and not _YEAR.fullmatch(name)]
-    return not values and _sort(names[0]) == "word"
+    values = [name for name in names if _kind_of(name) == "number" and not _YEAR.fullmatch(name)]
+    return not values and _kind_of(names[0]) == "word"
 
 
 def header_position(rows: Sequence[tuple[int, Cells]]) -> int | None:
@@ -42,13 +43,13 @@ def header_position(rows: Sequence[tuple[int, Cells]]) -> int | None:
         if not below:
             break
         # High enough to pass over further titles, and low enough to pass over a broken line.
-        usual, count, first = below[(len(below) - 1) * 3 // 4], counts[position], filled(cells)[0]
+        usual = below[(len(below) - 1) * 3 // 4]
+        count, first = counts[position], filled(cells)[0]
         remark = first.startswith("#") or first.endswith(":") or rows[position + 1][0] > line + 1
         unnamed_index = not cells[0].strip() and count == usual - 1 and not remark
         labelled = count <= 2 and first.endswith(":") and not all(filled(c)[0].endswith(":") for _, c in rows)
-        if _is_above_a_header(rows[position:], counts[position:], usual):
-            continue
-        if not (labelled or (count < usual and not unnamed_index and (remark or 2 * count <= usual))):
+        short = count < usual and not unnamed_index and (remark or 2 * count <= usual)
+        if not (labelled or short or _is_above_a_header(rows[position:], counts[position:], usual)):
             break
     return position if position == 0 or _names_columns(cells) else None
 
@@ -71,10 +72,10 @@ def looks_like_data(header: Cells, body: Sequence[Cells]) -> bool:
     alike = []
     for position, name in enumerate(header):
         below = filled([cells[position] for cells in body[:5] if position < len(cells)])
-        sorts = set(map(_sort, below))
-        if len(sorts) == 1 and "word" not in sorts and name.strip():
+        kinds = set(map(_kind_of, below))
+        if len(kinds) == 1 and "word" not in kinds and name.strip():
             year = _YEAR.fullmatch(name.strip()) and not all(map(_YEAR.fullmatch, below))
-            alike.append(_sort(name) in sorts and not year)
+            alike.append(_kind_of(name) in kinds and not year)
     return bool(alike) and all(alike)
 
 
@@ -82,7 +83,7 @@ def gives_units(cells: Cells, below: Sequence[Cells]) -> bool:
     """As in a row of "kg" and "€" between the header and the numbers."""
     return all(
         _UNIT.fullmatch(cell.strip())
-        and {_sort(text) for row in below for text in filled(row[n : n + 1])} in ({"number"}, {"date"})
+        and {_kind_of(text) for row in below for text in filled(row[n : n + 1])} in ({"number"}, {"date"})
         for n, cell in enumerate(cells)
         if cell.strip()
     )

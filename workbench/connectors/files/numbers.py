@@ -11,8 +11,9 @@ from workbench.connectors.files.form import (
     Doubt,
     Evidence,
     Form,
+    declaring,
     matches,
-    often,
+    often_match,
     stray,
     text_form,
     unpadded,
@@ -36,7 +37,7 @@ _NOUNS = {None: "a number", "DECIMAL": "a number", "DOUBLE": "a number", "BIGINT
 
 @cache
 def _pattern(mark: str, declared: bool, currency: str = _CURRENCY) -> re.Pattern[str]:
-    """Without a declared type, 00420 and 1e5 are codes."""
+    """Every spelling of a number with that decimal mark. Unless `declared`, 00420 and 1e5 are codes."""
     group = f"[{_OTHER[mark]}'’ \u00a0\u202f]"
     whole = "[0-9]+" if declared else "(?:0|[1-9][0-9]*)"
     lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
@@ -103,12 +104,13 @@ def _one_of_each_shape(values: Sequence[str]) -> list[str]:
 def number_form(evidence: Evidence) -> Form | None:
     """None if the column does not look like numbers."""
     cell, declared = evidence.cell, bool(evidence.declared)
-    if not declared and not often(_any_number(), evidence.values):
+    if not declared and not often_match(_any_number(), evidence.values):
         return None
     if not declared and not evidence.given and all(map(_IP_ADDRESS.fullmatch, evidence.values)):
         doubt = Doubt(evidence.values[0], "can be an IP address or a number", 'Add decimal="," for a number.')
         return Form("VARCHAR", cell, matches(cell, _IP_ADDRESS.pattern), doubt=doubt)
     values = _one_of_each_shape(evidence.values)
+    # `only` has the values that make sense with one decimal mark alone, and so show it.
     read = {mark: set(filter(_pattern(mark, declared).fullmatch, values)) for mark in MARKS}
     only = {mark: read[mark] - read[_OTHER[mark]] for mark in MARKS}
     shown = max(MARKS, key=lambda mark: len(only[mark])) if any(only.values()) else ""
@@ -125,7 +127,7 @@ def number_form(evidence: Evidence) -> Form | None:
         return replace(_typed(evidence, good, "," if evidence.hint == "," else ".", True), borrowed=True)
     as_point, as_comma = (f"{_number(unclear, mark):f}" for mark in MARKS)
     problem = f"can be {as_point} (decimal point) or {as_comma} (decimal comma)"
-    doubt = Doubt(unclear, problem, 'Add decimal="." or decimal=",".', ambiguous=True)
+    doubt = Doubt(unclear, problem, 'Add decimal="." or decimal=",".')
     point, comma = (matches(cell, _pattern(mark, declared).pattern) for mark in MARKS)
     return Form("VARCHAR", cell, f"{point} and {comma}", borrowed=True, doubt=doubt)
 
@@ -136,7 +138,7 @@ def _why_text(strays: Sequence[str], mark: str) -> Doubt | None:
     if word is None:
         return None
     if _pattern(mark, True).fullmatch(word):
-        return Doubt(word, "can be a code or a number", 'Add types={{{column}: "decimal"}} for a number.')
+        return Doubt(word, "can be a code or a number", f"Add {declaring('decimal')} for a number.")
     style = f" with a decimal {'point' if mark == '.' else 'comma'}" if readings(word) else ""
     return stray(word, f"a number{style}", "decimal")
 
@@ -147,7 +149,7 @@ def _typed(evidence: Evidence, values: Sequence[str], mark: str, marked: bool) -
     currencies = {found[0]: value for value in values if (found := _FIND_CURRENCY.search(value))}
     if not declared and len(currencies) > 1:
         first, second, *_ = currencies
-        remedy = 'Add types={{{column}: "decimal"}} to read the amounts without their currencies.'
+        remedy = f"Add {declaring('decimal')} to read the amounts without their currencies."
         return text_form(cell, Doubt(currencies[second], f"is in {second} and others are in {first}", remedy))
     kind = _type([_number(value, mark) for value in values], declared)
     if kind is None or (not declared and _look_like_codes(values)):

@@ -39,7 +39,7 @@ def open_file(context: Context, file: File) -> Reading:
 def _grid(path: Path, file: File) -> Grid:
     match format_of(path):
         case "excel":
-            from workbench.connectors.files.workbook import SheetGrid
+            from workbench.connectors.files.sheet_grid import SheetGrid
 
             return SheetGrid(path, file)
         case "jsonl":

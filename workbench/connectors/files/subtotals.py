@@ -45,14 +45,8 @@ def subtotal_lines(grid: Grid, records: Callable[[], Iterable[Record]], whole: b
     signs, end = _suspects(grid, records(), whole)
     if not signs.keys() - set(end[-1:]):
         return []
-    sums = {each.line: each for each in _adding_up(records(), signs)}
-    plain = [each for each in sums.values() if signs[each.line] is _Sign.GAPS]
-    # One row can be the sum of others by chance, and in a ledger each second row repeats the first.
-    if sum(each.rows > 1 for each in plain) < 2 or 4 * len(plain) < 3 * list(signs.values()).count(
-        _Sign.GAPS
-    ):
-        sums = {line: each for line, each in sums.items() if signs[line] is not _Sign.GAPS}
-    if all(each.rows < 2 for each in sums.values()) and sum(signs[n] is _Sign.CALLED for n in sums) < 2:
+    sums = {each.line: each for each in _beyond_chance(list(_adding_up(records(), signs)), signs)}
+    if not sums:
         return []
     lines = sorted({*sums, *(line for line, sign in signs.items() if sign is _Sign.CALLED)})
     sure = {line for line, each in sums.items() if signs[line] is _Sign.CALLED and not each.heads}
@@ -66,6 +60,16 @@ def subtotal_lines(grid: Grid, records: Callable[[], Iterable[Record]], whole: b
             f"{why}. Add totals=True to leave such lines out, or totals=False to keep them."
         )
     return lines
+
+
+def _beyond_chance(sums: list[_Sum], signs: dict[int, _Sign]) -> list[_Sum]:
+    """One row can be the sum of others by chance, and in a ledger each second row repeats the first."""
+    unlabelled = [each for each in sums if signs[each.line] is _Sign.GAPS]
+    with_gaps = list(signs.values()).count(_Sign.GAPS)
+    if sum(each.rows > 1 for each in unlabelled) < 2 or len(unlabelled) < 0.75 * with_gaps:
+        sums = [each for each in sums if signs[each.line] is not _Sign.GAPS]
+    called = sum(signs[each.line] is _Sign.CALLED for each in sums)
+    return sums if called > 1 or any(each.rows > 1 for each in sums) else []
 
 
 def _suspects(grid: Grid, records: Iterable[Record], whole: bool) -> tuple[dict[int, _Sign], list[int]]:
@@ -93,7 +97,11 @@ def _suspects(grid: Grid, records: Iterable[Record], whole: bool) -> tuple[dict[
 
 
 def _adding_up(records: Iterable[Record], signs: dict[int, _Sign]) -> Iterator[_Sum]:
-    """Each suspect that is the sum of the rows since an earlier one, or of those down to the next."""
+    """Each suspect that is the sum of the rows since an earlier one, or of those down to the next.
+
+    `running` adds up the ordinary rows, and `earlier` has what it was at each subtotal. `foretold` is
+    what it will be at the next, if the line `heading` is the total of the rows below it.
+    """
     running: _Cents = defaultdict(int)
     earlier: dict[tuple[int, str], set[int]] = defaultdict(lambda: {0})
     rows, misses, ahead = 0, 0, len(signs)
@@ -105,11 +113,13 @@ def _adding_up(records: Iterable[Record], signs: dict[int, _Sign]) -> Iterator[_
         return [_Sum(heading, rows, heads=True)] if holds else []
 
     for line, cells, problem in records:
-        cents, sign = {} if problem else _cents(cells), signs.get(line)
+        cents = {} if problem else _cents(cells)
+        sign = signs.get(line)
         ahead -= bool(sign)
         # A first column of numbers is mostly a key, and 1 + 2 = 3.
         amounts = {key: value for key, value in cents.items() if value and (key[0] or sign is _Sign.CALLED)}
-        yield from (headed := fulfilled() if sign is _Sign.CALLED else [])
+        headed = fulfilled() if sign is _Sign.CALLED else []
+        yield from headed
         if (
             sign
             and not headed

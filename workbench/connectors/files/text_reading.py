@@ -16,9 +16,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from workbench.connectors.contract import Account, Context, Reading, Scan
 from workbench.connectors.files.delimited import CsvGrid
 from workbench.connectors.files.direct import DirectFile, Irregular
+from workbench.connectors.files.form import COLUMN
 from workbench.connectors.files.inference import Inference, TextColumn
 from workbench.connectors.files.line_by_line import LineByLine
-from workbench.connectors.files.numbers import BETWEEN_COMMAS
+from workbench.connectors.files.numbers import BETWEEN_COMMAS, readings
 from workbench.connectors.files.parts import Parts
 from workbench.connectors.files.paths import Watch
 from workbench.connectors.files.spool import Spool
@@ -78,7 +79,10 @@ class TextReading(Reading):
         return replace(self._rejects or Account(), method=", ".join(dict.fromkeys(notes)))
 
     def decimal_mark(self) -> str:
-        """The one that the file's numbers show, or else a point."""
+        """The one that the file's numbers show, or a point if they have none. Raises if it can be either."""
+        for column in self._columns:
+            if column.form.borrowed and column.form.doubt and readings(column.form.doubt.value):
+                raise WorkbenchError(self._doubt(column))
         return "," if any(column.form.note == "decimal comma" for column in self._columns) else "."
 
     def verify(self) -> None:
@@ -209,7 +213,7 @@ class TextReading(Reading):
     def _doubt(self, column: TextColumn) -> str:
         if (doubt := column.form.doubt) is None:
             return ""
-        remedy = doubt.remedy.format(column=f'"{column.name}"')
+        remedy = doubt.remedy.replace(COLUMN, f'"{column.name}"')
         place = self._parts.place_of(column.name, doubt.value)
         return f"{place}: '{doubt.value[:80]}' {doubt.problem} (column {column.name}). {remedy}"
 

@@ -28,6 +28,7 @@ class Foot:
     labelled: bool
     """It says "Total" and no more, or a formula sums its column."""
     fewest_above: int = 2
+    """Without a label, so many rows must add up to it before that is more than chance."""
     is_note: bool = False
     """It is set off by an empty row, and holds only a sentence such as "Source: SAP"."""
 
@@ -43,15 +44,15 @@ class Foot:
         """Raises where it may be one or not. `sums` are those of the rows above, by the grid's columns."""
         number, cells, _ = self.records[0]
 
-        def is_share(times: int) -> bool:
+        def goes_into_a_sum(times: int) -> bool:
             return any(
                 total and abs(value * times - Decimal(total)) <= Decimal("0.005") + abs(value) / 10**12
                 for cell, total in zip(cells, sums, strict=True)
                 for value in readings(cell or "")
             )
 
-        adds_up = is_share(1)
-        if self.labelled and not adds_up and rows_above > 2 and (is_share(2) or is_share(3)):
+        adds_up = goes_into_a_sum(1)
+        if self.labelled and not adds_up and rows_above > 2 and (goes_into_a_sum(2) or goes_into_a_sum(3)):
             raise WorkbenchError(
                 f"{grid.place(number)} is a total, and the rows above add up to a "
                 "multiple of it: they hold subtotals that look like other rows. Export it without them."
@@ -117,7 +118,9 @@ def _fewest_rows_to_suspect(grid: Grid, record: Record) -> int | None:
     usual = [2 * sum(bool(row[n]) for row in above) > len(above) for n in range(len(cells))]
     if len(words) > 1 or not any(expected and not cell for expected, cell in zip(usual, cells, strict=True)):
         return None
-    return (None if words else 5) if has_key else 2 + len(words)
+    if has_key:
+        return None if words else 5
+    return 3 if words else 2
 
 
 def refuse_totals(grid: Grid) -> None:

@@ -6,12 +6,13 @@ from itertools import dropwhile
 from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile
 
+from workbench.connectors.files.sheet_grid import SheetGrid, sheet_lines
 from workbench.connectors.files.spool import Spool
 from workbench.connectors.files.targets.staged import StagedCells
 from workbench.connectors.files.targets.xlsx_cells import NewRows, too_long
 from workbench.connectors.files.targets.xlsx_package import blank_workbook, write_sheet
 from workbench.connectors.files.totals import refuse_totals
-from workbench.connectors.files.workbook import SheetGrid, find_sheet, load_sheet, open_workbook, sheet_lines
+from workbench.connectors.files.workbook import find_sheet, load_sheet, open_workbook
 from workbench.engine.quoting import identifier
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError, counted, listing, unknown
@@ -33,15 +34,14 @@ class StagedSheet(StagedCells):
         self.method = f"sheet {self._sheet}"
         if self._empty_rows:
             self.method += f", {counted(self._empty_rows, 'empty row')} not counted"
-        columns, below = self._rows.columns, 0
-        self._places = {column: place for place, column in enumerate(columns)}
+        self._places, below = {column: place for place, column in enumerate(self._rows.columns)}, 0
         if self.file.appends and has_values:
             grid = SheetGrid(self.path, replace(self.file, sheet=self._sheet))
             refuse_totals(grid)
             self._places = dict(zip(self.ordered_as(self.given, grid.names), grid.kept, strict=True))
             below = max(line[0] for line in grid.lines())
         self._above = below or 1
-        old = self.path if self.exists else blank_workbook(self._sheet, [column.name for column in columns])
+        old = self.path if self.exists else blank_workbook(self._sheet, self._rows.header)
         draft = self.folder / "draft"
         try:
             write_sheet(old, draft, self._sheet, self._rows, self._places, below)

@@ -19,6 +19,7 @@ from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 
 _DELIMITER_OF = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
+_FRACTIONAL = ("decimal", "float")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class _Style:
     newline: str = "\n"
 
     def has_comma(self, column: Column) -> bool:
-        return self.mark == "," and column.kind in ("decimal", "float")
+        return self.mark == "," and column.kind in _FRACTIONAL
 
 
 class StagedText(StagedCells):
@@ -67,10 +68,14 @@ class StagedText(StagedCells):
             )
         refuse_totals(grid)
         placed = dict(zip(grid.kept, self.ordered_as(self.given, grid.names), strict=True))
+        mark = file.decimal
+        if not mark and any(column.kind in _FRACTIONAL for column in placed.values()):
+            # With the wrong mark, the new rows would change the meaning of the 1.200 that is there.
+            mark = TextReading(self.context, file, Parts([grid]), Watch([])).decimal_mark()
         return _Style(
             [placed.get(position) for position in range(len(grid.header))],
             grid.delimiter if len(grid.header) > 1 else usual_delimiter,
-            file.decimal or TextReading(self.context, file, Parts([grid]), Watch([])).decimal_mark(),
+            mark or ".",
             grid.encoding,
             grid.newline,
         )

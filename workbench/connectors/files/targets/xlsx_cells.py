@@ -39,14 +39,19 @@ def too_long(columns: Sequence[Column]) -> list[tuple[str, str]]:
 
 
 class NewRows:
-    def __init__(self, session: Session, relation: str) -> None:
+    """What is to be written into a sheet, kept in `table`."""
+
+    def __init__(self, session: Session, relation: str, header: Sequence[str] = ()) -> None:
         self._session = session
         self.table = session.keep(f"from {relation} limit {MOST_ROWS}")
         self.columns, self.count = session.columns(self.table), session.count(self.table)
+        self.header = list(header) or [column.name for column in self.columns]
         self._check_room(1)
-        for check, reason in too_long(self.columns):
+        for check, _ in too_long(self.columns):
             if session.count(f"{self.table} where {check}"):
-                raise WorkbenchError(f"{reason} It holds {LONGEST_TEXT:,} characters. Write CSV or Parquet.")
+                raise WorkbenchError(
+                    f"A cell holds at most {LONGEST_TEXT:,} characters. Write CSV or Parquet."
+                )
 
     def _check_room(self, below: int) -> None:
         if below + self.count > MOST_ROWS:
@@ -56,9 +61,9 @@ class NewRows:
         """The rows that go below row `below`; a header first if that is 0. `places` are in rising order."""
         self._check_room(below)
         if not below:
-            names = ", ".join(f"{literal(column.name)} as {identifier(column.name)}" for column in places)
-            header = {Column(column.name, "VARCHAR"): place for column, place in places.items()}
-            yield self._batch(f"(select {names})", header, 0, calendar)
+            names = ", ".join(f"{literal(name)} as h{place}" for place, name in enumerate(self.header))
+            cells = {Column(f"h{place}", "VARCHAR"): place for place in range(len(self.header))}
+            yield self._batch(f"(select {names})", cells, 0, calendar)
         size = max(1, _BATCH_CELLS // len(places))
         for start in range(0, self.count, size):
             rows = f"(from {self.table} limit {size} offset {start})"

@@ -62,7 +62,7 @@ def write_sheet(
         part = book.sheet(sheet)
         xml = source.read(part).decode() if part else _EMPTY_SHEET
         part = part or book.add_sheet(sheet)
-        for element in book.table_ranges(part, [column.name for column in places], below):
+        for element in book.table_ranges(part, rows.header, below):
             element.setAttribute("ref", re.sub(r"\d+$", str(max(last, 2)), element.getAttribute("ref")))
         corner = "" if below else xl_rowcol_to_cell(last - 1, len(places) - 1)
         before, prefix, after = _around_new_rows(xml, below, corner)
