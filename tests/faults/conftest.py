@@ -28,7 +28,7 @@ import workbench as wb
 
 @pytest.fixture
 def killed_at(tmp_path):
-    """Runs a program that is killed at its nth step. False if it ended before that."""
+    """Runs a program that is killed at its nth step, or at none for 0. False if it ended before that."""
 
     def run(step, program):
         (tmp_path / "tmp").mkdir(exist_ok=True)

@@ -1,13 +1,19 @@
 import itertools
+import random
+import sqlite3
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+import sqlalchemy as sa
+from click.testing import CliRunner
 
 import workbench as wb
 from tests.auditing import SALES
+from workbench.cli.main import main
 from workbench.engine.session import Session
 
 
@@ -55,6 +61,38 @@ def test_a_run_killed_at_any_step_leaves_whole_targets_and_a_retry_appends_once(
     assert files_in(tmp_path / "out") == {"log.csv", "latest.parquet"}
     assert not files_in(ws.path / "running")
     assert fates == {(False, False), (True, False), (True, True)}
+
+
+def until_killed(work, seconds):
+    """A program that repeats `work` with a rising `n`, and is killed that long after its first round."""
+    return f"""
+import itertools, threading
+for n in itertools.count():
+    {work}
+    if n == 0:
+        threading.Timer({seconds}, os.kill, [os.getpid(), signal.SIGKILL]).start()
+"""
+
+
+def test_runs_killed_at_random_moments_append_each_batch_once(ws, load, tmp_path, killed_at):
+    batch = load.sql("BATCH", 'select $G_n as n from "IN"')
+    batch.change("LOG", load.object("LOG").target, input="BATCH").save(tmp_path / "load.yaml")
+    SALES.to_csv(tmp_path / "in.csv", index=False)
+    chance, first = random.Random(12), 0
+    for _ in range(3):
+        work = f"wb.Workspace().run(wb.Flow.load('load.yaml'), variables={{'n': {first} + n}})"
+        assert killed_at(0, until_killed(work, chance.uniform(0.01, 0.2)))
+        last = ws.history.latest("load")
+        number = int(last.variables["$G_n"])
+        if last.status != "Passed":
+            ws.run(wb.Flow.load(tmp_path / "load.yaml"), variables={"n": number})
+        first = number + 1
+        assert wb.read(tmp_path / "out/log.csv")["n"].tolist() == [n for n in range(first) for _ in range(6)]
+
+
+def test_a_migration_killed_at_a_random_moment_is_completed(tmp_path, killed_at):
+    assert killed_at(0, until_killed("wb.Workspace(f'w{n:04}').store", random.Random(12).uniform(0.01, 0.1)))
+    assert wb.Workspace(max(tmp_path.glob("w*"))).reviews.names() == []
 
 
 def test_a_killed_migration_changes_nothing(tmp_path, killed_at):
@@ -108,6 +146,38 @@ wb.Workspace().run(slow.audit("SLOW"), progress=lambda doing: doing == "Running 
     assert ws.history.latest("load").error == "The run was interrupted."
     assert not files_in(tmp_path / "out")
     assert ws.run(load).status == "Passed"
+
+
+def test_an_interrupt_that_a_notebook_remembers_leaves_no_table_locked(ws, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "dw.db")) as database:
+        SALES.to_sql("sales", database, index=False)
+    ws.configure(datastores={"DW": {"url": f"sqlite:///{tmp_path}/dw.db", "timeout_seconds": 1}})
+    flow = wb.Flow("f").source("IN", SALES).target("DW", wb.Table("DW", "sales", mode="append"))
+
+    def interrupt_with_rows_unread(connection, cursor, *_):
+        unread = cursor.connection.execute("select * from sales")  # noqa: F841
+        raise KeyboardInterrupt
+
+    assert ws.history().empty
+    sa.event.listen(sa.Engine, "after_cursor_execute", interrupt_with_rows_unread)
+    try:
+        with pytest.raises(KeyboardInterrupt) as remembered:
+            ws.run(flow)
+    finally:
+        sa.event.remove(sa.Engine, "after_cursor_execute", interrupt_with_rows_unread)
+    assert ws.run(flow).objects[1].fate == "published"
+    assert remembered.tb
+
+
+def test_a_store_that_breaks_before_publishing_is_no_success(ws, load, tmp_path):
+    SALES.to_csv(tmp_path / "in.csv", index=False)
+    with ws.store.write() as connection:
+        connection.exec_driver_sql(
+            "create trigger broken before update on runs begin select raise(fail, 'disk is full'); end"
+        )
+    result = CliRunner().invoke(main, ["run", str(tmp_path / "load.yaml"), "--workspace", str(ws.path)])
+    assert (result.exit_code, "disk is full" in result.output) == (2, True)
+    assert not files_in(tmp_path / "out")
 
 
 @pytest.mark.parametrize("target", ["out/dw.csv", "out/dw.parquet"])

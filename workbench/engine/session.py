@@ -93,9 +93,12 @@ class Session:
 
     def columns(self, relation: str) -> list[Column]:
         """`relation` is SQL: a quoted name, a table function, or a query in brackets."""
-        with translated_errors():
+
+        def bind() -> list[Column]:
             bound = self.connection.sql(f"select * from {relation}")
             return [Column(name, str(kind)) for name, kind in zip(bound.columns, bound.types, strict=True)]
+
+        return self._interruptibly(bind)
 
     def arrow(self, sql: str) -> pa.Table:
         return self._interruptibly(lambda: self.connection.sql(sql).to_arrow_table())
