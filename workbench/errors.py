@@ -1,11 +1,14 @@
 """The errors that a user can cause."""
 
 import os
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
 _MOST_CHOICES_SHOWN = 20
+_QUOTED = re.compile(r"""(?<!\w)['"].*['"]""", re.DOTALL)
+_OPTION = re.compile(r"""\b(types=\{"[^"]*": "\w+"\}|(dates|decimal|encoding|mode|overflow)="[\w.,-]+")""")
 _LIBRARIES = (__file__.removesuffix("errors.py"), os.__file__.removesuffix("os.py"))
 
 
@@ -33,6 +36,13 @@ def was_interrupted(error: BaseException | None) -> bool:
     if error is None or isinstance(error, WorkbenchError):
         return False
     return isinstance(error, KeyboardInterrupt) or was_interrupted(error.__cause__ or error.__context__)
+
+
+def without_quoted(message: str) -> str:
+    """Our own messages put a row's values in quotes."""
+    # The quotes of a remedy, as in dates="dmy", neither begin nor end a value.
+    quoted = _QUOTED.search(_OPTION.sub(lambda option: " " * len(option[0]), message))
+    return f"{message[: quoted.start()]}'•••'{message[quoted.end() :]}" if quoted else message
 
 
 def counted(number: int, noun: str) -> str:

@@ -240,6 +240,13 @@ def test_a_column_may_have_the_name_of_a_heading():
     assert wb.diff(old, new, key="difference").rows().values.tolist() == [["changed", 1, 1, 2]]
 
 
+def test_an_error_shows_no_sensitive_value(tmp_path):
+    (tmp_path / "pay.csv").write_text("id,pay\n1,9l7.25\n")
+    pay = wb.File(tmp_path / "pay.csv", types={"pay": "decimal"})
+    with pytest.raises(wb.WorkbenchError, match="line 2: '•••' is not a number"):
+        wb.diff(pay, pay, sensitive="pay")
+
+
 _rows = st.lists(
     st.tuples(st.sampled_from([None, 0, 1, 2, 3]), st.sampled_from([None, "", "a", "A"])), max_size=7
 )

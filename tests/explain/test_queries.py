@@ -39,6 +39,10 @@ def explained(ws, query):
         ),
         (f"{JOINED} where p.kind = 0", [f"{LOST}fail the condition p.kind = 0, and no kept row does."]),
         (
+            "from ORDERS o left join PRODUCT p on p.id = o.product_id where p.kind = 0",
+            [f"{LOST}fail the condition p.kind = 0, and no kept row does."],
+        ),
+        (
             "select o.* from ORDERS o join (from PRODUCT where kind = 0) p on id = product_id",
             [f"{LOST}have no match in the subquery of PRODUCT when joined on id = product_id."],
         ),

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from workbench.calls import public
-from workbench.connectors.contract import Context
+from workbench.connectors.contract import Context, Source
 from workbench.connectors.inputs import as_source
 from workbench.engine.session import Session
-from workbench.errors import counted
+from workbench.errors import WorkbenchError, counted, without_quoted
 from workbench.explain.causes import findings
 from workbench.explain.keys import repaired
 from workbench.explain.options import Choice, Options, Tolerance
@@ -51,7 +51,15 @@ def diff(
     `columns` gives the target's names by the source's. `workspace` brings the names of datastores.
     """
     options = Options(as_names(key), columns or {}, as_names(ignore), tolerance, as_names(sensitive))
-    inputs = as_source(source), as_source(target)
+    try:
+        return _compared((as_source(source), as_source(target)), options, workspace)
+    except WorkbenchError as error:
+        if options.sensitive:
+            raise WorkbenchError(without_quoted(str(error))) from None
+        raise
+
+
+def _compared(inputs: tuple[Source, Source], options: Options, workspace: _Workspace | None) -> Diff:
     settings = workspace.settings if workspace else Settings()
     with Progress() as progress, ExitStack() as on_error, ExitStack() as opened:
         progress.say("Comparing")

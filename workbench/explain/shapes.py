@@ -30,9 +30,14 @@ _UNREPEATABLE = (exp.Rand, exp.Uuid, exp.TableSample, exp.CurrentTimestamp, exp.
 def shape_of(sql: str) -> "Shape | None":
     """None for SQL that DuckDB reads and sqlglot does not."""
     try:
-        return Shape(sqlglot.parse_one(sql, read="duckdb").unnest())
+        tree = sqlglot.parse_one(sql, read="duckdb").unnest()
     except sqlglot.errors.SqlglotError:
         return None
+    for select in list(tree.find_all(exp.Select)):
+        # In a query that starts with FROM, sqlglot hangs the joins on the first table.
+        if (first := select.args.get("from_")) and (joins := first.this.args.pop("joins", None)):
+            select.set("joins", [*joins, *(select.args.get("joins") or ())])
+    return Shape(tree)
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, without_quoted
 
 if TYPE_CHECKING:
     from workbench.history.run import Run
 
 _MOST_LISTED = 20
-_QUOTED = re.compile(r"""(?<!\w)['"].*['"]""", re.DOTALL)
-_OPTION = re.compile(r"""\b(types=\{"[^"]*": "\w+"\}|(dates|decimal|encoding|mode|overflow)="[\w.,-]+")""")
 
 
 class AuditFailed(WorkbenchError):
@@ -45,12 +42,8 @@ class ObjectFailed(WorkbenchError):
 
 
 def without_values(error: BaseException) -> str:
-    """Our own messages put a row's values in quotes."""
     if isinstance(error, ObjectFailed):
         return error.plain
     if isinstance(error, WorkbenchError | OSError):
-        text = str(error)
-        # The quotes of a remedy, as in dates="dmy", neither begin nor end a value.
-        quoted = _QUOTED.search(_OPTION.sub(lambda option: " " * len(option[0]), text))
-        return f"{text[: quoted.start()]}'•••'{text[quoted.end() :]}" if quoted else text
+        return without_quoted(str(error))
     return type(error).__name__
