@@ -1,6 +1,7 @@
 """Row diffs beside pointblank, the cost of an explanation, and the 200 planted faults."""
 
 import time
+from functools import partial
 
 import duckdb
 
@@ -90,17 +91,19 @@ def _paging(bench, source, rows):
 
 
 def _explanation(bench, ws, source, rows):
-    flow = (
-        wb.Flow("lines")
-        .source("LINES", source)
-        .sql("TIDY", "select * replace (lower(l_shipmode) as l_shipmode) from LINES")
-        .sql("RECENT", "from TIDY where l_shipdate <= '1998-11-20'")
-        .audit(["LINES", "RECENT"], wb.Count(), wb.Sum("l_extendedprice"), key=KEY)
-        .rule("$Count_LINES = $Count_RECENT AND $Sum_LINES = $Sum_RECENT")
-        .on_failure(raise_exception=False)
-    )
-    with_it, without = (timed(lambda on=on: ws.run(flow, explain=on), repeat=1) for on in (True, False))
-    bench.report(f"A failed run of two steps, {rows}, explained", with_it, without, "explain=False")
+    for lost, test in (("a few", "l_shipdate <= '1998-11-20'"), ("half", "l_returnflag = 'N'")):
+        flow = (
+            wb.Flow("lines")
+            .source("LINES", source)
+            .sql("TIDY", "select * replace (lower(l_shipmode) as l_shipmode) from LINES")
+            .sql("KEPT", f"from TIDY where {test}")
+            .audit(["LINES", "KEPT"], wb.Count(), wb.Sum("l_extendedprice"), key=KEY)
+            .rule("$Count_LINES = $Count_KEPT AND $Sum_LINES = $Sum_KEPT")
+            .on_failure(raise_exception=False)
+        )
+        with_it, without = (timed(partial(ws.run, flow, explain=on), repeat=1) for on in (True, False))
+        what = f"A failed run of two steps, {rows}, {lost} lost, explained"
+        bench.report(what, with_it, without, "explain=False")
 
 
 def _planted(bench, ws, seeds):
