@@ -81,10 +81,9 @@ def test_a_group_past_the_limit_is_withheld_and_one_at_the_limit_can_be_decided(
 
 
 def test_a_table_imported_as_text_compares_scores_as_numbers(any_ws, foreign):
-    rows = groups("a b:100 | c d:9 | e f:90 g:8 | h").assign(job_run_id=1, match_review_result="")
-    rows.astype("str").fillna({"match_score": "n/a"}).fillna("").to_sql(
-        "imported", foreign.engine, index=False
-    )
+    rows = groups("a b:100 | c d:9 | e f:90 g:8 | h | i:70 j:70").assign(job_run_id=1, match_review_result="")
+    rows = rows.astype("str").fillna({"match_score": "n/a"}).fillna("")
+    rows.replace({"match_group_number": {"5": " 5"}}).to_sql("imported", foreign.engine, index=False)
     foreign.sql("insert into match_review_status values (1, 'READY')")
     staging = wb.Staging(foreign.url, "imported")
     review = any_ws.add_review("customers", staging=staging, pending_code="P", **PEOPLE)

@@ -138,7 +138,8 @@ def test_entity_ids_last_through_merges_and_splits(review):
 
 
 def test_the_matcher_s_result_is_published_and_takes_the_decisions(ws):
-    customers = Path(__file__).parents[2] / "sample_data/customers.csv"
+    # The review takes this column as the source, though the matcher was not told of it.
+    customers = wb.read(Path(__file__).parents[2] / "sample_data/customers.csv").assign(source_system="crm")
     review = ws.add_review("customers", reviewers=["ana"])
     matches = wb.match(customers, id="record_id", progress=False)
     review.publish(matches)

@@ -84,3 +84,11 @@ def test_a_column_keeps_every_value_whatever_its_batches_hold():
     frame = Columns(batches).frame(list("abcde"))
     assert frame.dtypes.astype(str).tolist() == ["str", "float64", "object", "object", "object"]
     assert [*frame.c, *frame.d, *frame.e, frame.a[1]] == [2**53 + 1, 0.5, "a", 7, 1, 2**70, "x"]
+
+
+def test_dates_that_cannot_be_put_in_order_are_refused(ws):
+    review = ws.add_review("customers", best={"name": "most_recent:seen"}, **PEOPLE)
+    review.publish(groups("a b:99").assign(seen=["03/04/2020", "03/04/2026"]))
+    review.collect()
+    with refused("cannot put values such as 03/04/2020 in order"):
+        review.best_records()

@@ -11,7 +11,7 @@ catalogue.py hands out reviews. A record passes through these stages, each led b
   filters, in_bulk, administration, notices.
 - Remembering: resolving holds the rules, memory the stored decisions, and pairs their form for a matcher.
 - Writing back: writeback, codes, live_rows, marking, addresses.
-- Loading: results, releasing, entities, survivors, best, figures.
+- Loading: results, releasing, settling, entities, survivors, best, figures.
 
 All stages reach the workspace's store through ledger.py, and the staging database through tables.py and
 shape.py. The two may be different databases, so no transaction spans them.

@@ -82,6 +82,16 @@ def best_record(
     return best
 
 
+def check_dates(column: str, values: Iterable[object]) -> None:
+    """With no date that can be read, most_recent would always take the master's value, and nobody know."""
+    written = list(filter(None, (comparable(value).strip() for value in values)))
+    if written and all(_moment(value) == -math.inf for value in written):
+        raise WorkbenchError(
+            f"most_recent:{column} cannot put values such as {written[0]} in order. "
+            "Store them as dates, or write them as in 2026-03-01."
+        )
+
+
 def _filled(record: Record, field: str) -> str:
     return comparable(record.values.get(field)).strip()
 

@@ -28,10 +28,10 @@ _OPEN_RUNS = (
     .order_by(job_runs.c.id)
 )
 _FREE = groups.c.id.not_in(_OTHERS_CLAIMS)
-NOT_MY_PROPOSAL = (groups.c.state != "proposed") | (groups.c.decided_by != _ME)
-FOR_ME = groups.c.assignee.is_(None) | (groups.c.assignee == _ME)
+_NOT_MY_PROPOSAL = (groups.c.state != "proposed") | (groups.c.decided_by != _ME)
+_FOR_ME = groups.c.assignee.is_(None) | (groups.c.assignee == _ME)
 _CANDIDATES = sa.select(groups.c.id, groups.c.run_id, groups.c.state, groups.c.team).where(
-    _FREE, NOT_MY_PROPOSAL, FOR_ME
+    _FREE, _NOT_MY_PROPOSAL, _FOR_ME
 )
 _CLAIMED = _CANDIDATES.where(groups.c.id.in_(sa.select(claims.c.group_id).where(_MY_CLAIM)))
 _SKIPPED = (
@@ -59,7 +59,7 @@ def _first(assigned: bool, state: str) -> sa.Select[Any]:
             groups.c.team == sa.bindparam("team"),
         )
         .where(groups.c.assignee == _ME if assigned else groups.c.assignee.is_(None))
-        .where(_FREE, groups.c.id.not_in(_MY_SKIPS), NOT_MY_PROPOSAL if state == "proposed" else sa.true())
+        .where(_FREE, groups.c.id.not_in(_MY_SKIPS), _NOT_MY_PROPOSAL if state == "proposed" else sa.true())
         .order_by(groups.c.assignee, groups.c.id)
         .limit(1)
     )
@@ -82,13 +82,16 @@ def next_id(work: Work, user: str, teams: Mapping[Stage, Sequence[str]], job_run
     for stage in teams:
         for state in STATES_FOR[stage]:
             for run in runs:
-                places = ({**me, "run": run, "team": team} for team in teams[stage])
-                for heads in zip(
-                    *(work.execute(_heads(state), place).one() for place in places), strict=True
-                ):
-                    if head := min(filter(None, heads), default=None):
-                        return int(head)
+                if head := _head(work, state, [{**me, "run": run, "team": team} for team in teams[stage]]):
+                    return head
     return first_fitting(_SKIPPED)
+
+
+def _head(work: Work, state: str, queues: Sequence[Mapping[str, Any]]) -> int | None:
+    """The first group of these teams' queues. One that is assigned to me goes before any other."""
+    heads = [work.execute(_heads(state), each).one() for each in queues]
+    assigned, free = ([head[place] for head in heads if head[place]] for place in (0, 1))
+    return min(assigned or free, default=None)
 
 
 def _me(work: Work, user: str) -> dict[str, Any]:

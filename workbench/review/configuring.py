@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from workbench.errors import WorkbenchError, unknown
+from workbench.review.claiming import STATES_FOR
 from workbench.review.filters import in_runs, in_teams
-from workbench.review.group import OPEN
 from workbench.review.ledger import Home, Ledger, Work, read_setup
 from workbench.review.marking import make_view
 from workbench.review.own_tables import create_own_tables
@@ -112,25 +112,25 @@ def _change(work: Work, setup: Setup, by: str | None) -> None:
         )
     store_setup(work, setup)
     work.log(work.entry(by, "set up", before=to_json(before), after=to_json(setup)))
-    # The groups of a team that is gone go to the administrator.
-    gone = in_runs(work) & ~in_teams([team.name for team in setup.all_teams]) & groups.c.team.is_not(None)
-    work.execute(groups.update().where(gone).values(team=None, assignee=None))
-    for team in setup.all_teams:
-        for states, people in ((OPEN[:2], team.reviewers), (OPEN[2:], team.approvers)):
-            left = (
-                groups.c.state.in_(states) & (groups.c.team == team.name) & groups.c.assignee.not_in(people)
-            )
-            work.execute(
-                groups.update()
-                .where(in_runs(work), left, groups.c.assignee.is_not(None))
-                .values(assignee=None)
-            )
+    _free_stranded_groups(work, setup)
     if not setup.needs_approval:
         unapproved = sa.exists().where(in_runs(work), groups.c.state == "proposed")
         if work.execute(sa.select(unapproved)).scalar():
             raise WorkbenchError(
                 "Decisions are waiting for approval. Approve them before turning approval off."
             )
+
+
+def _free_stranded_groups(work: Work, setup: Setup) -> None:
+    """Those of a team that is gone go to the administrator, and those of a person who left to the team."""
+    update = groups.update().where(in_runs(work))
+    gone = ~in_teams([team.name for team in setup.all_teams]) & groups.c.team.is_not(None)
+    work.execute(update.where(gone).values(team=None, assignee=None))
+    for team in setup.all_teams:
+        for stage, states in STATES_FOR.items():
+            left = groups.c.assignee.is_not(None) & groups.c.assignee.not_in(team.people(stage))
+            theirs = groups.c.state.in_(states) & (groups.c.team == team.name)
+            work.execute(update.where(theirs, left).values(assignee=None))
 
 
 def _layout(setup: Setup) -> tuple[object, ...]:

@@ -29,6 +29,7 @@ def attach_evidence(reader: RunReader) -> None:
     """Makes `explained`: for each group in `asked`, the JSON of a `StoredEvidence`.
 
     A subordinate that fell below the range is a near miss of its group, whatever the matcher said.
+    A pair with no source is of a matcher that went by ids alone.
     """
     session, tables, job_run_id = reader.session, reader.tables, reader.job_run_id
     stored = evidence_table(tables)
@@ -46,8 +47,8 @@ def attach_evidence(reader: RunReader) -> None:
                try_cast(cells[5] as double) as score, coalesce(cells[7], '') as reason,
                l.source as ls, l.id as li, r.source as rs, r.id as ri, cells[8] as fields
         from {pairs}
-        join placed l on l.source = coalesce(cells[1], '') and l.id = cells[2]
-        join placed r on r.source = coalesce(cells[3], '') and r.id = cells[4]
+        join placed l on l.id = cells[2] and coalesce(cells[1], '') in ('', l.source)
+        join placed r on r.id = cells[4] and coalesce(cells[3], '') in ('', r.source)
         where l.fate <> 'malformed' and r.fate <> 'malformed';
         update pairs set score = null where not isfinite(score);
 

@@ -30,7 +30,7 @@ def mark_pending(
         for batch in tables.batches(numbers):
             connection.execute(mark.where(shape.numbered(batch), in_group))
         for batch in tables.batches([problem.number for problem in malformed if problem.number]):
-            connection.execute(mark.where(shape.is_among(shape.number, batch)))
+            connection.execute(mark.where(shape.numbered_as(batch)))
         loose = [problem for problem in malformed if not problem.number]
         for source in {problem.source for problem in loose}:
             of_source = shape.is_among(shape.source, [source]) if source else shape.is_blank(shape.source)

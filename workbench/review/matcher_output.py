@@ -30,7 +30,8 @@ class Output:
     roles: pa.Table
     """Id, source, group number, rank and score."""
     data: pa.Table
-    evidence: pa.Table | None
+    evidence: Iterable[pa.RecordBatch] | None
+    """With the columns of `evidence.COLUMNS`."""
     identifying: Sequence[str]
 
 
@@ -78,10 +79,18 @@ class _Input:
 
 def read_output(context: Context, names: Staging, matches: Any, naming: Naming, evidence: object) -> Output:
     """`matches` is a result of `wb.match`, known only by its attributes, or any table of groups."""
-    identifying: Sequence[str] = ()
-    if callable(getattr(type(matches), "evidence", None)):
-        naming = Naming(matches.id, matches.source)
-        identifying, evidence, matches = list(matches.identifying), matches.evidence(), matches.records
+    if not callable(getattr(type(matches), "evidence_batches", None)):
+        roles, data, with_sources = _read_groups(context, names, matches, naming)
+        pairs = None if evidence is None else _read_evidence(context, evidence, with_sources=with_sources)
+        return Output(roles, data, pairs, ())
+    roles, data, _ = _read_groups(context, names, matches.to_arrow(), Naming(matches.id, matches.source))
+    return Output(roles, data, matches.evidence_batches(), list(matches.identifying))
+
+
+def _read_groups(
+    context: Context, names: Staging, matches: object, naming: Naming
+) -> tuple[pa.Table, pa.Table, bool]:
+    """The roles, the data, and whether the records have a source."""
     session, rows = context.session, _Input(context, matches, "the groups")
     record_id = _text(
         rows.need("id", naming.id, names.source_record_id, "source_record_id", "record_id", "id")
@@ -109,12 +118,8 @@ def read_output(context: Context, names: Staging, matches: Any, naming: Naming, 
         raise WorkbenchError(
             "The groups have no data for a reviewer to compare. Join the records' columns to them."
         )
-    pairs = (
-        None if evidence is None else _read_evidence(context, evidence, with_sources=source != _text(None))
-    )
-    return Output(
-        rows.select(f"{sql} as {name}" for name, sql in roles.items()), rows.select(data), pairs, identifying
-    )
+    selected = (f"{sql} as {name}" for name, sql in roles.items())
+    return rows.select(selected), rows.select(data), source != _text(None)
 
 
 def _number(session: Session, table: str, group: Column) -> str:
@@ -178,7 +183,7 @@ def _check_keys(session: Session, table: str, source: str, record_id: str) -> No
     )
 
 
-def _read_evidence(context: Context, evidence: object, *, with_sources: bool) -> pa.Table:
+def _read_evidence(context: Context, evidence: object, *, with_sources: bool) -> Iterable[pa.RecordBatch]:
     rows = _Input(context, evidence, "the evidence")
     cells = []
     for name in COLUMNS:
@@ -188,4 +193,5 @@ def _read_evidence(context: Context, evidence: object, *, with_sources: bool) ->
         kind = {"score": "double", "near_miss": "integer"}.get(name)
         typed = f"try_cast({value} as {kind})" if kind else _text(column)
         cells.append(f"{typed} as {name}")
-    return rows.select(cells)
+    batches: list[pa.RecordBatch] = rows.select(cells).to_batches()
+    return batches

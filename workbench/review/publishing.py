@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError
 from workbench.review.batching import insert_rows
-from workbench.review.evidence import evidence_table
+from workbench.review.evidence import COLUMNS, evidence_table
 from workbench.review.marking import make_view
 from workbench.review.own_tables import make_room
 from workbench.review.record import as_number, comparable
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from workbench.review.matcher_output import Output
+
+_ROWS_AT_ONCE = 5000
 
 
 def publish(
@@ -41,14 +44,16 @@ def publish(
             raise WorkbenchError("The workspace's own job runs have small numbers. Leave job_run_id out.")
         job_run_id = _new_run(connection, shape, job_run_id)
         run = shape.bound(shape.run, job_run_id)
-        fixed = [
-            column.name
-            for column in (shape.run, shape.id, shape.source, shape.number, shape.rank, shape.score)
-        ]
-        insert_rows(connection, shape.table, fixed + names, _rows(connection, run, output.roles, data))
+        roles = shape.run, shape.id, shape.source, shape.number, shape.rank, shape.score
+        columns = [*output.roles.columns, *data.columns]
+        insert_rows(
+            connection, shape.table, [role.name for role in roles] + names, _rows(connection, run, columns)
+        )
         if output.evidence is not None:
             names = [column.name for column in evidence.c]
-            rows = _rows(connection, str(job_run_id), output.evidence)
+            rows = chain.from_iterable(
+                _evidence_rows(connection, job_run_id, each) for each in output.evidence
+            )
             insert_rows(connection, table_named(evidence.fullname, names), names, rows)
         connection.execute(
             shape.jobs.insert().values({shape.job_run: job_run_id, shape.status: shape.names.ready})
@@ -69,14 +74,21 @@ def _new_run(connection: sa.Connection, shape: Shape, wanted: int | str | None) 
     return 1 + max((as_number(name) or 0 for name in used), default=0) if wanted is None else wanted
 
 
-def _rows(connection: sa.Connection, run: object, *parts: pa.Table) -> Iterator[Sequence[Any]]:
+def _evidence_rows(
+    connection: sa.Connection, job_run_id: int | str, batch: pa.RecordBatch
+) -> Iterator[Sequence[Any]]:
+    columns = [batch[name].cast("int32") if name == "near_miss" else batch[name] for name in COLUMNS]
+    return _rows(connection, str(job_run_id), columns)
+
+
+def _rows(connection: sa.Connection, run: object, columns: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    """Each row of these Arrow columns, with the job run before it."""
     import pyarrow as pa
 
-    columns = [column for part in parts for column in part.columns]
     if connection.dialect.name == "sqlite":
         # SQLite has no exact decimals and no dates, so they are kept as their text.
         as_text = (pa.types.is_decimal, pa.types.is_temporal)
         columns = [c.cast(pa.string()) if any(test(c.type) for test in as_text) else c for c in columns]
-    for start in range(0, parts[0].num_rows, 50_000):
-        cells = [column.slice(start, 50_000).to_pylist() for column in columns]
+    for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
+        cells = [column.slice(start, _ROWS_AT_ONCE).to_pylist() for column in columns]
         yield from zip([run] * len(cells[0]), *cells, strict=True)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class Results:
+    """The reading half of `Review`. `by`, if given, must be an administrator."""
+
     def __init__(self, ledger: Ledger, by: str | None = None) -> None:
         self._ledger, self._by = ledger, by
 
@@ -49,7 +53,8 @@ class Results:
 
     def source(self, job_run_id: object = None, *, waiting: bool = False) -> LiveSource:
         """The released rows, and if asked the waiting ones too, as they are each time a flow runs."""
-        return LiveSource(self, job_run_id, waiting)
+        what = f"the {'rows' if waiting else 'released rows'} of the review {self._ledger.name}"
+        return LiveSource(partial(self.outcomes if waiting else self.released, job_run_id), what)
 
     def best_records(self, job_run_id: object = None) -> pd.DataFrame:
         """A row for each released entity, from its newest job run. `<field>_from` is each value's origin."""
@@ -59,17 +64,17 @@ class Results:
 
     def cross_reference(self) -> pd.DataFrame:
         """The entity that each source record belongs to now."""
-        from workbench.review.releasing import entity_table
+        from workbench.review.releasing import cross_reference
 
         self._allowed()
-        return entity_table(self._ledger, "xref")
+        return cross_reference(self._ledger)
 
     def entity_events(self) -> pd.DataFrame:
         """Each merge and split of entities: `from_entity_id` went into, or gave rise to, `entity_id`."""
-        from workbench.review.releasing import entity_table
+        from workbench.review.releasing import entity_events
 
         self._allowed()
-        return entity_table(self._ledger, "events")
+        return entity_events(self._ledger)
 
     def decisions(self) -> pd.DataFrame:
         """The newest final decision on each pair of records, for `wb.match(decisions=...)`."""
@@ -112,15 +117,15 @@ class Results:
         return export_bytes(self.log(), kind)
 
 
+@dataclass(frozen=True)
 class LiveSource:
-    def __init__(self, results: Results, job_run_id: object, waiting: bool) -> None:
-        self._read, self._job_run_id = results.outcomes if waiting else results.released, job_run_id
-        self._what = f"the {'rows' if waiting else 'released rows'} of the review {results._ledger.name}"
+    read: Callable[[], pd.DataFrame]
+    what: str
 
     def describe(self) -> str:
-        return self._what
+        return self.what
 
     def open(self, context: Context) -> Reading:
         from workbench.connectors.frame import Frame
 
-        return Frame(self._read(self._job_run_id)).open(context)
+        return Frame(self.read()).open(context)

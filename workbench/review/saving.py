@@ -35,26 +35,18 @@ def save(work: Work, steps: Sequence[Step], user: str | None, action: str, why: 
         return
     for group, after in steps:
         _keep_pulls(work, group, after)
-    for final in (True, False):
-        if rows := [_columns(work, *step) for step in steps if _reaches_staging(*step) == final]:
+    # The two kinds set different columns, and one statement takes one kind.
+    for reaches in (True, False):
+        if rows := [_columns(work, *step) for step in steps if _reaches_staging(*step) == reaches]:
             work.execute(_UPDATE, rows)
     ids = {"ids": [group.id for group, _ in steps]}
     work.execute(_UNCLAIM, ids)
     work.execute(_UNSKIP, ids)
-    work.log(
-        *(
-            work.entry(
-                user,
-                action,
-                group.run.id,
-                group.id,
-                _told(group, group),
-                _told(group, after),
-                after.reason or why,
-            )
-            for group, after in steps
-        )
-    )
+    entries = []
+    for group, after in steps:
+        told = _told(group, group), _told(group, after)
+        entries.append(work.entry(user, action, group.run.id, group.id, *told, after.reason or why))
+    work.log(*entries)
     if undone := {group.run.id for group, _ in steps if group.state == "done"}:
         work.execute(job_runs.update().where(job_runs.c.id.in_(undone)).values(finished=False))
     if decided := [(group, after) for group, after in steps if after.state == "done" and after.decided_by]:
@@ -123,6 +115,7 @@ def _as_past(work: Work, group: Group, after: Standing) -> Past:
     decision, identifying = after.decision or group.proposal, group.identifying
     records = (*group.members, *(miss.record for miss in group.near_misses))
     identities = {record.key: record.identity(identifying) for record in records}
+    # A final decision has a reason only if the approver overrode it.
     by = after.approved_by if after.reason else after.decided_by
     return Past(0, group.id, by or "", work.now, decision, identities)
 

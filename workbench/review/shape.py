@@ -117,10 +117,14 @@ class Shape:
     def is_master(self) -> sa.ColumnElement[bool]:
         if not self.is_text(self.rank) and (number := as_number(self.names.master_rank)) is not None:
             return self.rank == number
-        written = sa.func.ltrim(sa.func.rtrim(sa.cast(self.rank, sa.String(100))))
-        return sa.func.upper(written) == sa.func.upper(str(self.names.master_rank))
+        return sa.func.upper(_trimmed(self.rank)) == sa.func.upper(str(self.names.master_rank))
+
+    def numbered_as(self, texts: Sequence[str]) -> sa.ColumnElement[bool]:
+        """For malformed groups, whose number may be any text."""
+        return (_trimmed(self.number) if self.is_text(self.number) else self.number).in_(texts)
 
     def bound(self, column: sa.ColumnClause[Any], value: object) -> object:
+        """The value as this column takes it."""
         return str(value) if value is not None and isinstance(self.types[column.name], sa.String) else value
 
     def in_run(self, job_run_id: int | str) -> sa.ColumnElement[bool]:
@@ -157,6 +161,10 @@ class Shape:
             if str(self.run_name(run)) == str(job_run_id):
                 this_run = self.jobs.update().where(self.job_run == run, self.status == status)
                 connection.execute(this_run.values({self.status: after}))
+
+
+def _trimmed(column: sa.ColumnClause[Any]) -> sa.ColumnElement[Any]:
+    return sa.func.ltrim(sa.func.rtrim(sa.cast(column, sa.String(100))))
 
 
 def _remap(option: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
-from workbench.review.best import best_record
+from workbench.review.best import best_record, check_dates, parse_rule
 from workbench.review.decision import read_decision
 from workbench.review.filters import in_runs
 from workbench.review.ledger import Ledger, Work
@@ -27,24 +27,34 @@ def best_records(ledger: Ledger, released: pd.DataFrame) -> pd.DataFrame:
     shape = ledger.tables(setup).shape
     fields = [released_name(name) for name in shape.data]
     rules = {released_name(name): rule for name, rule in setup.best.items()}
+    for kind, column in map(parse_rule, rules.values()):
+        if kind == "most_recent" and column in released:
+            check_dates(column, released[column].dropna().drop_duplicates())
+    # An entity's rows are those of the newest job run that has released it.
     run = released[released_name(shape.run.name)].astype("str").map(run_ids)
     rows = released[run == run.groupby(released["entity_id"]).transform("max")]
     rows = rows.sort_values("entity_id", kind="stable")
     source, record_id = (_as_keys(rows[released_name(column.name)]) for column in (shape.source, shape.id))
-    facts = pd.DataFrame({"entity": rows["entity_id"], "run": run[rows.index], "source": source})
-    facts = facts.assign(
-        id=record_id, leads=rows["outcome"] != "merged", score=rows[released_name(shape.score.name)]
+    facts = pd.DataFrame(
+        {
+            "entity": rows["entity_id"],
+            "run": run[rows.index],
+            "source": source,
+            "id": record_id,
+            "leads": rows["outcome"] != "merged",
+            "score": rows[released_name(shape.score.name)],
+        }
     )
     sizes = facts.groupby("entity").size()
     labels = (source + "/" + record_id).where(source != "", record_id)
     # Most entities are one record, which is its own best.
     firsts, merged = rows.index[~facts["entity"].duplicated()], facts["entity"].duplicated(keep=False)
     winners = _winners(facts[merged], rows.loc[merged, fields], rules, picks)
-    places = (sizes > 1).to_numpy()
+    has_several = (sizes > 1).to_numpy()
     values, origins = {}, {}
     for field in fields:
         chosen = firsts.to_numpy().copy()
-        chosen[places] = winners[field]
+        chosen[has_several] = winners[field]
         values[field] = rows[field].loc[chosen].reset_index(drop=True)
         filled = values[field].notna() & (values[field].astype("str").str.strip() != "")
         origins[f"{field}_from"] = labels.loc[chosen].reset_index(drop=True).where(filled)
