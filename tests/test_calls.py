@@ -27,6 +27,7 @@ def test_every_public_name_refuses_an_unknown_keyword_with_our_error(module):
         (lambda ws: wb.Flow.load(None), "takes text or a path, not None"),
         (lambda ws: ws.preview("flow.yaml"), "takes a value of type Flow, not text"),
         (lambda ws: wb.diff(SALES, SALES, workspace="ws"), "Workspace, not text"),
+        (lambda ws: wb.match(SALES, id="id", workspace="ws"), "Workspace, not text"),
         (lambda ws: ws.history.purge(-1), "from 0"),
         (lambda ws: wb.Script(None), "a function or a command"),
         # These would raise nothing, and do the opposite or spoil the record.

@@ -5,13 +5,13 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from datetime import datetime
 from functools import wraps
 from numbers import Integral, Number
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
+import workbench
 from workbench.errors import WorkbenchError, unknown, was_interrupted
 
 C = TypeVar("C", bound=Callable[..., Any])
@@ -36,7 +36,8 @@ def public(entry: C) -> C:
 
     The arguments are looked at only after a call has raised an error that is not ours, so a call that works
     is neither slowed nor refused. For a wrong value that would raise nothing, there is `require_type`.
-    A call that is interrupted lets go of what it held.
+
+    A call that is interrupted ends in a new KeyboardInterrupt, and so lets go of all that it held.
     """
     if not isinstance(entry, type):
         return _explaining(entry, entry.__qualname__.removesuffix(".__init__"))
@@ -89,12 +90,10 @@ def check_call(
     except TypeError as problem:
         usage = ", ".join(_as_written(each) for each in parameters.values() if each.name != "self")
         raise WorkbenchError(f"{name}(): {problem}. Call it as {name}({usage}).") from None
-    for keyword in filter(given.__contains__, keywords):
-        # A type that is imported only for the type checker cannot be looked up.
-        with suppress(NameError):
-            holder = SimpleNamespace(__annotations__={keyword: parameters[keyword].annotation})
-            hints = get_type_hints(holder, vars(sys.modules[function.__module__]))
-            require_type(f"{keyword}= of {name}()", given[keyword], hints[keyword])
+    for keyword in keywords:
+        if keyword in given:
+            expected = _resolved(parameters[keyword].annotation, function.__module__)
+            require_type(f"{keyword}= of {name}()", given[keyword], expected)
 
 
 def require_type(what: str, value: object, expected: Any) -> None:
@@ -113,12 +112,21 @@ def spread(arguments: Iterable[object]) -> list[Any]:
     return [each for part in arguments for each in (part if isinstance(part, list | tuple) else [part])]
 
 
+def _resolved(annotation: object, module: str) -> Any:
+    """Of the types that a module imports only for the type checker, just the two commonest are known."""
+    known = {"Flow": workbench.Flow, "Workspace": workbench.Workspace} | vars(sys.modules[module])
+    try:
+        return get_type_hints(SimpleNamespace(__annotations__={"it": annotation}), known)["it"]
+    except NameError:
+        return Any
+
+
 def _fits(value: object, kind: Any) -> bool:
-    # Any, a Literal and a Protocol are not for isinstance.
     try:
         return kind is inspect.Parameter.empty or isinstance(value, _ALSO.get(kind, kind))
     except TypeError:
-        return True
+        # A Protocol, which lists what it needs, or Any or a Literal, which list nothing.
+        return all(hasattr(value, name) for name in getattr(kind, "__annotations__", ()))
 
 
 def _in_words(kind: type) -> str:

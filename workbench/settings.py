@@ -92,7 +92,11 @@ def parse_yaml(content: str | bytes, shape: type[T], where: str) -> T:
         return msgspec.convert(data, shape)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise WorkbenchError(f"{where}{line}: {error.problem}.") from None
+        raw = content if isinstance(content, bytes) else content.encode()
+        hint = (
+            " It holds tabs or no-break spaces; use plain spaces." if re.search(b"\t|\xc2\xa0", raw) else ""
+        )
+        raise WorkbenchError(f"{where}{line}: {error.problem}.{hint}") from None
     except msgspec.ValidationError as error:
         raise WorkbenchError(f"{where}: {_with_key(str(error), data, shape)}") from None
     except (yaml.YAMLError, ValueError) as error:

@@ -67,6 +67,7 @@ def test_what_yaml_cannot_hold_is_refused(flow):
         ("flow: f\nsources: {A: {file: a.csv, overflo: b.csv}}", "Did you mean overflow"),
         ("flow: f\naudit: {A: {statistics: [Sun: x]}}", "Did you mean Sum"),
         ("flow: f\nrules: [1 = 1]\nrules: []", "line 3"),
+        ("flow: f\nrules:\n\t- 1 = 1", "line 3.*tabs"),
         ("flow: !!python/object/apply:os.getcwd []", "line 1"),
         ("flow: " + "[" * 5000, "nesting depth|nested more than"),
         ("a: &a [1, 1]\nb: &b [*a, *a]\nflow: *b", "alias|Expected|unknown"),
@@ -106,3 +107,11 @@ def test_any_document_gives_a_flow_or_our_own_error(place, value):
     with suppress(wb.WorkbenchError):
         flow = wb.Flow.from_yaml(yaml.safe_dump(document, sort_keys=False))
         assert wb.Flow.from_yaml(flow.to_yaml()).name == flow.name
+
+
+def test_a_statistic_of_ones_own_is_not_saved_to_be_lost():
+    class Total(wb.Sum):
+        pass
+
+    with pytest.raises(wb.WorkbenchError, match="YAML cannot hold Total"):
+        wb.Flow("f").source("A", "a.csv").audit("A", Total("x")).to_yaml()

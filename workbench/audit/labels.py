@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from workbench.audit.statistics import Count, Statistic
 from workbench.errors import WorkbenchError
@@ -40,7 +41,15 @@ class AuditPoint:
         if self.by and any(statistic.needs_order for statistic in self.statistics):
             raise WorkbenchError(f"An ordered checksum cannot be taken by group. Drop by= at {self.object}.")
 
-    def labels(self) -> Iterator[Label]:
+    def labels(self) -> tuple[Label, ...]:
+        return self._labels
+
+    @cached_property
+    def _labels(self) -> tuple[Label, ...]:
+        """Kept, because each change to a flow asks every point again."""
+        return tuple(self._named())
+
+    def _named(self) -> Iterator[Label]:
         uses = Counter(statistic.function for statistic in self.statistics)
         for statistic in self.statistics:
             function = statistic.function

@@ -44,11 +44,17 @@ def extended_point(
 def with_points(flow: Flow, points: Iterable[AuditPoint]) -> Flow:
     """A rule's $Sum_x becomes $Sum_x_amount when a second Sum arrives, so that it keeps its meaning."""
     changed = replace(flow, points=tuple(point for point in points if point.statistics or point.key))
-    if not flow.rules:
-        return changed
-    now = {(label.object, label.function, _unlabelled(label.statistic)): label for label in changed.labels}
-    pairs = ((old, now.get((old.object, old.function, _unlabelled(old.statistic)))) for old in flow.labels)
-    return _carried(changed, pairs)
+    now = {point.object: point for point in changed.points}
+    pairs = []
+    for point in flow.points:
+        if (successor := now.get(point.object)) is not point:
+            labels = {_measures(label): label for label in (successor.labels() if successor else ())}
+            pairs += [(old, labels.get(_measures(old))) for old in point.labels()]
+    return _carried(changed, pairs) if pairs else changed
+
+
+def _measures(label: Label) -> tuple[object, ...]:
+    return label.function, _unlabelled(label.statistic)
 
 
 def _carried(flow: Flow, pairs: Iterable[tuple[Label, Label | None]]) -> Flow:

@@ -172,7 +172,7 @@ class Flow(Displayed):
         return editing.remove_object(self, name)
 
     def remove_label(self, name: str) -> Flow:
-        return editing.remove_label(self, name)
+        return editing.remove_label(self, name)._checked()
 
     def move_label(self, name: str, to: str | None = None, column: str | None = None) -> Flow:
         """Take a label at another object or of another column. The rules follow."""

@@ -63,10 +63,12 @@ def free_name(flow: Flow, wish: str) -> str:
 
 def variables(flow: Flow) -> list[str]:
     flat = flow.flattened
-    actions = [*flat.actions, *(action for rule in flat.rules for action in rule.actions)]
-    names = [
-        *(name for each in flat.objects if isinstance(each, SqlStep) for name in each.select.variables),
-        *(name for rule in flat.rules for name in rule.expression.variables),
-        *(to for action in actions if isinstance(action, Email) for to in action.to if "@" not in to),
-    ]
+    names = [name for each in flat.objects if isinstance(each, SqlStep) for name in each.select.variables]
+    actions = list(flat.actions)
+    for rule in flat.rules:
+        names += rule.expression.variables
+        actions += rule.actions
+    for action in actions:
+        if isinstance(action, Email):
+            names += [to for to in action.to if "@" not in to]
     return list({name.casefold(): name for name in names}.values())

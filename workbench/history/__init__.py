@@ -1,1 +1,4 @@
-"""Recorded runs."""
+"""Recorded runs.
+
+Start at run.py, the result of a run. `records` stores it and reads it back, and `listings` is `ws.history`.
+"""

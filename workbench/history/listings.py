@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from workbench.history.comparing import RunComparison
 
-_MOST_DAYS = 100_000
+_MOST_DAYS = 36_500
 _RUN = (runs.c.id.label("run"), runs.c.flow, runs.c.status, runs.c.started_at)
 
 

@@ -21,11 +21,13 @@ def rehearse(execution: Execution, audited: bool) -> None:
     for name, each in execution.objects.items():
         if isinstance(each, SourceObject) and (reading := execution.reading(name)):
             shapes[name] = reading.columns()
-            guessed |= set() if reading.types_known else {name}
+            if not reading.types_known:
+                guessed.add(name)
         elif isinstance(each, PythonStep):
             each.code.resolve(execution.context.folder)
         elif all(feed in shapes for feed in each.inputs):
-            guessed |= {name} if guessed & set(each.inputs) else set()
+            if guessed.intersection(each.inputs):
+                guessed.add(name)
             if isinstance(each, SqlStep) and (columns := _bind(execution, each, shapes, name in guessed)):
                 shapes[name] = columns
         if isinstance(each, TargetObject):
