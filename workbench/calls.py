@@ -126,7 +126,7 @@ def _fits(value: object, kind: Any) -> bool:
         return kind is inspect.Parameter.empty or isinstance(value, _ALSO.get(kind, kind))
     except TypeError:
         # A Protocol, which lists what it needs, or Any or a Literal, which list nothing.
-        return all(hasattr(value, name) for name in getattr(kind, "__annotations__", ()))
+        return all(hasattr(value, name) for name in dir(kind) if not name.startswith("_"))
 
 
 def _in_words(kind: type) -> str:
