@@ -38,7 +38,7 @@ class Memory:
             wanted = found._matched_with(wanted) - asked
         return found
 
-    def _add(self, rows: Iterable[sa.Row[Any]]) -> None:
+    def _add(self, rows: Iterable[Sequence[Any]]) -> None:
         for group_id, of_group in groupby(rows, itemgetter(0)):
             parts: dict[int, list[Key]] = defaultdict(list)
             picks, identities = [], {}

@@ -73,7 +73,7 @@ class Settler:
             where fate in ('master', 'merged', 'alone') and {marked or work.setup.pending is None}""")
 
 
-def _outcomes(group: sa.Row[Any]) -> Iterable[Row]:
+def _outcomes(group: sa.Row[*tuple[Any, ...]]) -> Iterable[Row]:
     """Each record's source and id and, once its code is written, its outcome and cluster."""
     if group.state != "done":
         return map(key_of, msgspec.json.decode(group.content))

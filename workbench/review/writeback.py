@@ -139,13 +139,11 @@ def _write_groups(ledger: Ledger, setup: Setup, run: Run, rows: Sequence[sa.Row[
         raise
     written = defaultdict(list)
     with ledger.write() as work:
-        for group_id, version, *_ in rows:
-            if group_id in refusals:
-                work.execute(
-                    _SAME_VERSION, {"ids": [group_id], "seen": version, "write_error": refusals[group_id]}
-                )
+        for row in rows:
+            if refusal := refusals.get(row.id):
+                work.execute(_SAME_VERSION, {"ids": [row.id], "seen": row.version, "write_error": refusal})
             else:
-                written[version].append(group_id)
+                written[row.version].append(row.id)
         for version, ids in written.items():
             work.execute(_STRIKE, {"ids": ids, "seen": version})
     return len(rows) - len(refusals)

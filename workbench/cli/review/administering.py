@@ -69,7 +69,7 @@ def preview(review: Review, scores: tuple[float, float] | None, as_json: bool) -
 
 @review_command(commands, "collect")
 def collect(review: Review, as_json: bool) -> None:
-    """Take the job runs that are ready. Exit 1 if a group was withheld, or a write or an email failed."""
+    """Take the job runs that are ready. Exit 1 if anything was withheld, or a write or an email failed."""
     found = review.collect()
     print_result(found, vars(found) | {"problems": [p._asdict() for p in found.problems]}, as_json)
     if found.problems or found.notices:
