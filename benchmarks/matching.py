@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 
 import workbench as wb
@@ -50,14 +51,14 @@ def wrong_pairs(records):
     return pairs() - pairs("true_entity")
 
 
-def quality(name):
-    options = {"source": "source", "unique_in_source": True} if name in ONE_TO_ONE else {}
+def quality(name, linked):
+    options = {"source": "source", "unique_in_source": True} if linked else {}
     matches = wb.match(read(path_of(name)), id="record_id", truth="true_entity", progress=False, **options)
     found, records, doubtful = matches.quality().iloc[0], matches.records, matches.groups.query("score <= 95")
-    wrong = wrong_pairs(records)
+    wrong, label = wrong_pairs(records), f"{name}, unlinked" if name in ONE_TO_ONE and not linked else name
     reviewed = wrong_pairs(records[records["match_group_number"].isin(doubtful["match_group_number"])])
     print(
-        f"{name:<18} precision {found.precision:.4f}  recall {found.recall:.4f}  F1 {found.f1:.4f}  "
+        f"{label:<18} precision {found.precision:.4f}  recall {found.recall:.4f}  F1 {found.f1:.4f}  "
         f"{len(doubtful) / len(matches.groups):5.1%} of groups to review, "
         f"with {reviewed:,} of {wrong:,} wrong pairs",
         flush=True,
@@ -66,7 +67,9 @@ def quality(name):
 
 def run(bench):
     for name in SETS:
-        quality(name)
+        quality(name, linked=name in ONE_TO_ONE)
+    for name in ONE_TO_ONE:
+        quality(name, linked=False)
 
     splink = peer_python("splink", "splink==5.0.0", "pandas", "pyarrow")
     inputs = {"febrl3": path_of("febrl3")}
@@ -85,9 +88,14 @@ def run(bench):
     )
     frame = read(path).drop(columns="true_entity")
     old = wb.match(frame[1000:], id="record_id", progress=False)
+    codes = np.random.default_rng(0).integers(25, size=(20_000, 200))
+    wide = frame[:20_000].join(pd.DataFrame(codes).add_prefix("x").map("group {}".format))
+    skewed = frame.assign(city="Ashby", last_name=frame["last_name"].where(frame.index % 10 == 0, "Wang"))
     ids = frame["record_id"].iloc[-2:].tolist()
     for what, work in {
         "100 rows": lambda: wb.match(frame[:100], id="record_id"),
+        "20,000 rows with 200 more columns": lambda: wb.match(wide, id="record_id"),
+        "100,000 rows of one town, 90% of one surname": lambda: wb.match(skewed, id="record_id"),
         "1,000 new rows against 99,000": lambda: wb.match(frame[:1000], id="record_id", existing=old),
         "the evidence on one pair, as HTML": lambda: old.explain(*ids)._repr_html_(),
         "the evidence on all groups of 99,000 rows": old.evidence,
@@ -97,5 +105,8 @@ def run(bench):
         arguments = "--id", "record_id", "--kind", "true_entity=ignore", "--output", bench.scratch / "out.csv"
         bench.report(f"workbench match, {name}", process(WORKBENCH, "match", path_of(name), *arguments))
     if not bench.small:
+        setup = SETUP.format(path=str(customers(1_000_000)))
+        work = "match(frame, id='record_id').evidence_batches()"
+        bench.report("wb.match and its evidence, customers_1m", isolated(setup, work))
         million = wb.match(customers(1_000_000), id="record_id", truth="true_entity", progress=False)
         print(f"customers_1m       F1 {million.quality()['f1'][0]:.4f}")

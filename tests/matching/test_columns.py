@@ -58,6 +58,7 @@ def test_a_wide_table_is_matched_by_the_columns_that_matter():
     noise = pd.DataFrame({f"x{at}": rng.choices(["red", "green", "blue"], k=310) for at in range(130)})
     matches = wb.match(with_duplicates(300, 10).join(noise), id="id")
     assert groups(matches) == [[at, 300 + at] for at in range(1, 11)]
+    assert matches.identifying == [*PERSON, *noise.columns[:6]]
 
 
 def test_a_date_in_three_columns_is_one_field():

@@ -25,6 +25,7 @@ from workbench.matching.fields.phrases import Phrase
 from workbench.matching.preparing import Field
 
 _ALL_PAIRS_UP_TO = 200
+_MOST_CATEGORIES = 3
 _MOST_KEYS_COMBINED = 9
 _FEW_KEYS = 6
 _DEEPEST = 3
@@ -98,6 +99,8 @@ class _Blocker:
             field for field in fields if field.role not in ("gender", "generation", "form", "text")
         ]
         self.fields.sort(key=lambda field: -np.log(field.usual_rarity) * (field.codes >= 0).mean())
+        categories = [id(field) for field in self.fields if field.role == "trait"]
+        self.fields = [field for field in self.fields if id(field) not in categories[_MOST_CATEGORIES:]]
 
     def _keys(self) -> list[_Key]:
         def key(field: Field, of_values: Ints, salt: int) -> _Key:

@@ -9,7 +9,7 @@ import numpy as np
 from workbench.matching.arrays import Flags, Ints, distinct
 from workbench.matching.fields import strings
 from workbench.matching.fields.phrases import Organisation
-from workbench.matching.fields.wording import Difference, Wording
+from workbench.matching.fields.wording import Wording
 
 _RARER = 3
 _LONG_NAME, _FILLER_NAMES, _FILLER_SHARE = 3, 20, 0.05
@@ -55,7 +55,7 @@ def _read(names: Organisation, groups: Ints, one: Ints, other: Ints) -> tuple[Fl
             rivals = far or (bool(mine and theirs) and _rivals(wording, first, second, mine, theirs))
             # "Larch Trust - Oak School" shows that Larch Trust and Oak School are one.
             rivals = rivals and all(holders[a].isdisjoint(holders[b]) for a in mine for b in theirs)
-            found.append((wording.difference(first, second) != Difference.NONE, rivals))
+            found.append((bool(mine or theirs) or wording.numbers(first) != wording.numbers(second), rivals))
     worded, rival = np.array(found, bool).reshape(-1, 2)[places.ravel()].T
     return worded, rival
 

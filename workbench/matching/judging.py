@@ -79,10 +79,10 @@ def promising(scale: Scale, pairs: Ints) -> Compared:
 
     def compared(part: slice) -> Compared:
         found = compare(scale.fields, *unpacked(pairs[part]))
-        # The best case for a pair: no difference in where they live counts against it.
-        ratios = scale.ratios(found)
         if "title" in scale.places:
             return found
+        # The best case for a pair: no difference in where they live counts against it.
+        ratios = scale.ratios(found)
         for at in (at for role in ("street", "locality", "phone") for at in scale.places.get(role, [])):
             np.maximum(ratios[at], 0.5, out=ratios[at])
         return found.take(np.flatnonzero(ratios.prod(axis=0, dtype=np.float64) * scale.prior > _HOPELESS))

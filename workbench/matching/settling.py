@@ -17,6 +17,7 @@ from workbench.matching.sampling import SMALL_NUMBERS, WORD, Choice, Sample
 _NAMED = ("organisation", "long text", *NAME_KINDS)
 _REACHABLE = ("email", "phone", "postcode", "street", "gender", "date")
 _PAIRS_READ = 300
+_MOST_OF_A_KIND = 6
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Settling:
         self._makers_and_years()
         self._features()
         self._further_lines()
+        self._surplus()
 
     def _having(self, *kinds: str) -> list[str]:
         return [column for column, choice in self.choices.items() if choice.kind in kinds]
@@ -174,7 +176,7 @@ class Settling:
             elif self._of_things():
                 self._settle(sample, "category" if sample.much_repeated else "long text")
             else:
-                places = self._open("city", "postcode")
+                places = self._open("city", "postcode")[:_MOST_OF_A_KIND]
                 placed = not places or any(sample.follows(place) > 0.7 for place in places)
                 self._settle(sample, "city" if placed else "category")
 
@@ -215,6 +217,15 @@ class Settling:
                 if sample.column != first and sample.column[:-1] == first[:-1] and sample.hint:
                     self._settle(sample, "long text", f"it continues {first}")
 
+    def _surplus(self) -> None:
+        """The many categories of a wide table describe a person or a firm, and would drown who it is."""
+        for kind in ("category", "postcode", "city", "long text") if not self._of_things() else ():
+            named_first = sorted(self._open(kind), key=lambda sample: sample.hint is None)
+            for sample in named_first[_MOST_OF_A_KIND:]:
+                self._settle(
+                    sample, IGNORE, f"{_MOST_OF_A_KIND} other columns of the kind {kind} are compared"
+                )
+
     def _shared_codes(self) -> None:
         """A code that records of different names share is a postcode or a branch's number, not a person's."""
         names = self._having(*NAME_KINDS) or self._having("organisation", "long text")[:1]
@@ -234,7 +245,7 @@ def _strangers_share(sample: Sample, names: list[str]) -> bool:
     # One pair for each value, so that a single placeholder does not decide.
     twice = twice[np.unique(codes[rows[twice]], return_index=True)[1]]
     twice = twice[:: len(twice) // _PAIRS_READ + 1]
-    if len(twice) < 10:
+    if len(twice) < 5:
         return False
     one, other = (
         [

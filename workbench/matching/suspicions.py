@@ -4,7 +4,7 @@ A caution looks at two records. Here their group and the whole table are known a
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +16,10 @@ from workbench.matching.cautions.signs import Excuse, Signs
 from workbench.matching.fields.phrases import LongText, Organisation
 from workbench.matching.firm_names import other_firms
 from workbench.matching.judging import compared_in_parts
+from workbench.matching.kinds import Role
 from workbench.matching.pairing import Scored
 from workbench.matching.preparing import Field
+from workbench.matching.stories import PERSON
 from workbench.matching.weighing import Scale
 
 _SMALL = 3
@@ -46,9 +48,11 @@ class _Inside:
     def suspicion(self, words: str, chosen: Ints | Flags) -> Suspicion:
         return Suspicion(words, np.sort(packed(self.left[chosen], self.right[chosen])))
 
-    def signs(self, chosen: Ints) -> Signs:
+    def signs(self, chosen: Ints, *roles: Role) -> Signs:
+        """Of the fields with these roles, or of all."""
+        fields = [field for field in self.scale.fields if field.role in roles or not roles]
         pairs = packed(self.left[chosen], self.right[chosen])
-        return Signs(self.scale, compared_in_parts(self.scale.fields, pairs))
+        return Signs(replace(self.scale, fields=fields), compared_in_parts(fields, pairs))
 
     def unequal(self, field: Field) -> tuple[Ints, Ints, Ints]:
         """The pairs that have two values in this field, and the numbers of those."""
@@ -96,7 +100,7 @@ def _cautioned(inside: _Inside, chosen: Ints, names: GivenNames | None) -> Itera
 
 def _alike_names(inside: _Inside, names: GivenNames) -> Suspicion:
     chosen = np.flatnonzero(names.only_look_alike(inside.left, inside.right))
-    signs = inside.signs(chosen)
+    signs = inside.signs(chosen, "identifier", "email")
     proven = signs.has("identifier", "same") | signs.has("email", "same")
     words = "The given names are alike, but other people bear each: they may be twins."
     return inside.suspicion(words, chosen[~proven])
@@ -113,7 +117,7 @@ def _other_categories(inside: _Inside) -> Suspicion:
         # Where there are only two, such as left and right, they have no other to meet.
         found.append(chosen[(counts[places] < needed) | (len(counts) == 1)])
     chosen = distinct(joined(found))
-    signs = inside.signs(chosen)
+    signs = inside.signs(chosen, "identifier", "title")
     proven = signs.has("identifier", "same") | signs.has("title", LongText.SAME_MODEL)
     return inside.suspicion("A category differs: they may be two variants.", chosen[~proven])
 
@@ -127,7 +131,7 @@ def _recurring_titles(inside: _Inside) -> Suspicion:
         makers = fields[places["maker"][0]].codes
         recurring &= (makers < 0) | _in_two_groups(titles << 32 | makers + 1, inside.labels)
     chosen = np.flatnonzero(recurring[inside.left] | recurring[inside.right])
-    proven = inside.signs(chosen).has("identifier", "same")
+    proven = inside.signs(chosen, "identifier").has("identifier", "same")
     return inside.suspicion("Other records of this title stand for something else.", chosen[~proven])
 
 
@@ -142,7 +146,7 @@ def _other_firms(inside: _Inside) -> Iterator[Suspicion]:
     if not field or not isinstance(field.comparison, Organisation):
         return
     chosen, one, other = inside.unequal(field)
-    signs, groups = inside.signs(chosen), inside.labels[inside.left]
+    signs, groups = inside.signs(chosen, "identifier", "phone", *PERSON), inside.labels[inside.left]
     kept = signs.nameless & ~signs.has("identifier", "same")
     chosen, other_phone = chosen[kept], signs.conflict("phone", "different")[kept]
     for words, found in other_firms(

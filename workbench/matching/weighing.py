@@ -56,8 +56,12 @@ class Scale:
                 _keep_best(ratios, places)
         if len(traits := self.places.get("trait", [])) > _MOST_TRAITS_AGAINST:
             # Many categories describe the record rather than the person, and must not outvote the name.
-            worst = np.argsort(ratios[traits], axis=0, kind="stable").argsort(axis=0) < _MOST_TRAITS_AGAINST
-            ratios[traits] = np.where(worst, ratios[traits], np.maximum(ratios[traits], 1))
+            some, columns = ratios[traits], np.arange(ratios.shape[1])
+            ratios[traits] = np.maximum(some, 1)
+            for _ in range(_MOST_TRAITS_AGAINST):
+                worst = some.argmin(axis=0)
+                ratios[np.array(traits)[worst], columns] = some[worst, columns]
+                some[worst, columns] = np.inf
         if "title" in self.places and not self.linked:
             beside = [
                 at

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from enum import IntEnum
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import OSA, LCSseq
 
-from workbench.matching.arrays import Ints
+from workbench.matching.arrays import Ints, packed, unpacked
 from workbench.matching.fields import knowledge, strings
 from workbench.matching.fields.strings import Texts, Words
 
@@ -47,11 +48,10 @@ def _parsed(text: str) -> _Text:
 
 def _contracted(one: str, other: str) -> bool:
     """As pk is of park, and mgmt of management."""
-    if one[0] != other[0] or one[-1] != other[-1]:
-        return False
     short, long = sorted((one, other), key=len)
     return (
-        set(short[1:-1]).isdisjoint("aeiouy")
+        one[-1] == other[-1]
+        and set(short[1:-1]).isdisjoint("aeiouy")
         and len(short) <= len(long) - 2
         and LCSseq.similarity(short, long) == len(short)
     )
@@ -68,8 +68,12 @@ class Wording:
         """The words that are no slips, and how many texts hold each."""
 
     def differences(self, left: Ints, right: Ints) -> Ints:
-        ones, others = (strings.objects(self.values, side) for side in (left, right))
-        return np.fromiter(map(self.difference, ones, others), np.int8, len(left))
+        pairs, places = np.unique(packed(left, right), return_inverse=True)
+        ones, others = (map(_parsed, strings.objects(self.values, side)) for side in unpacked(pairs))
+        return np.fromiter(map(self._difference, ones, others), np.int8, len(pairs))[places]
+
+    def numbers(self, text: str) -> set[str]:
+        return set(_parsed(text).numbers)
 
     def words(self, text: str) -> list[str]:
         """Without numbers and joining words."""
@@ -77,17 +81,15 @@ class Wording:
 
     def own_words(self, first: str, second: str) -> tuple[set[str], set[str]]:
         """Of each text, the words for which the other has nothing."""
-        one, other = _parsed(first), _parsed(second)
-        return self._own(one, other), self._own(other, one)
+        return self._own(_parsed(first), _parsed(second))
 
-    def difference(self, first: str, second: str) -> Difference:
-        one, other = _parsed(first), _parsed(second)
+    def _difference(self, one: _Text, other: _Text) -> Difference:
         added = one.numbers.keys() != other.numbers.keys()
         if added and (
             one.sequel != other.sequel or not (one.numbers <= other.numbers or other.numbers <= one.numbers)
         ):
             return Difference.OTHER_NUMBER
-        mine, theirs = self._own(one, other), self._own(other, one)
+        mine, theirs = self._own(one, other)
         if mine and theirs:
             replaced = self._places(one, mine) & self._places(other, theirs)
             return Difference.REPLACED_WORD if replaced else Difference.REWORDED
@@ -96,27 +98,30 @@ class Wording:
         articles = knowledge.ARTICLES.intersection(one.words[:1] + other.words[:1])
         return Difference.ADDED_WORDS if (mine | theirs) - articles else Difference.NONE
 
-    def _own(self, text: _Text, other: _Text) -> set[str]:
-        """The words for which the other text has nothing."""
-        own, spare = set(text.words).difference(other.words), set(other.words).difference(text.words)
-        if not spare:
-            return own
+    def _own(self, one: _Text, other: _Text) -> tuple[set[str], set[str]]:
+        mine, theirs = set(one.words).difference(other.words), set(other.words).difference(one.words)
+        if not mine or not theirs:
+            return mine, theirs
+        paired = {word for two in product(mine, theirs) if self._one_word(*two, one, other) for word in two}
+        return self._not_within(mine - paired, other), self._not_within(theirs - paired, one)
+
+    def _not_within(self, words: set[str], text: _Text) -> set[str]:
+        """Without those that the text holds with other spacing."""
         return {
-            word
-            for word in own
-            if not (len(word) > 3 and word in other.letters and word not in self.established)
-            and not any(self._stands_for(word, found, text, other) for found in spare)
+            word for word in words if len(word) <= 3 or word not in text.letters or word in self.established
         }
 
-    def _stands_for(self, word: str, found: str, text: _Text, other: _Text) -> bool:
-        if found.startswith(word) or word.startswith(found) or _contracted(word, found):
+    def _one_word(self, mine: str, theirs: str, one: _Text, other: _Text) -> bool:
+        if mine[0] == theirs[0] and (
+            mine.startswith(theirs) or theirs.startswith(mine) or _contracted(mine, theirs)
+        ):
             return True
-        if (word in found and found in text.letters) or (found in word and word in other.letters):
+        if (mine in theirs and theirs in one.letters) or (theirs in mine and mine in other.letters):
             return True
-        slips = min(max(len(word), len(found)) // 4, 2)
-        return OSA.distance(word, found, score_cutoff=slips) <= slips and not (
-            word in self.established and found in self.established
-        )
+        if mine in self.established and theirs in self.established:
+            return False
+        slips = min(max(len(mine), len(theirs)) // 4, 2)
+        return OSA.distance(mine, theirs, score_cutoff=slips) <= slips
 
     def _places(self, text: _Text, own: set[str]) -> set[str]:
         """For each established word of its own, the shared word that it follows, or ''."""
