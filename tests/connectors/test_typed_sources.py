@@ -2,6 +2,7 @@
 
 from datetime import date, datetime
 from decimal import Decimal as D
+from fractions import Fraction
 
 import duckdb
 import pandas as pd
@@ -39,6 +40,7 @@ def test_a_frames_mixed_columns(ws):
     assert audited(ws, frame, wb.Sum("numbers")).labels["$Sum_SRC"] == 2**70 + D("0.3")
     with pytest.raises(wb.WorkbenchError, match=r"Row 2 of the frame: 'k\.A\.' is not a number"):
         audited(ws, frame, wb.Sum("words"))
+    assert wb.read(pd.DataFrame({"share": [Fraction(1, 3), 1]}))["share"].tolist() == ["1/3", "1"]
     with pytest.raises(wb.WorkbenchError, match="more than one column a"):
         wb.read(pd.DataFrame([[1, 2]], columns=["a", "A"]))
 

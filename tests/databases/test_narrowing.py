@@ -72,6 +72,23 @@ def test_decimals_of_every_size_have_one_checksum_which_their_sign_changes(pg, m
     assert fetched(wb.diff(pg.table("t"), here, key="id").notes) == 0
     pg.run("update t set amount = -amount where id = 1")
     assert wb.diff(pg.table("t"), here, key="id").counts["changed"] == 1
+    finer = wb.Query(pg.url, "select id, amount + (id = 2)::int * 1e-19 as amount from t")
+    result = wb.diff(finer, here, key="id")
+    assert result.counts["changed"] == fetched(result.notes) == 2
+
+
+def test_a_change_in_any_column_is_found(pg, monkeypatch):
+    monkeypatch.setattr(readings, "_FEWEST_ROWS", 0)
+    rows = [(n, *row[1:]) for n, row in enumerate(awkward.rows(9, 120))]
+    create(pg, rows)
+    others = awkward.rows(10, 120)
+    changed = [list(row) for row in rows]
+    for n in range(88):
+        changed[n][1 + n % 11] = others[n][1 + n % 11]
+    narrowed = wb.diff(pg.table("awkward"), awkward.frame(changed), key="group")
+    whole = wb.diff(awkward.frame(rows), awkward.frame(changed), key="group")
+    assert (narrowed.counts, narrowed.by_column) == (whole.counts, whole.by_column)
+    assert fetched(narrowed.notes) == whole.counts["changed"]
 
 
 def test_no_change_hides_in_a_checksum(pg, monkeypatch):

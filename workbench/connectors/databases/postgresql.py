@@ -41,8 +41,9 @@ _SETTINGS = (
     "set local datestyle = 'ISO'; set local intervalstyle = 'postgres'; set local extra_float_digits = 3; "
     "set local standard_conforming_strings = on; set local synchronize_seqscans = off"
 )
+# By default, a query of a lower cost is compiled but not optimized, which only slows it.
+_LESS_COMPILING = "set local jit_above_cost = 500000"
 # The planner expects as many groups as keys, and would sort every row in one process.
-# Compiled expressions are faster only if they are also inlined and optimized, which takes a while.
 _GROUPING = (
     "set local enable_sort = off; set local parallel_tuple_cost = 0; set local work_mem = '64MB'; "
     "set local jit_above_cost = 0; set local jit_inline_above_cost = 0; set local jit_optimize_above_cost = 0"
@@ -67,13 +68,17 @@ class Postgres(Database):
         recent = info.server_version >= _OLDEST_THAT_COMPUTES * 10_000
         return recent and info.parameter_status("server_encoding") == "UTF8"
 
+    @property
+    def _settings(self) -> str:
+        return f"{_SETTINGS}; {_LESS_COMPILING}" if self.computes else _SETTINGS
+
     def begin_reading(self) -> None:
-        self.execute(f"set transaction isolation level repeatable read, read only; {_SETTINGS}")
-        self.execute("select 1")
+        self.execute(f"set transaction isolation level repeatable read, read only; {self._settings}")
+        self.execute("select 1")  # The first query takes the snapshot.
 
     def begin_writing(self) -> None:
         """A deferred constraint would refuse a row only at the commit, too late for the overflow file."""
-        self.execute(f"{_SETTINGS}; set constraints all immediate")
+        self.execute(f"{self._settings}; set constraints all immediate")
 
     def declared(self, place: Place) -> list[Declared]:
         return self.declared_in_query(f"select * from {relation_of(place)}")

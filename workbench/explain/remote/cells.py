@@ -42,6 +42,14 @@ def cell_of(twin: Twin, which: Which, dialect: Dialect) -> Cell:
     return Cell(text, is_number=False)
 
 
+def typed_like(twin: Twin, here: Which) -> Twin:
+    """PostgreSQL hashes a NUMERIC of any size, so only the decimal that is `here` must scale to a BIGINT."""
+    local = twin[here]
+    if twin.kinds == {"decimal"} and local.scale and digits_of(local.type)[0] <= _DIGITS_OF_BIGINT:
+        return Twin(Column(twin.old.name, local.type), Column(twin.new.name, local.type))
+    return twin
+
+
 def _common_scale(twin: Twin) -> int | None:
     """None unless both sides are decimals that scale to a BIGINT."""
     if twin.kinds != {"decimal"}:

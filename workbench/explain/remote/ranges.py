@@ -9,6 +9,7 @@ from typing import Any
 from workbench.connectors.contract import Scan
 from workbench.connectors.databases.remote import RemoteReading
 from workbench.engine.session import Session
+from workbench.explain.remote.cells import typed_like
 from workbench.explain.remote.checksums import Checksums, PostgresChecksums, can_checksum
 from workbench.explain.remote.rebuilding import can_rebuild, rebuilt
 from workbench.explain.twins import BOTH, Twin, Which
@@ -71,10 +72,10 @@ class Ranges:
 
     def _checksums(self) -> dict[Which, Checksums]:
         only_postgresql = all(reading.scan.dialect == "postgresql" for reading in self._there.values())
-        kind = PostgresChecksums if only_postgresql else Checksums
-        return {
-            which: kind(self._scans[which], which, self._key, self._compared, self._size) for which in BOTH
-        }
+        kind, compared = PostgresChecksums if only_postgresql else Checksums, self._compared
+        if only_postgresql and self._here:
+            compared = [twin if twin in self._key else typed_like(twin, self._nearest) for twin in compared]
+        return {which: kind(self._scans[which], which, self._key, compared, self._size) for which in BOTH}
 
     def _compare(self, checksums: Mapping[Which, Checksums]) -> tuple[dict[Which, Totals], set[int]]:
         """Both sides' totals, and the ranges where a key repeats, which is a finding even if both agree."""
