@@ -1,1 +1,1 @@
-"""The Match tuner."""
+"""The Match tuner. Start at `view.MatchTuner`; each of its tabs has a template of the same name."""

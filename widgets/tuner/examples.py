@@ -52,7 +52,7 @@ def of_group(matches: Matches, number: int, low: float) -> Example:
         return cell_text(master.get(column)) or "", cell_text(other.get(column)) or ""
 
     return Example(
-        f"Group {number}" + f", {len(group):,} records" * (len(group) > 2),
+        f"Group {number}, {len(group):,} records" if len(group) > 2 else f"Group {number}",
         other["match_score"],
         list(zip(texts(matches.source), texts(matches.id), strict=True)),
         [(column, *texts(column)) for column in matches.identifying],

@@ -28,7 +28,7 @@ class Histogram:
     def heights(self) -> list[float]:
         """By the square root, or the sure groups would dwarf the few that need a decision."""
         tallest = max(self.counts)
-        return [count and max((count / tallest) ** 0.5, 0.03) for count in self.counts]
+        return [max((count / tallest) ** 0.5, 0.03) if count else 0 for count in self.counts]
 
     @property
     def outline(self) -> str:

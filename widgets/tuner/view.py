@@ -126,7 +126,7 @@ class MatchTuner(Editor):
         return {"sending": self._sending, "unapplied": self._unapplied}
 
     def _code_values(self, _: object) -> dict[str, Any]:
-        lines = [f"matches = matches.again(kinds={literal(self.kinds)})"] * bool(self.kinds)
+        lines = [f"matches = matches.again(kinds={literal(self.kinds)})"] if self.kinds else []
         return {
             "python": "\n".join([*lines, *self._sending.as_python(self._scores)]) + "\n",
             "saving": self._saving.draw(self.matches.model, "match", 'wb.match(…, model="{}")'),

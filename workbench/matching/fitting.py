@@ -1,5 +1,7 @@
 """Fits the weights without labels, by expectation-maximisation from sound starting values."""
 
+import math
+
 import numpy as np
 
 from workbench.matching.arrays import Floats, Ints, among, firsts, packed
@@ -69,7 +71,8 @@ def fitted(
     titled = "title" in start.places
     if titled and sources is not None:
         weights = Weights(weights.fields, weights.odds, _even_similarity(start, compared, sources))
-    step = 1 if sources is not None and titled else -(-len(compared.left) // _MOST_PAIRS_FITTED) or 1
+    # Pairs that compete for one partner must all be seen; otherwise every so many is enough.
+    step = 1 if titled and sources is not None else max(math.ceil(len(compared.left) / _MOST_PAIRS_FITTED), 1)
     chosen = np.arange(0, len(compared.left), step)
     decided = among(packed(compared.left[chosen], compared.right[chosen]), packed(taught.left, taught.right))
     sample = Compared.joined([compared.take(chosen[~decided]), taught])

@@ -75,9 +75,7 @@ def _choose(sample: Sample) -> Choice:
 def _bears_out(sample: Sample, hint: str | None, numeric: bool) -> bool:
     if hint in ("phone", "postcode"):
         return numeric
-    if hint in (*NAME_KINDS, "organisation", "city"):
-        return sample.share(r"\pL") > 0.5
-    if hint == "maker":
+    if hint in (*NAME_KINDS, "organisation", "city", "maker"):
         return sample.share(r"\pL") > 0.5
     if hint == "long text":
         return not sample.few_values and sample.mean_words > 1.5 and sample.share(r"\pL") > 0.5

@@ -69,9 +69,7 @@ def match(
         model, existing = model or existing.model, existing.to_arrow()
     if not isinstance(model, MatchModel | str | os.PathLike | None):
         raise WorkbenchError("model= takes the path of a saved model, or the .model of an earlier match.")
-    saved = (
-        model if isinstance(model, MatchModel) else MatchModel() if model is None else MatchModel.load(model)
-    )
+    saved = MatchModel.load(model) if isinstance(model, str | os.PathLike) else model or MatchModel()
     with Progress(progress) as shown:
         shown.say("Reading the records")
         inputs = [table] if existing is None else [existing, table]
@@ -168,13 +166,15 @@ def _check(fields: list[Field], records: Records, settings: MatchModel) -> None:
 
 
 def _usable(weights: Weights | None, fields: list[Field]) -> Weights | None:
-    for field in fields if weights else []:
-        learnt = weights and weights.fields.get(field.name)
+    if weights is None:
+        return None
+    for field in fields:
+        learnt = weights.fields.get(field.name)
         levels = {level.words for level in field.comparison.LEVELS}
         if learnt and not levels == learnt.in_matches.keys() == learnt.by_chance.keys():
             raise WorkbenchError(
                 f"The model's weights for {field.name} are of another kind of column. Fit it again."
             )
-    if weights and "duplicates" not in weights.odds:
+    if "duplicates" not in weights.odds:
         raise WorkbenchError("The model has no odds for duplicates. Fit it again.")
     return weights

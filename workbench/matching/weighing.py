@@ -56,7 +56,7 @@ class Scale:
                 _keep_best(ratios, places)
         if len(traits := self.places.get("trait", [])) > _MOST_TRAITS_AGAINST:
             # Many categories describe the record rather than the person, and must not outvote the name.
-            some, columns = ratios[traits], np.arange(ratios.shape[1])
+            some, columns = ratios[traits], np.arange(len(compared.left))
             ratios[traits] = np.maximum(some, 1)
             for _ in range(_MOST_TRAITS_AGAINST):
                 worst = some.argmin(axis=0)

@@ -111,7 +111,8 @@ def rewritten(values: Texts, where: Flags, rewrite: Callable[[str], str]) -> Tex
 
 def romanised(values: Texts, keep_han: bool = False) -> Texts:
     """In plain Latin letters. Many Chinese characters share a sound, so they can be kept."""
-    foreign = re.compile(f"[^\0-\x7f{HAN * keep_han}]+")
+    kept = HAN if keep_han else ""
+    foreign = re.compile(f"[^\0-\x7f{kept}]+")
 
     def romanise(value: str) -> str:
         return foreign.sub(lambda found: anyascii(found[0]), unicodedata.normalize("NFKC", value))
