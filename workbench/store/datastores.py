@@ -7,6 +7,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from workbench.calls import require_type
 from workbench.errors import WorkbenchError, unknown
 from workbench.settings import SQLITE_BUSY_SECONDS, Datastore
 
@@ -76,6 +77,7 @@ def _secret_keys(url: sa.URL) -> list[str]:
 
 
 def secret(variable: str) -> str:
+    require_type("password_env=", variable, str)
     if variable not in os.environ:
         raise WorkbenchError(f"Set the environment variable {variable} to the password.")
     return os.environ[variable]
