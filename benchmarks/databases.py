@@ -57,6 +57,8 @@ def _load(bench, ws, connection, url, parquet, rows):
     connection.execute("drop table by_hand")
     flow = wb.Flow("load").source("FILE", parquet).target("DW", wb.Table(url, "lineitem", mode="replace"))
     flow = flow.audit(["FILE", "DW"], *SUMS).rule("$Count_FILE = $Count_DW")
+    if rows < 10_000:
+        ws.run(flow)  # The first run pays for the imports.
     unaudited = _once(lambda: ws.run(flow, audit=False))
     connection.execute("truncate lineitem")
     audited = _once(lambda: ws.run(flow))

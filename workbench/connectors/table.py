@@ -40,7 +40,8 @@ class Table:
         return f"<Table {self.describe()}>"
 
     def describe(self) -> str:
-        return f"{f'{self.schema}.' if self.schema else ''}{self.name} in {without_password(self.datastore)}"
+        name = f"{self.schema}.{self.name}" if self.schema else self.name
+        return f"{name} in {without_password(self.datastore)}"
 
     def open(self, context: Context) -> Reading:
         from workbench.connectors.databases.opening import open_source

@@ -48,7 +48,7 @@ _GROUPING = (
     "set local enable_sort = off; set local parallel_tuple_cost = 0; set local work_mem = '64MB'; "
     "set local jit_above_cost = 0; set local jit_inline_above_cost = 0; set local jit_optimize_above_cost = 0"
 )
-_ROWS_WORTH_COMPILING = 2_000_000
+_ROWS_WORTH_COMPILING = 4_000_000
 _OLDEST_THAT_COMPUTES = 14
 _BATCH_BYTES = 16_000_000
 

@@ -1,6 +1,6 @@
 """Narrows the two ends of a stage, where one of them lives in another engine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from workbench.connectors.contract import Scan
 from workbench.connectors.databases.remote import remote_of
@@ -18,26 +18,12 @@ def narrowed_ends(lineage: Lineage, stage: Stage, notes: list[str]) -> dict[str,
     """The ends that leave equal rows out. For any other, the evidence gives the whole relation."""
     evidence, names = lineage.evidence, (*stage.before, *stage.after)
     remotes = {name: remote_of(evidence.reading(name)) for name in names}
-    if len(stage.before) != 1 or len(set(names)) != 2 or not any(remotes.values()):
+    if len(stage.before) != 1 or len(names) != 2 or names[0] == names[1] or not any(remotes.values()):
         return {}
     sides: list[Rows] = [
         remotes[name] or Scan(evidence.relation(name), evidence.columns(name)) for name in names
     ]
-    old, new = ({folded(column.name): column for column in evidence.columns(name)} for name in names)
-
-    def paired(earlier: Sequence[str | None], later: Sequence[str | None]) -> list[Twin]:
-        pairs = zip(earlier, later, strict=False)
-        return [
-            Twin(old[folded(a)], new[folded(b)])
-            for a, b in pairs
-            if a and b and folded(a) in old and folded(b) in new
-        ]
-
-    keys = {point.object: point.key for point in evidence.flow.points}
-    first, last = (keys.get(name, ()) for name in names)
-    key = paired(first or last, last if len(last) == len(first) else first or last)
-    tracked = paired(*([track[name] for track in stage.tracks] for name in names))
-    compared = list(dict.fromkeys([*key, *tracked, *namesakes([*old.values()], [*new.values()])]))
+    key, compared = _twins(lineage, stage, *names)
     found = Ranges(evidence.session, sides[0], sides[1], key, compared).narrowed(_FEWEST_ROWS)
     if not found:
         return {}
@@ -47,3 +33,25 @@ def narrowed_ends(lineage: Lineage, stage: Stage, notes: list[str]) -> dict[str,
         for name, scan in zip(names, (found.old, found.new), strict=True)
         if found.unseen
     }
+
+
+def _twins(lineage: Lineage, stage: Stage, before: str, after: str) -> tuple[list[Twin], list[Twin]]:
+    """The key, and all that is compared: the key, the audited columns, and columns of the same name."""
+    evidence = lineage.evidence
+    old = {folded(column.name): column for column in evidence.columns(before)}
+    new = {folded(column.name): column for column in evidence.columns(after)}
+
+    def paired(names: Iterable[tuple[str | None, str | None]]) -> list[Twin]:
+        return [
+            Twin(old[folded(a)], new[folded(b)])
+            for a, b in names
+            if a and b and folded(a) in old and folded(b) in new
+        ]
+
+    keys = {point.object: point.key for point in evidence.flow.points}
+    old_key, new_key = keys.get(before, ()), keys.get(after, ())
+    if len(old_key) != len(new_key):
+        old_key = new_key = old_key or new_key
+    key = paired(zip(old_key, new_key, strict=True))
+    tracked = paired((track[before], track[after]) for track in stage.tracks)
+    return key, list(dict.fromkeys([*key, *tracked, *namesakes([*old.values()], [*new.values()])]))
