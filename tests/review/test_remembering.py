@@ -15,6 +15,7 @@ from tests.review.staged import (
     run,
     status,
 )
+from workbench.review import collecting
 
 
 def test_decided_groups_are_not_asked_again_and_their_codes_are_written_at_once(review):
@@ -211,3 +212,16 @@ def test_a_hidden_column_is_given_away_by_no_search_and_no_change(any_ws):
     assert review.collect().reopened == 1
     [change] = ana.open(1, 2).changes
     assert change[1:] == ("tax_id", "(hidden)", "(another hidden value)")
+
+
+def test_a_decision_made_during_a_collect_is_not_asked_again(review, monkeypatch):
+    run(review, "a b:90")
+    gather = collecting.gather_groups
+
+    def decide_meanwhile(*arguments):
+        finish(review, unmatch=["b"])
+        gather(*arguments)
+
+    monkeypatch.setattr(collecting, "gather_groups", decide_meanwhile)
+    run(review, "b a:99")
+    assert (codes(review, 2), review.as_user("ana").next()) == ("UU", None)

@@ -15,6 +15,7 @@ from workbench.review.keeping import count_groups, gather_groups, keep_run
 from workbench.review.ledger import Ledger
 from workbench.review.recalling import Recall
 from workbench.review.run_reader import RunReader
+from workbench.review.saving import follow_decisions_since, last_entry
 from workbench.review.setup import Setup
 from workbench.review.tables import StagingTables
 from workbench.review.writeback import write_back
@@ -101,6 +102,7 @@ def _collect_run(
     _check_fit(session, tables, job_run_id, setup.scores)
     recall = Recall(reader, setup)
     with ledger.read() as work:
+        entry = last_entry(work)
         recall.apply(work)
     attach_evidence(reader)
     gather_groups(reader, setup)
@@ -111,6 +113,7 @@ def _collect_run(
         insert_rows(work.connection, problems, names, [(run_id, *problem) for problem in malformed])
         summary, why = str(Collected([job_run_id], **counts)), "Scores {:g} to {:g}.".format(*setup.scores)
         work.log(work.entry(user, "collect", run_id, after=summary, why=why))
+        follow_decisions_since(work, entry)
     result.runs.append(job_run_id)
     result.problems += [Problem(job_run_id, number, text) for number, _, _, text in malformed]
     for name, count in counts.items():

@@ -7,6 +7,7 @@ they come with only their id and source, until a step asks for the rest.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -35,8 +36,15 @@ class RunReader:
         """Makes `staged`."""
         shape = self.tables.shape
         alone = shape.is_blank(shape.number) & shape.is_blank(shape.code)
-        queries = shape.select(self.columns).where(~alone), sa.select(shape.id, shape.source).where(alone)
-        intake.read_rows(self.session, self._spool(queries))
+        whole = self._spool([shape.select(self.columns).where(~alone)])
+        # DuckDB parses the first part on another core while Python fetches the second.
+        with ThreadPoolExecutor(1) as helper:
+            parsed = helper.submit(intake.read_rows, self.session, whole)
+            names = self._spool([sa.select(shape.id, shape.source).where(alone)])
+            parsed.result()
+        self.session.execute(f"""
+            insert into staged by name
+            select {cell(ID)} as id, {cell(SOURCE)} as source, '' as rank, '' as code, line from {names}""")
 
     def add_data(self, positions: str) -> None:
         """Complete the `line` of each row of `staged` that this query names."""

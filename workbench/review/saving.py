@@ -17,7 +17,7 @@ from workbench.review.memory import remember
 from workbench.review.record import to_json
 from workbench.review.resolving import Past
 from workbench.review.transitions import follow_memory
-from workbench.store.tables.review import claims, groups, job_runs, pulls, skips, twins
+from workbench.store.tables.review import claims, groups, job_runs, log, pulls, skips, twins
 
 Step = tuple[Group, Standing]
 
@@ -118,6 +118,20 @@ def _as_past(work: Work, group: Group, after: Standing) -> Past:
     # A final decision has a reason only if the approver overrode it.
     by = after.approved_by if after.reason else after.decided_by
     return Past(0, group.id, by or "", work.now, decision, identities)
+
+
+def last_entry(work: Work) -> int:
+    """How far the review's log has come."""
+    newest = sa.select(log.c.id).where(log.c.review_id == work.ledger.id).order_by(log.c.id.desc()).limit(1)
+    return int(work.execute(newest).scalar() or 0)
+
+
+def follow_decisions_since(work: Work, entry: int) -> None:
+    """For a job run that was worked out while people went on deciding."""
+    acted_on = sa.select(log.c.group_id).where(log.c.id > entry, log.c.review_id == work.ledger.id)
+    decided = sa.select(groups.c.id).where(groups.c.id.in_(acted_on), groups.c.state == "done")
+    if done := work.execute(decided).scalars().all():
+        _settle_twins(work, done)
 
 
 def _settle_twins(work: Work, done: Sequence[int]) -> None:

@@ -23,6 +23,7 @@ from workbench.review.group import OPEN
 from workbench.review.ledger import Ledger, Run, Work
 from workbench.review.marking import mark_pending, open_to_view
 from workbench.review.setup import Setup
+from workbench.review.tables import fetch
 from workbench.store.tables.review import groups, job_runs, problems
 
 _BATCH = 20_000
@@ -97,8 +98,8 @@ def write_back(ledger: Ledger, wait_seconds: float = 3600, *, retry_refused: boo
 def _write_run(ledger: Ledger, setup: Setup, run: Run, stored: sa.Row[Any], retry_refused: bool) -> int:
     if not stored.marked and setup.pending is not None:
         with ledger.read() as work:
-            plain = sa.select(groups.c.number).where(_RUN, groups.c.state.in_(OPEN))
-            numbers = list(work.execute(plain, {"run": run.id}).scalars())
+            plain = sa.select(groups.c.number).where(groups.c.run_id == run.id, groups.c.state.in_(OPEN))
+            numbers = [row[0] for rows in fetch(work.connection, plain) for row in rows]
             malformed = work.execute(problems.select().where(problems.c.run_id == run.id)).all()
         mark_pending(ledger.tables(setup), run, setup.pending, numbers, malformed)
     owed, written, after = _OWED_BATCH if retry_refused else _UNREFUSED_BATCH, 0, 0
