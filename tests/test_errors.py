@@ -21,3 +21,13 @@ def test_checksums_differ_without_a_gap(ws):
     with ws.preview(flow) as preview:
         verdict = preview.verdict("$Checksum_NORTH = $Checksum_SOUTH")
     assert (verdict.result, verdict.gap) == ("Failed", None)
+
+
+def test_duckdbs_word_for_ctrl_c_is_an_interrupt(ws):
+    def as_duckdb_does(line):
+        if line.startswith("Auditing"):
+            raise RuntimeError("Query interrupted")
+
+    with pytest.raises(KeyboardInterrupt):
+        ws.run(split(), progress=as_duckdb_does)
+    assert ws.history.latest("sales").error == "The run was interrupted."

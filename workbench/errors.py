@@ -9,6 +9,7 @@ from typing import Any
 _MOST_CHOICES_SHOWN = 20
 _QUOTED = re.compile(r"""(?<!\w)['"].*['"]""", re.DOTALL)
 _OPTION = re.compile(r"""\b(types=\{"[^"]*": "\w+"\}|(dates|decimal|encoding|mode|overflow)="[\w.,-]+")""")
+_DUCKDB_INTERRUPTS = ("Query interrupted", "failed: KeyboardInterrupt:")
 _LIBRARIES = (__file__.removesuffix("errors.py"), os.__file__.removesuffix("os.py"))
 
 
@@ -35,7 +36,9 @@ def was_interrupted(error: BaseException | None) -> bool:
     """DuckDB may answer Ctrl-C with an error of its own, and so may a clean-up that it has upset."""
     if error is None or isinstance(error, WorkbenchError):
         return False
-    return isinstance(error, KeyboardInterrupt) or was_interrupted(error.__cause__ or error.__context__)
+    if isinstance(error, KeyboardInterrupt) or str(error).rstrip().endswith(_DUCKDB_INTERRUPTS):
+        return True
+    return was_interrupted(error.__cause__ or error.__context__)
 
 
 def without_quoted(message: str) -> str:
