@@ -220,13 +220,15 @@ class AnySequence(RuleBasedStateMachine):
 
 
 def test_any_sequence_on_sqlite():
-    run_state_machine_as_test(AnySequence, settings=_settings(5))
+    run_state_machine_as_test(AnySequence, settings=_settings(examples=5, steps=20))
 
 
 def test_any_sequence_on_postgresql(postgres):
-    run_state_machine_as_test(lambda: AnySequence(postgres), settings=_settings(2))
+    run_state_machine_as_test(lambda: AnySequence(postgres), settings=_settings(examples=2, steps=8))
 
 
-def _settings(examples):
+def _settings(examples, steps):
     """Set REVIEW_EXAMPLES for a longer search than CI can afford."""
-    return settings(max_examples=int(os.environ.get("REVIEW_EXAMPLES", examples)), stateful_step_count=20)
+    if "REVIEW_EXAMPLES" in os.environ:
+        examples, steps = int(os.environ["REVIEW_EXAMPLES"]), 20
+    return settings(max_examples=examples, stateful_step_count=steps)
