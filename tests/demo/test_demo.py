@@ -21,7 +21,8 @@ def test_the_demo_has_a_month_of_runs_a_review_and_people_who_can_sign_in(tmp_pa
     ws = wb.Workspace(tmp_path)
     assert ws.history("orders")["status"].value_counts().to_dict() == {"Passed": 25, "Failed": 5}
     assert {cause.step for cause in ws.history.latest("orders").explain().causes} == {"REGIONAL", "PRICED"}
-    assert ws.review("customers").as_user("reviewer").next()
+    [near_miss] = ws.review("customers").as_user("reviewer").next().near_misses
+    assert (near_miss.record.id, near_miss.available) == ("S1000", True)
     password = re.search(r"approver +(\S+)", demo(tmp_path).output)[1]
     assert ws.accounts.verify("approver", password)
     assert len(ws.history()) == 30

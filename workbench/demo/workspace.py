@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 
 from workbench.audit.statistics import Checksum, Count, Sum
 from workbench.connectors.file import File
-from workbench.demo.customers import make_customers
+from workbench.demo.customers import Customer, Customers, Truth, make_customers
 from workbench.demo.orders import deliver
 from workbench.errors import WorkbenchError
 from workbench.flows.flow import Flow
@@ -32,6 +32,22 @@ _FAULTS_DAYS_AGO = {
     0: ("null_region", "doubled_product"),
 }
 _MARK = "demo.txt"
+# One woman, whose low ids put her first in the queue. Her newest record, after a wedding and a move, is a
+# near miss: its email address tells a reviewer to pull it in.
+_FIRST_IN_QUEUE = (
+    Customer(
+        "B1000", "billing", "MARGARET", "WHITLOCK", "1971-03-09", "mwhitlock@example.org", "01632 960114",
+        "27 KILN RD", "CORROWBY", "QC3 4HT", date(2024, 2, 6),
+    ),
+    Customer(
+        "C1000", "crm", "Magret", "Whitlock", "", "", "01632 960114",
+        "27 Kiln Road", "Corrowby", "QC3 4HT", date(2025, 5, 19),
+    ),
+    Customer(
+        "S1000", "shop", "Margaret", "Hale", "1971-03-09", "maggie.whitlock71@example.com", "",
+        "4 Meadow Lane", "Corrowby", "QC8 2LD", date(2026, 1, 12),
+    ),
+)  # fmt: skip
 
 
 def orders_flow(ws: Workspace) -> Flow:
@@ -81,7 +97,9 @@ def load_month(ws: Workspace, today: date) -> Iterator[Run]:
 
 
 def start_review(ws: Workspace) -> Collected:
-    make_customers(SEED).write(ws.path / "data")
+    town = make_customers(SEED)
+    her_truth = tuple(Truth(record.record_id, 0, "name_change") for record in _FIRST_IN_QUEUE)
+    Customers(_FIRST_IN_QUEUE + town.records, her_truth + town.truth).write(ws.path / "data")
     for name, roles in USERS.items():
         ws.accounts.add(name, secrets.token_urlsafe(), roles=roles)
     review = ws.add_review("customers", reviewers=["reviewer"], approvers=["approver"])
