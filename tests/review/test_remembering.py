@@ -225,3 +225,12 @@ def test_a_decision_made_during_a_collect_is_not_asked_again(review, monkeypatch
     monkeypatch.setattr(collecting, "gather_groups", decide_meanwhile)
     run(review, "b a:99")
     assert (codes(review, 2), review.as_user("ana").next()) == ("UU", None)
+
+
+def test_an_un_match_holds_when_a_later_file_has_its_ids_as_floats(local, tmp_path):
+    run(local, "1 2:90")
+    finish(local, unmatch=["2"])
+    groups("1 2:99").astype({"source_record_id": float}).to_csv(tmp_path / "groups.csv", index=False)
+    local.publish(tmp_path / "groups.csv")
+    local.collect()
+    assert outcomes(local, 2) == {"1": "alone", "2": "alone"}

@@ -146,6 +146,9 @@ class Records:
 def as_text(column: Any) -> Texts:
     if pa.types.is_timestamp(column.type):
         column = pc.replace_substring_regex(pc.cast(column, strings.TEXT), r" 00:00:00(\.0+)?Z?$", "")
+    if pa.types.is_decimal(column.type):
+        # An id that a file has as 17.0 is the 17 of another run.
+        column = pc.replace_substring_regex(pc.cast(column, strings.TEXT), r"\.0+$", "")
     if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
         try:
             column = pc.cast(column, strings.TEXT)

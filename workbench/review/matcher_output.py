@@ -156,9 +156,9 @@ def _text(column: Column | None) -> str:
     if column is None:
         return "''"
     written = f"{identifier(column.name)}::varchar"
-    if column.kind == "float":
-        # pandas turns whole numbers into floats as soon as one is missing.
-        written = f"regexp_replace({written}, '[.]0$', '')"
+    if column.kind in ("float", "decimal"):
+        # pandas turns whole numbers into floats as soon as one is missing, and saves them as 17.0.
+        written = f"regexp_replace({written}, '[.]0+$', '')"
     return f"coalesce({written}, '')"
 
 
