@@ -78,6 +78,11 @@ def test_variables_of_the_wrong_shape_are_refused(ws, flow, given, words):
         ws.run(flow.sql("X", "select * from S where iban in ($G_ids)"), variables=given)
 
 
+def test_a_variable_in_quotes_is_not_taken_for_text(flow):
+    with pytest.raises(wb.WorkbenchError, match="Write the variable without quotes"):
+        flow.sql("X", "select * from S where iban <> '$G_iban'")
+
+
 def test_saving_into_a_missing_folder_is_one_line(flow, tmp_path):
     with pytest.raises(wb.WorkbenchError, match="Cannot write"):
         flow.save(tmp_path / "missing" / "flow.yaml")

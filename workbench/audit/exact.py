@@ -1,14 +1,14 @@
 """A value that comes back from JSON as it went in."""
 
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 from typing import cast
 
 import msgspec
 
-from workbench.rules.values import Value, publish
+from workbench.rules.values import Value, publish, read_datetime
 
 _READERS: dict[str, Callable[[str], Value]] = {
     "NoneType": lambda _: None,
@@ -17,7 +17,7 @@ _READERS: dict[str, Callable[[str], Value]] = {
     "Decimal": Decimal,
     "str": str,
     "date": date.fromisoformat,
-    "datetime": datetime.fromisoformat,
+    "datetime": read_datetime,
 }
 
 

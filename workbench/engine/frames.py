@@ -3,6 +3,8 @@
 import pandas as pd
 import pyarrow as pa
 
+from workbench.errors import WorkbenchError
+
 _NULLABLE = {
     pa.int8(): pd.Int8Dtype(),
     pa.int16(): pd.Int16Dtype(),
@@ -18,5 +20,15 @@ _NULLABLE = {
 
 def exact_frame(table: pa.Table) -> pd.DataFrame:
     """Integers stay integers beside NULLs, decimals are `Decimal`, and dates are `date`."""
-    frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE.get)
+    try:
+        frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE.get)
+    except (ValueError, NotImplementedError) as error:
+        if table.num_columns > 1:
+            for place in range(table.num_columns):
+                exact_frame(table.select([place]))
+            raise
+        raise WorkbenchError(
+            f"Column {table.column_names[0]} has a value that pandas cannot hold, such as the date infinity "
+            "or the time 24:00. Cast the column to text in a SQL step or a wb.Query."
+        ) from error
     return frame

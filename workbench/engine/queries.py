@@ -57,6 +57,11 @@ class Select:
         return tuple(dict.fromkeys(f"${node['identifier']}" for node in self._of_type("VALUE_PARAMETER")))
 
     @property
+    def texts(self) -> list[str]:
+        """Its constants, without their quotes."""
+        return [node.get("literal", {}).get("text", "") for node in self._of_type("VALUE_CONSTANT")]
+
+    @property
     def columns(self) -> set[str]:
         """The names that it mentions, case-folded."""
         return {node["column_names"][-1].casefold() for node in self._of_type("COLUMN_REF")}
@@ -71,6 +76,12 @@ class Select:
             for operand in operands(node)
             if "column_names" in operand
         }
+
+    @property
+    def pivoted_columns(self) -> set[str]:
+        """Those, case-folded, whose values a PIVOT turns into the names of columns."""
+        on = [node["pivot_expressions"] for node, _ in self._nodes if "pivot_expressions" in node]
+        return Select(self.sql, {"on": on}).columns
 
     def equated_with(self, variable: str) -> set[str]:
         """The columns, case-folded, in each =, <> or IN that holds this variable."""

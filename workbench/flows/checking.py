@@ -75,6 +75,9 @@ def sql_step(flow: Flow, name: str, query: str, drops: str | None) -> SqlStep:
     for variable in select.variables:
         if not variable.upper().startswith("$G_"):
             raise WorkbenchError(f"Step {name}: {variable} is no variable. Their names start with $G_.")
+    for text in select.texts:
+        if re.fullmatch(r"(?i)\$G_\w+", text):
+            raise WorkbenchError(f"Step {name}: '{text}' is plain text. Write the variable without quotes.")
     check_drops(name, drops)
     return SqlStep(name, inputs, query, drops)
 
@@ -121,7 +124,7 @@ def check_rule(rule: Rule) -> None:
 
 
 def check_labels(flow: Flow) -> None:
-    """No two labels share a name, and none shows a sensitive column or an alias of one.
+    """No two labels share a name, and no label or PIVOT shows a sensitive column or an alias of one.
 
     What else is made from a sensitive column is known only once the steps have run.
     """
@@ -130,6 +133,10 @@ def check_labels(flow: Flow) -> None:
     for step in flow.flattened.objects if sensitive else ():
         for names in step.select.aliases.items() if isinstance(step, SqlStep) else ():
             sensitive.update(names if sensitive.intersection(names) else ())
+        if isinstance(step, SqlStep) and (shown := sensitive & step.select.pivoted_columns):
+            raise WorkbenchError(
+                f"{min(shown)} is sensitive, and the PIVOT in {step.name} would store its values as names."
+            )
     for point in flow.flattened.points:
         for column in shown_columns(point):
             if column.strip().casefold() in sensitive:

@@ -65,7 +65,7 @@ class Flow(Displayed):
 
     def sql(self, name: str, query: str, *, drops: str | None = None) -> Flow:
         """A SELECT over earlier objects. `drops` is a condition for the rows that it is meant to drop."""
-        return self._adding(checking.sql_step(self, name, query, drops))
+        return self._adding(checking.sql_step(self, name, query, drops))._checked()
 
     def python(
         self,

@@ -9,7 +9,7 @@ from workbench.history.run import Run
 
 
 def plain_run(run: Run) -> dict[str, Any]:
-    """Decimals become text, so that no reader rounds them."""
+    """Decimals become text, so that no reader rounds them. msgspec does not know a time with nanoseconds."""
     content = {
         "id": run.id,
         "flow": run.flow,
@@ -27,7 +27,7 @@ def plain_run(run: Run) -> dict[str, Any]:
         "actions": run.actions,
         "accepted": run.accepted,
     }
-    plain: dict[str, Any] = msgspec.to_builtins(content)
+    plain: dict[str, Any] = msgspec.to_builtins(content, enc_hook=lambda moment: moment.isoformat())
     return plain
 
 

@@ -4,7 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from datetime import UTC, date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -89,12 +89,18 @@ def _shift(moment: date, sign: str, other: Known) -> Known:
 
 def _days_between(left: Known, right: Known) -> Fraction:
     """A moment with no zone is taken to be in the other's, so that sysdate() is the midnight before now()."""
-    later, earlier = as_datetime(left), as_datetime(right)
+    (later, later_rest), (earlier, earlier_rest) = _split(left), _split(right)
     if later.tzinfo and earlier.tzinfo:
         apart = later.astimezone(UTC) - earlier.astimezone(UTC)
     else:
         apart = later.replace(tzinfo=None) - earlier.replace(tzinfo=None)
-    return Fraction(apart // timedelta(microseconds=1), _MICROSECONDS_A_DAY)
+    return (apart // timedelta(microseconds=1) + later_rest - earlier_rest) / _MICROSECONDS_A_DAY
+
+
+def _split(value: Known) -> tuple[datetime, Fraction]:
+    """The moment to the microsecond, and the part of a microsecond that a pandas Timestamp may add."""
+    moment = as_datetime(value)
+    return datetime.combine(moment.date(), moment.timetz()), Fraction(getattr(moment, "nanosecond", 0), 1000)
 
 
 def alike(left: Known, right: Known) -> tuple[Known, Known]:

@@ -21,6 +21,7 @@ EXACT = Context(prec=10 * MAX_DIGITS)
 ROUNDED = Context(prec=38)
 PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_NANOSECONDS = re.compile(r"\.\d{6}0{0,2}[1-9]")
 _TOO_LARGE = 10**MAX_DIGITS
 
 
@@ -111,10 +112,19 @@ def as_moment(value: Known) -> date:
         return value
     if isinstance(value, str) and is_moment(value):
         try:
-            return (datetime if ":" in value else date).fromisoformat(value)
+            return read_datetime(value) if ":" in value else date.fromisoformat(value)
         except ValueError:
             pass
     raise Unusable(f"Expected a date such as 2026-03-28 but got {describe(value)}")
+
+
+def read_datetime(text: str) -> datetime:
+    """Python's own datetime would drop nanoseconds without a word."""
+    if not _NANOSECONDS.search(text):
+        return datetime.fromisoformat(text)
+    import pandas as pd
+
+    return pd.Timestamp(text)
 
 
 def as_datetime(value: Known) -> datetime:

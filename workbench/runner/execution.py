@@ -73,11 +73,15 @@ class Execution:
                 if isinstance(each, SqlStep):
                     self._columns[name] = self._run_sql(each)
                 elif isinstance(each, PythonStep):
+                    from workbench.runner.pivots import refuse_pivot
                     from workbench.runner.python_step import call_step
 
                     reading, self.accounts[name] = call_step(each, inputs, self.context)
                     self._open.callback(reading.close)
-                    self._expose(name, reading.load(), self._with_doubts(reading.columns(), each.inputs))
+                    rows = reading.load()
+                    if self.flow.sensitive_columns:
+                        refuse_pivot(each, reading.columns(), self._columns, self.flow, self.context)
+                    self._expose(name, rows, self._with_doubts(reading.columns(), each.inputs))
                 elif reading:
                     self._expose(name, reading.load(), reading.columns())
                     self.accounts[name] = reading.account()

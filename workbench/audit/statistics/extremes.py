@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date
 from decimal import Decimal
 
 from workbench.audit.dialects import Dialect
@@ -10,7 +10,7 @@ from workbench.audit.measure import Measure, NoValue, not_finite
 from workbench.audit.statistics.base import ColumnStatistic
 from workbench.calls import public
 from workbench.engine.types import Column, Kind
-from workbench.rules.values import Value
+from workbench.rules.values import Value, read_datetime
 
 _FROM_CANONICAL: dict[Kind, Callable[[str], Value]] = {
     "integer": int,
@@ -18,8 +18,8 @@ _FROM_CANONICAL: dict[Kind, Callable[[str], Value]] = {
     "float": Decimal,
     "text": str,
     "date": date.fromisoformat,
-    "timestamp": datetime.fromisoformat,
-    "instant": lambda text: datetime.fromisoformat(text).replace(tzinfo=UTC),
+    "timestamp": read_datetime,
+    "instant": lambda text: read_datetime(text).replace(tzinfo=UTC),
 }
 
 
