@@ -54,6 +54,11 @@ def test_a_folder_is_one_learners(folder, student, message):
     assert (result.exit_code, message in result.output, contents(folder)) == (2, True, before)
 
 
+def test_verifying_a_learners_folder_says_where_the_solutions_are(folder):
+    result = workbench("verify", folder)
+    assert (result.exit_code, "workbench course solutions" in result.output) == (2, True)
+
+
 def test_the_name_seeds_the_data(tmp_path):
     places = [own_course(tmp_path, *each).place("7.1") for each in [("a", "Ana"), ("b", "Ben"), ("c", "Ana")]]
     ana, ben, ana_again = (contents(place.data) for place in places)

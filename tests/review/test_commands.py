@@ -79,4 +79,5 @@ def test_a_returned_group_shows_what_decide_would_confirm(command):
     command("decide dupes 2 --user ana --unmatch f")
     returned = command("reject dupes 2 --user ben --reason Twins --json")
     assert "The decision that no longer stands: U crm/e; U crm/f" in returned["notes"]
+    assert "Reason: Twins" in returned["notes"]
     assert command("decide dupes 2 --user ana --json")["records"] == returned["records"]

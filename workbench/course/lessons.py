@@ -64,7 +64,8 @@ def read_lessons(folder: Path) -> list[Lesson]:
     numbers = Counter(each.exercise for lesson in lessons for each in lesson.exercises)
     if not numbers:
         raise WorkbenchError(
-            f"{folder} holds no course. Make one with: workbench course start DIR --student NAME"
+            f"{folder} holds no lessons with solutions. Get them with: workbench course solutions DIR\n"
+            "A learner's folder is made with: workbench course start DIR --student NAME"
         )
     for number in (number for number, uses in numbers.items() if uses > 1):
         raise WorkbenchError(f"Two exercises in {folder} have the number {number}. Change one.")

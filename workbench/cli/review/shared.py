@@ -89,7 +89,7 @@ def print_group(group: Group, as_json: bool) -> None:
     ]
     notes = [
         group.note,
-        group.reason,
+        group.reason and f"Reason: {group.reason}",
         group.decision and not is_decided and f"The decision that no longer stands: {group.decision}",
         *(f"{past.by} decided in job run {past.job_run_id}: {past.text}" for past in group.earlier),
         *(f"{c.column} of {c.key[1]} was {c.before!r} and is {c.after!r}" for c in group.changes),
