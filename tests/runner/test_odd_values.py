@@ -15,7 +15,7 @@ def people():
     return wb.Flow("people").source("S", rows).sensitive("name")
 
 
-@pytest.mark.parametrize("value", ["date 'infinity'", "time '24:00:00'"])
+@pytest.mark.parametrize("value", ["date 'infinity'", "time '24:00:00'", "timestamptz '-infinity'"])
 def test_a_value_that_pandas_cannot_hold_is_named(ws, value):
     flow = wb.Flow("odd").sql("S", f"select 1 as id, {value} as ends")
     with pytest.raises(wb.WorkbenchError, match="Column ends has a value that pandas cannot hold"):

@@ -78,9 +78,21 @@ def test_variables_of_the_wrong_shape_are_refused(ws, flow, given, words):
         ws.run(flow.sql("X", "select * from S where iban in ($G_ids)"), variables=given)
 
 
-def test_a_variable_in_quotes_is_not_taken_for_text(flow):
+def test_a_variable_is_never_taken_for_text(flow):
+    with pytest.raises(wb.WorkbenchError, match="takes no variables"):
+        flow.target("T", "out_$G_day.csv")
+    with pytest.raises(wb.WorkbenchError, match="takes no variables"):
+        wb.Query("dw", "select * from orders where day <> '$G_day'")
     with pytest.raises(wb.WorkbenchError, match="Write the variable without quotes"):
         flow.sql("X", "select * from S where iban <> '$G_iban'")
+
+
+def test_a_named_datastore_is_read_with_its_workspace(ws, flow):
+    ws.configure(datastores={"dw": "sqlite:///dw.db"})
+    ws.run(flow.target("T", wb.Table("dw", "t", mode="replace")))
+    assert wb.read(wb.Table("dw", "t"), workspace=ws)["id"].tolist() == [1, 2]
+    with pytest.raises(wb.WorkbenchError, match="workspace=ws"):
+        wb.read(wb.Table("dw", "t"))
 
 
 def test_saving_into_a_missing_folder_is_one_line(flow, tmp_path):

@@ -8,7 +8,15 @@ from typing import Any, Protocol, runtime_checkable
 
 from workbench.engine.session import Session
 from workbench.engine.types import Column
-from workbench.settings import Datastore
+from workbench.settings import Datastore, Settings
+
+
+@runtime_checkable
+class Workspace(Protocol):
+    """A workspace, as far as reading needs one."""
+
+    path: Path
+    settings: Settings
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 from workbench.calls import public
-from workbench.connectors.contract import Context, Source, Target
+from workbench.connectors.contract import Context, Source, Target, Workspace
 from workbench.connectors.file import File
 from workbench.connectors.frame import Frame, library_of
 from workbench.engine.session import QueryError, Session
@@ -45,8 +45,11 @@ def as_target(value: object) -> Target:
 
 
 @public
-def read(value: object, **file_options: Any) -> pd.DataFrame:
-    """The rows, typed exactly as a flow reads them. The options are those of `File`."""
+def read(value: object, *, workspace: Workspace | None = None, **file_options: Any) -> pd.DataFrame:
+    """The rows, typed exactly as a flow reads them. `workspace` brings the names of datastores.
+
+    The other options are those of `File`.
+    """
     source = as_source(value)
     if file_options:
         if not isinstance(source, File):
@@ -55,7 +58,11 @@ def read(value: object, **file_options: Any) -> pd.DataFrame:
         for name in file_options.keys() - options:
             raise unknown("option", name, options)
         source = replace(source, **file_options)
-    with Session() as session, closing(source.open(Context(session))) as reading:
+    named, folder = (workspace.settings.datastores, workspace.path) if workspace else ({}, None)
+    with (
+        Session() as session,
+        closing(source.open(Context(session, datastores=named, workspace=folder))) as reading,
+    ):
         try:
             frame = session.frame(f"select * from {reading.load()}")
         except QueryError as error:

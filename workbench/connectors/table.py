@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
@@ -80,6 +81,8 @@ class Query:
 
     def __post_init__(self) -> None:
         _check(self.datastore, self.sql, 'wb.Query("warehouse", "select * from orders")')
+        if variable := re.search(r"(?i)(?<!\w)\$G_\w+", self.sql):
+            raise WorkbenchError(f"A wb.Query takes no variables. Use {variable[0]} in a SQL step after it.")
 
     def __repr__(self) -> str:
         return f"<Query on {without_password(self.datastore)}>"

@@ -22,7 +22,11 @@ def exact_frame(table: pa.Table) -> pd.DataFrame:
     """Integers stay integers beside NULLs, decimals are `Decimal`, and dates are `date`."""
     try:
         frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE.get)
-    except (ValueError, NotImplementedError) as error:
+        # pandas takes an endless time that has a zone, and then fails to show it.
+        zoned = (column for _, column in frame.items() if isinstance(column.dtype, pd.DatetimeTZDtype))
+        for column in zoned:
+            repr((column.min(), column.max()))
+    except (ValueError, OverflowError, NotImplementedError) as error:
         if table.num_columns > 1:
             for place in range(table.num_columns):
                 exact_frame(table.select([place]))

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
-from pathlib import Path
-from typing import Protocol, runtime_checkable
 
 from workbench.calls import public
-from workbench.connectors.contract import Context, Source
+from workbench.connectors.contract import Context, Source, Workspace
 from workbench.connectors.inputs import as_source
 from workbench.engine.session import Session
 from workbench.errors import WorkbenchError, counted, without_quoted
@@ -28,12 +26,6 @@ from workbench.progress import Progress
 from workbench.settings import Settings
 
 
-@runtime_checkable
-class _Workspace(Protocol):
-    path: Path
-    settings: Settings
-
-
 @public
 def diff(
     source: object,
@@ -44,7 +36,7 @@ def diff(
     ignore: Names | None = None,
     tolerance: Tolerance = None,
     sensitive: Names | None = None,
-    workspace: _Workspace | None = None,
+    workspace: Workspace | None = None,
 ) -> Diff:
     """Compare two paths, Files, Tables or frames: by `key`, or as whole rows.
 
@@ -59,7 +51,7 @@ def diff(
         raise
 
 
-def _compared(inputs: tuple[Source, Source], options: Options, workspace: _Workspace | None) -> Diff:
+def _compared(inputs: tuple[Source, Source], options: Options, workspace: Workspace | None) -> Diff:
     settings = workspace.settings if workspace else Settings()
     with Progress() as progress, ExitStack() as on_error, ExitStack() as opened:
         progress.say("Comparing")

@@ -42,6 +42,8 @@ def check_name(name: object, kind: str) -> None:
 
 def check_new_object(flow: Flow, added: FlowObject) -> None:
     check_name(added.name, "object")
+    if isinstance(added, TargetObject) and "$G_" in added.describe():
+        raise WorkbenchError(f"The destination of {added.name} takes no variables. Build its name in Python.")
     for other in flow.flattened.objects:
         if other.name.casefold() == added.name.casefold():
             raise WorkbenchError(

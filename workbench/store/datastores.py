@@ -35,6 +35,11 @@ def find_datastore(name_or_url: str, named: Mapping[str, str | Datastore]) -> Da
     if is_url(name_or_url):
         return Datastore(name_or_url)
     found = {name.casefold(): value for name, value in named.items()}.get(name_or_url.casefold())
+    if not named:
+        raise WorkbenchError(
+            f"No datastore {name_or_url}. Give a URL, such as sqlite:///sales.db, or name one in "
+            "workspace.yaml. wb.read, wb.diff and wb.match know those names only with workspace=ws."
+        )
     if found is None:
         raise unknown("datastore", name_or_url, named, "workspace.yaml")
     return as_datastore(found)
