@@ -38,7 +38,8 @@ def test_yaml_examples_load():
 def test_the_rule_language_is_all_there():
     text = (ROOT / "docs/rules.md").read_text()
     assert [name for name in FUNCTIONS if f"`{name}(" not in text] == []
-    assert "sql" in parse(text.split("```")[-2]).functions
+    (logging_rule,) = (block for block in text.split("```")[1::2] if "sql(" in block)
+    assert "sql" in parse(logging_rule).functions
 
 
 def commands(group, line):
