@@ -98,9 +98,20 @@ def parse_yaml(content: str | bytes, shape: type[T], where: str) -> T:
         )
         raise WorkbenchError(f"{where}{line}: {error.problem}.{hint}") from None
     except msgspec.ValidationError as error:
-        raise WorkbenchError(f"{where}: {_with_key(str(error), data, shape)}") from None
+        raise WorkbenchError(f"{where}: {_in_yaml_words(_with_key(str(error), data, shape))}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise WorkbenchError(f"{where}: {error}") from None
+
+
+def _in_yaml_words(problem: str) -> str:
+    """msgspec speaks of JSON, as in: Expected `array`, got `str` - at `$.rules`."""
+    words = {"array": "a list", "object": "keys with values", "str": "text", "null": "nothing"}
+    words |= {"int": "a whole number", "float": "a number", "bool": "true or false"}
+
+    def kinds(found: re.Match[str]) -> str:
+        return f"{found[1]} {' or '.join(words.get(kind, kind) for kind in found[2].split(' | '))}"
+
+    return re.sub(r"(Expected|got) `([^`]+)`", kinds, problem).replace(" - at `$.", ", at `")
 
 
 def _with_key(problem: str, data: Any, shape: type[T]) -> str:

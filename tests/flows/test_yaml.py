@@ -64,6 +64,7 @@ def test_what_yaml_cannot_hold_is_refused(flow):
     ("text", "words"),
     [
         ("flow: f\nrule: [1 = 1]", "unknown field `rule`"),
+        ("flow: f\nrules: 1 = 1", "Expected a list, got text, at `rules`"),
         ("flow: f\nsources: {A: {file: a.csv, overflo: b.csv}}", "Did you mean overflow"),
         ("flow: f\naudit: {A: {statistics: [Sun: x]}}", "Did you mean Sum"),
         ("flow: f\nrules: [1 = 1]\nrules: []", "line 3"),
