@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-from tests.matching.tables import PERSON, groups, kinds, matched, strangers, sure, table, word
+from tests.matching.tables import CUSTOMERS, PERSON, groups, kinds, matched, strangers, sure, table, word
 
 HOME = ["Hafenweg 4", "Kiel"]
 MIRA, IVO = strangers(2)
@@ -186,3 +186,18 @@ def test_a_new_record_is_reviewed_though_the_old_master_was_taken_out():
     matches = wb.match(twin, id="id", existing=old[old["match_group_rank"] == "S"])
     assert (groups(matches), sure(matches)) == ([[2, 3, 4]], [])
     assert set(matches.records["match_group_number"]) == {1}
+
+
+@pytest.mark.parametrize("other_email", ["sunflower88@example.com", "mira.tolv@example.com"])
+def test_namesakes_of_one_town_with_two_emails_are_reviewed(other_email):
+    name = {"first_name": "Mira", "last_name": "Tolv", "city": "Corrowby"}
+    namesakes = [
+        {"record_id": "X1", "email": "mira.tolv@example.org", "birth_date": "1971-03-09", **name},
+        {"record_id": "X2", "email": other_email, **name},
+    ]
+    matches = wb.match(
+        pd.concat([pd.read_csv(CUSTOMERS, dtype=str), pd.DataFrame(namesakes)]), id="record_id"
+    )
+    assert ["X1", "X2"] in groups(matches)
+    assert ["X1", "X2"] not in sure(matches)
+    assert "namesakes" in str(matches.explain("X1", "X2"))

@@ -1,6 +1,6 @@
 """Twins, parents and children, couples and namesakes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from workbench.matching.arrays import Flags
 from workbench.matching.cautions.signs import APART, REVIEW, UNLIKELY, WATCHED, Caution, Excuse, Signs
 from workbench.matching.comparing import NAME_ROLES
 from workbench.matching.fields.names import GivenName
+from workbench.matching.kinds import Role
 
 _SELDOM, _OFTEN = 0.03, 0.08
 """Shares of a table's duplicates."""
@@ -96,8 +97,22 @@ def of_people(signs: Signs) -> Iterator[Caution]:
         conflict("organisation", "different", "weak") & ~signs.own & ~signs.nameless,
     )
     if others := [role for role in scale.places if role not in (*NAME_ROLES, "generation", "gender", "form")]:
-        more = np.logical_or.reduce([has(role, "same", "close", "weak") for role in others])
-        yield Caution("Only the names agree.", WATCHED, ~more, Excuse.OTHER_RECORDS)
+        yield Caution("Only the names agree.", WATCHED, ~_any_agrees(signs, others), Excuse.OTHER_RECORDS)
+        # Namesakes' emails are often alike, since both are made of the name.
+        more = _any_agrees(signs, [role for role in others if role not in ("locality", "email")])
+        yield Caution(
+            "The emails differ, and little but the names agrees: they may be namesakes.",
+            WATCHED,
+            conflict("email", "weak", "different") & ~more,
+            Excuse.OTHER_RECORDS,
+        )
+
+
+def _any_agrees(signs: Signs, roles: Iterable[Role]) -> Flags:
+    found = np.zeros(len(signs.compared.left), bool)
+    for role in roles:
+        found |= signs.has(role, "same", "close", "weak")
+    return found
 
 
 def _rhyming(signs: Signs) -> Flags:
