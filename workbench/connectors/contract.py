@@ -31,6 +31,13 @@ class Context:
     """The relative SQLite path of a named datastore starts here."""
 
 
+def outside_a_run(workspace: Workspace | None) -> Context:
+    """With the workspace's datastores and its limit on memory. The caller closes the new session."""
+    settings, folder = (workspace.settings, workspace.path) if workspace else (Settings(), None)
+    session = Session(memory_limit=settings.memory_limit)
+    return Context(session, datastores=settings.datastores, workspace=folder)
+
+
 @dataclass(frozen=True)
 class Scan:
     """Rows that a query can select from, in the engine that holds them."""

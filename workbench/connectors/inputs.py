@@ -8,10 +8,10 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 from workbench.calls import public
-from workbench.connectors.contract import Context, Source, Target, Workspace
+from workbench.connectors.contract import Source, Target, Workspace, outside_a_run
 from workbench.connectors.file import File
 from workbench.connectors.frame import Frame, library_of
-from workbench.engine.session import QueryError, Session
+from workbench.engine.session import QueryError
 from workbench.errors import WorkbenchError, unknown
 
 if TYPE_CHECKING:
@@ -58,11 +58,8 @@ def read(value: object, *, workspace: Workspace | None = None, **file_options: A
         for name in file_options.keys() - options:
             raise unknown("option", name, options)
         source = replace(source, **file_options)
-    named, folder = (workspace.settings.datastores, workspace.path) if workspace else ({}, None)
-    with (
-        Session() as session,
-        closing(source.open(Context(session, datastores=named, workspace=folder))) as reading,
-    ):
+    context = outside_a_run(workspace)
+    with context.session as session, closing(source.open(context)) as reading:
         try:
             frame = session.frame(f"select * from {reading.load()}")
         except QueryError as error:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack, closing
 
 from workbench.calls import public
-from workbench.connectors.contract import Context, Source, Workspace
+from workbench.connectors.contract import Source, Workspace, outside_a_run
 from workbench.connectors.inputs import as_source
 from workbench.engine.session import Session
 from workbench.errors import WorkbenchError, counted, without_quoted
@@ -23,7 +23,6 @@ from workbench.explain.twins import BOTH
 from workbench.explain.words import listed
 from workbench.flows.checking import Names, as_names
 from workbench.progress import Progress
-from workbench.settings import Settings
 
 
 @public
@@ -52,13 +51,10 @@ def diff(
 
 
 def _compared(inputs: tuple[Source, Source], options: Options, workspace: Workspace | None) -> Diff:
-    settings = workspace.settings if workspace else Settings()
     with Progress() as progress, ExitStack() as on_error, ExitStack() as opened:
         progress.say("Comparing")
-        session = on_error.enter_context(Session(memory_limit=settings.memory_limit))
-        context = Context(
-            session, datastores=settings.datastores, workspace=workspace.path if workspace else None
-        )
+        context = outside_a_run(workspace)
+        session = on_error.enter_context(context.session)
         old, new = (opened.enter_context(closing(each.open(context))) for each in inputs)
         here = brought_here(old, new, options)
         unseen = here.unseen

@@ -5,33 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import closing
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.connectors.contract import Context
+from workbench.connectors.contract import Workspace, outside_a_run
 from workbench.connectors.inputs import as_source
-from workbench.engine.session import Session
 from workbench.engine.types import Column, Kind, find_column
 from workbench.errors import WorkbenchError
 from workbench.matching.arrays import Ints
 from workbench.matching.fields import strings
 from workbench.matching.fields.strings import Texts
-from workbench.settings import Settings
 
 GROUP, RANK, SCORE = RESULT_COLUMNS = ("match_group_number", "match_group_rank", "match_score")
 _BETWEEN = "\x1f"
-
-
-class Workspace(Protocol):
-    @property
-    def settings(self) -> Settings: ...
-
-    @property
-    def path(self) -> Path: ...
 
 
 def read_table(
@@ -39,9 +28,8 @@ def read_table(
 ) -> tuple[pa.Table, list[Column], list[int]]:
     """The rows of all the inputs, one after the other, their columns, and how many rows each gave."""
     sources = [as_source(item) for item in inputs]
-    datastores, folder = (workspace.settings.datastores, workspace.path) if workspace else ({}, None)
-    with Session() as session:
-        context, tables = Context(session, datastores=datastores, workspace=folder), []
+    context, tables = outside_a_run(workspace), []
+    with context.session as session:
         for source in sources:
             with closing(source.open(context)) as reading:
                 tables.append(session.arrow(f"select * from {reading.load()}"))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from workbench.calls import public
+from workbench.connectors.contract import Workspace
 from workbench.errors import WorkbenchError, unknown
 from workbench.matching.assembling import assemble
 from workbench.matching.blocking import MOST_RECORDS
@@ -20,7 +21,7 @@ from workbench.matching.model import MatchModel, Weights
 from workbench.matching.pairing import score_pairs
 from workbench.matching.preparing import Field, blank_crowded, fields_of
 from workbench.matching.profiling import choose_kinds
-from workbench.matching.records import RESULT_COLUMNS, Records, Workspace, read_table
+from workbench.matching.records import RESULT_COLUMNS, Records, read_table
 from workbench.matching.sampling import Choice
 from workbench.matching.witness import Witness
 from workbench.progress import Listener, Progress
