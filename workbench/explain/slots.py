@@ -6,6 +6,8 @@ from workbench.explain.narrowing import KEY_HASH, Narrowed
 from workbench.explain.sides import Sides
 from workbench.explain.twins import BOTH, Twin, Which, hash_of
 
+_OF_NONE = "select false as is_new, 0 as place, false as on_both, false as is_copy, 1 as slot where false"
+
 # Most often a key's rows are mere copies. Numbering those takes a tenth of the time.
 _OF_COPIES = """
     select is_new, place, on_both, on_both as is_copy,
@@ -37,6 +39,10 @@ def slots(sides: Sides, found: Narrowed) -> str:
 
     `on_both` says that both sides have its key, and `is_copy` that the other side has the very same row.
     """
+    repeated_keys = f"select key from {found.keys} where greatest(old, new) > 1"
+    # The whole query takes seconds to plan for a wide table.
+    if not sides.session.rows(f"{repeated_keys} limit 1"):
+        return _OF_NONE
     watched = set(sides.watched)
     unwatched = [twin for twin in sides.shared if twin not in watched]
 
@@ -53,7 +59,7 @@ def slots(sides: Sides, found: Narrowed) -> str:
     # In reverse, so that two keys which happen to share a hash do not share this one too.
     repeated = of_both(
         lambda which: f"{KEY_HASH} as key_hash, {hashed(which, reversed(sides.shared))} as content",
-        f"select key from {found.keys} where greatest(old, new) > 1",
+        repeated_keys,
     )
     described = of_both(
         lambda which: (
