@@ -123,7 +123,7 @@ def test_yaml_takes_short_forms_and_any_name(ws, flow, tmp_path):
 
 
 def test_a_mistake_in_yaml_names_its_entry():
-    with pytest.raises(wb.WorkbenchError, match=r"field `sqll` - at `\$\.steps\.B`"):
+    with pytest.raises(wb.WorkbenchError, match=r"field `sqll`, at `steps\.B`"):
         wb.Flow.from_yaml("flow: f\nsteps: {A: select 1, B: {sqll: select 2}}")
 
 
