@@ -112,7 +112,7 @@ class Store:
             connection = self._idle.pop()
         except IndexError:
             connection = sqlite3.connect(
-                self._folder / OWN_FILE, SQLITE_BUSY_SECONDS, check_same_thread=False
+                self._folder / OWN_FILE, timeout=SQLITE_BUSY_SECONDS, check_same_thread=False
             )
             _prepare_sqlite(connection)
         try:
