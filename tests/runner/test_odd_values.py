@@ -55,6 +55,32 @@ def test_python_may_not_pivot_on_a_sensitive_column(ws, people, spread):
     assert "Ann" not in str(plain_run(ws.history.latest("people")))
 
 
+@pytest.fixture
+def customers():
+    rows = pd.DataFrame(
+        {
+            "name": ["May Okafor", "Jo Lindqvist", "Al North"],
+            "street": ["1 North Road", "2 South Lane", "3 West Way"],
+            "region": ["North", "South", "West"],
+            "day": pd.to_datetime(["2026-04-01", "2026-05-01", "2026-06-01"]),
+        }
+    )
+    return wb.Flow("customers").source("S", rows).sensitive("name", "street")
+
+
+@pytest.mark.parametrize("made", ["upper(name)", "split_part(name, ' ', 2)", "replace(name, ' ', '.')"])
+def test_python_may_not_pivot_on_what_is_made_of_a_sensitive_column(ws, customers, made):
+    flow = customers.sql("M", f"select day, {made} as who from S")
+    with pytest.raises(wb.WorkbenchError, match="after the values of name"):
+        ws.run(flow.python("P", lambda rows: pd.get_dummies(rows["who"])).audit("P"))
+
+
+@pytest.mark.parametrize("across", [lambda rows: rows["region"], lambda rows: rows["day"].dt.month_name()])
+def test_a_pivot_may_share_words_with_a_sensitive_column(ws, customers, across):
+    flow = customers.python("P", lambda rows: pd.get_dummies(across(rows)))
+    assert ws.run(flow.audit("P")).labels["$Count_P"] == 3
+
+
 def test_a_name_that_is_a_sensitive_value_by_chance_is_no_pivot(ws, people):
     flow = people.python("P", lambda rows: rows.assign(price=1))
     flow = flow.python("Q", lambda rows: rows.pivot(index="name", columns="region", values="amount"))

@@ -1,7 +1,7 @@
 """A Python step may turn a sensitive column's values into names of columns, which no mask would hide."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from workbench.connectors.contract import Context
 from workbench.engine.quoting import identifier, literal
@@ -21,26 +21,62 @@ def refuse_pivot(
     """`earlier` has the columns of each object that has been computed."""
     new = {column.name for column in made} - {each.name for shape in earlier.values() for each in shape}
     sensitive = {name.strip().casefold() for name in flow.sensitive_columns}
-    for name, columns in earlier.items():
-        for column in columns:
-            if column.name.strip().casefold() not in sensitive or not _holds(name, column, new, context):
-                continue
-            # A step may well add a column called price while a customer is called that too.
-            new -= _names_without_rows(step, context)
-            if _holds(name, column, new, context):
-                raise WorkbenchError(
-                    f"Step {step.name} names its columns after the values of {column.name}, which is "
-                    "sensitive, and names are not masked. Pivot on another column."
-                )
+    everything = [(name, column) for name, columns in earlier.items() for column in columns]
+    secrets = [(name, column) for name, column in everything if column.name.strip().casefold() in sensitive]
+    sources = [each for each in everything if not flow.plain_objects[each[0]].inputs and each not in secrets]
+
+    def gives_away(relation: str, column: Column) -> bool:
+        """One name is a whole value, or most are words of one, like a surname or an email's domain."""
+        if _found(relation, f"[{_lowered(column)}]", new, context):
+            return True
+        if len(new) < 2:
+            return False
+        words = _found(
+            relation, rf"regexp_extract_all({_lowered(column)}, '\pL{{3,}}')", new, context, _words
+        )
+        # North may be in an address, and still be taken from the region.
+        for source, other in sources:
+            words -= _found(source, f"[{_lowered(other)}]", words, context)
+        return 2 * len(words) > len(new)
+
+    for name, column in secrets:
+        if not gives_away(name, column):
+            continue
+        # A step may well add a column called price while a customer is called that too.
+        new -= _names_without_rows(step, context)
+        if gives_away(name, column):
+            raise WorkbenchError(
+                f"Step {step.name} names its columns after the values of {column.name}, which is "
+                "sensitive, and names are not masked. Pivot on another column."
+            )
 
 
-def _holds(relation: str, column: Column, names: Collection[str], context: Context) -> bool:
-    """Whether a value is one of the names, or a part of one, as in customer_Ann or ('amount', 'Ann')."""
-    if not names:
-        return False
-    parts = {part for name in names for part in (name, name.partition("_")[2], *re.split("[_']", name))}
-    test = f"{identifier(column.name)}::varchar in ({', '.join(map(literal, parts - {''}))})"
-    return bool(context.session.rows(f"select 1 from {identifier(relation)} where {test} limit 1"))
+def _lowered(column: Column) -> str:
+    return f"lower(trim({identifier(column.name)}::varchar))"
+
+
+def _parts(name: str) -> set[str]:
+    """Where a pivot puts the value: Ann, customer_Ann or ('amount', 'Ann')."""
+    return {name, name.partition("_")[2], *re.split("[_']", name)} - {""}
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", name))
+
+
+def _found(
+    relation: str,
+    texts: str,
+    names: Collection[str],
+    context: Context,
+    split: Callable[[str], set[str]] = _parts,
+) -> set[str]:
+    """The names of which a piece is in some row's list of `texts`."""
+    pieces = {name: split(name.strip().lower()) for name in names}
+    wanted = ", ".join(map(literal, set().union(*pieces.values())))
+    query = f"select distinct text from (select unnest({texts}) as text from {identifier(relation)})"
+    held = {text for (text,) in context.session.rows(f"{query} where text in ({wanted})")} if wanted else ()
+    return {name for name in names if not pieces[name].isdisjoint(held)}
 
 
 def _names_without_rows(step: PythonStep, context: Context) -> set[str]:
