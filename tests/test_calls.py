@@ -29,6 +29,8 @@ def test_every_public_name_refuses_an_unknown_keyword_with_our_error(module):
         (lambda ws: wb.diff(SALES, SALES, workspace="ws"), "Workspace, not text"),
         (lambda ws: wb.match(SALES, id="id", workspace="ws"), "Workspace, not text"),
         (lambda ws: ws.history.purge(-1), "from 0"),
+        (lambda ws: ws.history(last=10**30), "too large"),
+        (lambda ws: ws.history(last=-1), "cannot be negative"),
         (lambda ws: wb.Script(None), "a function or a command"),
         # These would raise nothing, and do the opposite or spoil the record.
         (lambda ws: ws.run(split(), audit=None), "audit= takes True or False"),

@@ -94,6 +94,8 @@ def check_call(
         if keyword in given:
             expected = _resolved(parameters[keyword].annotation, function.__module__)
             require_type(f"{keyword}= of {name}()", given[keyword], expected)
+            if type(given[keyword]) is int and abs(given[keyword]) > sys.maxsize:
+                raise WorkbenchError(f"{keyword}= of {name}() is too large a number.") from None
 
 
 def require_type(what: str, value: object, expected: Any) -> None:

@@ -139,6 +139,8 @@ class History:
         if until is not None:
             wanted.append(runs.c.id <= until)
         if last is not None:
+            if last < 0:
+                raise WorkbenchError("last= counts runs, and cannot be negative.")
             newest = sa.select(runs.c.id).where(*wanted).order_by(runs.c.id.desc()).limit(last)
             wanted = [runs.c.id.in_(newest.correlate(None))]
         with self._records.store.read() as connection:
