@@ -200,6 +200,21 @@ def test_duckdb_and_python_find_the_same_rows_and_error_rows(tmp_path, ws, monke
     assert outcome("b.csv") == by_duckdb
 
 
+@pytest.mark.parametrize("above", [1, 2100])
+def test_spaces_beside_quotes_mean_the_same_anywhere_in_a_file(tmp_path, above):
+    meanings = {
+        ' "b"': "b",
+        ' "b,c"  ': "b,c",
+        ' "b\n, ""c"" " ': 'b\n, "c" ',
+        '"b" "c"': "b c",
+        '"b, "': "b, ",
+        '  "b"': '  "b"',
+        'a "b" ': 'a "b" ',
+    }
+    rows = "x,y,z\n" * above + "".join(f"x,{field},z\n" for field in meanings)
+    assert values(saved(tmp_path, f"first,text,last\n{rows}"))["text"][above:] == list(meanings.values())
+
+
 def test_small_files_and_parquet_need_no_frame_library(tmp_path):
     saved(tmp_path, HEADER + ROWS)
     program = (

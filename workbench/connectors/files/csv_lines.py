@@ -12,6 +12,7 @@ from workbench.connectors.files.limits import LONGEST_LINE
 from workbench.errors import WorkbenchError
 
 _RULE = re.compile(r"\s*[|+]? ?-{3}[-|+ ]*\s*")
+_QUOTES = re.compile('("")|"')
 
 
 def physical_lines(text: TextIO, name: str) -> Iterator[str]:
@@ -39,6 +40,9 @@ def split_lines(
     def feed() -> Iterator[str]:
         while line := (returned.popleft() if returned else next(source, "")):
             taken.append(line)
+            if '"' in line and (' "' in line or '" ' in line):
+                # Only a quoted field goes on to a second line.
+                line = _unpadded(line, delimiter) if len(taken) == 1 else _unpadded(f'"{line}', delimiter)[1:]
             yield line
 
     number = 1
@@ -63,6 +67,18 @@ def split_lines(
             taken.clear()
         else:
             return
+
+
+def _unpadded(line: str, delimiter: str) -> str:
+    """Spaces beside quotes, as DuckDB takes them. It has no option for this, so Python must follow it.
+
+    One space before a quoted field is dropped, and any after it. Quoted pieces between spaces are joined.
+    """
+    if delimiter == " ":
+        return line
+    mark = re.escape(delimiter)
+    field = rf'(?<![^{mark}]) ?"((?:[^"]++|" *")*+)("|\Z) *(?![^{mark}\r\n])'
+    return re.sub(field, lambda found: '"' + _QUOTES.sub(r"\1", found[1]) + found[2], line)
 
 
 def is_framed(top: Sequence[str]) -> bool:

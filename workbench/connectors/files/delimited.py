@@ -124,11 +124,7 @@ class CsvGrid(HeadedGrid):
     def looks_regular(self) -> bool:
         """By its sample, DuckDB would find the same cells in it."""
         in_place = self.kept == list(range(len(self.kept))) and len(self.kept) >= len(self.header) - 1
-        if self._spaced or self.framed or self.is_overflow or self.units_line or not in_place:
-            return False
-        # DuckDB takes a quote after a space for the start of a quoted field.
-        rows = ("\0".join(filter(None, cells)) for _, cells, _ in self.sample)
-        return not any(row.startswith(' "') or '\0 "' in row for row in rows)
+        return in_place and not (self._spaced or self.framed or self.is_overflow or self.units_line)
 
 
 def _has_space_after_each(top: Sequence[str], delimiter: str) -> bool:
