@@ -163,8 +163,19 @@ def test_a_row_of_nulls_counts_the_same_at_a_csv_target_and_read_again(tmp_path,
     assert written["$Checksum_SRC"] == written["$Checksum_OUT"] == again["$Checksum_SRC"]
 
 
+@pytest.mark.parametrize("copies", [1, 2100])
+@pytest.mark.parametrize("blank", [[" "], [" ", None], [None, "\t"], ["  ", " "]], ids=repr)
+def test_a_row_of_spaces_counts_the_same_at_a_csv_target_and_read_again(tmp_path, ws, blank, copies):
+    row, names = ["x"] * len(blank), ["a", "b"][: len(blank)]
+    frame = pd.DataFrame([*[row] * copies, blank, row, blank], columns=names)
+    path, statistic = tmp_path / "out.csv", wb.Checksum(*names)
+    written, again = loaded(ws, frame, path, statistic).labels, audited(ws, path, statistic).labels
+    assert written["$Count_OUT"] == again["$Count_SRC"] == copies + 3
+    assert written["$Checksum_SRC"] == written["$Checksum_OUT"] == again["$Checksum_SRC"]
+
+
 def test_a_sheet_does_not_claim_the_empty_rows_that_it_cannot_hold(tmp_path, ws):
-    frame = pd.DataFrame({"a": ["x", None, " ", "y", None], "b": pd.array([1, None, None, 2, None])})
+    frame = pd.DataFrame({"a": ["x", None, " \v\x85", "y", None], "b": pd.array([1, None, None, 2, None])})
     path = wb.File(tmp_path / "out.xlsx", mode="replace")
     for statistic in (wb.Sum("b"), wb.Checksum("a")):
         run = loaded(ws, frame, path, statistic)

@@ -49,8 +49,8 @@ def split_lines(
     while True:
         try:
             for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=spaced, strict=True):
-                # No spreadsheet writes "" for an empty cell, so that is a row of missing values.
-                if cells and (cells[0].strip(" \t") or "".join(cells).strip(" \t") or '""' in taken[0]):
+                # No spreadsheet quotes an empty cell, so a row with a quote in it was meant.
+                if cells and (cells[0].strip(" \t") or "".join(cells).strip(" \t") or '"' in taken[0]):
                     yield number, cells, None
                 elif empty is not None:
                     empty[number] = len(cells)

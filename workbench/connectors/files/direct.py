@@ -95,12 +95,15 @@ class DirectFile:
         session = self._session
         complaints, scans = session.fresh_name("complaints"), session.fresh_name("scans")
         options = f", rejects_table='{complaints}', rejects_scan='{scans}', rejects_limit={_MOST_COMPLAINTS}"
-        counts = f"count(*), count(*) filter (is_empty), count(*) filter ({self.is_header(telling)})"
-        self._count, self.empty_rows, headers = session.rows(f"select {counts} from {self._parsed(options)}")[
-            0
-        ]
+        # Spaces make a row if they were in quotes, which DuckDB does not tell.
+        has_spaces = f"is_empty and concat({', '.join(column.cell for column in self._columns)}) <> ''"
+        is_unclear = f"{self.is_header(telling)} or ({has_spaces})"
+        counts = f"count(*), count(*) filter (is_empty), count(*) filter ({is_unclear})"
+        ((self._count, self.empty_rows, unclear),) = session.rows(
+            f"select {counts} from {self._parsed(options)}"
+        )
         found = session.rows(f"select distinct line, error_type from {complaints}")
-        if headers or any(kind not in ("MISSING COLUMNS", "TOO MANY COLUMNS") for _, kind in found):
+        if unclear or any(kind not in ("MISSING COLUMNS", "TOO MANY COLUMNS") for _, kind in found):
             raise Irregular
         lines = {line - self._skipped + self._grid.lines_above_rows for line, _ in found}
         if not lines.issuperset(line for line, _, problem in self._grid.sample if problem):

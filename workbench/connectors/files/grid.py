@@ -160,7 +160,7 @@ class HeadedGrid(Grid):
         plain = len(self.kept) == width
         for line in lines:
             number, cells, problem = line
-            if width > 1 and cells == [""]:
+            if len(cells) == 1 < width and not cells[0].strip(" \t"):
                 continue
             if plain and len(cells) == width and cells[-1] != header[-1]:
                 yield line

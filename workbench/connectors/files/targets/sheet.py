@@ -17,6 +17,9 @@ from workbench.engine.quoting import identifier
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError, counted, listing, unknown
 
+_VISIBLE = r"'[^\s\pZ\v\x1c-\x1f\x85]'"
+"""A character that the reader's `strip` leaves."""
+
 
 class StagedSheet(StagedCells):
     exact_kinds = frozenset({"integer", "decimal", "boolean", "date"})
@@ -97,4 +100,4 @@ class StagedSheet(StagedCells):
 
 def _has_value(column: Column) -> str:
     name = identifier(column.name)
-    return rf"regexp_matches({name}::varchar, '[^\s\pZ]')" if column.kind == "text" else f"{name} is not null"
+    return f"regexp_matches({name}::varchar, {_VISIBLE})" if column.kind == "text" else f"{name} is not null"

@@ -54,7 +54,7 @@ class StagedText(StagedCells):
         self.session.execute(
             f"copy (select {self._cells()} from {self.given}) to {literal(self._rows)} "
             f"(format csv, header {not self._extends}, delimiter {literal(style.delimiter)}, quote '\"', "
-            f"escape '\"', new_line {literal(style.newline)}, compression 'none')"
+            f"escape '\"', new_line {literal(style.newline)}, compression 'none'{self._quoting()})"
         )
         if not as_it_is:
             self._assemble()
@@ -79,6 +79,15 @@ class StagedText(StagedCells):
             grid.encoding,
             grid.newline,
         )
+
+    def _quoting(self) -> str:
+        """Readers skip a row of bare spaces, so the text is put in quotes if there is one."""
+        columns = self.columns()
+        texts = ", ".join(identifier(column.name) for column in columns if column.kind == "text")
+        others = [identifier(column.name) for column in columns if column.kind != "text"]
+        spaces = f"{_all_null(others)} and regexp_full_match(concat({texts}), '[ \t]+')"
+        found = texts and self.session.rows(f"select 1 from {self.given} where {spaces} limit 1")
+        return f", force_quote ({texts})" if found else ""
 
     def _cells(self) -> str:
         def text(column: Column | None) -> str:
