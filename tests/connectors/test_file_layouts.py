@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import os
 import random
 import subprocess
 import sys
@@ -170,6 +171,26 @@ def test_a_missing_file_suggests_its_neighbour(tmp_path):
     saved(tmp_path, "id\n1\n", "orders.csv")
     with pytest.raises(wb.WorkbenchError, match=r"no file .*Did you mean orders.csv"):
         wb.read(tmp_path / "order.csv")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_that_is_not_utf8_is_refused(tmp_path, ws):
+    odd = saved(tmp_path, "id\n1\n", os.fsdecode(b"M\xfcller.csv"))
+    for use in (
+        lambda: audited(ws, odd),
+        lambda: audited(ws, tmp_path / "*.csv"),
+        lambda: wb.File("a.csv", overflow=odd),
+    ):
+        with pytest.raises(wb.WorkbenchError, match=r"M\?ller\.csv is not UTF-8\. Rename"):
+            use()
+    with pytest.raises(wb.WorkbenchError, match=r"Did you mean M\?ller"):
+        audited(ws, tmp_path / "Müller.csv")
+
+
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    saved(tmp_path, "id\n1\n", "~orders.csv")
+    assert values("~orders.csv") == values("~orders*.csv") == {"id": [1]}
 
 
 def test_an_audited_file_is_scanned_once(tmp_path, ws, queries):

@@ -12,7 +12,7 @@ from workbench.connectors.contract import Context, Reading, Staged
 from workbench.connectors.files.form import declared_type
 from workbench.connectors.files.opening import open_file
 from workbench.connectors.files.options import check_use, check_values
-from workbench.connectors.files.paths import format_of, locate, suffix_of
+from workbench.connectors.files.paths import check_name, format_of, locate, suffix_of
 from workbench.errors import WorkbenchError
 
 
@@ -45,9 +45,10 @@ class File:
 
     def __post_init__(self) -> None:
         check_values(vars(self))
-        object.__setattr__(self, "path", os.fspath(self.path))
-        if self.overflow is not None:
-            object.__setattr__(self, "overflow", os.fspath(self.overflow))
+        for option in ("path", "overflow"):
+            if path := getattr(self, option):
+                check_name(Path(path))
+                object.__setattr__(self, option, os.fspath(path))
         if self.types is not None:
             object.__setattr__(self, "types", {str(name): kind for name, kind in self.types.items()})
             for kind in self.types.values():
@@ -88,7 +89,7 @@ class File:
     def stage(self, context: Context, relation: str) -> Staged:
         from workbench.connectors.files.targets import stage
 
-        return stage(context, self, locate(context.folder, self.path).resolve(), relation)
+        return stage(context, self, check_name(locate(context.folder, self.path).resolve()), relation)
 
     def settle(self, context: Context, receipt: str) -> bool | None:
         from workbench.connectors.files.targets import settle

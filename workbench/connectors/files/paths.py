@@ -1,6 +1,7 @@
 """Which files a path means, what format they have, and whether they changed."""
 
 import glob
+import os
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -38,8 +39,24 @@ def format_of(path: Path) -> Format:
     return found
 
 
+def check_name(path: Path) -> Path:
+    """Neither DuckDB nor the history can hold a name whose bytes are not text."""
+    if (shown := _shown(str(path))) != str(path):
+        raise WorkbenchError(f"The name {shown} is not UTF-8. Rename the file or its folder.")
+    return path
+
+
+def _shown(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
 def locate(folder: Path, name: object) -> Path:
-    return folder / Path(str(name)).expanduser()
+    return check_name(folder / _from_home(str(name)))
+
+
+def _from_home(name: str) -> str:
+    """Unlike pathlib, this leaves ~orders.csv as it is."""
+    return os.path.expanduser(name)  # noqa: PTH111
 
 
 def find_files(folder: Path, pattern: str) -> list[Path]:
@@ -50,12 +67,12 @@ def find_files(folder: Path, pattern: str) -> list[Path]:
             return [path]
         if path.is_dir():
             raise WorkbenchError(f"{pattern} is a folder. Name a file, or a glob such as {pattern}/*.csv.")
-        names = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+        names = glob.glob(_from_home(pattern), root_dir=folder, recursive=True)  # noqa: PTH207
         # Excel keeps a ~$ file beside each open workbook.
         found = [folder / name for name in sorted(names) if not Path(name).name.startswith("~$")]
-        if files := [file for file in found if file.is_file()]:
+        if files := [check_name(file) for file in found if file.is_file()]:
             return files
-        beside = [file.name for file in path.parent.glob("*") if suffix_of(file) in SUFFIXES]
+        beside = [_shown(file.name) for file in path.parent.glob("*") if suffix_of(file) in SUFFIXES]
     hint = advice(path.name, beside) if beside else "Check the path."
     raise WorkbenchError(f"There is no file {path}. {hint}")
 
