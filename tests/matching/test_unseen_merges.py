@@ -6,7 +6,18 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-from tests.matching.tables import CUSTOMERS, PERSON, groups, kinds, matched, strangers, sure, table, word
+from tests.matching.tables import (
+    CUSTOMERS,
+    PERSON,
+    groups,
+    kinds,
+    matched,
+    strangers,
+    sure,
+    table,
+    with_duplicates,
+    word,
+)
 
 HOME = ["Hafenweg 4", "Kiel"]
 MIRA, IVO = strangers(2)
@@ -201,3 +212,20 @@ def test_namesakes_of_one_town_with_two_emails_are_reviewed(other_email):
     assert ["X1", "X2"] in groups(matches)
     assert ["X1", "X2"] not in sure(matches)
     assert "namesakes" in str(matches.explain("X1", "X2"))
+
+
+@pytest.mark.parametrize("columns", [PERSON, [*PERSON[:3], "city"]], ids=["addresses", "birth dates"])
+def test_a_record_that_shares_only_a_name_and_a_town_is_reviewed_in_a_group_of_any_size(columns):
+    others = with_duplicates(400, 100, seed=7)
+    own = [[name, *MIRA[1:]] for name in (MIRA[0], MIRA[0] + "h", MIRA[0][0])]
+    namesake = [*MIRA[:2], None, None, MIRA[4], None]
+    added = table(PERSON, *own, namesake).assign(id=range(901, 905))
+    matches = wb.match(pd.concat([others, added])[["id", *columns]], id="id")
+    assert [901, 902, 903, 904] in groups(matches)
+    assert [901, 902, 903, 904] not in sure(matches)
+    assert "namesakes" in matches.explain(901, 904).reason
+
+
+def test_a_full_record_links_two_that_share_only_a_name_and_a_town():
+    born, housed = [*MIRA[:3], None, MIRA[4], None], [*MIRA[:2], None, *MIRA[3:]]
+    assert sure(matched(PERSON, MIRA, born, housed)) == [[1, 2, 3]]

@@ -6,7 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
-from workbench.matching.arrays import Flags, Ints, distinct
+from workbench.matching.arrays import Flags, Ints
+from workbench.matching.cautions.signs import is_habit
 from workbench.matching.fields import strings
 from workbench.matching.fields.phrases import Organisation
 from workbench.matching.fields.wording import Wording
@@ -14,8 +15,6 @@ from workbench.matching.fields.wording import Wording
 _RARER = 3
 _LONG_NAME, _FILLER_NAMES, _FILLER_SHARE = 3, 20, 0.05
 """After so many shared words, a word that so many names hold, such as "centre", tells nothing apart."""
-_HABIT_GROUPS, _HABIT_SHARE = 20, 0.1
-"""What is seen in so many groups, and this share of all besides, is how the table writes its duplicates."""
 
 
 def other_firms(
@@ -32,7 +31,7 @@ def other_firms(
         "Their names and their phones differ: they may be sister companies.": worded & other_phone,
         "One name has words that the other lacks: they may be sister companies.": worded,
     }.items():
-        if len(distinct(groups[found])) <= _HABIT_GROUPS + _HABIT_SHARE * all_groups:
+        if not is_habit(groups[found], all_groups):
             yield words, found
 
 

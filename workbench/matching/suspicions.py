@@ -5,14 +5,15 @@ A caution looks at two records. Here their group and the whole table are known a
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from workbench.matching.aliases import GivenNames
-from workbench.matching.arrays import Flags, Floats, Ints, distinct, joined, packed, unpacked
+from workbench.matching.arrays import Flags, Floats, Ints, components, distinct, joined, packed, unpacked
 from workbench.matching.cautions import cautions
-from workbench.matching.cautions.signs import Excuse, Signs
+from workbench.matching.cautions.signs import Excuse, Signs, is_habit
 from workbench.matching.fields.phrases import LongText, Organisation
 from workbench.matching.firm_names import other_firms
 from workbench.matching.judging import compared_in_parts
@@ -45,6 +46,10 @@ class _Inside:
     right: Ints
     probability: Floats
 
+    @cached_property
+    def group_count(self) -> int:
+        return len(distinct(self.labels[self.left]))
+
     def suspicion(self, words: str, chosen: Ints | Flags) -> Suspicion:
         return Suspicion(words, np.sort(packed(self.left[chosen], self.right[chosen])))
 
@@ -53,6 +58,10 @@ class _Inside:
         fields = [field for field in self.scale.fields if field.role in roles or not roles]
         pairs = packed(self.left[chosen], self.right[chosen])
         return Signs(replace(self.scale, fields=fields), compared_in_parts(fields, pairs))
+
+    def linked_otherwise(self, chosen: Ints) -> Flags:
+        parts = components(len(self.labels), np.delete(self.left, chosen), np.delete(self.right, chosen))
+        return np.asarray(parts[self.left[chosen]] == parts[self.right[chosen]])
 
     def unequal(self, field: Field) -> tuple[Ints, Ints, Ints]:
         """The pairs that have two values in this field, and the numbers of those."""
@@ -93,6 +102,10 @@ def _cautioned(inside: _Inside, chosen: Ints, names: GivenNames | None) -> Itera
         found = np.flatnonzero(caution.pairs)
         if caution.excuse is Excuse.OTHER_RECORDS:
             found = found[~vouched[found]]
+        elif caution.excuse in (Excuse.LINKS, Excuse.LINKS_OR_HABIT):
+            found = found[~inside.linked_otherwise(chosen[found])]
+            if caution.excuse is Excuse.LINKS_OR_HABIT and is_habit(labels[left[found]], inside.group_count):
+                continue
         elif caution.excuse is Excuse.ALIASES and names:
             found = found[~names.explain(left[found], right[found])]
         yield inside.suspicion(caution.words, chosen[found])
@@ -150,6 +163,6 @@ def _other_firms(inside: _Inside) -> Iterator[Suspicion]:
     kept = signs.nameless & ~signs.has("identifier", "same")
     chosen, other_phone = chosen[kept], signs.conflict("phone", "different")[kept]
     for words, found in other_firms(
-        field.comparison, groups[chosen], one[kept], other[kept], other_phone, len(distinct(groups))
+        field.comparison, groups[chosen], one[kept], other[kept], other_phone, inside.group_count
     ):
         yield inside.suspicion(words, chosen[found])

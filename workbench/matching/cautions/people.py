@@ -12,6 +12,7 @@ from workbench.matching.kinds import Role
 
 _SELDOM, _OFTEN = 0.03, 0.08
 """Shares of a table's duplicates."""
+_CONTACT = {"street", "phone", "email"}
 
 
 def of_people(signs: Signs) -> Iterator[Caution]:
@@ -98,13 +99,13 @@ def of_people(signs: Signs) -> Iterator[Caution]:
     )
     if others := [role for role in scale.places if role not in (*NAME_ROLES, "generation", "gender", "form")]:
         yield Caution("Only the names agree.", WATCHED, ~_any_agrees(signs, others), Excuse.OTHER_RECORDS)
-        # Namesakes' emails are often alike, since both are made of the name.
-        more = _any_agrees(signs, [role for role in others if role not in ("locality", "email")])
+    if scale.places.keys() & {*_CONTACT, "identifier", "birth"}:
+        more = signs.own | has("birth", "close") | _any_agrees(signs, ("street", "phone", "organisation"))
         yield Caution(
-            "The emails differ, and little but the names agrees: they may be namesakes.",
+            "Little but the names and the town agrees: they may be namesakes.",
             WATCHED,
-            conflict("email", "weak", "different") & ~more,
-            Excuse.OTHER_RECORDS,
+            ~more & ~signs.nameless,
+            Excuse.LINKS if scale.places.keys() & _CONTACT else Excuse.LINKS_OR_HABIT,
         )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.matching.arrays import Flags
+from workbench.matching.arrays import Flags, Ints, distinct
 from workbench.matching.comparing import Compared
 from workbench.matching.fields.comparison import Agreement
 from workbench.matching.kinds import Role
@@ -15,6 +15,12 @@ from workbench.matching.weighing import Scale
 
 WATCHED, REVIEW, UNLIKELY, APART = 0.999, 0.85, 0.3, 0.25
 """Ceilings on a pair's probability. Below a half, only other records can bring the two into one group."""
+_HABIT_GROUPS, _HABIT_SHARE = 20, 0.1
+
+
+def is_habit(groups: Ints, all_groups: int) -> bool:
+    """What is seen in so many groups is how the table writes its duplicates."""
+    return len(distinct(groups)) > _HABIT_GROUPS + _HABIT_SHARE * all_groups
 
 
 class Excuse(Enum):
@@ -23,6 +29,10 @@ class Excuse(Enum):
     NONE = auto()
     OTHER_RECORDS = auto()
     """Both records have better partners, or the group is large."""
+    LINKS = auto()
+    """Pairs without this caution lead from one record to the other."""
+    LINKS_OR_HABIT = auto()
+    """The same, or many of the table's groups have no better links."""
     ALIASES = auto()
     """The table shows that the two given names can be one person's."""
 
