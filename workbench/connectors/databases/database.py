@@ -133,9 +133,14 @@ class Database:
     def check_target(self, place: Place) -> None:
         """Raise if a load into this table could not be undone."""
 
-    def returns_stored_rows(self, place: Place) -> bool:
-        """INSERT ... RETURNING tells which rows the table gained."""
-        return self.engine.dialect.insert_executemany_returning
+    def has_triggers(self, place: Place) -> bool:
+        """A load might set one off. True too where that cannot be told."""
+        return True
+
+    def primary_key(self, place: Place) -> list[Declared]:
+        names = sa.inspect(self.connection).get_pk_constraint(place.name, place.schema)["constrained_columns"]
+        key = [each for each in self.declared(place) if each.name in names]
+        return key if len(key) == len(names) else []
 
     def dependants(self, place: Place) -> list[str]:
         """The other tables whose rows a DELETE here would remove or change."""

@@ -25,6 +25,8 @@ class Inserter(ABC):
     into: Sequence[Declared]
     captures: bool
     """The new rows must be told from the table's others."""
+    triggered: bool
+    """A row may change or go after INSERT has returned it."""
 
     def __post_init__(self) -> None:  # noqa: B027
         """Prepare for the first batch."""
@@ -42,4 +44,4 @@ class Inserter(ABC):
 
     @abstractmethod
     def written(self) -> Reading:
-        """The rows as the table holds them."""
+        """The rows as the table holds them when they are first read."""

@@ -15,6 +15,7 @@ from workbench.connectors.databases.catalogue import Place
 from workbench.connectors.databases.declared import Declared
 from workbench.connectors.databases.inserter import Batch, Inserter
 from workbench.connectors.databases.overlapping import ahead
+from workbench.connectors.databases.streaming import fingerprint
 from workbench.connectors.databases.transaction import Transaction
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
 from workbench.engine.quoting import identifier
@@ -35,6 +36,7 @@ _PIECES = 8
 class Load(Staged):
     written: Reading
     """This run's rows as the table holds them."""
+    _writing: Inserter
 
     def __init__(
         self,
@@ -54,6 +56,8 @@ class Load(Staged):
         self._rows = self._session.keep(f"select row_number() over () as {_POSITION}, * from {relation}")
         self._count = self._session.count(self._rows)
         self._errors: Account | None = None
+        self._audited: set[str] | None = None
+        """The columns that labels were taken from."""
         self._loan = loan
 
     @property
@@ -69,9 +73,12 @@ class Load(Staged):
         return self.written.columns()
 
     def load(self) -> str:
+        if self._audited is None:
+            self._audited = {each.name for each in self.columns()}
         return self.written.load()
 
     def aggregate(self, query: Callable[[Scan], str], used: Collection[str]) -> list[tuple[Any, ...]]:
+        self._audited = {*(self._audited or ()), *used}
         return self.written.aggregate(query, used)
 
     def account(self) -> Account:
@@ -98,13 +105,13 @@ class Load(Staged):
         ]
         self.place.table(columns).create(self._database.connection)
 
-    def write(self) -> None:
+    def write(self, triggered: bool) -> None:
         """If the transaction was undone, this runs again, with only the rows that were taken."""
         is_first = self._errors is None
         self._check_place()
-        captures = self._target.appends and is_first
-        inserter = self._inserter(
-            self.context, self._database, self.place, self._matching_columns(), captures
+        captures = self._target.appends and (is_first or triggered)
+        inserter = self._writing = self._inserter(
+            self.context, self._database, self.place, self._matching_columns(), captures, triggered
         )
         if not self._target.appends:
             inserter.clear()
@@ -122,6 +129,17 @@ class Load(Staged):
                 f"{self._target.describe()} changed during the run, and now refuses a row: "
                 f"{next(iter(refused.values()))}. Run again."
             )
+
+    def read_back(self) -> None:
+        """A trigger, of this table or of another, may have changed the rows since INSERT returned them."""
+        self._writing.triggered = True
+        self.written = self._writing.written()
+
+    def fingerprint(self) -> object:
+        """It changes if a label would."""
+        rows = self.written.load()
+        audited = [each for each in self.columns() if each.name in (self._audited or ())]
+        return fingerprint(self._session, rows, audited)
 
     def _check_place(self) -> None:
         if self.place.is_view:

@@ -87,6 +87,17 @@ class MySql(Database):
                 f"{place} is a {engine} table, where a failed load cannot be undone. Change it to InnoDB."
             )
 
+    def has_triggers(self, place: Place) -> bool:
+        """MySQL shows them only to a login that may make them."""
+        found = sa.text(
+            "select count(*) from information_schema.triggers "
+            "where event_object_schema = coalesce(:schema, database()) and event_object_table = :name "
+            "and event_manipulation <> 'UPDATE'"
+        )
+        return self.title == "MySQL" or bool(
+            self.connection.scalar(found, {"schema": place.schema, "name": place.name})
+        )
+
     def dependants(self, place: Place) -> list[str]:
         """They may be in another of the server's databases."""
         found = sa.text(

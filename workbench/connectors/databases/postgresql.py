@@ -48,6 +48,12 @@ _GROUPING = (
     "set local enable_sort = off; set local parallel_tuple_cost = 0; set local work_mem = '64MB'; "
     "set local jit_above_cost = 0; set local jit_inline_above_cost = 0; set local jit_optimize_above_cost = 0"
 )
+# A table, with its partitions and heirs.
+_FAMILY = (
+    "with recursive family as (select cast(to_regclass(:name) as oid) as member "
+    "union select inhrelid from pg_inherits join family on inhparent = member)"
+)
+_ON_INSERT_OR_DELETE = 4 | 8
 _ROWS_WORTH_COMPILING = 4_000_000
 _OLDEST_THAT_COMPUTES = 14
 _BATCH_BYTES = 16_000_000
@@ -100,13 +106,19 @@ class Postgres(Database):
         """A NUMERIC with no scale never rounds a later load."""
         return sa.Numeric() if column.kind == "decimal" else made_as(column)
 
+    def has_triggers(self, place: Place) -> bool:
+        found = sa.text(
+            f"{_FAMILY} select count(*) from pg_trigger "
+            f"where tgrelid in (table family) and not tgisinternal and tgtype & {_ON_INSERT_OR_DELETE} <> 0"
+        )
+        return bool(self.connection.scalar(found, {"name": relation_of(place)}))
+
     def dependants(self, place: Place) -> list[str]:
         """A DELETE also empties the table's partitions and heirs, to which other keys may refer."""
         found = sa.text(
-            "with recursive emptied as (select cast(to_regclass(:name) as oid) as member "
-            "union select inhrelid from pg_inherits join emptied on inhparent = member) "
-            "select distinct conrelid::regclass::text from pg_constraint where confrelid in (table emptied) "
-            "and conrelid not in (table emptied) and confdeltype in ('c', 'n', 'd')"
+            f"{_FAMILY} select distinct conrelid::regclass::text from pg_constraint "
+            "where confrelid in (table family) and conrelid not in (table family) "
+            "and confdeltype in ('c', 'n', 'd')"
         )
         return list(self.connection.scalars(found, {"name": relation_of(place)}))
 

@@ -21,6 +21,7 @@ from workbench.engine.quoting import identifier, identifiers
 from workbench.engine.types import Column
 
 _PATIENCE_SECONDS = 10
+_ADDRESS = "tableoid as _workbench_table, ctid as _workbench_row"
 
 
 class PostgresInserter(Inserter):
@@ -35,7 +36,7 @@ class PostgresInserter(Inserter):
             self._holder = f"pg_temp.{self.context.session.fresh_name('workbench_written')}"
             self.database.execute(
                 f"create temp table {self._holder} on commit drop "
-                f"as select {self._names} from {self._target} with no data"
+                f"as select {self._names}, {_ADDRESS} from {self._target} with no data"
             )
 
     def clear(self) -> None:
@@ -44,9 +45,11 @@ class PostgresInserter(Inserter):
         super().clear()
 
     def values(self, given: Sequence[Column]) -> str:
-        """One line a row, in a form that is both CSV and the inside of a row literal."""
+        """One line a row, in a form that is both CSV and the inside of a row literal.
+
+        The literal is a row of the holder, and so ends in two blanks for its address."""
         line = ", ',', ".join(_cell(*pair) for pair in zip(given, self.into, strict=True))
-        return f"concat('(', {line}, ')')" if self.captures else f"concat({line}, chr(10))"
+        return f"concat('(', {line}, ',,)')" if self.captures else f"concat({line}, chr(10))"
 
     def insert(self, rows: Batch) -> None:
         lines, cursor = [row[0] for row in rows], self.database.driver.cursor()
@@ -54,7 +57,7 @@ class PostgresInserter(Inserter):
             target, names = self._target.replace("%", "%%"), self._names.replace("%", "%%")
             statement = (
                 f"with stored as (insert into {target} ({names}) overriding system value "
-                f"select * from unnest(%b::text[]::{self._holder}[]) returning {names}) "
+                f"select {names} from unnest(%b::text[]::{self._holder}[]) returning {names}, {_ADDRESS}) "
                 f"insert into {self._holder} select * from stored"
             )
             cursor.execute(statement.encode(), [lines])
@@ -66,7 +69,22 @@ class PostgresInserter(Inserter):
                 copy.write("".join(lines).encode())
 
     def written(self) -> Reading:
-        return PostgresReading(self.context, self.database, self._holder, self.into, loan=ExitStack())
+        rows = self._stored() if self.triggered else self._holder
+        return PostgresReading(self.context, self.database, rows, self.into, loan=ExitStack())
+
+    def _stored(self) -> str:
+        """An UPDATE moves a row, and currtid2 follows it. So this needs no key, and keeps no writer out."""
+        rows = f"select {self._names} from {self._target}"
+        if not self.captures:
+            return f"({rows})"
+        # currtid2 needs a grant on the partition itself, so it is asked only about rows that have left.
+        addresses = (
+            "select _workbench_table, "
+            "coalesce(stayed.ctid, currtid2(_workbench_table::regclass::text, _workbench_row)) "
+            f"from {self._holder} left join {self._target} as stayed "
+            "on (stayed.tableoid, stayed.ctid) = (_workbench_table, _workbench_row)"
+        )
+        return f"({rows} where (tableoid, ctid) in ({addresses}))"
 
 
 def _cell(column: Column, into: Declared) -> str:
@@ -124,6 +142,10 @@ class PostgresTransaction(Transaction):
     def _roll_back(self) -> None:
         """The transaction keeps its number, which may be on record already."""
         self.database.execute("rollback to savepoint workbench_start")
+
+    def _expect_triggers(self) -> None:
+        """Any row can be looked up again, so none need be written twice."""
+        self._triggered = True
 
     def _prepare_receipt(self) -> str:
         return ""

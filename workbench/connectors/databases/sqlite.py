@@ -100,11 +100,15 @@ class Sqlite(Database):
             return canonical_text(name, column)
         return super().outgoing(column)
 
-    def returns_stored_rows(self, place: Place) -> bool:
-        """Under ON CONFLICT REPLACE, a row may push out one that was returned before it."""
-        made_by = self.execute(f"select sql from sqlite_master where name = {literal(place.name)}").scalar()
-        replaces = re.search(r"conflict\s+replace", made_by or "", re.IGNORECASE)
-        return not replaces and super().returns_stored_rows(place)
+    def has_triggers(self, place: Place) -> bool:
+        """ON CONFLICT REPLACE acts like one: a row may push out another that was returned before it."""
+        made = self.execute(
+            f"select type, sql from sqlite_master where tbl_name = {literal(place.name)} collate nocase"
+        ).all()
+        return any(
+            each.type == "trigger" or re.search(r"conflict\s+replace", each.sql or "", re.IGNORECASE)
+            for each in made
+        )
 
     def dependants(self, place: Place) -> list[str]:
         name = literal(place.name)

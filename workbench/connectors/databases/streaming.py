@@ -13,7 +13,7 @@ from workbench.connectors.databases.catalogue import Place
 from workbench.connectors.databases.database import Database
 from workbench.connectors.databases.declared import Declared, untyped
 from workbench.connectors.databases.landing import Landing
-from workbench.engine.quoting import identifiers
+from workbench.engine.quoting import identifier
 from workbench.engine.session import Session
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
@@ -83,12 +83,18 @@ class StreamedReading(Reading):
 
     def _require_same(self, audited: Scan, whole: Scan) -> None:
         """Not every database gives both reads one snapshot."""
-        totals = f"select count(*), sum(hash({identifiers(each.name for each in audited.columns)})) from"
-        rows = self.context.session.rows
-        if rows(f"{totals} {audited.relation}") != rows(f"{totals} {whole.relation}"):
+        then, now = (
+            fingerprint(self.context.session, scan.relation, audited.columns) for scan in (audited, whole)
+        )
+        if then != now:
             raise WorkbenchError(
                 f"{self._origin} in {self._database.where} changed after its audit. Run again."
             )
+
+
+def fingerprint(session: Session, relation: str, columns: Sequence[Column]) -> object:
+    values = ", ".join(["0", *(identifier(each.name) for each in columns)])
+    return session.rows(f"select count(*), sum(hash({values})) from {relation}")
 
 
 def stream(

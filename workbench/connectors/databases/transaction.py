@@ -33,7 +33,8 @@ class Transaction:
         self.loads: list[Load] = []
         self._written: list[Load] = []
         self._made: list[Place] = []
-        self._begun = self._committed = False
+        self._audited: dict[Load, object] = {}
+        self._begun = self._triggered = self._committed = False
         self._receipt = self._prepare_receipt()
 
     @property
@@ -56,18 +57,24 @@ class Transaction:
             load.create()
             self.database.connection.commit()
             self._made.append(load.place)
+        if load.place.exists and not self._triggered and self.database.has_triggers(load.place):
+            self._expect_triggers()
         self.loads.append(load)
         self._catch_up()
         if self.database.locks_out_others:
+            for each in self.loads:
+                each.written.load()
             self._undo()
 
     def withdraw(self, load: Load) -> None:
         self.loads.remove(load)
+        self._note_audited()
         self._undo()
 
     def commit(self) -> None:
         if not self._committed:
-            self._catch_up()
+            if not self._written:
+                self._write_again()
             self._sign()
             # From here on the tables may hold the rows, even if the server's answer never comes.
             self._made.clear()
@@ -89,8 +96,30 @@ class Transaction:
         for load in self.loads[len(self._written) :]:
             if not load.place.exists and self.database.undoes_ddl:
                 load.create()
-            load.write()
+            load.write(self._triggered)
             self._written.append(load)
+        if self._triggered:
+            for load in self.loads:
+                load.read_back()
+
+    def _expect_triggers(self) -> None:
+        """Earlier loads are written again, this time so that their rows can be found afterwards."""
+        self._triggered = True
+        self._undo()
+
+    def _note_audited(self) -> None:
+        if self._triggered and not self._audited:
+            self._audited = {load: load.fingerprint() for load in self.loads}
+
+    def _write_again(self) -> None:
+        self._note_audited()
+        self._catch_up()
+        for load in self.loads:
+            if self._triggered and load.fingerprint() != self._audited[load]:
+                raise WorkbenchError(
+                    f"A trigger stored other rows than were audited in {load.place}. "
+                    "Run again, or leave out of the audit any column that it sets anew each time."
+                )
 
     def _undo(self) -> None:
         self._roll_back()
