@@ -23,11 +23,37 @@ HOME = ["Hafenweg 4", "Kiel"]
 MIRA, IVO = strangers(2)
 SHOE = "Larch Ridgeline Trail Shoe"
 LONG = " ".join(word(random.Random(at), 3) for at in range(40))
+PUPIL, BORN = [*PERSON[:3], "city"], ["Tolv", "2014-05-06", "Kiel"]
 FIRM = ["company", "street", "city"]
 
 PAIRS = {
     "twins who rhyme": (PERSON, ["Jayden", *MIRA[1:]], ["Kayden", *MIRA[1:]]),
     "twins by their ending": (PERSON, ["Valentino", *MIRA[1:]], ["Valentina", *MIRA[1:]]),
+    "twins by a vowel": (PERSON, ["Karim", *MIRA[1:]], ["Karam", *MIRA[1:]]),
+    "twins by a longer ending": (PERSON, ["Emil", *MIRA[1:]], ["Emilia", *MIRA[1:]]),
+    "twins who sound the same": (PERSON, ["Sara", *MIRA[1:]], ["Zara", *MIRA[1:]]),
+    "twins with no street": (PUPIL, ["Jayden", *BORN], ["Kayden", *BORN]),
+    "twins by their genders": ([*PUPIL, "gender"], ["Alex", *BORN, "M"], ["Alexandra", *BORN, "F"]),
+    "twins by their numbers": (
+        [*PUPIL, "ssn"],
+        ["Jayden", *BORN, "771-20-4481"],
+        ["Jaylen", *BORN, "771-20-4482"],
+    ),
+    "twins by their emails": (
+        [*PUPIL, "email"],
+        ["Jayden", *BORN, "jayden.tolv@example.org"],
+        ["Jaylen", *BORN, "jaylen.tolv@example.org"],
+    ),
+    "twins whose names others bear": (
+        PERSON,
+        ["Noah", *MIRA[1:]],
+        ["Noa", *MIRA[1:]],
+        ["Noa", *IVO[1:]],
+    ),
+    "twins with two records each": (
+        PERSON,
+        *([name, *MIRA[1:5], phone] for phone in (MIRA[5], None) for name in ("Jayden", "Jaylen")),
+    ),
     "twins by their middle names": (
         ["first_name", "middle_name", *PERSON[1:]],
         ["Maria", "Luisa", *MIRA[1:]],
@@ -119,6 +145,11 @@ def test_twins_are_seen_where_people_often_go_by_another_name():
     assert sure(matches) == groups(matches)[1:]
     assert len(sure(matches)) == 199
     assert "twins" in matches.explain(1, 4).reason
+
+
+def test_a_slip_is_not_confirmed_by_a_copy_of_its_record():
+    rows = [[name, *MIRA[1:]] for name in ("Daniel", "Dankel", "Dankel")]
+    assert sure(matched(PERSON, *rows)) == [[1, 2, 3]]
 
 
 def test_two_common_names_are_no_slip_of_each_other():
@@ -214,7 +245,7 @@ def test_namesakes_of_one_town_with_two_emails_are_reviewed(other_email):
     assert "namesakes" in str(matches.explain("X1", "X2"))
 
 
-@pytest.mark.parametrize("columns", [PERSON, [*PERSON[:3], "city"]], ids=["addresses", "birth dates"])
+@pytest.mark.parametrize("columns", [PERSON, PUPIL], ids=["addresses", "birth dates"])
 def test_a_record_that_shares_only_a_name_and_a_town_is_reviewed_in_a_group_of_any_size(columns):
     others = with_duplicates(400, 100, seed=7)
     own = [[name, *MIRA[1:]] for name in (MIRA[0], MIRA[0] + "h", MIRA[0][0])]

@@ -13,6 +13,7 @@ import numpy as np
 from workbench.matching.aliases import GivenNames
 from workbench.matching.arrays import Flags, Floats, Ints, components, distinct, joined, packed, unpacked
 from workbench.matching.cautions import cautions
+from workbench.matching.cautions.people import names_vary
 from workbench.matching.cautions.signs import Excuse, Signs, is_habit
 from workbench.matching.fields.phrases import LongText, Organisation
 from workbench.matching.firm_names import other_firms
@@ -79,7 +80,7 @@ def suspicions(scored: Scored, labels: Ints) -> list[Suspicion]:
     inside = _Inside(scale, labels, left[within], right[within], np.append(scored.probability, ones)[within])
     # Any caution has lowered its pair's ceiling, but copies have none.
     cautioned = np.flatnonzero(np.append(scored.ceiling < 1, ones)[within])
-    names = GivenNames(scale.fields, labels) if "given" in scale.places else None
+    names = GivenNames(scale.fields, labels, copies) if "given" in scale.places else None
     found = list(_cautioned(inside, cautioned, names))
     if names:
         found.append(_alike_names(inside, names))
@@ -112,11 +113,12 @@ def _cautioned(inside: _Inside, chosen: Ints, names: GivenNames | None) -> Itera
 
 
 def _alike_names(inside: _Inside, names: GivenNames) -> Suspicion:
-    chosen = np.flatnonzero(names.only_look_alike(inside.left, inside.right))
-    signs = inside.signs(chosen, "identifier", "email")
+    chosen = np.flatnonzero(names.look_alike(inside.left, inside.right))
+    signs = inside.signs(chosen, "given", "identifier", "email", "street", "phone")
+    two_names = names.both_common if names_vary(signs) else names.both_confirmed
     proven = signs.has("identifier", "same") | signs.has("email", "same")
-    words = "The given names are alike, but other people bear each: they may be twins."
-    return inside.suspicion(words, chosen[~proven])
+    words = "The given names are alike, but neither seems to be a slip: they may be twins."
+    return inside.suspicion(words, chosen[two_names(inside.left[chosen], inside.right[chosen]) & ~proven])
 
 
 def _other_categories(inside: _Inside) -> Suspicion:

@@ -12,6 +12,7 @@ from workbench.matching.kinds import Role
 
 _SELDOM, _OFTEN = 0.03, 0.08
 """Shares of a table's duplicates."""
+_LONGEST_ENDING = 3
 _CONTACT = {"street", "phone", "email"}
 
 
@@ -42,7 +43,8 @@ def of_people(signs: Signs) -> Iterator[Caution]:
         UNLIKELY,
         other_birth & conflict("identifier", "different"),
     )
-    ceiling, excuse = (WATCHED, Excuse.ALIASES) if _names_vary(signs) else (REVIEW, Excuse.NONE)
+    steady = not names_vary(signs)
+    ceiling, excuse = (REVIEW, Excuse.NONE) if steady else (WATCHED, Excuse.ALIASES)
     yield Caution(
         "The given names differ: they may be twins or share a home.", ceiling, other_name & other_id, excuse
     )
@@ -52,6 +54,13 @@ def of_people(signs: Signs) -> Iterator[Caution]:
             REVIEW,
             ~has("given", "same", "close") & conflict("gender", "different") & other_id,
         )
+    other_mark = conflict("email", "weak", "different") | conflict("identifier", "weak")
+    other_mark |= conflict("gender", "different") & steady
+    yield Caution(
+        "The given names are only alike, and an email, gender or identifier differs: they may be twins.",
+        WATCHED,
+        has("given", "close", "weak") & other_mark & other_id,
+    )
     yield Caution(
         "The birth dates differ: they may be parent and child.",
         REVIEW,
@@ -88,9 +97,9 @@ def of_people(signs: Signs) -> Iterator[Caution]:
         conflict("gender", "different") & one_home & ~signs.own,
     )
     yield Caution(
-        "The given names differ in the first or the last letter: they may be twins.",
+        "The given names differ in the first letter, a vowel or the ending: they may be twins.",
         WATCHED,
-        _rhyming(signs) & one_home & other_id & ~has("email", "same", "close"),
+        _rhyming(signs) & at_home & steady & other_id & ~has("email", "same", "close"),
     )
     yield Caution(
         "Their organisations differ: they may be two that have one contact person.",
@@ -117,22 +126,28 @@ def _any_agrees(signs: Signs, roles: Iterable[Role]) -> Flags:
 
 
 def _rhyming(signs: Signs) -> Flags:
-    """Such as Jayden and Kayden, or Valentino and Valentina. A typing error is seldom at either end."""
+    """Such as Jayden and Kayden, Mira and Mara, or Emil and Emilia. Few typing errors are of these kinds."""
     scale, compared = signs.scale, signs.compared
-    found = signs.has("given", GivenName.SLIP) & ~compared.swapped
+    found = signs.has("given", GivenName.SLIP, GivenName.PART) & ~compared.swapped
     for at in scale.places.get("given", []):
         field = scale.fields[at]
         names = field.comparison
         assert isinstance(names, GivenName)
         one, other = field.codes[compared.left[found]], field.codes[compared.right[found]]
-        at_an_end = (names.initials[one] != names.initials[other]) | (
-            names.endings[one] != names.endings[other]
+        added = np.abs(names.lengths[one] - names.lengths[other])
+        vowel = (names.consonants[one] == names.consonants[other]) & (added == 0)
+        heard = (vowel | (names.endings[one] != names.endings[other])) & (
+            names.sounds[one] != names.sounds[other]
         )
-        found[found] = at_an_end & (names.sounds[one] != names.sounds[other])
+        found[found] = np.where(
+            compared.levels[at, found] == GivenName.SLIP,
+            heard | (names.initials[one] != names.initials[other]),
+            (names.feminine[one] != names.feminine[other]) & (added <= _LONGEST_ENDING),
+        )
     return found
 
 
-def _names_vary(signs: Signs) -> bool:
+def names_vary(signs: Signs) -> bool:
     """If sure duplicates often differ in the given name, and no street or phone shows who lives together."""
     return (
         not signs.scale.places.keys() & {"street", "phone"}
