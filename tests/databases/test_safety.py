@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 import workbench as wb
 from tests.databases.clients import audited
+from workbench.connectors.databases.inserter import Inserter
 from workbench.connectors.databases.landing import Landing
 
 
@@ -129,3 +130,17 @@ def test_only_the_rows_that_were_audited_are_explained(ws, lite, meddles):
     explanation = ws.run(flow.on_failure(raise_exception=False), progress=progress).explain()
     assert [cause.kind for cause in explanation.causes] == ([] if meddles else ["changed"])
     assert ("changed after its audit" in str(explanation.notes)) == meddles
+
+
+def test_a_mariadb_replace_does_not_count_rows_that_another_writer_deleted(ws, maria, monkeypatch):
+    """They are still in the snapshot that the transaction took at its first read."""
+    maria.run("create table dw (id int)", "insert into dw values (9)")
+    clear = Inserter.clear
+
+    def clear_too_late(inserter):
+        inserter.database.execute("select * from dw")
+        maria.run("delete from dw")
+        clear(inserter)
+
+    monkeypatch.setattr(Inserter, "clear", clear_too_late)
+    assert load(ws, maria.table("dw", mode="replace"), [1]).labels["$Count_DW"] == 1

@@ -118,6 +118,10 @@ class Database:
         """What to select for a column's exact values."""
         return column
 
+    def latest(self, select: sa.Select[Any]) -> sa.Select[Any]:
+        """The query, made to see the rows that a commit would leave."""
+        return select
+
     def outgoing(self, column: Column) -> str:
         """The DuckDB value that the driver is given."""
         name = identifier(column.name)

@@ -65,6 +65,10 @@ class MySql(Database):
         """A FLOAT is sent with only six digits, but a sum with all of them."""
         return column.op("+")(sa.literal_column("0e0")) if declared.type == "FLOAT" else column
 
+    def latest(self, select: sa.Select[Any]) -> sa.Select[Any]:
+        """The transaction's snapshot still holds the rows that others have deleted since."""
+        return select.with_for_update()
+
     def declared_as(self, name: str, kind: sa.types.TypeEngine[Any]) -> Declared:
         name = name.replace("``", "`")  # SQLAlchemy leaves it as SHOW CREATE TABLE quotes it.
         if isinstance(kind, mysql.TINYINT) and kind.display_width == 1:

@@ -121,7 +121,7 @@ class RowInserter(Inserter):
 
     def _read(self, columns: Sequence[Declared]) -> Scan:
         with self.database.errors():
-            return stream(self.context.session, self.database, self.place, columns)
+            return stream(self.context.session, self.database, self.place, columns, latest=not self.captures)
 
 
 class _ReadBack(Reading):

@@ -98,7 +98,11 @@ def fingerprint(session: Session, relation: str, columns: Sequence[Column]) -> o
 
 
 def stream(
-    session: Session, database: Database, origin: Place | str, declared: Sequence[Declared] | None
+    session: Session,
+    database: Database,
+    origin: Place | str,
+    declared: Sequence[Declared] | None,
+    latest: bool = False,
 ) -> Scan:
     if isinstance(origin, str):
         result = database.execute(origin, stream=database.needs_cursor)
@@ -112,7 +116,8 @@ def stream(
         declared = declared or ()
         select = sa.select(*map(database.incoming, untyped(origin, declared).columns, declared))
         result = database.connection.execute(
-            select, execution_options={"stream_results": database.needs_cursor}
+            database.latest(select) if latest else select,
+            execution_options={"stream_results": database.needs_cursor},
         )
     landing = Landing(session, declared)
     for batch in database.batches(result, _BATCH_ROWS):
