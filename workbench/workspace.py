@@ -13,6 +13,7 @@ import msgspec
 from workbench.calls import public
 from workbench.errors import WorkbenchError
 from workbench.settings import Settings, dump_yaml, read_yaml, write_whole
+from workbench.store import backup_mark
 
 if TYPE_CHECKING:
     from workbench.accounts.users import Accounts
@@ -65,6 +66,7 @@ class Workspace:
     def store(self) -> Store:
         from workbench.store.database import Store
 
+        backup_mark.refuse_original_store(self.path, self.settings.store)
         return Store(self.settings.store, self.path)
 
     @cached_property
@@ -99,7 +101,10 @@ class Workspace:
         """Run a flow and record it. Raises AuditFailed if a rule fails, unless the flow turns that off."""
         from workbench.runner.running import Running
 
-        return Running(flow, self.site, options).go()
+        running = Running(flow, self.site, options)
+        if running.targets or any(rule.actions for rule in flow.flattened.rules) or flow.flattened.actions:
+            backup_mark.refuse_in_backup(self.path, "run a flow that has targets or actions")
+        return running.go()
 
     def audit(self, name: str, **options: Unpack[RunOptions]) -> Pipeline:
         """Audit your own pipeline: `with ws.audit("sales") as audit: audit.point(…)`."""
@@ -117,7 +122,12 @@ class Workspace:
         """Copy the workspace, as it is at one moment, into a new folder. Work can go on meanwhile."""
         from workbench.store.backup import back_up
 
-        return back_up(self.store, self.path, Path(destination).expanduser().resolve())
+        return back_up(self.store, self.settings, self.path, Path(destination).expanduser().resolve())
+
+    def restore(self) -> list[str]:
+        """Declare that this backup is now the workspace in use. Says what that changed in staging tables."""
+        backup_mark.unmark(self.path)
+        return self.reviews.realign()
 
     def suggest(self, flow: Flow, variables: Mapping[str, object] | None = None) -> Suggestions:
         """Propose audit points and balance rules. Use it on a day when the data is known to be good."""

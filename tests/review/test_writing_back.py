@@ -114,3 +114,33 @@ def test_a_refused_group_does_not_hold_up_the_later_batches(linked, foreign, mon
     assert (codes(linked), linked.write_back(), status(linked)) == ("---MS", 0, "READY")
     foreign.sql("update match_result set name = 'Name b' where source_record_id = 'b'")
     assert (linked.write_back(), codes(linked), status(linked)) == (1, "MSSMS", "REVIEWED")
+
+
+def test_rows_added_to_a_collected_run_are_not_released(any_ws, foreign):
+    review = any_ws.add_review("customers", staging=foreign.staging, pending_code="P", **PEOPLE)
+    foreign.write("a b:99 | c d:99 | e f:90 | g | h")
+    review.collect()
+    foreign.sql(
+        "insert into match_result values ('alone', 'crm', 1, null, null, null, null, 'X'), "
+        "('coded', null, 1, null, null, null, 'U', 'X'), ('joins', 'crm', 1, 1, 'S', 90, null, 'X'), "
+        "('new', 'crm', 1, 9, 'M', null, null, 'X'), ('newer', 'crm', 1, 9, 'S', 99, null, 'X'), "
+        "('seen', 'crm', 1, 3, 'S', 90, null, 'X')",
+        "insert into match_result select * from match_result where source_record_id in ('d', 'h')",
+    )
+    expected = {"a": "master", "b": "merged", "g": "alone"}
+    assert column(review, "outcome", view=True) == outcomes(review) == expected
+    review.reopen(finish(review), "A record has joined")
+    finish(review)
+    expected |= {"e": "master", "f": "merged", "seen": "merged"}
+    assert column(review, "outcome", view=True) == outcomes(review) == expected
+
+
+def test_rows_added_before_the_pending_codes_are_written_are_not_released(ws, tmp_path):
+    foreign = Foreign(f"sqlite:///{tmp_path / 'stage.db'}")
+    review = ws.add_review("customers", staging=foreign.staging, pending_code="P", **PEOPLE)
+    foreign.write("a b:90 | c")
+    foreign.sql("create trigger shut before update on match_result begin select raise(abort, 'shut'); end")
+    assert "shut" in str(review.collect())
+    foreign.sql("drop trigger shut")
+    foreign.write("late")
+    assert outcomes(review) == column(review, "outcome", view=True) == {"c": "alone"}

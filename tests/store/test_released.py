@@ -56,3 +56,16 @@ def test_its_users_settings_and_match_model_open(old):
     assert (old.settings.memory_limit, list(old.settings.datastores)) == ("1GB", ["log"])
     customers = bundled("sample_data") / "customers.csv"
     assert len(wb.match(customers, id="record_id", model=old.path / "model.yaml").groups) > 100
+
+
+def test_its_view_comes_to_withhold_rows_that_were_added_late(old):
+    view = "select source_record_id from people_match_result_released order by 1"
+    with closing(sqlite3.connect(old.path / "staging.db", isolation_level=None)) as staging:
+        before = staging.execute(view).fetchall()
+        old.review("people").configure(due_hours=5)
+        assert staging.execute(view).fetchall() == before
+        staging.execute(
+            "insert into people_match_result values ('9', '', 1, null, null, null, null, 'X', '')"
+        )
+        old.review("people").collect()
+        assert staging.execute(view).fetchall() == before

@@ -10,7 +10,7 @@ catalogue.py hands out reviews. A record passes through these stages, each led b
 - Deciding: transitions, on a group that loading reads and saving stores; decision, access, claiming, queue,
   filters, in_bulk, administration, notices.
 - Remembering: resolving holds the rules, memory the stored decisions, and pairs their form for a matcher.
-- Writing back: writeback, codes, live_rows, marking, addresses.
+- Writing back: writeback, codes, live_rows, marking, view, addresses; realigning after a restore.
 - Loading: results, releasing, settling, entities, survivors, best, figures.
 
 All stages reach the workspace's store through ledger.py, and the staging database through tables.py and

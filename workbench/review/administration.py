@@ -17,7 +17,7 @@ from workbench.review.loading import load_group
 from workbench.review.record import DATA, Row, to_json
 from workbench.review.saving import save
 from workbench.review.teams import Team
-from workbench.store.tables.review import claims, groups
+from workbench.store.tables.review import claims, groups, job_runs
 
 
 def load_one(work: Work, group_id: int) -> Group:
@@ -52,6 +52,8 @@ def reopen(work: Work, group: Group, user: str | None, reason: str, rows: Sequen
     save(work, [(group, after)], user, "reopen")
     if rows is not None:
         work.execute(this.values(records=to_json(rows), size=len(rows), decision=None))
+        # The view must learn of records that have joined the group.
+        work.execute(job_runs.update().where(job_runs.c.id == group.run.id).values(marked=False))
 
 
 def reassign(work: Work, where: Condition, user: str | None, to_team: str | None, to_user: str | None) -> int:

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 
 from workbench.connectors.databases.catalogue import table_names
-from workbench.errors import unknown
+from workbench.errors import WorkbenchError, unknown
 from workbench.review.access import Access
 from workbench.review.configuring import save_setup, storable
 from workbench.review.intake import Preview
 from workbench.review.ledger import Home, Ledger
 from workbench.review.previewing import preview
 from workbench.review.queue import Line, Task
+from workbench.review.realigning import realign
 from workbench.review.record import comparable
 from workbench.review.review import Review
 from workbench.review.shape import column_types, find_name, table_named
@@ -60,6 +61,20 @@ class Reviews:
 
     def returned(self, user: str) -> list[Line]:
         return [line for name in self.names_for(user) for line in self.get(name).as_user(user).returned()]
+
+    def realign(self) -> list[str]:
+        """After a restore. A review whose database is down does not hold up the others."""
+        told, failures = [], []
+        for name in self.names():
+            try:
+                told += [f"{name}: {line}" for line in realign(self._ledger(name))]
+            except WorkbenchError as error:
+                failures.append(f"The staging table of {name} is not yet in line with the store. {error}")
+        if failures:
+            raise WorkbenchError(
+                "\n".join([*told, *failures, "Mend that, and run `workbench restore` again."])
+            )
+        return told
 
     def datastores(self) -> list[str]:
         return sorted(self._home.settings.datastores)

@@ -18,6 +18,7 @@ from workbench.review.run_reader import RunReader
 from workbench.review.saving import follow_decisions_since, last_entry
 from workbench.review.setup import Setup
 from workbench.review.tables import StagingTables
+from workbench.review.view import renew_view
 from workbench.review.writeback import write_back
 from workbench.store.tables.review import job_runs, problems
 
@@ -67,6 +68,7 @@ def collect(ledger: Ledger, user: str | None) -> Collected:
             ids = work.execute(sa.select(job_runs.c.id).filter_by(review_id=ledger.id, finished=True)).all()
             closed = {str(work.run(row.id).job_run_id) for row in ids if setup.update_job_status}
         tables = ledger.tables(setup)
+        tables.refuse_from_backup()
         shape = tables.fresh_shape()
         with tables.read() as connection:
             ready = shape.ready_runs(connection)
@@ -82,10 +84,11 @@ def collect(ledger: Ledger, user: str | None) -> Collected:
                 except WorkbenchError as error:
                     # It stays ready, and must not hold up the later runs or the writes.
                     result.notices.append(f"Job run {job_run_id} cannot be collected yet. {error}")
-    try:
-        write_back(ledger)
-    except WorkbenchError as error:
-        result.notices.append(f"The staging table could not be written, and will be tried again: {error}")
+    for write in (renew_view, write_back):
+        try:
+            write(ledger)
+        except WorkbenchError as error:
+            result.notices.append(f"The staging table could not be written, and will be tried again: {error}")
     with ledger.read() as work:
         runs = [run for run in work.runs if run.job_run_id in result.runs]
     result.notices += notices.tell_new(ledger, runs) + notices.tell_overdue(ledger)

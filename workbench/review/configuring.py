@@ -14,13 +14,13 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.review.claiming import STATES_FOR
 from workbench.review.filters import in_runs, in_teams
 from workbench.review.ledger import Home, Ledger, Work, read_setup
-from workbench.review.marking import make_view
 from workbench.review.own_tables import create_own_tables
 from workbench.review.record import to_json
 from workbench.review.setup import Setup, make_setup
 from workbench.review.shape import Shape
 from workbench.review.staging import Staging
 from workbench.review.tables import StagingTables
+from workbench.review.view import make_view
 from workbench.store.datastores import is_url, parse_url, without_password
 from workbench.store.tables.review import groups, reviews
 

@@ -11,6 +11,7 @@ from workbench.errors import WorkbenchError, counted
 from workbench.review import queue
 from workbench.review.group import Group
 from workbench.review.ledger import Ledger, Run
+from workbench.store.backup_mark import refuse_in_backup
 from workbench.store.tables.review import groups, job_runs
 
 _REMIND_EVERY = timedelta(days=1)
@@ -83,6 +84,7 @@ def _send(ledger: Ledger, people: list[str], subject: str, text: str) -> list[st
     found = (known.get(person, person if "@" in person else None) for person in people)
     addresses = list(dict.fromkeys(filter(None, found)))
     try:
+        refuse_in_backup(ledger.home.folder, "send emails")
         if not addresses:
             raise WorkbenchError(f"No email address is known for {', '.join(people) or 'an administrator'}.")
         send_mail(ledger.home.settings.smtp, addresses, subject, text, timeout=10)

@@ -12,11 +12,11 @@ import sqlalchemy as sa
 from workbench.errors import WorkbenchError
 from workbench.review.batching import insert_rows
 from workbench.review.evidence import COLUMNS, evidence_table
-from workbench.review.marking import make_view
 from workbench.review.own_tables import make_room
 from workbench.review.record import as_number, comparable
 from workbench.review.shape import Shape, find_name, table_named
 from workbench.review.tables import StagingTables
+from workbench.review.view import make_view
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 from workbench.engine.quoting import literal
-from workbench.review.ledger import Work
+from workbench.review.ledger import Run, Work
 from workbench.store.tables.review import rosters
 
 if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile
+
     from workbench.engine.session import Session
 
 
@@ -27,6 +29,14 @@ def keep(work: Work, name: str, content: bytes) -> None:
 
 def kept(work: Work, name: str) -> bytes | None:
     return work.execute(sa.select(rosters.c.content).filter_by(review_id=work.ledger.id, name=name)).scalar()
+
+
+def of_run(work: Work, run: Run) -> ParquetFile:
+    """Each record of the job run, as it was collected."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
+    return ParquetFile(pa.BufferReader(kept(work, f"run {run.id}")))
 
 
 def unpack(work: Work, session: Session, name: str, table: str, columns: str) -> None:

@@ -17,6 +17,7 @@ from workbench.review.memory import remember
 from workbench.review.record import to_json
 from workbench.review.resolving import Past
 from workbench.review.transitions import follow_memory
+from workbench.store.backup_mark import is_backup
 from workbench.store.tables.review import claims, groups, job_runs, log, pulls, skips, twins
 
 Step = tuple[Group, Standing]
@@ -33,6 +34,8 @@ def save(work: Work, steps: Sequence[Step], user: str | None, action: str, why: 
     """The groups must have been loaded in this transaction."""
     if not steps:
         return
+    if is_backup(work.ledger.home.folder):
+        work.ledger.tables(work.setup).refuse_from_backup()
     for group, after in steps:
         _keep_pulls(work, group, after)
     # The two kinds set different columns, and one statement takes one kind.

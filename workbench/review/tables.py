@@ -16,6 +16,7 @@ from workbench.review.batching import batches
 from workbench.review.record import Row
 from workbench.review.shape import Shape
 from workbench.review.staging import Staging
+from workbench.store.backup_mark import is_backup, lies_in, refuse_in_backup
 from workbench.store.datastores import (
     as_datastore,
     database_errors,
@@ -45,7 +46,7 @@ def connect(home: Home, datastore: str, password_env: str | None = None) -> sa.E
 
 class StagingTables:
     def __init__(self, home: Home, given: Staging | None, review: str) -> None:
-        self.given, self.is_own = given, given is None
+        self.given, self.is_own, self._home = given, given is None, home
         if given:
             self.names, self.engine = given, connect(home, given.datastore, given.password_env)
             return
@@ -60,8 +61,17 @@ class StagingTables:
         with database_errors(self.engine), self.engine.connect() as connection:
             yield connection
 
+    def refuse_from_backup(self) -> None:
+        """A backup shares a database outside its folder with the workspace in use."""
+        folder = self._home.folder
+        if is_backup(folder) and not (
+            self.engine is self._home.store.engine or lies_in(folder, self.engine.url)
+        ):
+            refuse_in_backup(folder, f"collect, decide or write for the outside table {self.names.table}")
+
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
+        self.refuse_from_backup()
         with database_errors(self.engine), self.engine.begin() as connection:
             if self.engine.dialect.name == "sqlite":
                 connection.exec_driver_sql("begin immediate")

@@ -21,9 +21,10 @@ from workbench.review.codes import CodeWriter
 from workbench.review.filters import in_runs
 from workbench.review.group import OPEN
 from workbench.review.ledger import Ledger, Run, Work
-from workbench.review.marking import mark_pending, open_to_view
+from workbench.review.marking import mark_pending
 from workbench.review.setup import Setup
 from workbench.review.tables import fetch
+from workbench.review.view import open_to_view
 from workbench.store.tables.review import groups, job_runs, problems
 
 _BATCH = 20_000
@@ -114,7 +115,7 @@ def _write_run(ledger: Ledger, setup: Setup, run: Run, stored: sa.Row[Any], retr
         after = rows[-1].id
     if not stored.marked:
         if setup.pending is not None:
-            open_to_view(ledger.tables(setup), run, setup.pending)
+            open_to_view(ledger, run, setup.pending)
         _note(ledger, run, marked=True)
     if not undecided:
         _finish_if_done(ledger, setup, run)

@@ -8,13 +8,15 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
+from workbench.settings import Settings
+from workbench.store.backup_mark import mark
 from workbench.store.database import Store
 
 DUMP = "store.dump"
 _LEFT_OUT = shutil.ignore_patterns("*.lock", "*-wal", "*-shm", "*-journal", ".workbench-*", "cookie-secret")
 
 
-def back_up(store: Store, workspace: Path, destination: Path) -> Path:
+def back_up(store: Store, settings: Settings, workspace: Path, destination: Path) -> Path:
     """The destination gets its name only when it is whole."""
     if destination.exists() or destination.is_relative_to(workspace):
         raise WorkbenchError(f"Cannot back up to {destination}. Name a new folder outside the workspace.")
@@ -25,6 +27,7 @@ def back_up(store: Store, workspace: Path, destination: Path) -> Path:
         raise WorkbenchError(f"{partial} is an unfinished backup. Delete it, and try again.") from None
     try:
         databases = _copy_files(workspace, partial)
+        mark(partial, settings.store)
         if store.is_sqlite:
             own = Path(os.path.normpath(store.engine.url.database or ""))
             copy = partial / (own.relative_to(workspace) if own.is_relative_to(workspace) else own.name)
