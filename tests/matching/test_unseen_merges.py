@@ -33,7 +33,7 @@ PAIRS = {
     "twins by a longer ending": (PERSON, ["Emil", *MIRA[1:]], ["Emilia", *MIRA[1:]]),
     "twins who sound the same": (PERSON, ["Sara", *MIRA[1:]], ["Zara", *MIRA[1:]]),
     "twins with no street": (PUPIL, ["Jayden", *BORN], ["Kayden", *BORN]),
-    "twins by their genders": ([*PUPIL, "gender"], ["Alex", *BORN, "M"], ["Alexandra", *BORN, "F"]),
+    "twins by their genders": ([*PUPIL, "gender"], ["Jesse", *BORN, "M"], ["Jessie", *BORN, "F"]),
     "twins by their numbers": (
         [*PUPIL, "ssn"],
         ["Jayden", *BORN, "771-20-4481"],
@@ -103,6 +103,17 @@ PAIRS = {
         [SHOE, "Black, model XR-2438"],
         [SHOE, "Black, model XR-2428"],
     ),
+    "albums": (
+        ["title", "artist", "album"],
+        ["Opening Theme", "Mira Tolv", "The Salt Orchard"],
+        ["Opening Theme", "Mira Tolv", "Live at Harrow Bridge"],
+    ),
+    "release dates": (
+        ["title", "release_date"],
+        ["The Salt Orchard", "2009-03-14"],
+        ["The Salt Orchard", "2021-10-02"],
+    ),
+    "durations": (["title", "duration"], ["The Salt Orchard", "3:41"], ["The Salt Orchard", "7:05"]),
     "a title and nothing else": (
         ["title", "author"],
         ["Collected Poems", "Mira Tolv"],
@@ -166,10 +177,8 @@ def test_a_parent_is_seen_in_a_large_group_with_no_street():
     assert not any({1, 5} <= set(group) for group in sure(matches))
 
 
-@pytest.mark.parametrize(
-    "neighbour", ["Brandt Dental", "Koch Logistics", "Tavemi Timber", "Brandt Logistics Holding"]
-)
-def test_a_neighbour_is_seen_where_firms_are_named_loosely(neighbour):
+def _loosely_named_firms():
+    """Three records of each, and Brandt Logistics first."""
     rng = random.Random(5)
     rows = []
     for at, (*_, street, town, phone) in enumerate(strangers(120)):
@@ -177,9 +186,34 @@ def test_a_neighbour_is_seen_where_firms_are_named_loosely(neighbour):
             (word(rng, 3), rng.choice(["Logistics", "Dental", "Motors"])) if at else ("Brandt", "Logistics")
         )
         names = [f"{name} {trade}", f"{name} {trade} Accounts Payable", f"Harbour Trust Association {name}"]
-        rows += [[each, street, town, phone] for each in names + [neighbour] * (at == 0)]
-    matches = matched([*FIRM, "phone"], *rows)
-    assert not any(4 in group for group in sure(matches))
+        rows += [[each, street, town, phone] for each in names]
+    return rows
+
+
+@pytest.mark.parametrize(
+    "neighbour", ["Brandt Dental", "Koch Logistics", "Tavemi Timber", "Brandt Logistics Holding"]
+)
+def test_a_neighbour_is_seen_where_firms_are_named_loosely(neighbour):
+    rows = _loosely_named_firms()
+    matches = matched([*FIRM, "phone"], [neighbour, *rows[0][1:]], *rows)
+    assert not any(1 in group for group in sure(matches))
+    assert len(sure(matches)) >= 110
+
+
+@pytest.mark.parametrize(
+    ("sister", "email"),
+    [("North", None), ("Retail Ltd", None), ("Retail", "shop@brandt-retail.example")],
+    ids=["a region", "a legal form", "an email"],
+)
+def test_a_sister_with_one_more_word_is_seen_where_firms_are_named_loosely(sister, email):
+    brandt, _, _, *others = _loosely_named_firms()
+    matches = matched(
+        [*FIRM, "phone", "email"],
+        ["Brandt Logistics Ltd", *brandt[1:], "info@brandt.example"],
+        [f"Brandt Logistics {sister}", *brandt[1:], email],
+        *([*row, None] for row in others),
+    )
+    assert [1, 2] not in sure(matches)
     assert len(sure(matches)) >= 110
 
 
@@ -190,6 +224,13 @@ def test_a_title_that_recurs_is_sure_only_with_another_maker():
     ]
     matches = matched(["title", "author", "year"], *rows)
     assert (groups(matches), sure(matches)) == ([[1, 2], [4, 5]], [[4, 5]])
+
+
+def test_a_text_in_which_most_duplicates_differ_raises_no_doubt():
+    rng = random.Random(8)
+    works = [[f"{word(rng, 3)} of {word(rng, 3)}", f"Mira {word(rng, 3)}"] for _ in range(60)]
+    rows = [[*work, f"{word(rng, 3)} {word(rng, 3)}"] for work in works * 2]
+    assert len(sure(matched(["title", "author", "description"], *rows))) == 60
 
 
 def test_categories_that_two_systems_name_differently_raise_no_doubt():

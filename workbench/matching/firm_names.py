@@ -7,8 +7,8 @@ from itertools import groupby
 import numpy as np
 
 from workbench.matching.arrays import Flags, Ints
-from workbench.matching.cautions.signs import is_habit
-from workbench.matching.fields import strings
+from workbench.matching.cautions.signs import Signs, is_habit
+from workbench.matching.fields import knowledge, strings
 from workbench.matching.fields.phrases import Organisation
 from workbench.matching.fields.wording import Wording
 
@@ -18,25 +18,29 @@ _LONG_NAME, _FILLER_NAMES, _FILLER_SHARE = 3, 20, 0.05
 
 
 def other_firms(
-    names: Organisation, groups: Ints, one: Ints, other: Ints, other_phone: Flags, all_groups: int
+    names: Organisation, groups: Ints, one: Ints, other: Ints, signs: Signs, all_groups: int
 ) -> Iterator[tuple[str, Flags]]:
     """The reasons to doubt pairs within groups. `one` and `other` are the numbers of their unequal names."""
-    worded, rivals = _read(names, groups, one, other)
+    worded, regional, rivals = _read(names, groups, one, other)
     yield "One name has words in place of the other's: they may be two organisations.", rivals
     yield (
         "Only one is called a holding, a foundation or the like: they may be sister companies.",
         names.sisters[one] != names.sisters[other],
     )
+    # A table may have one of these habits and not the others.
     for words, found in {
-        "Their names and their phones differ: they may be sister companies.": worded & other_phone,
-        "One name has words that the other lacks: they may be sister companies.": worded,
+        "Their names and their phones differ": signs.conflict("phone", "different"),
+        "Their names and their emails differ": signs.conflict("email", "weak", "different"),
+        "Their names differ, and each ends in a legal form": signs.has("form", "same"),
+        "Their names differ only in a region": regional,
+        "One name has words that the other lacks": worded,
     }.items():
-        if not is_habit(groups[found], all_groups):
-            yield words, found
+        if not is_habit(groups[found & worded], all_groups):
+            yield f"{words}: they may be sister companies.", found & worded
 
 
-def _read(names: Organisation, groups: Ints, one: Ints, other: Ints) -> tuple[Flags, Flags]:
-    """If either name has words or numbers of its own, and if those tell two organisations apart."""
+def _read(names: Organisation, groups: Ints, one: Ints, other: Ints) -> tuple[Flags, Flags, Flags]:
+    """If either name has words or numbers of its own, if those are only regions, and if they make rivals."""
     wording = names.wording
     asked = np.column_stack([groups, np.minimum(one, other), np.maximum(one, other)])
     pairs, places = np.unique(asked, axis=0, return_inverse=True)
@@ -54,9 +58,10 @@ def _read(names: Organisation, groups: Ints, one: Ints, other: Ints) -> tuple[Fl
             rivals = far or (bool(mine and theirs) and _rivals(wording, first, second, mine, theirs))
             # "Larch Trust - Oak School" shows that Larch Trust and Oak School are one.
             rivals = rivals and all(holders[a].isdisjoint(holders[b]) for a in mine for b in theirs)
-            found.append((bool(mine or theirs) or wording.numbers(first) != wording.numbers(second), rivals))
-    worded, rival = np.array(found, bool).reshape(-1, 2)[places.ravel()].T
-    return worded, rival
+            own, numbered = mine | theirs, wording.numbers(first) != wording.numbers(second)
+            found.append((bool(own) or numbered, bool(own) and own <= knowledge.REGIONS, rivals))
+    worded, regional, rival = np.array(found, bool).reshape(-1, 3)[places.ravel()].T
+    return worded, regional, rival
 
 
 def _rivals(wording: Wording, first: str, second: str, mine: set[str], theirs: set[str]) -> bool:

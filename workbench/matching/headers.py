@@ -8,7 +8,10 @@ from workbench.matching.fields.knowledge import words
 
 NAME, AMOUNT, BOOKKEEPING = "name", "amount", "bookkeeping"
 AGE, BIRTH, PERSONAL_ID, TITLE = "age", "birth", "personal id", "title"
-FEATURES = words("type typ version weight length")
+FEATURES = words("""
+    type typ version weight length duration runtime dauer duree duracion durata release released published
+    publication premiere aired erschienen erscheinungsdatum parution sortie publicacion estreno pubblicazione
+""")
 """These say nothing about who someone is, but tell the variants of a thing apart."""
 
 # The first entry that fits wins. A word of six letters or more also fits inside a longer one.

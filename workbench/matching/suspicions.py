@@ -101,15 +101,14 @@ def _cautioned(inside: _Inside, chosen: Ints, names: GivenNames | None) -> Itera
     vouched = have_better | (np.bincount(labels)[labels[left]] > _SMALL)
     for caution in cautions(inside.scale, inside.signs(chosen).compared):
         found = np.flatnonzero(caution.pairs)
-        if caution.excuse is Excuse.OTHER_RECORDS:
+        if Excuse.OTHER_RECORDS in caution.excuse:
             found = found[~vouched[found]]
-        elif caution.excuse in (Excuse.LINKS, Excuse.LINKS_OR_HABIT):
+        if Excuse.LINKS in caution.excuse:
             found = found[~inside.linked_otherwise(chosen[found])]
-            if caution.excuse is Excuse.LINKS_OR_HABIT and is_habit(labels[left[found]], inside.group_count):
-                continue
-        elif caution.excuse is Excuse.ALIASES and names:
+        if Excuse.ALIASES in caution.excuse and names:
             found = found[~names.explain(left[found], right[found])]
-        yield inside.suspicion(caution.words, chosen[found])
+        if Excuse.HABIT not in caution.excuse or not is_habit(labels[left[found]], inside.group_count):
+            yield inside.suspicion(caution.words, chosen[found])
 
 
 def _alike_names(inside: _Inside, names: GivenNames) -> Suspicion:
@@ -161,10 +160,11 @@ def _other_firms(inside: _Inside) -> Iterator[Suspicion]:
     if not field or not isinstance(field.comparison, Organisation):
         return
     chosen, one, other = inside.unequal(field)
-    signs, groups = inside.signs(chosen, "identifier", "phone", *PERSON), inside.labels[inside.left]
+    signs = inside.signs(chosen, "identifier", *PERSON)
     kept = signs.nameless & ~signs.has("identifier", "same")
-    chosen, other_phone = chosen[kept], signs.conflict("phone", "different")[kept]
+    chosen = chosen[kept]
+    signs, groups = inside.signs(chosen, "phone", "email", "form"), inside.labels[inside.left[chosen]]
     for words, found in other_firms(
-        field.comparison, groups[chosen], one[kept], other[kept], other_phone, inside.group_count
+        field.comparison, groups, one[kept], other[kept], signs, inside.group_count
     ):
         yield inside.suspicion(words, chosen[found])

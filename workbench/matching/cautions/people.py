@@ -114,7 +114,7 @@ def of_people(signs: Signs) -> Iterator[Caution]:
             "Little but the names and the town agrees: they may be namesakes.",
             WATCHED,
             ~more & ~signs.nameless,
-            Excuse.LINKS if scale.places.keys() & _CONTACT else Excuse.LINKS_OR_HABIT,
+            Excuse.LINKS if scale.places.keys() & _CONTACT else Excuse.LINKS | Excuse.HABIT,
         )
 
 

@@ -1,6 +1,6 @@
 """What a caution is, and the questions that it asks about pairs."""
 
-from enum import Enum, auto
+from enum import Flag, auto
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,16 +23,16 @@ def is_habit(groups: Ints, all_groups: int) -> bool:
     return len(distinct(groups)) > _HABIT_GROUPS + _HABIT_SHARE * all_groups
 
 
-class Excuse(Enum):
+class Excuse(Flag):
     """What keeps a cautioned pair from sending its group to review."""
 
-    NONE = auto()
+    NONE = 0
     OTHER_RECORDS = auto()
     """Both records have better partners, or the group is large."""
     LINKS = auto()
     """Pairs without this caution lead from one record to the other."""
-    LINKS_OR_HABIT = auto()
-    """The same, or many of the table's groups have no better links."""
+    HABIT = auto()
+    """Many of the table's groups have such pairs, with no other excuse."""
     ALIASES = auto()
     """The table shows that the two given names can be one person's."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from workbench.matching.cautions.signs import REVIEW, UNLIKELY, Caution, Excuse, Signs
+from workbench.matching.cautions.signs import REVIEW, UNLIKELY, WATCHED, Caution, Excuse, Signs
 from workbench.matching.fields.phrases import LongText
 
 
@@ -35,6 +35,13 @@ def of_things(signs: Signs) -> Iterator[Caution]:
         REVIEW,
         has("text", LongText.REPLACED_WORD, LongText.OTHER_NUMBER) & unproven,
     )
+    for at in scale.places.get("text", []):
+        yield Caution(
+            f"They differ in {scale.fields[at].name}: they may be two things of one title.",
+            WATCHED,
+            (compared.levels[at] >= LongText.REWORDED) & unproven,
+            Excuse.HABIT,
+        )
     if others := [role for role in scale.places if role in ("text", "maker", "edition")]:
         title = scale.fields[scale.places["title"][0]]
         assert isinstance(title.comparison, LongText)

@@ -78,6 +78,11 @@ SISTER_WORDS = words("""
     fundacion fondazione stichting leasing properties immobilien
 """)
 """They name another legal person of one group of companies."""
+REGIONS = words("""
+    north south east west northern southern eastern western northeast northwest southeast southwest nord sud
+    sued ost est ouest norte sur este oeste ovest noord zuid oost international europe europa asia america
+    americas africa pacific emea apac uk usa ireland canada australia deutschland france espana italia
+""")
 NUMERALS = spellings("2=ii 3=iii 4=iv 6=vi 7=vii 8=viii 9=ix")
 JOINING_WORDS = words("the and of und et y")
 ARTICLES = words("a an der die das le la les el il de het")
