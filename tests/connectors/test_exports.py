@@ -226,6 +226,12 @@ def test_a_note_under_the_table_is_no_row(tmp_path, ws, copies):
         assert f" {len(rows)} left out" in run.objects[0].summary
 
 
+@pytest.mark.parametrize("copies", [2, 3000])
+def test_a_line_break_in_a_cell_does_not_set_the_last_row_off_as_a_note(tmp_path, copies):
+    path = saved(tmp_path, "name,address\n" + 'Ann Lee,"Flat 2\n5 Mill Road"\n' * copies + "Bo Chen,\n")
+    assert wb.read(path)["name"].tolist() == ["Ann Lee"] * copies + ["Bo Chen"]
+
+
 def test_the_second_lines_of_a_ledger_are_no_subtotals(tmp_path):
     pairs = [([n, "debit", 10 * n, "Rent"], [n, "credit", 10 * n, ""]) for n in range(1, 9)]
     rows = [["document", "side", "amount", "text"], *(row for pair in pairs for row in pair)]

@@ -167,6 +167,25 @@ def test_a_bad_option_is_refused(tmp_path, options, words):
         wb.read(saved(tmp_path, "id\n1\n"), **options)
 
 
+def test_a_line_break_in_a_name_does_not_make_the_header_a_title(tmp_path):
+    path = saved(tmp_path, ',"first\nname",town\na,Ann,Leeds\nb,Bo,York\n')
+    assert values(path)["first name"] == ["Ann", "Bo"]
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+@pytest.mark.parametrize("tags", ["a;b", "a|b|c", "a\tb", '"a;b;c"', '" \t,;"'])
+def test_a_list_in_every_row_does_not_make_the_header_a_title(tmp_path, tags, rows):
+    path = saved(tmp_path, "name,tags\n" + f"Ann,{tags}\n" * rows)
+    assert values(path) == {"name": ["Ann"] * rows, "tags": [tags.strip('"')] * rows}
+
+
+def test_a_title_that_may_be_a_header_asks_for_the_delimiter(tmp_path):
+    path = saved(tmp_path, "Sales, North\nname, first;town\nLee, Ann;Leeds\n")
+    with pytest.raises(wb.WorkbenchError, match="by commas, or by semicolons under a title"):
+        values(path)
+    assert values(path, delimiter=";")["town"] == ["Leeds"]
+
+
 def test_a_missing_file_suggests_its_neighbour(tmp_path):
     saved(tmp_path, "id\n1\n", "orders.csv")
     with pytest.raises(wb.WorkbenchError, match=r"no file .*Did you mean orders.csv"):

@@ -81,6 +81,10 @@ def _unpadded(line: str, delimiter: str) -> str:
     return re.sub(field, lambda found: '"' + _QUOTES.sub(r"\1", found[1]) + found[2], line)
 
 
+def lines_taken(cells: Sequence[str | None]) -> int:
+    return 1 + len(re.findall("\r\n|\r|\n", " ".join(filter(None, cells))))
+
+
 def is_framed(top: Sequence[str]) -> bool:
     """As SAP saves a list "unconverted": each row between bars, and rules of dashes among them."""
     ruled = [bool(_RULE.fullmatch(line)) for line in top]

@@ -70,6 +70,10 @@ class Grid(ABC):
         """How many were skipped below the header. Known once every record has been read."""
         return 0
 
+    def height(self, cells: Sequence[str | None]) -> int:
+        """How many line numbers a row takes up."""
+        return 1
+
     def place(self, line: int) -> str:
         return f"{self.path.name}, {self.unit.lower()} {line}"
 
@@ -124,7 +128,7 @@ class HeadedGrid(Grid):
         if self.file.header is not None:
             return 0 if self.file.header else -1
         places = [place for place, line in enumerate(head[:_JUDGED_ROWS]) if filled(line[1])]
-        position = header_position([head[place][:2] for place in places])
+        position = header_position([head[place][:2] for place in places], self.height)
         if position is None:
             raise WorkbenchError(
                 f"Cannot tell which {self.unit.lower()} of {self.path.name} names the columns. "

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from workbench.connectors.files.dates import looks_like_a_date
 from workbench.connectors.files.limits import MOST_COLUMNS
@@ -35,7 +35,7 @@ def _names_columns(cells: Cells) -> bool:
     return not values and _kind_of(names[0]) == "word"
 
 
-def header_position(rows: Sequence[tuple[int, Cells]]) -> int | None:
+def header_position(rows: Sequence[tuple[int, Cells]], height: Callable[[Cells], int]) -> int | None:
     """Which of these numbered rows, each with some value, is the header. None if that cannot be told."""
     counts = [len(filled(cells)) for _, cells in rows[: 2 * _MOST_TITLE_ROWS]]
     for position, (line, cells) in enumerate(rows[:_MOST_TITLE_ROWS]):
@@ -45,18 +45,21 @@ def header_position(rows: Sequence[tuple[int, Cells]]) -> int | None:
         # High enough to pass over further titles, and low enough to pass over a broken line.
         usual = below[(len(below) - 1) * 3 // 4]
         count, first = counts[position], filled(cells)[0]
-        remark = first.startswith("#") or first.endswith(":") or rows[position + 1][0] > line + 1
+        set_off = rows[position + 1][0] > line + height(cells)
+        remark = first.startswith("#") or first.endswith(":") or set_off
         unnamed_index = not cells[0].strip() and count == usual - 1 and not remark
         labelled = count <= 2 and first.endswith(":") and not all(filled(c)[0].endswith(":") for _, c in rows)
         short = count < usual and not unnamed_index and (remark or 2 * count <= usual)
-        if not (labelled or short or _is_above_a_header(rows[position:], counts[position:], usual)):
+        if not (labelled or short or _is_above_a_header(rows[position:], counts[position:], usual, set_off)):
             break
     return position if position == 0 or _names_columns(cells) else None
 
 
-def _is_above_a_header(rows: Sequence[tuple[int, Cells]], counts: Sequence[int], usual: int) -> bool:
+def _is_above_a_header(
+    rows: Sequence[tuple[int, Cells]], counts: Sequence[int], usual: int, set_off: bool
+) -> bool:
     """A title in several cells, as in "Account,12345" or the date, name and page number of an SAP list."""
-    if rows[1][0] > rows[0][0] + 1 and not _names_columns(rows[0][1]) and _names_columns(rows[1][1]):
+    if set_off and not _names_columns(rows[0][1]) and _names_columns(rows[1][1]):
         return True
     full = next(n for n, count in enumerate(counts) if count >= usual)
     if not 0 < full < len(rows) - 1 or not rows[0][1][0].strip():

@@ -87,7 +87,8 @@ def suspect_foot(grid: Grid, last: Sequence[Record]) -> Foot | None:
     if fewest:
         return Foot(last[start:], False, fewest)
     notes = last[start + 1 :]
-    if notes and notes[0][0] > last[start][0] + 1 and " " in filled(notes[0][1])[0]:
+    line, cells, _ = last[start]
+    if notes and notes[0][0] > line + grid.height(cells) and " " in filled(notes[0][1])[0]:
         above = [cells for _, cells, _ in grid.sample[:50]][: -len(notes)]
         if all(len(filled(cells)) > 1 for cells in above):
             return Foot(notes, labelled=False, is_note=True)
