@@ -301,3 +301,5 @@ def test_a_record_that_shares_only_a_name_and_a_town_is_reviewed_in_a_group_of_a
 def test_a_full_record_links_two_that_share_only_a_name_and_a_town():
     born, housed = [*MIRA[:3], None, MIRA[4], None], [*MIRA[:2], None, *MIRA[3:]]
     assert sure(matched(PERSON, MIRA, born, housed)) == [[1, 2, 3]]
+    earlier = matched(PERSON, MIRA, born)
+    assert sure(wb.match(table(PERSON, housed).assign(id=3), id="id", existing=earlier)) == [[1, 2, 3]]

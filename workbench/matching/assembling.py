@@ -72,9 +72,10 @@ def assemble(scored: Scored, rules: Rules, decisions: Decisions, earlier: Earlie
     joins = tree.join_between(scored.original[members], scored.original[master[members]])[0]
     probability[members] = doubts.confidence(tree, scored, forced)[joins]
     probability[copies] = np.minimum(probability[copies], np.maximum(likeness, EVEN))
-    suspected = suspicions(scored, labels)
     proven = joined([forced, packed(originals, copies)[rules.proven(originals, copies)]])
-    blamed = _blamed(suspected, _vouched(start, proven, labels), master, probability)
+    vouched = _vouched(start, proven, labels)
+    suspected = suspicions(scored, labels, vouched)
+    blamed = _blamed(suspected, vouched, master, probability)
     probability[blamed] = np.minimum(probability[blamed], REVIEW)
     scores = score_of(probability)
     undecided = start != start[master]

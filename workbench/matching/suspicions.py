@@ -43,6 +43,7 @@ class _Inside:
     scale: Scale
     labels: Ints
     """Each record's group."""
+    settled: Ints
     left: Ints
     right: Ints
     probability: Floats
@@ -61,8 +62,9 @@ class _Inside:
         return Signs(replace(self.scale, fields=fields), compared_in_parts(fields, pairs))
 
     def linked_otherwise(self, chosen: Ints) -> Flags:
-        parts = components(len(self.labels), np.delete(self.left, chosen), np.delete(self.right, chosen))
-        return np.asarray(parts[self.left[chosen]] == parts[self.right[chosen]])
+        left, right = self.settled[self.left], self.settled[self.right]
+        parts = components(len(self.labels), np.delete(left, chosen), np.delete(right, chosen))
+        return np.asarray(parts[left[chosen]] == parts[right[chosen]])
 
     def unequal(self, field: Field) -> tuple[Ints, Ints, Ints]:
         """The pairs that have two values in this field, and the numbers of those."""
@@ -71,13 +73,15 @@ class _Inside:
         return chosen, one[chosen], other[chosen]
 
 
-def suspicions(scored: Scored, labels: Ints) -> list[Suspicion]:
-    """The gravest first."""
+def suspicions(scored: Scored, labels: Ints, settled: Ints) -> list[Suspicion]:
+    """The gravest first. `settled` has one number for the records that are known to belong together."""
     scale = scored.scale
     copies = np.flatnonzero(scored.original != np.arange(len(labels)))
     left, right = unpacked(joined([scored.pairs, packed(scored.original[copies], copies)]))
     within, ones = labels[left] == labels[right], np.ones(len(copies))
-    inside = _Inside(scale, labels, left[within], right[within], np.append(scored.probability, ones)[within])
+    inside = _Inside(
+        scale, labels, settled, left[within], right[within], np.append(scored.probability, ones)[within]
+    )
     # Any caution has lowered its pair's ceiling, but copies have none.
     cautioned = np.flatnonzero(np.append(scored.ceiling < 1, ones)[within])
     names = GivenNames(scale.fields, labels, copies) if "given" in scale.places else None
