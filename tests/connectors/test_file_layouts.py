@@ -179,6 +179,17 @@ def test_a_list_in_every_row_does_not_make_the_header_a_title(tmp_path, tags, ro
     assert values(path) == {"name": ["Ann"] * rows, "tags": [tags.strip('"')] * rows}
 
 
+def test_a_forms_questions_are_a_header(tmp_path):
+    assert values(saved(tmp_path, "Name:,Town:\nAnn,Leeds\n")) == {"Name:": ["Ann"], "Town:": ["Leeds"]}
+
+
+@pytest.mark.parametrize("text", ["Name:,town\nAnn,Leeds\nBo,York\n", "tags\nred;new\nnew;big\nbig;red\n"])
+def test_a_first_line_that_may_be_the_header_is_not_passed_over(tmp_path, text):
+    with pytest.raises(wb.WorkbenchError, match="Cannot tell which line"):
+        values(saved(tmp_path, text))
+    assert len(wb.read(saved(tmp_path, text), header=1)) == text.count("\n") - 1
+
+
 def test_a_title_that_may_be_a_header_asks_for_the_delimiter(tmp_path):
     path = saved(tmp_path, "Sales, North\nname, first;town\nLee, Ann;Leeds\n")
     with pytest.raises(wb.WorkbenchError, match="by commas, or by semicolons under a title"):

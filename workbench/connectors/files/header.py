@@ -49,10 +49,24 @@ def header_position(rows: Sequence[tuple[int, Cells]], height: Callable[[Cells],
         remark = first.startswith("#") or first.endswith(":") or set_off
         unnamed_index = not cells[0].strip() and count == usual - 1 and not remark
         labelled = count <= 2 and first.endswith(":") and not all(filled(c)[0].endswith(":") for _, c in rows)
+        if labelled and not position and count >= usual and not set_off:
+            # A form's questions end in colons too.
+            if count == 2 and filled(cells)[1].endswith(":"):
+                return 0
+            if all(_names_columns(later) for _, later in rows[1:]):
+                return None
         short = count < usual and not unnamed_index and (remark or 2 * count <= usual)
         if not (labelled or short or _is_above_a_header(rows[position:], counts[position:], usual, set_off)):
             break
-    return position if position == 0 or _names_columns(cells) else None
+    is_plain = position == 0 or (_names_columns(cells) and not _recurs(cells, rows[position:]))
+    return position if is_plain else None
+
+
+def _recurs(cells: Cells, rows: Sequence[tuple[int, Cells]]) -> bool:
+    """Most of its names are values in other rows, so it may be one of them."""
+    names = filled(cells)
+    others = (texts for _, row in rows if (texts := filled(row)) != names)
+    return 2 * len(set(names) & {text for texts in others for text in texts}) > len(names)
 
 
 def _is_above_a_header(
