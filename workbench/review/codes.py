@@ -127,4 +127,9 @@ class CodeWriter:
         for row in rows:
             by_source[row[SOURCE]].append(row[ID])
         shape = self._shape
-        return sa.or_(*((shape.source == source) & shape.id.in_(ids) for source, ids in by_source.items()))
+        return sa.or_(
+            *(
+                shape.is_exactly(shape.source, [source]) & shape.is_exactly(shape.id, ids)
+                for source, ids in by_source.items()
+            )
+        )

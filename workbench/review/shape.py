@@ -61,6 +61,7 @@ class Shape:
 
     def __init__(self, engine: sa.Engine, names: Staging) -> None:
         self._engine, self.names, self.enforces_types = engine, names, engine.dialect.name != "sqlite"
+        self._collates = engine.dialect.name in ("mysql", "mariadb")
         self.types = column_types(engine, names.table)
         self.table = table_named(names.table, list(self.types))
         self.roles = [self._role(role) for role in ROLES]
@@ -106,10 +107,21 @@ class Shape:
         written = ", ".join(f"{number:d}" for number in numbers)
         return self.as_number(self.number).bool_op("in")(sa.literal_column(f"({written})"))
 
+    def exact(self, text: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+        """MySQL's usual collations take a for A and e for é, and two of them cannot be compared."""
+        return sa.cast(sa.cast(text, sa.Text), sa.LargeBinary) if self._collates else text
+
+    def is_exactly(self, column: sa.ColumnClause[Any], values: Sequence[Any]) -> sa.ColumnElement[bool]:
+        """The plain comparison stays, for an index to serve."""
+        found = column == values[0] if len(values) == 1 else column.in_(values)
+        if self._collates and self.is_text(column) and None not in values:
+            return found & self.exact(column).in_([value.encode() for value in values])
+        return found
+
     def is_among(self, column: sa.ColumnClause[Any], texts: Sequence[str]) -> sa.ColumnElement[bool]:
         """A SQLite column of no type would never find its numbers equal to their text."""
         untyped = isinstance(self.types[column.name], sa.types.NullType)
-        return (sa.cast(column, sa.Text) if untyped else column).in_(texts)
+        return sa.cast(column, sa.Text).in_(texts) if untyped else self.is_exactly(column, texts)
 
     def is_blank(self, column: sa.ColumnClause[Any]) -> sa.ColumnElement[bool]:
         return column.is_(None) | (column == "") if self.is_text(column) else column.is_(None)

@@ -33,7 +33,11 @@ def _runs(shape: Shape) -> sa.Table:
 
 def _records(shape: Shape) -> sa.Table:
     """The records that those runs had. A row that came later may have no code, just like a released one."""
-    return _beside(shape, "collected_ids", sa.Column("record", sa.Text))
+    return _beside(
+        shape,
+        "collected_ids",
+        sa.Column("record", sa.Text().with_variant(sa.LargeBinary, "mysql", "mariadb")),
+    )
 
 
 def _untyped(table: sa.Table) -> sa.TableClause:
@@ -46,7 +50,7 @@ def _record(shape: Shape) -> sa.ColumnElement[str]:
         sa.func.coalesce(sa.cast(column, sa.Text), sa.literal_column("''"))
         for column in (shape.run, shape.source, shape.id)
     )
-    return run + "|" + source + "|" + record_id
+    return shape.exact(run + "|" + source + "|" + record_id)
 
 
 def _listing(shape: Shape, condition: sa.ColumnElement[bool]) -> sa.Insert:
@@ -170,7 +174,7 @@ def _released(shape: Shape, pending: str | int) -> sa.Select[Any]:
     collected, record = _runs(shape), _record(shape)
     repeated = (
         sa.select(record.label("record"))
-        .group_by(shape.run, shape.id, shape.source)
+        .group_by(shape.run, shape.id, shape.source, record)
         .having(sa.func.count() > 1)
         .correlate(None)
         .subquery("repeated")
