@@ -9,6 +9,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 import workbench as wb
+from workbench.bundle import bundled
 from workbench.store import tables
 from workbench.store.database import FORMAT
 from workbench.store.upgrade import migrations
@@ -47,3 +48,16 @@ def test_a_damaged_store_is_named(ws):
     (ws.path / "workbench.db").write_text("not a database, " * 100)
     with pytest.raises(wb.WorkbenchError, match=r"workbench\.db: file is not a database"):
         ws.history()
+
+
+def test_the_databases_are_private_in_a_folder_that_is_not(tmp_path):
+    tmp_path.chmod(0o755)
+    ws = wb.Workspace(tmp_path)
+    ws.add_review("customers", reviewers=["ana"]).publish(
+        wb.match(bundled("sample_data") / "customers.csv", id="record_id")
+    )
+    modes = {
+        path.name: path.stat().st_mode & 0o777 for path in tmp_path.glob("*.db*") if path.suffix != ".lock"
+    }
+    assert {"workbench.db", "staging.db"} <= modes.keys()
+    assert set(modes.values()) == {0o600}

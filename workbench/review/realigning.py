@@ -140,7 +140,11 @@ class _Realignment:
         with self.tables.write() as connection:
             for key, number in pulled.items():
                 row = self.rows[key]
-                this = shape.in_run(self.run.job_run_id), shape.source == row[SOURCE], shape.id == row[ID]
+                this = (
+                    shape.in_run(self.run.job_run_id),
+                    shape.is_exactly(shape.source, [row[SOURCE]]),
+                    shape.is_exactly(shape.id, [row[ID]]),
+                )
                 as_collected = {shape.code: None, shape.number: shape.bound(shape.number, number)}
                 connection.execute(shape.table.update().where(*this).values(as_collected))
                 self._log(None, [key])

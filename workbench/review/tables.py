@@ -17,6 +17,7 @@ from workbench.review.record import Row
 from workbench.review.shape import Shape
 from workbench.review.staging import Staging
 from workbench.store.backup_mark import is_backup, lies_in, refuse_in_backup
+from workbench.store.database import create_private
 from workbench.store.datastores import (
     as_datastore,
     database_errors,
@@ -28,7 +29,7 @@ from workbench.store.datastores import (
 if TYPE_CHECKING:
     from workbench.review.ledger import Home
 
-_OWN_SQLITE = "sqlite:///staging.db"
+_OWN_FILE = "staging.db"
 _LONG_LISTS = ("sqlite", "postgresql", "mysql", "mariadb")
 
 
@@ -53,8 +54,11 @@ class StagingTables:
         stem = re.sub("[^a-z0-9_]", "_", review.lower())[:30]
         stem += "" if stem == review else f"_{zlib.crc32(review.encode()):08x}"
         self.names = Staging("", f"{stem}_match_result", f"{stem}_match_status")
-        own = home.store.is_sqlite
-        self.engine = open_engine(as_datastore(_OWN_SQLITE), home.folder) if own else home.store.engine
+        if home.store.is_sqlite:
+            create_private(home.folder / _OWN_FILE)
+            self.engine = open_engine(as_datastore(f"sqlite:///{_OWN_FILE}"), home.folder)
+        else:
+            self.engine = home.store.engine
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:

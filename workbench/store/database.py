@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,6 +29,8 @@ class Store:
         self._datastore, self._folder = datastore, folder
         self._idle: list[sqlite3.Connection] = []
         weakref.finalize(self, _close_all, self._idle)
+        if not datastore:
+            create_private(folder / OWN_FILE)
         self.is_sqlite = not datastore or self.engine.dialect.name == "sqlite"
         with self.plain_sql() as sql:
             current = stored_format(sql) == FORMAT
@@ -120,6 +122,12 @@ class Store:
         finally:
             connection.rollback()
             self._idle.append(connection)
+
+
+def create_private(database: Path) -> None:
+    """The folder may have been there before, open to all. SQLite gives its logs the file's mode."""
+    with suppress(OSError):
+        database.touch(mode=0o600, exist_ok=False)
 
 
 def plain_sql_on(connection: sa.Connection) -> PlainSql:
