@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TextIO
 
 from workbench.connectors.files.grid import Line
@@ -74,11 +74,17 @@ def _unpadded(line: str, delimiter: str) -> str:
 
     One space before a quoted field is dropped, and any after it. Quoted pieces between spaces are joined.
     """
-    if delimiter == " ":
+    is_padded = line.startswith(' "') or f'{delimiter} "' in line or _padding_after(delimiter).search(line)
+    if delimiter == " " or not is_padded:
         return line
     mark = re.escape(delimiter)
     field = rf'(?<![^{mark}]) ?"((?:[^"]++|" *")*+)("|\Z) *(?![^{mark}\r\n])'
     return re.sub(field, lambda found: '"' + _QUOTES.sub(r"\1", found[1]) + found[2], line)
+
+
+@cache
+def _padding_after(delimiter: str) -> re.Pattern[str]:
+    return re.compile(rf'" +(?![^{re.escape(delimiter)}"\r\n])')
 
 
 def lines_taken(cells: Sequence[str | None]) -> int:
