@@ -101,10 +101,7 @@ class Workspace:
         """Run a flow and record it. Raises AuditFailed if a rule fails, unless the flow turns that off."""
         from workbench.runner.running import Running
 
-        running = Running(flow, self.site, options)
-        if running.targets or any(rule.actions for rule in flow.flattened.rules) or flow.flattened.actions:
-            backup_mark.refuse_in_backup(self.path, "run a flow that has targets or actions")
-        return running.go()
+        return Running(flow, self.site, options).go()
 
     def audit(self, name: str, **options: Unpack[RunOptions]) -> Pipeline:
         """Audit your own pipeline: `with ws.audit("sales") as audit: audit.point(…)`."""

@@ -51,6 +51,15 @@ def test_a_backup_can_be_looked_at_and_changes_nothing_outside(ws, live, outside
     assert copy.run(load).id == 1
 
 
+def test_a_backup_takes_no_action_for_a_pipeline_either(ws, tmp_path):
+    copy, acted = wb.Workspace(ws.backup(tmp_path / "backup")), []
+    with refused("is a backup.*workbench restore"), copy.audit("own") as audit:
+        audit.point("A", SALES)
+        audit.rule("$Count_A = 0")
+        audit.on_failure(wb.Script(lambda run: acted.append(run)))
+    assert acted == []
+
+
 def test_a_backup_does_not_open_the_originals_store(ws, tmp_path):
     ws.configure(store=f"sqlite:///{tmp_path / 'shared.db'}")
     copy = wb.Workspace(ws.backup(tmp_path / "backup"))

@@ -189,6 +189,12 @@ class Flow(Displayed):
         """The same plan, with the objects, points and rules of embedded flows written out."""
         return embedding.flatten(self)
 
+    @property
+    def every_action(self) -> list[Action]:
+        """Its own, its rules' and those of embedded flows."""
+        flat = self.flattened
+        return [*flat.actions, *(action for rule in flat.rules for action in rule.actions)]
+
     @cached_property
     def plain_objects(self) -> Mapping[str, PlainObject]:
         return {each.name: each for each in self.flattened.objects if not isinstance(each, EmbeddedFlow)}

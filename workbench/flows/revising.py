@@ -64,11 +64,9 @@ def free_name(flow: Flow, wish: str) -> str:
 def variables(flow: Flow) -> list[str]:
     flat = flow.flattened
     names = [name for each in flat.objects if isinstance(each, SqlStep) for name in each.select.variables]
-    actions = list(flat.actions)
     for rule in flat.rules:
         names += rule.expression.variables
-        actions += rule.actions
-    for action in actions:
+    for action in flow.every_action:
         if isinstance(action, Email):
             names += [to for to in action.to if "@" not in to]
     return list({name.casefold(): name for name in names}.values())

@@ -30,6 +30,7 @@ from workbench.runner.retries import Retries
 from workbench.runner.rule_sql import RuleSql
 from workbench.runner.site import RunOptions, Site, check_options
 from workbench.runner.variables import Variables
+from workbench.store.backup_mark import refuse_in_backup
 
 log = logging.getLogger("workbench")
 
@@ -63,6 +64,8 @@ class Running:
         self._retries = Retries(self.run, site, options.get("append_again", False))
 
     def go(self) -> Run:
+        if self.targets or self.flow.every_action:
+            refuse_in_backup(self.site.folder, "run a flow that has targets or actions")
         appends = any(target.appends for target in self.targets.values())
         with Progress(self.options.get("progress", True)) as progress, ExitStack() as held:
             progress.say(f"Waiting for another run of {self.flow.name}")
