@@ -126,10 +126,4 @@ class CodeWriter:
         by_source = defaultdict(list)
         for row in rows:
             by_source[row[SOURCE]].append(row[ID])
-        shape = self._shape
-        return sa.or_(
-            *(
-                shape.is_exactly(shape.source, [source]) & shape.is_exactly(shape.id, ids)
-                for source, ids in by_source.items()
-            )
-        )
+        return sa.or_(*(self._shape.is_record(source, ids) for source, ids in by_source.items()))

@@ -92,7 +92,7 @@ def keep_run(work: Work, reader: RunReader, setup: Setup, last_number: int) -> i
     with ThreadPoolExecutor(1) as helper:
         roster = helper.submit(rosters.pack, reader.session, _ROSTER)
         _keep_groups(work, reader.session, run_id)
-        rosters.keep(work, f"run {run_id}", roster.result())
+        rosters.keep(work, rosters.name_of_run(run_id), roster.result())
     if not work.ledger.home.store.is_sqlite:
         work.execute(sa.text(f"analyze {groups.name} (run_id, state, team, assignee, unwritten_since)"))
     return run_id

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 import sqlalchemy as sa
 
 from workbench.errors import counted
@@ -14,7 +13,19 @@ from workbench.review import administration, rosters
 from workbench.review.batching import among, batches
 from workbench.review.decision import Decision, read_decision
 from workbench.review.ledger import Ledger, Run, Work
-from workbench.review.record import CODE, ID, NUMBER, SOURCE, Key, Row, as_number, comparable, key_of, label
+from workbench.review.record import (
+    CODE,
+    ID,
+    NUMBER,
+    SOURCE,
+    Key,
+    Row,
+    as_number,
+    comparable,
+    key_of,
+    label,
+    stored_keys,
+)
 from workbench.review.setup import Setup
 from workbench.review.tables import StagingTables, fetch
 from workbench.review.view import close_to_view, runs_in_view
@@ -35,7 +46,7 @@ def realign(ledger: Ledger) -> list[str]:
             runs = work.runs
         tables.forget_shape()
         in_view = runs_in_view(tables)
-        told = list(_withhold_unknown_runs(tables, setup, runs))
+        told = list(_withhold_unknown_runs(tables, setup, runs, in_view))
         for run in runs:
             rows = _read(tables, run)
             if not rows:
@@ -57,14 +68,16 @@ def _read(tables: StagingTables, run: Run) -> dict[Key, Row]:
         return {key_of(row): row for rows in fetch(connection, query) for row in rows}
 
 
-def _withhold_unknown_runs(tables: StagingTables, setup: Setup, known: list[Run]) -> Iterator[str]:
+def _withhold_unknown_runs(
+    tables: StagingTables, setup: Setup, known: list[Run], in_view: Mapping[str, int | str]
+) -> Iterator[str]:
     """Their final codes stay, since nothing else is left of those decisions."""
     shape, names = tables.shape, tables.names
     taken = {str(run.job_run_id) for run in known}
     with tables.read() as connection:
         coded = sa.select(shape.run).distinct().where(shape.run.is_not(None), ~shape.is_blank(shape.code))
         found = {str(name): name for name in map(shape.run_name, connection.execute(coded).scalars())}
-    found |= runs_in_view(tables)
+    found |= in_view
     for name in (found[text] for text in sorted(found.keys() - taken)):
         if setup.pending is not None:
             close_to_view(tables, name, setup.pending)
@@ -85,7 +98,7 @@ class _Realignment:
         owed, disputed, members = [], [], set[Key]()
         columns = groups.c["id", "state", "decision", "records"]
         for group in self.work.execute(sa.select(*columns).where(groups.c.run_id == self.run.id)).all():
-            keys = [key_of(row) for row in msgspec.json.decode(group.records)]
+            keys = stored_keys(group.records)
             members.update(keys)
             if self._is_out_of_line(group, present := [key for key in keys if key in self.rows]):
                 owed.append(group.id)
@@ -140,11 +153,7 @@ class _Realignment:
         with self.tables.write() as connection:
             for key, number in pulled.items():
                 row = self.rows[key]
-                this = (
-                    shape.in_run(self.run.job_run_id),
-                    shape.is_exactly(shape.source, [row[SOURCE]]),
-                    shape.is_exactly(shape.id, [row[ID]]),
-                )
+                this = shape.in_run(self.run.job_run_id), shape.is_record(row[SOURCE], [row[ID]])
                 as_collected = {shape.code: None, shape.number: shape.bound(shape.number, number)}
                 connection.execute(shape.table.update().where(*this).values(as_collected))
                 self._log(None, [key])

@@ -74,6 +74,11 @@ def key_of(row: Row) -> Key:
     return comparable(row[SOURCE]), comparable(row[ID])
 
 
+def stored_keys(stored: str) -> list[Key]:
+    """Those of a stored group's records."""
+    return [key_of(row) for row in msgspec.json.decode(stored)]
+
+
 def as_score(value: object) -> float | None:
     try:
         return value if isinstance(value, float) else float(text(value))

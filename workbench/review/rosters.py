@@ -31,12 +31,16 @@ def kept(work: Work, name: str) -> bytes | None:
     return work.execute(sa.select(rosters.c.content).filter_by(review_id=work.ledger.id, name=name)).scalar()
 
 
+def name_of_run(run_id: int) -> str:
+    return f"run {run_id}"
+
+
 def of_run(work: Work, run: Run) -> ParquetFile:
     """Each record of the job run, as it was collected."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
-    return ParquetFile(pa.BufferReader(kept(work, f"run {run.id}")))
+    return ParquetFile(pa.BufferReader(kept(work, name_of_run(run.id))))
 
 
 def unpack(work: Work, session: Session, name: str, table: str, columns: str) -> None:

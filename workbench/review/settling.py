@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import msgspec
 import sqlalchemy as sa
 
 from workbench.engine.session import Session
@@ -14,7 +13,7 @@ from workbench.review import rosters
 from workbench.review.decision import read_decision
 from workbench.review.entities import EntityBook
 from workbench.review.ledger import Ledger, Run, Work
-from workbench.review.record import Row, key_of
+from workbench.review.record import Row, stored_keys
 from workbench.review.spooling import spool
 from workbench.store.tables.review import groups, job_runs
 
@@ -53,7 +52,7 @@ class Settler:
 
     def _find_final(self, work: Work, run: Run, marked: bool) -> None:
         """Makes `final`: the run's released records, each with its outcome and the cluster that it is in."""
-        rosters.unpack(work, self.session, f"run {run.id}", "roster", _ROSTER)
+        rosters.unpack(work, self.session, rosters.name_of_run(run.id), "roster", _ROSTER)
         # A reopened group may hold a record that the roster knows as alone.
         is_done = groups.c.state == "done"
         content = sa.case((is_done, groups.c.decision), else_=groups.c.records)
@@ -76,7 +75,7 @@ class Settler:
 def _outcomes(group: sa.Row[*tuple[Any, ...]]) -> Iterable[Row]:
     """Each record's source and id and, once its code is written, its outcome and cluster."""
     if group.state != "done":
-        return map(key_of, msgspec.json.decode(group.content))
+        return stored_keys(group.content)
     decision, stem = read_decision(group.content), f"d{group.id}.{group.version}"
     if group.unwritten_since:
         return decision.keys

@@ -111,17 +111,21 @@ class Shape:
         """MySQL's usual collations take a for A and e for é, and two of them cannot be compared."""
         return sa.cast(sa.cast(text, sa.Text), sa.LargeBinary) if self._collates else text
 
-    def is_exactly(self, column: sa.ColumnClause[Any], values: Sequence[Any]) -> sa.ColumnElement[bool]:
+    def _is_exactly(self, column: sa.ColumnClause[Any], values: Sequence[Any]) -> sa.ColumnElement[bool]:
         """The plain comparison stays, for an index to serve."""
         found = column == values[0] if len(values) == 1 else column.in_(values)
         if self._collates and self.is_text(column) and None not in values:
             return found & self.exact(column).in_([value.encode() for value in values])
         return found
 
+    def is_record(self, source: object, ids: Sequence[Any]) -> sa.ColumnElement[bool]:
+        """Any of these ids of that source, as the table holds them."""
+        return self._is_exactly(self.source, [source]) & self._is_exactly(self.id, ids)
+
     def is_among(self, column: sa.ColumnClause[Any], texts: Sequence[str]) -> sa.ColumnElement[bool]:
         """A SQLite column of no type would never find its numbers equal to their text."""
         untyped = isinstance(self.types[column.name], sa.types.NullType)
-        return sa.cast(column, sa.Text).in_(texts) if untyped else self.is_exactly(column, texts)
+        return sa.cast(column, sa.Text).in_(texts) if untyped else self._is_exactly(column, texts)
 
     def is_blank(self, column: sa.ColumnClause[Any]) -> sa.ColumnElement[bool]:
         return column.is_(None) | (column == "") if self.is_text(column) else column.is_(None)

@@ -16,6 +16,7 @@ from workbench.review.batching import batches
 from workbench.review.record import Row
 from workbench.review.shape import Shape
 from workbench.review.staging import Staging
+from workbench.settings import SQLITE_BUSY_SECONDS
 from workbench.store.backup_mark import is_backup, lies_in, refuse_in_backup
 from workbench.store.database import create_private
 from workbench.store.datastores import (
@@ -39,7 +40,9 @@ def connect(home: Home, datastore: str, password_env: str | None = None) -> sa.E
     if engine.dialect.name == "sqlite":
         # A file that was moved or replaced must be noticed, and not made anew.
         engine = sa.create_engine(
-            engine.url, poolclass=sa.NullPool, connect_args={"timeout": found.timeout_seconds or 30}
+            engine.url,
+            poolclass=sa.NullPool,
+            connect_args={"timeout": found.timeout_seconds or SQLITE_BUSY_SECONDS},
         )
         sa.event.listen(engine, "do_connect", lambda *_: require_file(engine.url))
     return engine

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-import msgspec
 import sqlalchemy as sa
 
 from workbench.review import rosters
 from workbench.review.ledger import Ledger, Run, Work
-from workbench.review.record import Key, key_of
+from workbench.review.record import Key, key_of, stored_keys
 from workbench.review.shape import Shape, released_name, table_named
 from workbench.review.tables import StagingTables
 from workbench.store.tables.review import groups, job_runs
@@ -87,7 +86,7 @@ def _collected_keys(work: Work, run: Run) -> set[Key]:
     """With those that a reopened group has taken in."""
     roster = rosters.of_run(work, run).read(["source", "id"]).to_pydict()
     reopened = work.execute(sa.select(groups.c.records).filter_by(run_id=run.id, reopened=1)).scalars()
-    joined = (key_of(row) for records in reopened for row in msgspec.json.decode(records))
+    joined = (key for records in reopened for key in stored_keys(records))
     return {*zip(roster["source"], roster["id"], strict=True), *joined}
 
 

@@ -13,7 +13,7 @@ ONE_COLUMN = "\x1f"
 
 
 class _Score(NamedTuple):
-    """How well a delimiter suits a file. Earlier fields count for more."""
+    """How well a delimiter suits a file."""
 
     certainty: int
     """2: it parts a header. 1: it parts the rows, under no clear or whole header. 0: neither."""
@@ -27,6 +27,10 @@ class _Score(NamedTuple):
     """Its header has a space after each delimiter."""
 
     @property
+    def rank(self) -> tuple[int, float, bool, int]:
+        return self.certainty, self.share_of_rows_that_fit, self.is_no_comma, self.width
+
+    @property
     def is_table_from_the_top(self) -> bool:
         fits = self.first_row_fits and self.share_of_rows_that_fit > 0.5
         return self.certainty == 2 and fits and not self.titles
@@ -35,7 +39,7 @@ class _Score(NamedTuple):
 def likeliest_delimiter(top: Sequence[str], name: str, header: int | None) -> str:
     present = [delimiter for delimiter in DELIMITERS if any(delimiter in line for line in top)]
     scores = {delimiter: _score(top, delimiter, header) for delimiter in present}
-    ranked = sorted(present, key=lambda delimiter: scores[delimiter][:4], reverse=True)
+    ranked = sorted(present, key=lambda delimiter: scores[delimiter].rank, reverse=True)
     if not ranked or not scores[best := ranked[0]].certainty:
         return ONE_COLUMN
     # In "id,tags" over "1,a;b", semicolons would make a title of the header.
