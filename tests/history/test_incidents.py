@@ -177,3 +177,34 @@ def test_the_commands(ws, night):
     assert command("resolve", "1", "Done")["state"] == "resolved"
     assert len(command("show", "1")["trail"]) == 6
     assert (command("list"), len(command("list", "--all"))) == ([], 1)
+
+
+@pytest.mark.parametrize("as_check", [False, True])
+def test_an_acknowledged_incident_alerts_when_another_group_fails(any_ws, as_check):
+    def state_after(*bad):
+        rows = ", ".join(f"('{shop}', {-1 if shop in bad else 1})" for shop in ("Aden", "Bonn", "Cork"))
+        flow = wb.Flow("f").sql("A", f"from (values {rows}) t(shop, n)").audit("A", wb.Sum("n"), by="shop")
+        flow = flow.check("A", checks.Between("n", 0)) if as_check else flow.rule("$Sum_A > 0")
+        any_ws.run(flow.on_failure(raise_exception=False), explain=False)
+        return any_ws.incident(1).state
+
+    state_after("Aden", "Bonn")
+    seen = any_ws.incident(1).acknowledge("ana")
+    assert [state_after("Aden", "Bonn"), state_after("Aden")] == ["acknowledged"] * 2
+    assert state_after("Cork") == "open"
+    with pytest.raises(wb.WorkbenchError, match="since you looked"):
+        seen.acknowledge("ana")
+    assert "Cork" not in str(any_ws.incident(1).acknowledge("ana").plain())
+
+
+@pytest.mark.parametrize("bad", [2, None])
+def test_an_acknowledged_incident_alerts_for_a_relapse(any_ws, night, bad):
+    def state_after(day, rows):
+        night(any_ws, rows, variables={"day": f"2026-03-0{day}"})
+        return any_ws.incident(1).state
+
+    state_after(1, bad)
+    any_ws.incident(1).acknowledge("ana")
+    assert [state_after(2, bad), state_after(3, 3), state_after(1, bad)] == ["acknowledged"] * 3
+    state_after(4, 3)
+    assert state_after(5, bad) == "open"

@@ -209,3 +209,32 @@ def test_a_notice_names_the_day_of_the_load(hook):
     with pytest.raises(wb.AuditFailed):
         hook.ws.run(GOOD.rule("$Count_A = 2"), variables={"day": "2026-03-28"})
     assert hook.posts[0]["title"] == "Failed: nightly for 2026-03-28, run 1"
+
+
+def test_the_watch_gives_up_only_an_address_that_does_not_exist(ws):
+    replies = {"gone@example.org": "550 5.1.1 No such user", "far@example.org": "550 5.7.1 Unable to relay"}
+    asked = []
+
+    async def recipient(server, session, envelope, address, options):
+        asked.append(address)
+        if address not in replies:
+            envelope.rcpt_tos.append(address)
+        return replies.get(address, "250 OK")
+
+    handler = SimpleNamespace(handle_RCPT=recipient)
+    server = Controller(handler, hostname="127.0.0.1", port=free_port(), ready_timeout=30)
+    server.start()
+    ws.configure(
+        smtp={"host": "127.0.0.1", "port": server.port, "sender": "w@example.org", "security": "none"}
+    )
+    try:
+        run = failed(ws, wb.Flow("f").rule("1 = 2").on_failure(wb.Email(*replies)))
+        assert all(f"{address} ({reply})" in run.actions[0].detail for address, reply in replies.items())
+        assert len(ws.watch().unsent) == 1
+        del replies["far@example.org"]
+        assert (len(ws.watch().sent), ws.watch().unsent) == (1, [])
+    finally:
+        server.stop()
+    assert asked.count("gone@example.org") == 2
+    assert [each.action for each in ws.incident(1).trail] == ["opened", "address given up"]
+    assert [each.result for each in ws.history.run(run.id).actions] == ["failed", "done"]

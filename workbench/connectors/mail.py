@@ -1,5 +1,6 @@
 """Sending mail through the workspace's SMTP server."""
 
+import re
 import smtplib
 import ssl
 import time
@@ -8,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
+from typing import NamedTuple
 
 from workbench.errors import WorkbenchError
 from workbench.settings import Smtp
@@ -16,19 +18,38 @@ from workbench.store.datastores import secret
 _PAUSES = (0.5, 2, None)
 """Seconds to wait after each try at which the server says to try again."""
 _AUTHENTICATED, _GO_ON = 235, 334
+_NO_MAILBOX = (550, 551, 553)
+_POLICY = re.compile(r"\b5\.7\.\d|relay(?:ing| access| not)|to relay|sender", re.IGNORECASE)
+"""Servers give the same codes when it is the sender whom they refuse, which an administrator can mend."""
 
-Reply = tuple[int, bytes | str]
+
+class Reply(NamedTuple):
+    code: int
+    words: str
+    to_address: bool = False
+    """It answers one address, and not the login or the message."""
+
+    @classmethod
+    def of(cls, code: int, words: bytes | str, to_address: bool = False) -> "Reply":
+        return cls(code, words.decode(errors="replace") if isinstance(words, bytes) else words, to_address)
+
+    @property
+    def is_final(self) -> bool:
+        return self.to_address and self.code in _NO_MAILBOX and not _POLICY.search(self.words)
 
 
 class Refused(WorkbenchError):
     """The server did not take the mail for these addresses, and took it for any others."""
 
     def __init__(self, host: str, replies: Mapping[str, Reply], others: bool) -> None:
-        code, words = next(iter(replies.values()))
-        said = words.decode(errors="replace") if isinstance(words, bytes) else words
+        by_reply: dict[Reply, list[str]] = {}
+        for address, reply in replies.items():
+            by_reply.setdefault(reply, []).append(address)
+        said = " and ".join(f"to {', '.join(to)} ({each.code} {each.words})" for each, to in by_reply.items())
         rest = " The others were sent it." if others else ""
-        super().__init__(f"{host} refused the mail to {', '.join(replies)} ({code} {said}).{rest}")
+        super().__init__(f"{host} refused the mail {said}.{rest}")
         self.addresses = tuple(replies)
+        self.worth_retrying = tuple(address for address, reply in replies.items() if not reply.is_final)
 
 
 def send_mail(
@@ -71,9 +92,9 @@ def _deliver(smtp: Smtp, message: EmailMessage, to: Sequence[str], timeout: floa
         except OSError as error:
             if not refused:
                 raise
-            replies = dict.fromkeys(waiting, (0, str(error)))
+            replies = dict.fromkeys(waiting, Reply(0, str(error)))
         refused = {address: reply for address, reply in refused.items() if address not in waiting} | replies
-        waiting = [address for address, (code, _) in replies.items() if code // 100 == 4]
+        waiting = [address for address, reply in replies.items() if reply.code // 100 == 4]
         if not (waiting and pause):
             break
         time.sleep(pause)
@@ -92,17 +113,17 @@ def _try_once(smtp: Smtp, message: EmailMessage, to: Sequence[str], timeout: flo
                 server.starttls(context=trust)
             if smtp.user:
                 _log_in(server, smtp.user, secret(smtp.password_env or "WORKBENCH_SMTP_PASSWORD"))
-            refused: dict[str, Reply] = {**server.send_message(message, to_addrs=to)}
+            refused = server.send_message(message, to_addrs=to)
             # The mail is sent, however the server takes its leave.
             with suppress(OSError):
                 server.quit()
-            return refused
+            return {address: Reply.of(*reply, to_address=True) for address, reply in refused.items()}
     except smtplib.SMTPRecipientsRefused as error:
         # On a 421, smtplib gives up at that address and has sent to nobody.
         last = list(error.recipients.values())[-1]
-        return {address: error.recipients.get(address, last) for address in to}
+        return {address: Reply.of(*error.recipients.get(address, last), to_address=True) for address in to}
     except smtplib.SMTPResponseException as error:
-        return dict.fromkeys(to, (error.smtp_code, error.smtp_error))
+        return dict.fromkeys(to, Reply.of(error.smtp_code, error.smtp_error))
 
 
 def _log_in(server: smtplib.SMTP, user: str, password: str) -> None:

@@ -57,9 +57,11 @@ class Action(ABC):
 
 
 class PartlySent(WorkbenchError):
-    def __init__(self, message: str, rest: Action) -> None:
+    """`worth_retrying` is the `rest` without those who were refused for good."""
+
+    def __init__(self, message: str, rest: Action, worth_retrying: Action | None) -> None:
         super().__init__(message)
-        self.rest = rest
+        self.rest, self.worth_retrying = rest, worth_retrying
 
 
 def within(seconds: float, work: Callable[[], object]) -> None:

@@ -53,4 +53,5 @@ class Email(Action):
         try:
             within(seconds, lambda: send_mail(smtp, self.to, subject, text, html, seconds, images))
         except Refused as error:
-            raise PartlySent(str(error), Email(error.addresses)) from None
+            again = Email(error.worth_retrying) if error.worth_retrying else None
+            raise PartlySent(str(error), Email(error.addresses), again) from None

@@ -144,12 +144,10 @@ class Incident:
             [now] = _read(sql, self._records, f"id = :id {sql.for_update}", id=self.id)
             if now.state == "resolved" and not also_resolved:
                 raise WorkbenchError(f"Incident {self.id} is resolved already.")
-            if covers_all and not now._subjects() <= self._subjects():
+            unseen = (entry.action for entry in now.trail if (entry.run or 0) > (self.last_run or 0))
+            if covers_all and tracker.ANEW in unseen:
                 raise WorkbenchError(f"More has failed in incident {self.id} since you looked. Look again.")
             yield sql, now, by or getuser()
-
-    def _subjects(self) -> set[str]:
-        return {subject for failure in self.failures for subject in failure.subjects}
 
     def _set(self, sql: PlainSql, state: str, owner: str | None) -> None:
         change = "update incidents set state = :state, owner = :owner where id = :id"

@@ -8,13 +8,15 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from workbench.audit.verdicts import Verdict
 from workbench.history.incidents import outbox
 from workbench.history.run import ActionReport, Alert, Run
 from workbench.store.plain_sql import PlainSql, storable, stored_time
-from workbench.store.run_days import as_day
+from workbench.store.run_days import as_day, other_variables
 
 Kind = Literal["failed", "broken", "overdue"]
 UNRESOLVED = "state <> 'resolved'"
+ANEW = "failed anew"
 _MOST_NAMED, _MOST_LOADS_NAMED = 3, 10
 
 
@@ -74,10 +76,43 @@ def track(sql: PlainSql, run: Run) -> Run:
     failure = Failure(tuple(subjects), run.lasting_variables, run.started_at)
     if kind == "failed":
         failure = failure.retitled(_first_forms(run))
-    number, alerted = report(sql, run.flow, kind, failure, summary, run.alerts, run.id)
+    began = _began_to_fail(sql, run)
+    number, alerted = report(sql, run.flow, kind, failure, summary, run.alerts, run.id, began)
     why = f"Incident {number} is acknowledged, and nothing new failed."
     held = () if alerted else (ActionReport(alert.title, "held back", why) for alert in run.alerts)
     return replace(run, incident=number, actions=(*run.actions, *held))
+
+
+def _began_to_fail(sql: PlainSql, run: Run) -> bool:
+    """Whether it broke, or failed a rule or a group, where the most alike of the earlier runs did not.
+
+    The names of groups are row values, so they are read from that run, and never copied to the incident.
+    """
+    judged = "" if run.status == "Error" else "and rules > 0 and status <> 'Error'"
+    query = f"""
+        select document from run_documents where run_id = (
+            select id from runs where flow = :flow and id < :id and status <> 'Running' {judged}
+            order by case when other_variables = :others and coalesce(day, '') = :day then 0
+                when other_variables = :others then 1 else 2 end, id desc limit 1)
+    """
+    found = sql.rows(query, flow=run.flow, id=run.id, day=run.day, others=other_variables(run.variables))
+    if not found:
+        return True
+    earlier = msgspec.json.decode(found[0][0], type=Run)
+    if run.status == "Error":
+        return earlier.status != "Error"
+    old_forms, forms = _first_forms(earlier), _first_forms(run)
+
+    def failed_before(now: Verdict) -> bool:
+        groups = {each.group for each in now.failed_groups}
+        return any(
+            (old.title == now.title or old_forms[old.title] == forms[now.title])
+            and now.groups_failed <= old.groups_failed
+            and groups <= {each.group for each in old.failed_groups}
+            for old in earlier.failures
+        )
+
+    return not all(map(failed_before, run.failures))
 
 
 def report(
@@ -88,6 +123,7 @@ def report(
     summary: str,
     alerts: Sequence[Alert],
     run_id: int | None = None,
+    began: bool = False,
 ) -> tuple[int, bool]:
     """Opens or joins the flow's incident of that kind. Gives its number, and whether it alerts."""
     values = {"flow": flow, "kind": kind, "run": run_id, "now": stored_time(datetime.now(UTC))}
@@ -99,7 +135,7 @@ def report(
         )
     [(number, _, state, earlier)] = found
     known = {subject for each in earlier for subject in each.subjects}
-    if new := [subject for subject in failure.subjects if subject not in known]:
+    if new := began or not known.issuperset(failure.subjects):
         state = "open"
     for same in [each for each in earlier if _load(each.variables) == _load(failure.variables)]:
         earlier.remove(same)
@@ -115,7 +151,7 @@ def report(
         summary=storable(summary),
         failures=_json([*earlier, failure]),
     )
-    again = "opened" if not known else "failed anew" if new else "happened again"
+    again = "opened" if not known else ANEW if new else "happened again"
     log(sql, number, again, summary, run_id=run_id)
     if state == "open":
         outbox.add(sql, number, run_id, alerts)

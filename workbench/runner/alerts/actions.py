@@ -60,7 +60,10 @@ def take_actions(flow: Flow, run: Run, site: Site) -> Iterator[ActionReport]:
 
 
 def send_pending(site: Site, run_id: int | None = None) -> Iterator[tuple[outbox.Pending, ActionReport]]:
-    """Of one run, or all. A destination that does not answer is waited for only once."""
+    """Of one run, or all. A destination that does not answer is waited for only once.
+
+    Only the watch gives up an address that does not exist, so that its exit code tells someone of it.
+    """
     store, silent = site.records.store, set()
     with store.plain_sql() as sql:
         pending = outbox.pending(sql, run_id)
@@ -71,29 +74,39 @@ def send_pending(site: Site, run_id: int | None = None) -> Iterator[tuple[outbox
             alert = outbox.claim(sql, waiting, site.settings.action_timeout_seconds + _SECONDS_TO_COMPOSE)
         if alert is None:
             continue
-        report, rest = _attempt(alert.title, from_entry(alert.entry), event_of(site, waiting))
+        report, partly = _attempt(alert.title, from_entry(alert.entry), event_of(site, waiting))
         if report.result == "timed out":
             silent.add(alert.title)
         with _recording(report.action):
-            _settle(site, waiting, report, rest)
+            _settle(site, waiting._replace(alert=alert), report, partly, is_watch=run_id is None)
         yield waiting, report
 
 
-def _settle(site: Site, waiting: outbox.Pending, report: ActionReport, rest: Action) -> None:
+def _settle(
+    site: Site, waiting: outbox.Pending, report: ActionReport, partly: PartlySent | None, is_watch: bool
+) -> None:
+    rest: Alert | None = _kept(partly.rest, report.action) if partly else waiting.alert
+    given_up = ""
+    if report.result == "done":
+        rest = None
+    elif datetime.now(UTC) - waiting.made_at > _TRIED_FOR:
+        rest, given_up = None, "alert given up"
+    elif is_watch and partly and (again := partly.worth_retrying) != partly.rest:
+        # Under its own title, its success cannot replace the report of those who never got it.
+        rest, given_up = again and _kept(again, str(again)), "address given up"
     with site.records.store.plain_sql(write=True) as sql:
-        if report.result == "done":
-            outbox.remove(sql, waiting)
-        elif datetime.now(UTC) - waiting.made_at > _TRIED_FOR:
-            outbox.remove(sql, waiting)
-            tracker.log(sql, waiting.incident, "alert given up", f"{report.action}. {report.detail}")
+        if rest:
+            outbox.put_back(sql, waiting, rest, report.detail)
         else:
-            outbox.put_back(sql, waiting, _kept(rest, report.action), report.detail)
+            outbox.remove(sql, waiting)
+        if given_up:
+            tracker.log(sql, waiting.incident, given_up, f"{report.action}. {report.detail}")
     if waiting.run_id:
         site.records.add_action(waiting.run_id, report, replacing=True)
 
 
-def _attempt(title: str, action: Action, event: Event) -> tuple[ActionReport, Action]:
-    """Also gives what is left to do if it failed."""
+def _attempt(title: str, action: Action, event: Event) -> tuple[ActionReport, PartlySent | None]:
+    partly = None
     try:
         action.take(event)
     except TimeoutError:
@@ -103,11 +116,11 @@ def _attempt(title: str, action: Action, event: Event) -> tuple[ActionReport, Ac
     except Exception as error:
         named = "" if isinstance(error, WorkbenchError) else f"{type(error).__name__}: "
         report = ActionReport(title, "failed", f"{named}{error}")
-        action = error.rest if isinstance(error, PartlySent) else action
+        partly = error if isinstance(error, PartlySent) else None
     else:
-        return ActionReport(title, "done"), action
+        return ActionReport(title, "done"), None
     log.warning("%s %s. %s", report.action, report.result, report.detail)
-    return report, action
+    return report, partly
 
 
 def _kept(action: Action, title: str) -> Alert:
