@@ -313,3 +313,10 @@ def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, delimiter,
     csv.writer(text, delimiter=delimiter).writerows([("first", "amount", "last"), *rows])
     read = values(saved(tmp_path_factory.mktemp("csv"), text.getvalue()), totals=False)
     assert list(zip(*read.values(), strict=True)) == [(a or None, amount, b or None) for a, amount, b in rows]
+
+
+def test_a_large_copy_with_commas_in_quotes_is_read_whatever_its_longest_line(ws, tmp_path):
+    rows = '1,abc,"hello, you"\n' * 1_000_000
+    for extra in ("x", "xx"):
+        path = saved(tmp_path, f"id,code,note\n,,\n1,a,{extra * 3}{'y' * 1_100_000}\n{rows}")
+        assert audited(ws, path).labels["$Count_SRC"] == 1_000_001

@@ -142,6 +142,12 @@ def test_parquet_fetches_only_the_columns_used(ws, bucket, endpoint):
     assert counter(endpoint, "sent") - before < len(content) / 5
 
 
+@pytest.mark.parametrize("moment", [pd.Timestamp(1001), pd.Timestamp("9999-12-31 10:00:00.000001")])
+def test_int96_times_are_whole(bucket, moment):
+    content = pd.DataFrame({"at": [moment, None]}).to_parquet(use_deprecated_int96_timestamps=True)
+    assert values(bucket.put("a.parquet", content)) == {"at": [moment, None]}
+
+
 def test_a_missing_or_denied_key_is_named(ws, bucket):
     bucket.put("in/open.csv", b"id\n1\n")
     with pytest.raises(wb.WorkbenchError, match="There is no file s3://"):

@@ -166,3 +166,34 @@ def test_a_parquet_duration_keeps_its_unit(tmp_path, ws):
     assert wb.diff(seconds, pd.DataFrame({"took": [timedelta(seconds=5)]})).equal
     with pytest.raises(wb.WorkbenchError, match="column took holds durations"):
         loaded(ws, tmp_path / "ms.parquet", wb.File(seconds, mode="append"))
+
+
+def test_a_parquet_file_with_the_old_lz4_codec(tmp_path):
+    pq.write_table(pa.table({"id": [1, 2]}), path := tmp_path / "a.parquet", compression="lz4")
+    # pyarrow writes only LZ4_RAW, whose pages it also reads under the old codec's number.
+    path.write_bytes(path.read_bytes().replace(b"\x15\x0e\x16", b"\x15\x0a\x16"))
+    assert duckdb.sql(f"select compression from parquet_metadata('{path}')").fetchall() == [("LZ4",)]
+    assert values(path) == {"id": [1, 2]}
+
+
+def int96(path, **columns):
+    pq.write_table(pa.table(columns), path, use_deprecated_int96_timestamps=True)
+    return path
+
+
+def test_int96_times_keep_their_nanoseconds_and_their_far_years(tmp_path):
+    far = [datetime(9999, 12, 31), None]
+    for last in (2000, 2002):
+        int96(tmp_path / f"{last}.parquet", fine=pa.array([None, last], pa.timestamp("ns")), far=far)
+    read = values(tmp_path / "*.parquet")
+    assert read == {"fine": [None, pd.Timestamp(2000), None, pd.Timestamp(2002)], "far": far * 2}
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_int96_times_that_differ_by_a_nanosecond_differ(ws, tmp_path, is_listed):
+    def checksum(moment):
+        at = pa.array([[moment]], pa.list_(pa.timestamp("ns")))
+        path = int96(tmp_path / "a.parquet", at=at if is_listed else at.flatten())
+        return audited(ws, path, wb.Checksum("at")).labels["$Checksum_SRC"]
+
+    assert len(set(map(checksum, (1000, 1001, 1002)))) == 3

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from workbench.connectors.files.decoding import encoding_of, open_text, text_blocks
-from workbench.connectors.files.layout.grid import SAMPLE_ROWS, Grid, Record, Run
+from workbench.connectors.files.layout.grid import Grid, Record, Run, sample_size
 from workbench.connectors.files.layout.header import distinct_names
 from workbench.connectors.files.options import FileOptions
 from workbench.errors import WorkbenchError
@@ -53,7 +53,8 @@ class JsonGrid(Grid):
         )
         self.quoted = {n for n, key in enumerate(self._keys) if key in strings}
         self.pointed = set(range(len(self._keys))) - self.quoted
-        self.sample = list(islice(self.records(), SAMPLE_ROWS))
+        self.sample_size = sample_size(len(self._keys))
+        self.sample = list(islice(self.records(), self.sample_size))
 
     def _blocks(self, decode: bool = True) -> Iterator[tuple[int, str, list[Any] | None]]:
         """Each block's first line, its text, and its rows if every line is an object with known keys."""

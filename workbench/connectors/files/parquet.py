@@ -1,5 +1,7 @@
 """Reads Parquet files as one table: by DuckDB, or by pyarrow where DuckDB would round or refuse them."""
 
+import os
+import re
 import struct
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,19 +16,19 @@ from workbench.engine.session import QueryError, Session
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 
+_ODD_COLUMN = re.compile(rb"\x15\x0a\x16|\x15\x0e\x19.{1,9}\x12", re.DOTALL)
+"""How a footer spells the codec LZ4, or BYTE_STREAM_SPLIT among a fixed-length column's encodings."""
+
 
 def parquet_relation(
     session: Session, paths: Sequence[Path], partitions: Sequence[Mapping[str, str | None]] = ()
 ) -> str:
     """The files are joined by their columns' names, in types wide enough for every file."""
+    session.execute("set parquet_metadata_cache = true")
     own = {path.name if len(paths) == 1 else str(path): _columns(session, path) for path in paths}
     folders = partition_values(partitions, [column.name for column in next(iter(own.values()))])
-    listed = f"[{', '.join(map(exactly, paths))}]"
-    every = [column for columns in own.values() for column in columns]
-    if _needs_pyarrow(session, listed, every) or (
-        any(column.type == "BIGINT" for column in every)
-        and any(duration_columns(session, path) for path in paths)
-    ):
+    types = " ".join({column.type for columns in own.values() for column in columns})
+    if _needs_pyarrow(session, paths, types):
         tables = [_by_pyarrow(session, path) for path in paths]
         own = dict(zip(own, map(session.columns, tables), strict=True))
         selects = (
@@ -34,13 +36,16 @@ def parquet_relation(
             for n, table in enumerate(tables)
         )
         relation = f"({' union all by name '.join(selects)})"
-    else:
-        relation = f"read_parquet({listed}, union_by_name={len(paths) > 1}, hive_partitioning=false)"
-        if folders:
-            relation = f"(select *{folder_columns(session, folders, 'file_index::bigint')} from {relation})"
-    if len(paths) > 1:
         check_alike(own, session.columns(relation))
-    return relation
+        return relation
+    scan = f"{_listed(paths)}, union_by_name={len(paths) > 1}, hive_partitioning=false"
+    relation, replaced = f"read_parquet({scan})", ""
+    if "TIMESTAMP" in types and _has(session, "schema", paths, "type = 'INT96'"):
+        relation, replaced = _with_nanoseconds(session, relation, f"read_parquet({scan}, int96_as='struct')")
+    if len(paths) > 1:
+        check_alike(own, session.columns(f"read_parquet({scan})"))
+    added = folder_columns(session, folders, "file_index::bigint")
+    return f"(select * {replaced}{added} from {relation})" if replaced or added else relation
 
 
 def check_alike(files: Mapping[str, Sequence[Column]], joined: Sequence[Column]) -> None:
@@ -80,15 +85,60 @@ def _columns(session: Session, path: Path) -> list[Column]:
         ) from error
 
 
-def _needs_pyarrow(session: Session, listed: str, columns: Sequence[Column]) -> bool:
-    """DuckDB makes floats of decimals of over 38 digits, and lacks one codec and one encoding."""
-    odd = [
-        f"select 1 from parquet_metadata({listed}) where compression = 'LZ4' "
-        "or (type = 'FIXED_LEN_BYTE_ARRAY' and contains(encodings, 'BYTE_STREAM_SPLIT'))"
-    ]
-    if any("DOUBLE" in column.type for column in columns):
-        odd.append(f"select 1 from parquet_schema({listed}) where precision > 38")
-    return bool(session.rows(" union all ".join(odd)))
+def _listed(paths: Sequence[Path]) -> str:
+    return f"[{', '.join(map(exactly, paths))}]"
+
+
+def _has(session: Session, part: str, paths: Sequence[Path], condition: str) -> bool:
+    return bool(session.rows(f"select 1 from parquet_{part}({_listed(paths)}) where {condition} limit 1"))
+
+
+def _needs_pyarrow(session: Session, paths: Sequence[Path], types: str) -> bool:
+    """DuckDB lacks one codec and one encoding, makes floats of long decimals, and drops a duration's unit."""
+    # DuckDB takes a tenth of a scan's time to list a file's column chunks, so most files are ruled out first.
+    suspects = [path for path in paths if _ODD_COLUMN.search(_footer(path))]
+    odd = (
+        "compression = 'LZ4' or (type = 'FIXED_LEN_BYTE_ARRAY' and contains(encodings, 'BYTE_STREAM_SPLIT'))"
+    )
+    return (
+        (bool(suspects) and _has(session, "metadata", suspects, odd))
+        or ("DOUBLE" in types and _has(session, "schema", paths, "precision > 38"))
+        or ("BIGINT" in types and any(duration_columns(session, path) for path in paths))
+    )
+
+
+def _footer(path: Path) -> bytes:
+    with file_errors(path.name), path.open("rb") as file:
+        file.seek(-8, os.SEEK_END)
+        size = int.from_bytes(file.read(4), "little")
+        file.seek(-4 - size, os.SEEK_CUR)
+        return file.read(size)
+
+
+def _with_nanoseconds(session: Session, usual: str, split: str) -> tuple[str, str]:
+    """The scan and the REPLACE clause by which INT96 times keep every digit.
+
+    `usual` cuts them to microseconds, and `split` gives each as a date and a time. TIMESTAMP_NS spans only
+    the years 1678 to 2261, so a column that needs both nanoseconds and other years is text.
+    """
+    pairs = zip(session.columns(usual), session.columns(split), strict=True)
+    replaced, loses_digits = [], False
+    for column in (cut for cut, whole in pairs if cut != whole):
+        name = identifier(column.name)
+        if column.kind != "timestamp":  # Inside a list or a struct, they stay split.
+            fine = f"regexp_matches({name}::varchar, ':[0-9]{{2}}[.][0-9]{{7}}')"
+            loses_digits |= bool(session.value(f"select bool_or({fine}) from {split}"))
+            continue
+        is_fine, is_far = session.rows(
+            f"select bool_or(epoch_ns({name}.time) % 1000 > 0), "
+            f"bool_or(year({name}.date) not between 1678 and 2261) from {split}"
+        )[0]
+        kind = "timestamp" if not is_fine else "varchar" if is_far else "timestamp_ns"
+        replaced.append(f"({name}.date::varchar || ' ' || {name}.time::varchar)::{kind} as {name}")
+        loses_digits |= bool(is_fine)
+    if not loses_digits:
+        return usual, ""
+    return split, f"replace ({', '.join(replaced)})" if replaced else ""
 
 
 def duration_columns(session: Session, path: Path) -> list[str]:

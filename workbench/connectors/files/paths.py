@@ -166,8 +166,8 @@ def file_errors(name: object, doing: str = "read") -> Iterator[None]:
 def positions(names: Sequence[str], among: Sequence[str], first: str, other: str) -> list[int]:
     """Where each name is among another file's columns, which must be the same in any order."""
     found = {name.casefold(): position for position, name in enumerate(among)}
-    wanted = {name.casefold() for name in names}
-    if odd := [name for name in (*names, *among) if name.casefold() not in wanted & found.keys()]:
+    in_both = found.keys() & {name.casefold() for name in names}
+    if odd := [name for name in (*names, *among) if name.casefold() not in in_both]:
         raise WorkbenchError(
             f"{first} and {other} must have the same columns, but only one has {', '.join(odd[:10])}."
         )

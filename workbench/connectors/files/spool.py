@@ -78,7 +78,8 @@ class Spool:
         """With those names for its first columns, and `line` if `numbered`, which slows a scan."""
         names = [*cells, *(f"spare{n}" for n in range(self._width - len(cells)))]
         types = ", ".join(f"{name}: 'varchar'" for name in names)
-        quote, longest = literal(self._quote), self._longest + 16
+        # Unless its buffer is a multiple of 16 bytes, DuckDB may lose its place inside a quoted field.
+        quote, longest = literal(self._quote), self._longest // 16 * 16 + 32
         rows = (
             f"(select {', '.join(cells)} from read_csv({exactly(self._path)}, columns={{{types}}}, "
             f"delim={literal(self._delimiter)}, quote={quote}, escape={quote}, new_line={self._newline!r}, "

@@ -21,7 +21,7 @@ from workbench.connectors.files.options import FileOptions
 from workbench.connectors.files.parts import Parts
 from workbench.connectors.files.paths import Watch
 from workbench.connectors.files.spool import Spool
-from workbench.connectors.files.types.column_parser import COLUMN
+from workbench.connectors.files.types.column_parser import COLUMN, unpadded
 from workbench.connectors.files.types.inference import Inference, TextColumn
 from workbench.connectors.files.types.numbers import BETWEEN_COMMAS, marks_of
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
@@ -119,10 +119,12 @@ class TextReading(Reading):
     def _direct(self) -> str | None:
         scans = []
         for part in self._parts:
-            is_fit = not self._parts.complete and part.is_plain and not self._file.totals
-            if not (
-                is_fit and isinstance(part.grid, CsvGrid) and (scan := direct_scan(part.grid, part.cells))
-            ):
+            grid = part.grid
+            may_scan = not self._parts.complete and part.is_plain and not self._file.totals
+            scan = (
+                may_scan and isinstance(grid, CsvGrid) and direct_scan(grid, part.suspects.looks, part.cells)
+            )
+            if not scan:
                 return None
             scans.append(part.select(scan))
         return _union(scans)
@@ -146,31 +148,29 @@ class TextReading(Reading):
     def _typed(self, rows: str, used: Collection[str]) -> str:
         """Its scan stops at a value that does not fit."""
         self._refuse_ambiguous_declarations()
-        selected, checks, values = ["*"], ["true"], []
         needed = self._inference.needed_for(used)
+        values = {column: column.parser.value for column in needed}
+        selected, checks = ["*"], ["true"]
         alike: dict[str, list[TextColumn]] = {}
         for column in (each for each in needed if each not in self._checked):
-            alike.setdefault(_check_of_any_cell(column), []).append(column)
-        singly = set()
+            values[column] = column.parser.quick or column.parser.value
+            alike.setdefault(_of_any_cell(_check(column, column.parser.quick)), []).append(column)
         for check, columns in alike.items():
-            if len(columns) < _MANY_ALIKE:
-                singly.update(columns)
-            elif check != "true":
+            if len(columns) >= _MANY_ALIKE and check != "true":
                 # DuckDB would take longer to plan each column's check than to run it.
                 cells = ", ".join(column.cell for column in columns)
                 checks.append(
                     f"list_bool_and(list_transform([{cells}], lambda cell: coalesce({check}, false)))"
                 )
-        for column in needed:
-            check, value = column.agrees, column.parser.value
-            if column.parser.quick and column in singly:
-                quick = f"quick_{column.cell}"
-                selected.append(f"{column.parser.quick} as {quick}")
-                check, value = _quickly(column, quick), f"coalesce({quick}, {value})"
-            checks += [check] if column in singly else []
-            values.append(f"{value} as {identifier(column.name)}")
+                continue
+            for column in columns:
+                if column.parser.quick:
+                    values[column] = f"quick_{column.cell}"
+                    selected.append(f"{column.parser.quick} as {values[column]}")
+                checks.append(_check(column, values[column]))
+        typed = ", ".join(f"{value} as {identifier(column.name)}" for column, value in values.items())
         return (
-            f"(select {', '.join(values) or 'null'} from (select {', '.join(selected)} from {rows}) "
+            f"(select {typed or 'null'} from (select {', '.join(selected)} from {rows}) "
             f"where case when {' and '.join(checks)} then true else error('A value does not fit.') end)"
         )
 
@@ -211,14 +211,20 @@ class TextReading(Reading):
         return f"{place}: '{doubt.value[:80]}' {doubt.problem} (column {column.name}). {remedy}"
 
 
-def _quickly(column: TextColumn, quick: str) -> str:
-    return f"case when {quick}::varchar = {column.cell} then true else {column.agrees} end"
+def _check(column: TextColumn, quick: str) -> str:
+    """SQL: the cell fits, and `quick`, the result of its parser's quick way, is its value."""
+    if not column.parser.quick:
+        return column.agrees
+    cell = column.cell
+    return (
+        f"case when {quick}::varchar = {cell} or {cell} is null then true "
+        f"when {quick} is null then {unpadded(cell)} = '' else {column.parser.fits} end"
+    )
 
 
-def _check_of_any_cell(column: TextColumn) -> str:
+def _of_any_cell(sql: str) -> str:
     """With `cell` for the column's text. What stands in quotes is left as it is."""
-    check = _quickly(column, column.parser.quick) if column.parser.quick else column.agrees
-    return _CELL.sub(lambda found: found[1] or "cell", check)
+    return _CELL.sub(lambda found: found[1] or "cell", sql)
 
 
 def _union(selects: Iterable[str]) -> str:

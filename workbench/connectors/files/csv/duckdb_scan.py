@@ -14,10 +14,10 @@ from workbench.engine.quoting import literal
 _FOOT_BYTES = 1 << 16
 
 
-def direct_scan(grid: CsvGrid, cells: Sequence[str]) -> str | None:
+def direct_scan(grid: CsvGrid, looks: Looks, cells: Sequence[str]) -> str | None:
     """A relation with those names for the columns. None if the file's start or end would stop it."""
     in_place = grid.is_utf8 and not is_gzip(grid.path) and grid.lines_above_rows == 1
-    if not (in_place and grid.is_regular and not grid.empty_rows and _ends_plainly(grid)):
+    if not (in_place and grid.is_regular and not grid.empty_rows and _ends_plainly(grid, looks)):
         return None
     spare = [f"spare{n}" for n in range(len(grid.header) - len(cells))]
     delimiter = literal(grid.delimiter)
@@ -56,13 +56,13 @@ def _is_a_row(grid: CsvGrid, cells: Sequence[str]) -> str:
     return " and ".join(checks)
 
 
-def _ends_plainly(grid: CsvGrid) -> bool:
+def _ends_plainly(grid: CsvGrid, looks: Looks) -> bool:
     with grid.path.open("rb") as file:
         file.seek(max(0, grid.path.stat().st_size - _FOOT_BYTES))
         lines = StringIO(file.read().decode(errors="replace"), newline="").readlines()[1:]
     empty: dict[int, int] = {}
     last = list(grid.under_header(parsed(split_lines(lines, grid.delimiter, empty=empty))))[-FOOT_ROWS:]
     is_whole = not any(problem for _, _, problem in last) and not any(empty.values())
-    signs = Looks(grid).foot_signs(last)
+    signs = looks.foot_signs(last)
     ends_in_a_row = bool(last) and last[-1][0] not in signs
     return is_whole and ends_in_a_row and set(signs.values()) <= {Sign.GAPS}

@@ -1,9 +1,10 @@
 """Picks out the lines of a large file that are plainly whole rows, so that Python need not parse them."""
 
+from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
-from itertools import groupby, islice
+from itertools import chain, groupby, islice, pairwise
 from operator import itemgetter
 
 from workbench.connectors.files.layout.grid import FOOT_ROWS, Grid, Run
@@ -26,21 +27,25 @@ def sifted(grid: Grid, blocks: Iterator[str], width: int, newline: str) -> Itera
         found = pc.match_substring_regex(array, plain)
         return list((pc.and_not(found, pc.match_substring_regex(array, odd)) if odd else found).to_pylist())
 
-    def pieces(block: str, tested: Future[list[bool]]) -> Iterator[str | Run]:
-        if tested.result()[0]:
-            yield from _run(block, newline)
-            return
-        lines = StringIO(block, newline="").readlines()
-        for is_plain, pairs in groupby(zip(lines, are_plain(lines), strict=True), itemgetter(1)):
-            texts = map(itemgetter(0), pairs)
-            yield from _run("".join(texts), newline) if is_plain else texts
+    def tested() -> Iterator[tuple[str, bool]]:
+        with ThreadPoolExecutor(2) as pool:
+            tests = ((block, pool.submit(are_plain, [block])) for block in blocks)
+            waiting = deque(islice(tests, 3))
+            while waiting:
+                block, test = waiting.popleft()
+                waiting += islice(tests, 1)
+                yield block, test.result()[0]
 
-    with ThreadPoolExecutor(2) as pool:
-        tests = ((block, pool.submit(are_plain, [block])) for block in blocks)
-        waiting = list(islice(tests, 3))
-        while waiting:
-            yield from pieces(*waiting.pop(0))
-            waiting += islice(tests, 1)
+    for (block, is_plain), (after, is_plain_after) in pairwise(chain(tested(), [("", False)])):
+        if is_plain and is_plain_after and after.count(newline, 0, 1 << 16) > FOOT_ROWS:
+            yield Run(block, block.count(newline[-1]))
+        elif is_plain:
+            yield from _run(block, newline)
+        else:
+            lines = StringIO(block, newline="").readlines()
+            for are_rows, pairs in groupby(zip(lines, are_plain(lines), strict=True), itemgetter(1)):
+                texts = map(itemgetter(0), pairs)
+                yield from _run("".join(texts), newline) if are_rows else texts
 
 
 def can_sift(grid: Grid, width: int) -> bool:

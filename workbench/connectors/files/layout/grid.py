@@ -20,7 +20,6 @@ from workbench.connectors.files.options import FileOptions
 from workbench.connectors.overflow import PLACE, REASON, unescaped
 from workbench.errors import WorkbenchError, counted
 
-SAMPLE_ROWS = 2000
 FOOT_ROWS = 30
 """The last lines, among which trailers and notes are looked for."""
 BLANK = " \t\0\x1a"
@@ -41,6 +40,11 @@ class Run:
     line: int = 0
 
 
+def sample_size(width: int) -> int:
+    """In rows. A wide file gives fewer, since each cell costs time in Python."""
+    return min(2000, max(200, 200_000 // width))
+
+
 class Grid(ABC):
     unit = "Line"
     delimiter = ","
@@ -56,6 +60,7 @@ class Grid(ABC):
     """Lines on which a formula adds up the cells above it."""
     names: list[str]
     sample: list[Record]
+    sample_size: int
 
     def __init__(self, path: Path, file: FileOptions) -> None:
         self.path, self.file = path, file
@@ -66,7 +71,7 @@ class Grid(ABC):
     @property
     def complete(self) -> bool:
         """The sample is all of it."""
-        return len(self.sample) < SAMPLE_ROWS
+        return len(self.sample) < self.sample_size
 
     @abstractmethod
     def records(self) -> Iterator[Record]: ...
@@ -107,8 +112,8 @@ class HeadedGrid(Grid):
     def lines(self) -> Iterator[Line]:
         """Every line that is not an empty row."""
 
-    def find_header(self, lines: Iterator[Line], judged: int = SAMPLE_ROWS) -> None:
-        """Also takes the sample. An unnamed column counts if the first `judged` rows have a value in it."""
+    def find_header(self, lines: Iterator[Line], judged: int = 0) -> None:
+        """Also takes the sample. An unnamed column counts if it, or the first `judged` rows, have a value."""
         head = self._head(lines, judged)
         position = self._header_position(head)
         body = head[position + 1 :]
@@ -137,7 +142,7 @@ class HeadedGrid(Grid):
         may_be_one = len(self.names) > 1 and filled(first) and self.file.totals is not False
         why = second_header(first, below) if may_be_one and filled(first) != filled(self.header) else None
         self.second_header = {body[0][0]: why} if why else {}
-        self.sample = list(islice(self.under_header(chain(body, lines)), SAMPLE_ROWS))
+        self.sample = list(islice(self.under_header(chain(body, lines)), self.sample_size))
 
     def _underlines(self, cells: Sequence[str]) -> bool:
         """As sqlcmd, psql and SQL*Plus underline the header."""
@@ -147,7 +152,9 @@ class HeadedGrid(Grid):
         """From the first line that has a value, or from the one that header= names."""
         start = self.file.header or 0
         lines = dropwhile(lambda line: line[0] < start or not filled(line[1]), lines)
-        head = list(islice(lines, judged + _JUDGED_ROWS))
+        head = list(islice(lines, _JUDGED_ROWS))
+        self.sample_size = sample_size(max((len(cells) for _, cells, _ in head), default=1))
+        head += islice(lines, max(judged, self.sample_size))
         if start and start is not True and not (head and head[0][0] == start):
             raise WorkbenchError(
                 f"{self.path.name} has nothing on {self.unit.lower()} {start}. Mend header=."

@@ -23,7 +23,7 @@ Cells = Sequence[str]
 
 def filled(cells: Sequence[str | None]) -> list[str]:
     """The cells that have a value, trimmed."""
-    return [text for cell in cells if cell and (text := cell.strip())]
+    return list(filter(None, map(str.strip, filter(None, cells))))
 
 
 def kind_of(text: str) -> str:

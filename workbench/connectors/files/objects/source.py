@@ -37,7 +37,7 @@ def open_objects(context: Context, file: FileOptions) -> Reading:
 def _dataset(
     session: Session, store: Store, keys: Sequence[str], partitions: Sequence[Mapping[str, str | None]]
 ) -> str | None:
-    """A relation whose scans fetch only the columns that they use. None if DuckDB lacks one of its types."""
+    """A relation whose scans fetch only the columns that they use. None if a value would be changed."""
     import pyarrow as pa
     import pyarrow.dataset as ds
 
@@ -47,6 +47,8 @@ def _dataset(
     ]
     schemas: list[Any] = store.each(lambda fragment: fragment.physical_schema.remove_metadata(), fragments)
     if any(re.search("decimal256|halffloat|duration|extension", str(each.types)) for each in schemas):
+        return None
+    if any(store.each(lambda fragment: _has_nanoseconds(store, fragment), fragments)):
         return None
     tables = {}
     for schema, numbers in groupby(range(len(keys)), schemas.__getitem__):
@@ -60,3 +62,21 @@ def _dataset(
     relation = f"(select * exclude ({_FILE}){folders} from ({rows}))"
     check_alike(own, session.columns(relation))
     return relation
+
+
+def _has_nanoseconds(store: Store, fragment: Any) -> bool:
+    """In an INT96 column. Those inside lists and structs are taken to have some."""
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
+    names = [column.path for column in fragment.metadata.schema if column.physical_type == "INT96"]
+    if not names or not set(names) <= set(fragment.physical_schema.names):
+        return bool(names)
+    with store.fs.open_input_file(fragment.path) as file:
+        coarse, fine = (
+            pq.ParquetFile(file, coerce_int96_timestamp_unit=unit).read(names) for unit in ("us", "ns")
+        )
+    # Outside the years 1678 to 2261 both sides overflow, and alike.
+    return any(
+        not pc.multiply(coarse[name].cast("int64"), 1000).equals(fine[name].cast("int64")) for name in names
+    )

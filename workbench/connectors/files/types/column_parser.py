@@ -53,7 +53,7 @@ class ColumnParser:
     sure: bool = True
     """DuckDB is known to read every value that the parser was made from, so those need no check."""
     quick: str = ""
-    """SQL that is cheaper than `fits` and `value` together. It is right if its own text is the cell's."""
+    """A plain cast, cheaper than `value`. If its result prints as the cell, that needs no test by `fits`."""
     note: str = ""
     currency: str = ""
     doubt: Doubt | None = None
