@@ -17,7 +17,6 @@ from workbench.display import Displayed
 from workbench.engine.quoting import identifier
 from workbench.engine.types import NUMERIC
 from workbench.errors import WorkbenchError, counted, unknown
-from workbench.explain.causes.changed_values import changes_by_column
 from workbench.explain.causes.search import cancelling
 from workbench.explain.diff.column_pairs import BOTH, ColumnPair, Which, folded
 from workbench.explain.diff.options import Choice
@@ -88,7 +87,7 @@ class Diff(Displayed):
         self.columns = tuple(pair.name for pair in choice.compared)
         self.only_in_source, self.only_in_target = choice.only_in_source, choice.only_in_target
         self._totals = fetched.totals
-        changed = self._totals.by_column if self._totals else changes_by_column(pairing, f"not {REPEATED}")
+        changed = self._totals.by_column if self._totals else pairing.changes_by_column(f"not {REPEATED}")
         self.by_column = {pair.name: n for pair, n in Counter(changed).most_common()}
         self.counts, repeating_rows = self._counted()
         repeats = f"Rows of the source share their {listed(self.key)}. Add to the key, or compare with none."
@@ -179,7 +178,7 @@ class Diff(Displayed):
     ) -> Page:
         """Some of `rows`, as text."""
         condition, pairing = self._condition(kind, column), self._pairing
-        flags = (pairing.changed(x) if x in pairing.sides.values else "false" for x in self._choice.compared)
+        flags = (pairing.changed(x) for x in self._choice.compared)
         cells = f"{self._kind}, {self._texts('old')}, {self._texts('new')}, [{', '.join(flags)}]"
         with self._open():
             total, found = self._pager.page(cells, condition, max(offset, 0), limit)
@@ -206,8 +205,7 @@ class Diff(Displayed):
         pair = next((each for each in self._choice.compared if folded(each.name) == folded(column)), None)
         if pair is None:
             raise unknown("column", column, self.columns, "this diff")
-        changed = self._pairing.changed(pair) if pair in self._pairing.sides.values else "false"
-        return f"{condition} and {changed} and not {REPEATED}"
+        return f"{condition} and {self._pairing.changed(pair)} and not {REPEATED}"
 
     def _value(self, pair: ColumnPair, which: Which) -> str:
         return f"'{MASK}'" if self._choice.secrets.hides(pair.name) else pair.stored(which)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from workbench.engine.quoting import identifier
-from workbench.explain.causes.changed_values import changes_by_column
 from workbench.explain.diff.column_pairs import ColumnPair, hash_of
 from workbench.explain.diff.row_pairs import KIND, RowPairs
 from workbench.explain.diff.sides import POSITION, Side
@@ -58,7 +57,7 @@ def by_position(pairing: RowPairs) -> RowPairs:
     key = [ColumnPair(POSITION, POSITION)]
     numbered = replace(sides, old=old, new=new, key=key, shared=[*key, *sides.shared])
     trial = RowPairs(replace(numbered, watched=sides.shared))
-    in_step = len(changes_by_column(trial)) < max(len(sides.shared), 2)
+    in_step = len(trial.changes_by_column()) < max(len(sides.shared), 2)
     return RowPairs(numbered) if in_step and _NEARLY_ALL * trial.counts["changed"] <= lost else pairing
 
 

@@ -1,6 +1,5 @@
 """The causes of changed values, column by column: how they changed, and in which rows."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count as numbers
 from typing import NamedTuple
@@ -33,20 +32,8 @@ class _Part(NamedTuple):
     change: Change | None
 
 
-def changes_by_column(pairing: RowPairs, condition: str = "true") -> dict[ColumnPair, int]:
-    """Only the columns that changed, the most changed first."""
-    if not pairing.counts["changed"]:
-        return {}
-    pairs = list(pairing.sides.values)
-    found = pairing.session.rows(
-        f"select place, count(*) from (select unnest({pairing.changed_places}) as place "
-        f"from {pairing.table} where {KIND} = 'changed' and {condition}) group by 1 order by 1"
-    )
-    return dict(Counter({pairs[place]: count for place, count in found}).most_common())
-
-
 def changed_values(pairing: RowPairs, facts: StepFacts, condition: str = "true") -> Iterator[Finding]:
-    pairs, placed = list(changes_by_column(pairing, condition)), numbers()
+    pairs, placed = list(pairing.changes_by_column(condition)), numbers()
     for pair in pairs[:_MOST_COLUMNS]:
         changed = f"{pairing.changed(pair)} and {condition}"
         changes = _credible_changes(pairing, facts, pair, _narrow(pairing, [pair], changed))
@@ -62,7 +49,8 @@ def changed_values(pairing: RowPairs, facts: StepFacts, condition: str = "true")
             where = _where(pairing, facts, part) if next(placed) < _MOST_PLACED else ""
             yield _finding(pairing, facts, part, where, more=number > 0)
     if rest := pairs[_MOST_COLUMNS:]:
-        yield _of_the_rest(pairing, facts, rest, condition)
+        test = f"{pairing.changed_beside(pairs[:_MOST_COLUMNS])} and {condition}"
+        yield _of_the_rest(pairing, facts, rest, test)
 
 
 def _narrow(pairing: RowPairs, pairs: Sequence[ColumnPair], test: str) -> str:
@@ -141,9 +129,8 @@ def _finding(pairing: RowPairs, facts: StepFacts, part: _Part, where: str | Word
     return Finding(cause, rows, changed=pair)
 
 
-def _of_the_rest(pairing: RowPairs, facts: StepFacts, pairs: Sequence[ColumnPair], condition: str) -> Finding:
-    places = [pairing.sides.values[pair] for pair in pairs]
-    rows = f"(from {pairing.table} where list_has_any({pairing.changed_places}, {places}) and {condition})"
+def _of_the_rest(pairing: RowPairs, facts: StepFacts, pairs: Sequence[ColumnPair], test: str) -> Finding:
+    rows = f"(from {pairing.table} where {test})"
     count = pairing.session.count(rows)
     names = listed([pair.name for pair in pairs], total=len(pairs))
     text = f"{facts.change(f'at least one of {names}', count, more=False)}. These columns were not examined."

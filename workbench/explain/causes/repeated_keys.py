@@ -9,7 +9,7 @@ from workbench.audit.findings import Cause
 from workbench.audit.samples import Cell, take_sample
 from workbench.engine.types import NUMERIC
 from workbench.errors import counted
-from workbench.explain.causes.changed_values import changed_values, changes_by_column
+from workbench.explain.causes.changed_values import changed_values
 from workbench.explain.causes.finding import Finding
 from workbench.explain.causes.moved_rows import MovedRows
 from workbench.explain.causes.step_facts import StepFacts
@@ -36,7 +36,7 @@ def keyed_findings(pairing: RowPairs, facts: StepFacts) -> Iterator[Finding]:
     for kind in ("doubled", "added"):
         if pairing.counts[kind]:
             yield from MovedRows(pairing, facts, kind).findings()
-    for pair in list(changes_by_column(pairing, REPEATED))[:_MOST_COLUMNS]:
+    for pair in list(pairing.changes_by_column(REPEATED))[:_MOST_COLUMNS]:
         yield Finding(_differing(pairing, facts, pair))
     yield from changed_values(pairing, facts, f"not {REPEATED}")
 

@@ -47,6 +47,10 @@ class ColumnPair(OldAndNew[Column]):
         return {self.old.kind, self.new.kind}
 
     @property
+    def _has_floats(self) -> bool:
+        return "float" in self.kinds and self.kinds <= NUMERIC
+
+    @property
     def checksums_alike(self) -> bool:
         """Whether values that are equal here also have the same checksum."""
         alike = (NUMERIC, {"timestamp", "instant"}, {"text", "integer"}, {"text", "date"})
@@ -90,20 +94,31 @@ class ColumnPair(OldAndNew[Column]):
     def quickly_hashed(self, which: Which, sql: str = "") -> str:
         """Floats are not printed, so values that are equal to 15 digits may hash differently."""
         column = self[which]
-        if not ("float" in self.kinds and self.kinds <= NUMERIC):
+        if not self._has_floats:
             return self.hashed(which, sql)
-        sql = sql or identifier(column.name)
-        if column.kind == "float":
-            return f"{as_double(sql, column)}, false"
-        too_long_for_a_float = f"coalesce(abs({sql}::double) >= 1e{15 - _digits(column)[1]}, false)"
-        return f"{sql}::double, {too_long_for_a_float}"
+        value = self._as_double(which, sql or identifier(column.name))
+        if not (too_long := self._too_long_for_a_float(value)):
+            return value
+        return f"{value}, {'false' if column.kind == 'float' else too_long}"
 
-    def differs(self) -> str:
-        """In a table that holds both sides."""
-        old, new = self.stored("old"), self.stored("new")
+    def _as_double(self, which: Which, sql: str) -> str:
+        return as_double(sql, self[which]) if self[which].kind == "float" else f"{sql}::double"
+
+    def _too_long_for_a_float(self, double: str) -> str:
+        """A test for whether the exact side may have over 15 digits; empty if its type rules that out."""
+        digits, scale = next((_digits(x) for x in (self.old, self.new) if x.kind in _EXACT), (0, 0))
+        return f"coalesce(abs({double}) >= 1e{15 - scale}, false)" if digits > 15 else ""
+
+    def differs(self, old: str = "", new: str = "") -> str:
+        """Of two values, by default those in a table that holds both sides."""
+        old, new = old or self.stored("old"), new or self.stored("new")
         tests = [f"{self.comparable('old', old)} is distinct from {self.comparable('new', new)}"]
-        if self.old.type == self.new.type and "float" in self.kinds:
-            tests.insert(0, f"{old} is distinct from {new}")
+        if self._has_floats:
+            # Printing a float is slow, so it is left for values that are close and not equal.
+            one, other = self._as_double("old", old), self._as_double("new", new)
+            equal = f"{one} is not distinct from {other} and not {self._too_long_for_a_float(one) or 'false'}"
+            far_apart = f"{one} / {other} not between 0.9999999999999 and 1.0000000000001"
+            tests = [f"case when {equal} then false when {far_apart} then true else {tests[0]} end"]
         if isinstance(self.tolerance, timedelta):
             gap = f"abs(epoch_us({old}::timestamp) - epoch_us({new}::timestamp))"
             tests.append(f"({gap} <= {self.tolerance // timedelta(microseconds=1)}) is not true")

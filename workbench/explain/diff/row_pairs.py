@@ -1,11 +1,11 @@
 """Sets each row that differs beside its counterpart, in one table."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from workbench.engine.quoting import identifier
-from workbench.engine.types import NUMERIC
 from workbench.explain.diff.buckets import Suspects, suspect_rows
 from workbench.explain.diff.column_pairs import BOTH, ColumnPair, Which, hash_of, stored
 from workbench.explain.diff.duplicate_keys import slots
@@ -21,8 +21,8 @@ COPY = "_workbench_copy"
 KEY = "_workbench_key"
 """The key's hash."""
 _CHANGED = "_workbench_changed"
-"""A flag for each of the sides' `values`. As columns, a thousand of them would take seconds to plan."""
-_MANY_FLOATS = 10
+"""A list with a flag for each of the sides' `values`."""
+_MANY_ALIKE = 16
 HAS: dict[Which, str] = {"old": f"{KIND} not in ('added', 'doubled')", "new": f"{KIND} <> 'lost'"}
 """Whether a pair has a row on this side."""
 
@@ -36,6 +36,8 @@ class RowPairs:
         relations = {which: sides[which].suspects or sides[which].relation for which in BOTH}
         found = narrowed(sides, self._suspects.tables if self._suspects else relations, with_repeats)
         self.counts = Counter[str]()
+        self._alike = _by_types(sides.values)
+        self._places = {pair: at for at, pair in enumerate(chain.from_iterable(self._alike), 1)}
         if found:
             numbers = self.session.keep(slots(sides, found))
             self.table = self.session.keep(self._pairs(found.rows, numbers))
@@ -62,12 +64,25 @@ class RowPairs:
 
     def changed(self, pair: ColumnPair) -> str:
         """A test of `table` for whether this column changed."""
-        return f"({_CHANGED}[{self.sides.values[pair] + 1}] is true)"
+        return f"({_CHANGED}[{self._places[pair]}] is true)" if pair in self._places else "false"
 
-    @property
-    def changed_places(self) -> str:
-        """SQL over `table` for a list of the changed columns, by their numbers in the sides' `values`."""
-        return f"list_where(range(len({_CHANGED})), {_CHANGED})"
+    def changed_beside(self, pairs: Iterable[ColumnPair]) -> str:
+        """A test of `table` for whether a column other than these changed."""
+        own = " + ".join(f"{self.changed(pair)}::int" for pair in pairs)
+        return f"len(list_where({_CHANGED}, {_CHANGED})) > {own}"
+
+    def changes_by_column(self, condition: str = "true") -> dict[ColumnPair, int]:
+        """The columns that changed and in how many rows, the most changed first."""
+        if not self.counts["changed"]:
+            return {}
+        found = dict(
+            self.session.rows(
+                f"select place, count(*) from (select unnest(list_where(range(1, {len(self._places) + 1}), "
+                f"{_CHANGED})) as place from {self.table} where {KIND} = 'changed' and {condition}) group by 1"
+            )
+        )
+        counts = Counter({pair: found.get(self._places[pair], 0) for pair in self.sides.values})
+        return dict((+counts).most_common())
 
     def rows(self, which: Which, condition: str = "true") -> str:
         """One side of the pairs, under its own names."""
@@ -93,20 +108,6 @@ class RowPairs:
         own |= {stored(which, x.name): x.type for which in BOTH for x in self.sides[which].columns}
         return f"select {', '.join(f'null::{kind} as {name}' for name, kind in own.items())} limit 0"
 
-    def _suspect_columns(self, joined: str) -> Collection[ColumnPair]:
-        """The exact test of a float takes long to plan, so of many only those that may differ get one."""
-        floats = [x for x in self.sides.values if "float" in x.kinds and x.kinds <= NUMERIC]
-        if len(floats) < _MANY_FLOATS:
-            return self.sides.values
-        old, new = (
-            ", ".join(f"hash({x.quickly_hashed(which, x.stored(which))})" for x in floats) for which in BOTH
-        )
-        found = self.session.rows(
-            f"select distinct place from (select unnest([{old}]) <> unnest([{new}]) as differs, "
-            f"unnest(range({len(floats)})) as place from {joined} where old.slot = new.slot) where differs"
-        )
-        return (self.sides.values.keys() - floats) | {floats[place] for (place,) in found}
-
     def _pairs(self, tables: dict[Which, str], numbers: str) -> str:
         old, new = (
             f"(select side.*, coalesce(slot, 1) as slot, on_both, is_copy from {tables[which]} as side "
@@ -116,8 +117,8 @@ class RowPairs:
         keys = list(zip(*map(self.sides.stored_key, BOTH), strict=True))
         joined = f"""{old} full join {new} on old.{KEY_HASH} = new.{KEY_HASH} and old.slot = new.slot
             and {" and ".join(f"{left} is not distinct from {right}" for left, right in keys)}"""
-        suspects = self._suspect_columns(joined)
-        flags = ", ".join(pair.differs() if pair in suspects else "false" for pair in self.sides.values)
+        lists = [_flags(each) for each in self._alike] or ["[]::boolean[]"]
+        flags = lists[0] if len(lists) == 1 else f"list_concat({', '.join(lists)})"
         cells = [stored(which, column.name) for which in BOTH for column in self.sides[which].columns]
         ordering = [
             f"coalesce({pair.stored('old')}, {pair.stored('new')})"
@@ -126,7 +127,7 @@ class RowPairs:
             for pair, (left, right) in zip(self.sides.key, keys, strict=False)
         ]
         return f"""
-            select if(old.slot is null or new.slot is null, null, [{flags}]::boolean[]) as {_CHANGED},
+            select if(old.slot is null or new.slot is null, null, {flags}) as {_CHANGED},
                 coalesce(old.on_both, new.on_both, false) as {REPEATED},
                 coalesce(old.is_copy, new.is_copy, false) as {COPY},
                 coalesce(old.{KEY_HASH}, new.{KEY_HASH}) as {KEY},
@@ -136,3 +137,24 @@ class RowPairs:
                 {", ".join(cells)}
             from {joined}
             order by {", ".join([*ordering, "coalesce(old.slot, new.slot)"])}"""
+
+
+def _signature(pair: ColumnPair) -> tuple[object, ...]:
+    return pair.old.type, pair.new.type, pair.tolerance
+
+
+def _by_types(pairs: Collection[ColumnPair]) -> list[list[ColumnPair]]:
+    """A group for each large set of columns that are compared in the same way, and one for all others."""
+    sizes = Counter(map(_signature, pairs))
+    groups: dict[object, list[ColumnPair]] = {}
+    for pair in pairs:
+        groups.setdefault(sizes[_signature(pair)] >= _MANY_ALIKE and _signature(pair), []).append(pair)
+    return list(groups.values())
+
+
+def _flags(pairs: Sequence[ColumnPair]) -> str:
+    """A list that says which of them differ. A thousand tests take seconds to plan, so alike ones share one."""
+    if len(pairs) < _MANY_ALIKE or len(set(map(_signature, pairs))) > 1:
+        return f"[{', '.join(pair.differs() for pair in pairs)}]"
+    old, new = (", ".join(pair.stored(which) for pair in pairs) for which in BOTH)
+    return f"list_transform(list_zip([{old}], [{new}]), lambda two: {pairs[0].differs('two[1]', 'two[2]')})"

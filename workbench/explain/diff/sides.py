@@ -56,10 +56,10 @@ class Sides(OldAndNew[Side]):
     """Those whose changes matter."""
 
     @cached_property
-    def values(self) -> dict[ColumnPair, int]:
-        """The watched columns outside the key, numbered."""
+    def values(self) -> list[ColumnPair]:
+        """The watched columns outside the key."""
         key = set(self.key)
-        return {pair: at for at, pair in enumerate(pair for pair in self.watched if pair not in key)}
+        return list(dict.fromkeys(pair for pair in self.watched if pair not in key))
 
     def stored_key(self, which: Which) -> list[str]:
         """The key's values, fit to compare, in a table that holds both sides."""
