@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -36,6 +36,7 @@ class Session:
         self.scratch = self._held.enter_context(scratch_folder(spill_to))
         self._worker = self._held.enter_context(ThreadPoolExecutor(1))
         self._numbers = itertools.count(1)
+        self._kept_open: tuple[ExitStack, dict[Hashable, Any]] | None = None
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "python_enable_replacements": False,
@@ -68,6 +69,26 @@ class Session:
     def close(self) -> None:
         with self._held:
             self.connection.close()
+
+    @contextmanager
+    def keeping_files_open(self) -> Iterator[None]:
+        """For work that reads many tables and writes no file: what is `opened` stays so until it ends."""
+        outer = self._kept_open
+        try:
+            with ExitStack() as held:
+                self._kept_open = outer or (held, {})
+                yield
+        finally:
+            self._kept_open = outer
+
+    @contextmanager
+    def opened(self, key: Hashable, opening: Callable[[], AbstractContextManager[T]]) -> Iterator[T]:
+        """What `opening` gives. It is closed after use, unless the session is `keeping_files_open`."""
+        with ExitStack() as own:
+            held, by_key = self._kept_open or (own, {})
+            if key not in by_key:
+                by_key[key] = held.enter_context(opening())
+            yield by_key[key]
 
     def fresh_name(self, purpose: str) -> str:
         """A name, safe unquoted, for a working table. A flow's objects cannot start with an underscore."""

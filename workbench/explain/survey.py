@@ -47,7 +47,8 @@ class Survey:
     def __init__(self, evidence: Evidence, flow: Flow) -> None:
         self._lineage, self._flow = Lineage(evidence), flow
         names = flow.dbt.selected if flow.dbt else [each.name for each in flow.objects]
-        self.steps = [self._counted(name) for name in names if self._lineage.objects[name].inputs]
+        with evidence.session.keeping_files_open():
+            self.steps = [self._counted(name) for name in names if self._lineage.objects[name].inputs]
 
     def __repr__(self) -> str:
         found = [str(each) for each in self.steps if each.causes or each.notes]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import shutil
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from workbench.audit.points import Measurement
 from workbench.engine.session import Session
 from workbench.errors import WorkbenchError, was_interrupted
 from workbench.flows.flow import Flow
-from workbench.flows.parts import SourceObject, TargetObject
+from workbench.flows.parts import SourceObject, SqlStep, TargetObject
 from workbench.flows.to_yaml import definition
 from workbench.history.kept_rows import move_rows
 from workbench.history.run import Alert, Run
@@ -141,7 +141,10 @@ class Runner:
     def _audit(self, execution: Execution) -> None:
         execution.now = self.run.started_at
         rulebook = Rulebook(self.flow, self.variables) if self.audited else None
-        measurements = tuple(self.measurements(execution))
+        # A target, or the code of a step, may need to write to a DuckDB file that the flow also reads.
+        only_reads = all(isinstance(each, SourceObject | SqlStep) for each in execution.objects.values())
+        with execution.session.keeping_files_open() if only_reads else nullcontext():
+            measurements = tuple(self.measurements(execution))
         self._note(measurements=measurements, status="Not Audited")
         if rulebook:
             if _calls_out(execution.flow):

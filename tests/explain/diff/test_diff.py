@@ -283,3 +283,43 @@ def test_fine_differences_are_not_rounded_away():
 def test_a_column_is_paired_with_its_exact_namesake_first():
     both = table('select 1 as a, 2 as "a "')
     assert wb.diff(both, both).equal
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "options", "differ"),
+    [
+        ("0.3::decimal(9, 2)", "0.1::double + 0.2", {}, False),
+        ("0.3::decimal(9, 2)", "0.300000000000001::double", {}, True),
+        ("0.30000000000000001::decimal(20, 17)", "0.3::double", {}, True),
+        ("9007199254740993", "9007199254740992::double", {}, True),
+        ("'nan'::double", "'nan'::double", {}, False),
+        ("'inf'::double", "1e308", {}, True),
+        ("0::double", "-0.0::double", {}, False),
+        ("0::double", "null::double", {}, True),
+        ("0.1::float", "0.1::double", {}, False),
+        ("1.00::decimal(9, 2)", "1.01::double", {"tolerance": 0.01}, False),
+        ("1.00::decimal(9, 2)", "1.02::double", {"tolerance": 0.01}, True),
+        ("'0.50'", "0.5", {}, False),
+        ("'a'", "'A'", {}, True),
+        ("[1, 2]", "[1, 3]", {}, True),
+    ],
+)
+@pytest.mark.parametrize("width", [1, 40])
+def test_many_alike_columns_are_compared_as_one_is(old, new, options, differ, width):
+    def rows(value, note):
+        return table(
+            f"select 1 as id, {', '.join(f'{value} as c{at}' for at in range(width))}, {note} as note"
+        )
+
+    found = wb.diff(rows(old, "date '2026-01-01'"), rows(new, "date '2026-01-02'"), key="id", **options)
+    changed = [*(f"c{at}" for at in range(width * differ)), "note"]
+    assert list(found.by_column) == changed and found.page().rows[0].changed == set(changed)
+
+
+def test_columns_past_those_examined_are_counted_together():
+    def rows(step):
+        cells = (f"{step} * (id < {3 if at < 30 else 1 + at % 2})::int as c{at}" for at in range(40))
+        return table(f"select id, {', '.join(cells)} from range(5) as ids(id)")
+
+    last = wb.diff(rows(0), rows(1), key="id").causes[-1]
+    assert last.rows == 2 and "c31, c33, c35 and 7 more" in last.text

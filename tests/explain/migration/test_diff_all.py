@@ -159,3 +159,15 @@ def test_the_command_and_its_files(folders, tmp_path):
     )
     assert "9.99" not in html + done.output + cells and "•••" in cells
     assert invoke("--key", "id").exit_code == 2
+
+
+def test_two_schemas_of_one_duckdb_file_which_is_free_afterwards(tmp_path):
+    path = tmp_path / "shop.duckdb"
+    with duckdb.connect(path) as database:
+        for schema, rows in (("old", 3), ("new", 2)):
+            database.execute(f"create schema {schema}; create table {schema}.a as from range({rows})")
+            database.execute(f"create table {schema}.b as from range(4)")
+    found = wb.diff_all(path, path, source_schema="old", target_schema="new")
+    assert sorted(found.tables.same) == [2, 4]
+    with duckdb.connect(path) as database:
+        database.execute("drop table old.a")

@@ -1,12 +1,14 @@
 """A DuckDB file, held only while it is used, since it locks other processes out."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench.connectors.files.paths import file_errors
 from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import QueryError, Session
+from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 
 OWN_SCHEMA = "_workbench"
@@ -32,28 +34,73 @@ def attached(session: Session, path: Path, writing: bool = False, name: str = ""
         session.execute(f"detach {catalog}")
 
 
-@contextmanager
-def confined_view(
-    session: Session, path: Path, view: tuple[str, str], copy: Path | None = None
-) -> Iterator[tuple[Session, str]]:
-    """A view in a session that can reach no other file than `_copy`, since a view's SQL could read any."""
-    # A view may name its own database, as those of dbt do, and DuckDB calls that after the file.
+class Contents(NamedTuple):
+    catalog: str
+    tables: dict[str, tuple[str, str]]
+    views: dict[str, tuple[str, str]]
+
+
+def contents(session: Session, path: Path) -> AbstractContextManager[Contents]:
+    """The file, attached for reading."""
+
+    @contextmanager
+    def opening() -> Iterator[Contents]:
+        with attached(session, path) as catalog:
+            yield Contents(catalog, tables_in(session, catalog), tables_in(session, catalog, "view"))
+
+    return session.opened(("contents", path.resolve()), opening)
+
+
+def own_catalog(path: Path) -> str:
+    """A view may name its own database, as those of dbt do, and DuckDB calls that after the file."""
     name = path.name.partition(".")[0]
-    name = f"{name}_db" if name.lower() in ("", "main", "memory", "system", "temp") else name
-    limit = session.value("select current_setting('memory_limit')")
-    with Session(session.scratch, limit) as own, attached(own, path, name=name):
-        if copy:
-            own.execute(f"attach {literal(copy)} as _copy")
-        own.execute("set enable_external_access = false; set lock_configuration = true")
-        try:
-            yield own, qualified(name, view)
-        except QueryError as error:
-            why = (
-                "it reads other files. Make it a table, or read those files"
-                if "Permission" in str(error)
-                else error
+    return f"{name}_db" if name.lower() in ("", "main", "memory", "system", "temp") else name
+
+
+def view_columns(session: Session, path: Path, name: str, relation: str) -> list[Column]:
+    """`relation` is a view of the file, or a query of it, in `own_catalog`. `name` is for messages."""
+    with _confined(session, path) as own, _view_errors(path, name):
+        return own.columns(relation)
+
+
+def copy_of_view(session: Session, path: Path, name: str, relation: str) -> str:
+    """Its rows, as a table of the session. They travel in a DuckDB file, which keeps every type."""
+    with _confined(session, path) as own:
+        copy = own.scratch / f"{(catalog := own.fresh_name('copy'))}.duckdb"
+        own.execute(f"attach {literal(copy)} as {catalog}")
+        with _view_errors(path, name):
+            own.execute(f"create table {catalog}.main.rows as from {relation}")
+        own.execute(f"detach {catalog}")
+        with attached(session, copy) as catalog:
+            table = session.keep(f"from {catalog}.main.rows")
+        copy.unlink()
+        return table
+
+
+def _confined(session: Session, path: Path) -> AbstractContextManager[Session]:
+    """A session that can reach only this file and its own scratch folder: a view's SQL could read any."""
+
+    @contextmanager
+    def opening() -> Iterator[Session]:
+        limit = session.value("select current_setting('memory_limit')")
+        with Session(session.scratch, limit) as own, attached(own, path, name=own_catalog(path)):
+            own.execute(
+                f"set allowed_directories = [{literal(own.scratch)}]; "
+                "set enable_external_access = false; set lock_configuration = true"
             )
-            raise WorkbenchError(f"Cannot read the view {view[1]} of {path.name}: {why}.") from error
+            yield own
+
+    return session.opened(("confined", path), opening)
+
+
+@contextmanager
+def _view_errors(path: Path, name: str) -> Iterator[None]:
+    try:
+        yield
+    except QueryError as error:
+        reads_files = "Permission" in str(error)
+        why = "it reads other files. Make it a table, or read those files" if reads_files else error
+        raise WorkbenchError(f"Cannot read the view {name} of {path.name}: {why}.") from error
 
 
 def split_name(table: str) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from workbench.connectors.contract import Context, Reading
-from workbench.connectors.files.duckdb_file import attached, confined_view, qualified
+from workbench.connectors.files.duckdb_file import copy_of_view, view_columns
 from workbench.connectors.files.paths import locate
 from workbench.engine.queries import parse_select
 from workbench.engine.types import Column
@@ -27,7 +27,7 @@ class DuckDBQuery:
 class _QueryReading(Reading):
     def __init__(self, context: Context, query: DuckDBQuery) -> None:
         super().__init__(context)
-        self._path, self._view = locate(context.folder, query.path), ("", query.name)
+        self._path, self._name = locate(context.folder, query.path), query.name
         # Parsing it shows that it is one SELECT.
         self._rows = f"({parse_select(query.sql).with_variables({})})"
 
@@ -40,17 +40,11 @@ class _QueryReading(Reading):
 
     @cached_property
     def _columns(self) -> Sequence[Column]:
-        with confined_view(self.context.session, self._path, self._view) as (own, _):
-            return own.columns(self._rows)
+        return view_columns(self.context.session, self._path, self._name, self._rows)
 
     def load(self) -> str:
         return self._table
 
     @cached_property
     def _table(self) -> str:
-        session = self.context.session
-        copy = session.scratch / f"{session.fresh_name('query')}.duckdb"
-        with confined_view(session, self._path, self._view, copy) as (own, _):
-            own.execute(f"create table _copy.main.rows as from {self._rows}")
-        with attached(session, copy) as catalog:
-            return session.keep(f"from {qualified(catalog, ('main', 'rows'))}")
+        return copy_of_view(self.context.session, self._path, self._name, self._rows)

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from workbench.connectors.contract import Account, Context, Reading, Scan
-from workbench.connectors.files.duckdb_file import attached, confined_view, find_table, qualified, tables_in
+from workbench.connectors.files.duckdb_file import (
+    contents,
+    copy_of_view,
+    find_table,
+    own_catalog,
+    qualified,
+    view_columns,
+)
 from workbench.connectors.files.options import FileOptions
 from workbench.connectors.files.paths import Watch
 from workbench.connectors.files.types.casts import declared_types, fit
@@ -71,8 +77,7 @@ class DuckDBReading(_TypedReading):
         if len(paths) > 1:
             raise WorkbenchError(f"{file.describe()} matches {len(paths)} DuckDB files. Name one.")
         session, self._path = context.session, paths[0]
-        with attached(session, self._path) as catalog:
-            tables, views = tables_in(session, catalog), tables_in(session, catalog, "view")
+        with contents(session, self._path) as (catalog, tables, views):
             if file.table is None and len(tables or views) != 1:
                 raise WorkbenchError(
                     f"Add table= to say which table of {self._path.name} to read. {listing(tables | views)}"
@@ -85,29 +90,25 @@ class DuckDBReading(_TypedReading):
             if not self._is_view:
                 self._columns = session.columns(qualified(catalog, place))
         if self._is_view:
-            with confined_view(session, self._path, place) as (own, view):
-                self._columns = own.columns(view)
+            self._view = self._path, place[1], qualified(own_catalog(self._path), place)
+            self._columns = view_columns(session, *self._view)
 
     def load(self) -> str:
+        session = self.context.session
         if self._loaded is None:
-            with self._table() as table:
-                self._loaded = self.context.session.keep(f"from {self._declared(table)}")
-            self._columns = self.context.session.columns(self._loaded)
+            if self._is_view:
+                self._loaded = self._declared(copy_of_view(session, *self._view))
+            else:
+                with contents(session, self._path) as file:
+                    self._loaded = session.keep(
+                        f"from {self._declared(qualified(file.catalog, self._place))}"
+                    )
+            if self._file.types or self._is_view:
+                self._columns = session.columns(self._loaded)
         return self._loaded
 
     def aggregate(self, query: Callable[[Scan], str], used: Collection[str]) -> list[tuple[Any, ...]]:
         if self._loaded or self._file.types or self._is_view:
             return super().aggregate(query, used)
-        with self._table() as table:
-            return self.context.session.rows(query(Scan(table, self._columns)))
-
-    @contextmanager
-    def _table(self) -> Iterator[str]:
-        session, path, place = self.context.session, self._path, self._place
-        if self._is_view:
-            copy = session.scratch / f"{session.fresh_name('view')}.duckdb"
-            with confined_view(session, path, place, copy) as (own, view):
-                own.execute(f"create table _copy.main.rows as from {view}")
-            path, place = copy, ("main", "rows")
-        with attached(session, path) as catalog:
-            yield qualified(catalog, place)
+        with contents(self.context.session, self._path) as file:
+            return self.context.session.rows(query(Scan(qualified(file.catalog, self._place), self._columns)))

@@ -20,6 +20,7 @@ from workbench.explain.diff.words import Words, listed, shown
 _MOST_COLUMNS = 30
 """Each takes a dozen queries, and nobody reads a thousand causes."""
 _MOST_PLACED, _COLUMNS_SEARCHED = 8, 60
+_ROWS_TRIED = 5_000
 
 
 class _Part(NamedTuple):
@@ -33,24 +34,38 @@ class _Part(NamedTuple):
 
 
 def changed_values(pairing: RowPairs, facts: StepFacts, condition: str = "true") -> Iterator[Finding]:
-    pairs, placed = list(pairing.changes_by_column(condition)), numbers()
+    counts, placed = pairing.changes_by_column(condition), numbers()
+    pairs = list(counts)
     for pair in pairs[:_MOST_COLUMNS]:
-        changed = f"{pairing.changed(pair)} and {condition}"
-        changes = _credible_changes(pairing, facts, pair, _narrow(pairing, [pair], changed))
-        choice = "".join(f"when try({change.test}) then {at} " for at, change in enumerate(changes))
-        way = f"case {choice}else {len(changes)} end" if changes else "0"
-        sorted_out = (
-            f"(select rowid as _pair, {operands(pair)}, {way} as way from {pairing.table} where {changed})"
-        )
-        ways = pairing.session.rows(f"select way, count(*) from {sorted_out} group by 1 order by 1")
-        for number, (at, count) in enumerate(ways):
-            own = changed if len(ways) == 1 else f"rowid in (select _pair from {sorted_out} where way = {at})"
-            part = _Part(pair, own, count, changes[at] if at < len(changes) else None)
+        parts = _parts(pairing, facts, pair, f"{pairing.changed(pair)} and {condition}", counts[pair])
+        for number, part in enumerate(parts):
             where = _where(pairing, facts, part) if next(placed) < _MOST_PLACED else ""
             yield _finding(pairing, facts, part, where, more=number > 0)
     if rest := pairs[_MOST_COLUMNS:]:
         test = f"{pairing.changed_beside(pairs[:_MOST_COLUMNS])} and {condition}"
         yield _of_the_rest(pairing, facts, rest, test)
+
+
+def _parts(pairing: RowPairs, facts: StepFacts, pair: ColumnPair, changed: str, count: int) -> list[_Part]:
+    """`changed` is a test of the pairs, which `count` of them meet."""
+    session = pairing.session
+    every = f"(select rowid as _pair, {operands(pair)} from {pairing.table} where {changed})"
+    tried = session.keep(f"from {every} limit {_ROWS_TRIED}")
+    changes = _credible_changes(pairing, facts, pair, tried)
+    choice = "".join(f"when try({change.test}) then {at} " for at, change in enumerate(changes))
+    way = f"case {choice}else {len(changes)} end" if changes else "0"
+    counted = tried if count <= _ROWS_TRIED else every
+    ways = session.rows(f"select {way}, count(*) from {counted} group by 1 order by 1")
+    session.drop(tried)
+    return [
+        _Part(
+            pair,
+            changed if len(ways) == 1 else f"rowid in (select _pair from {every} where {way} = {at})",
+            rows,
+            changes[at] if at < len(changes) else None,
+        )
+        for at, rows in ways
+    ]
 
 
 def _narrow(pairing: RowPairs, pairs: Sequence[ColumnPair], test: str) -> str:
@@ -59,8 +74,8 @@ def _narrow(pairing: RowPairs, pairs: Sequence[ColumnPair], test: str) -> str:
     return f"(select {cells} from {pairing.table} where {test})"
 
 
-def _credible_changes(pairing: RowPairs, facts: StepFacts, pair: ColumnPair, rows: str) -> list[Change]:
-    changes = fitting_changes(pairing.session, pair, rows, pairing.sides.new.relation)
+def _credible_changes(pairing: RowPairs, facts: StepFacts, pair: ColumnPair, tried: str) -> list[Change]:
+    changes = fitting_changes(pairing.session, pair, tried, pairing.sides.new.relation)
     if facts.secrets.hides(pair.old.name, pair.new.name):
         changes = [
             each for each in changes if each.reason not in ("offset", "became zero") and not each.plain

@@ -94,7 +94,7 @@ def whole_values(contrast: Contrast, rows: str, count: int) -> Trait | None:
         # The first row of each value says nothing.
         if values < 2 or not is_telling(contrast, "", count - values, len(columns)):
             continue
-        if not session.rows(f"select 1 from {contrast.others} as {ROWS} where {test} limit 1"):
+        if not contrast.any_other(test):
             break
     else:
         return None

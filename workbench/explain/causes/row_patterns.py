@@ -29,8 +29,8 @@ class Trait:
     column: str | None = None
     decisive: bool = False
     """It accounts for its rows even if a wider trait covers them too."""
-    refuted_by: str = "false"
-    """One other row that meets this rules out any trait of its sort, so that a large scan can stop early."""
+    refuted_by: Sequence[str] = ()
+    """Another row for each of these tests rules out any trait of its sort, so a large scan can stop early."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,9 @@ class Contrast:
         by_test = dict(zip(distinct, found, strict=True))
         return [by_test[test] for test in tests]
 
+    def any_other(self, test: str) -> bool:
+        return bool(self.session.rows(f"select 1 from {self.others} as {ROWS} where {test} limit 1"))
+
     def is_tested(self, name: str | None) -> bool:
         return folded(name or "") in self.tested_columns
 
@@ -73,7 +76,7 @@ def traits_in_data(contrast: Contrast) -> list[Trait]:
         promising = {
             trait.column
             for trait in _traits(replace(contrast, others=few), columns)
-            if not contrast.session.rows(f"select 1 from {contrast.others} where {trait.refuted_by} limit 1")
+            if not (trait.refuted_by and all(map(contrast.any_other, trait.refuted_by)))
         }
         columns = [column for column in columns if column.name in promising]
     order = ("null", "branch", "cut-off", "value", "range")
@@ -195,7 +198,7 @@ def _of_column(
     if not between and profile.low != profile.high:
         span = f"{name} from {profile.low} to {profile.high}"
         yield (
-            replace(trait("range", tests[1], span, f"{name} in one unbroken range"), refuted_by=tests[1]),
+            replace(trait("range", tests[1], span, f"{name} in one unbroken range"), refuted_by=[tests[1]]),
             total,
         )
 
@@ -211,10 +214,7 @@ def _among(contrast: Contrast, profile: _Profile, values: list[str]) -> Trait:
         plain = f"one particular {name}" if len(held) == 1 else f"one of {len(held)} values of {name}"
         return contrast.having(contrast.secrets.words([name], text, plain), count)
 
-    refuted_by = tests[0] if len(tests) == 1 else "false"
-    return Trait(
-        "branch" if name == BRANCH else "value", " or ".join(tests), words, name, refuted_by=refuted_by
-    )
+    return Trait("branch" if name == BRANCH else "value", " or ".join(tests), words, name, refuted_by=tests)
 
 
 def _beyond(contrast: Contrast, profile: _Profile, edge: str, later: bool) -> Trait:
@@ -234,4 +234,4 @@ def _beyond(contrast: Contrast, profile: _Profile, edge: str, later: bool) -> Tr
     outermost = (
         f"{profile.name} {'>=' if later else '<='} {profile.constant(profile.high if later else profile.low)}"
     )
-    return Trait("cut-off" if dated else "range", test, words, name, refuted_by=outermost)
+    return Trait("cut-off" if dated else "range", test, words, name, refuted_by=[outermost])

@@ -12,7 +12,6 @@ from workbench.errors import counted
 from workbench.explain.diff.column_pairs import BOTH, MOMENTS, ColumnPair, as_decimal
 from workbench.explain.diff.words import as_text, shown
 
-_ROWS_TRIED = 5_000
 _SMALLEST_SHARE = 0.1
 """A way that fits fewer of the rows that are left may fit them by chance."""
 _PLAINLY = ("became NULL", "NULL filled", "became empty")
@@ -43,9 +42,8 @@ def operands(pair: ColumnPair) -> str:
     return ", ".join(cells)
 
 
-def fitting_changes(session: Session, pair: ColumnPair, rows: str, new_side: str) -> list[Change]:
-    """Those that describe the changed `rows`, the best first. A pair belongs to the first that fits it."""
-    tried = session.keep(f"select {operands(pair)} from {rows} limit {_ROWS_TRIED}")
+def fitting_changes(session: Session, pair: ColumnPair, tried: str, new_side: str) -> list[Change]:
+    """Those that describe the `operands` in `tried`, the best first. A pair takes the first that fits."""
     changes = [*_candidates(session, pair, tried), *_limits(session, pair, tried, new_side)]
     tests = ", ".join(f"try({change.test}) is true" for change in changes)
     left = session.rows(f"select count(*), [{tests}] from {tried} group by all")
@@ -67,7 +65,6 @@ def fitting_changes(session: Session, pair: ColumnPair, rows: str, new_side: str
     if left:
         rest = " and ".join(["true", *(f"try({change.test}) is not true" for change in chosen)])
         chosen += _recodings(session, pair, f"(from {tried} where {rest})")
-    session.drop(tried)
     return chosen
 
 

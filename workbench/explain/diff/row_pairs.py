@@ -75,12 +75,9 @@ class RowPairs:
         """The columns that changed and in how many rows, the most changed first."""
         if not self.counts["changed"]:
             return {}
-        found = dict(
-            self.session.rows(
-                f"select place, count(*) from (select unnest(list_where(range(1, {len(self._places) + 1}), "
-                f"{_CHANGED})) as place from {self.table} where {KIND} = 'changed' and {condition}) group by 1"
-            )
-        )
+        places = f"select unnest(list_where(range(1, {len(self._places) + 1}), {_CHANGED})) as place"
+        changed = f"{self.table} where {KIND} = 'changed' and {condition}"
+        found = dict(self.session.rows(f"select place, count(*) from ({places} from {changed}) group by 1"))
         counts = Counter({pair: found.get(self._places[pair], 0) for pair in self.sides.values})
         return dict((+counts).most_common())
 
@@ -153,7 +150,7 @@ def _by_types(pairs: Collection[ColumnPair]) -> list[list[ColumnPair]]:
 
 
 def _flags(pairs: Sequence[ColumnPair]) -> str:
-    """A list that says which of them differ. A thousand tests take seconds to plan, so alike ones share one."""
+    """A list of which differ. A thousand tests take seconds to plan, so alike columns share one."""
     if len(pairs) < _MANY_ALIKE or len(set(map(_signature, pairs))) > 1:
         return f"[{', '.join(pair.differs() for pair in pairs)}]"
     old, new = (", ".join(pair.stored(which) for pair in pairs) for which in BOTH)

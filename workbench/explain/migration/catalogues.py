@@ -9,7 +9,7 @@ from pathlib import Path
 
 from workbench.connectors.contract import Context, Source
 from workbench.connectors.file import File
-from workbench.connectors.files.duckdb_file import attached, tables_in
+from workbench.connectors.files.duckdb_file import contents
 from workbench.connectors.files.paths import SUFFIXES, is_gzip, suffix_of
 from workbench.connectors.table import Table, list_tables
 from workbench.engine.quoting import literal
@@ -94,8 +94,7 @@ def _is_data(path: Path) -> bool:
 
 def _of_duckdb(path: Path, context: Context) -> dict[str, Entry]:
     session = context.session
-    with attached(session, path) as catalog:
-        tables = tables_in(session, catalog)
+    with contents(session, path) as (catalog, tables, _):
         declared = session.rows(
             "select schema_name, table_name, constraint_column_names from duckdb_constraints() where "
             f"database_name = {literal(catalog)} and constraint_type = 'PRIMARY KEY'"

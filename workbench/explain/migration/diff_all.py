@@ -40,8 +40,12 @@ def diff_all(
     with Progress(progress) as told, ExitStack() as on_error:
         on_error.callback(shared.close)
         told.say("Listing the tables")
-        old, new = catalogue_of(source, source_schema, context), catalogue_of(target, target_schema, context)
-        results = list(_compared(context, shared, old, new, given, told))
+        with context.session.keeping_files_open():
+            old, new = (
+                catalogue_of(source, source_schema, context),
+                catalogue_of(target, target_schema, context),
+            )
+            results = list(_compared(context, shared, old, new, given, told))
         if not results:
             raise WorkbenchError(f"There is no table to compare in {old.title} or {new.title}.")
         on_error.pop_all()
