@@ -29,6 +29,7 @@ def workbench(tmp_path, monkeypatch):
         ("run broken.yaml", 2, "missing.csv"),
         ("run nothing.yaml", 2, "Cannot read nothing.yaml"),
         ("run lenient.yaml --var north", 2, "NAME=VALUE"),
+        ("run lenient.yaml --html lenient.yaml", 2, "is being read"),
     ],
 )
 def test_exit_codes(workbench, line, code, words):
@@ -41,6 +42,11 @@ def test_reports_for_other_programs(workbench, tmp_path):
     assert (report["status"], report["labels"]["$Sum_SALES"]) == ("Failed", "666.50")
     assert len(list(ElementTree.parse("out.xml").iter("failure"))) == 1
     assert "Count_SALES" in (tmp_path / "out.html").read_text()
+
+
+def test_a_report_that_cannot_be_written_stops_the_load_before_it_begins(workbench, tmp_path):
+    assert "no folder absent" in workbench("run lenient.yaml --var north=3 --junit absent/out.xml").output
+    assert not (tmp_path / "workspace").exists()
 
 
 def test_history(workbench):

@@ -175,3 +175,16 @@ def test_a_sensitive_column_is_masked_under_its_names_in_the_models(ws, in_duckd
     run = ws.run(balanced(in_duckdb, "stg_orders", "customer_revenue", "total").sensitive("customer"))
     (cause,) = run.explain().causes
     assert "customer_id 7" not in cause.text and set(run.rows(cause)["customer_id"]) == {"•••"}
+
+
+def test_a_version_and_a_quote_are_read_as_dbt_writes_them(copied):
+    manifest = json.loads(copied.manifest.read_text())
+    for node in manifest["nodes"].values():
+        if node["name"] == "payment_fees":
+            node["version"] = 2
+        elif node["name"].startswith("accepted_values_stg_orders_status"):
+            node["test_metadata"]["kwargs"]["values"] = ["it''s"]
+    copied.manifest.write_text(json.dumps(manifest))
+    points = {point.object: point for point in opened(copied).audit("payment_fees_v2").points}
+    assert "payment_fees_v2" in points
+    assert "status is one of it's" in [check.demand for check in points["stg_orders"].checks]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,7 +15,19 @@ if TYPE_CHECKING:
 
     from workbench.workspace import Workspace
 
+
+class _Output(click.Path):
+    """It is refused at once, since an error after a load would have the scheduler load it again."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = Path(str(super().convert(value, param, ctx)))
+        if not (path.exists() or (path.parent.is_dir() and os.access(path.parent, os.W_OK))):
+            self.fail(f"There is no folder {path.parent} to write in.", param, ctx)
+        return path
+
+
 FILE = click.Path(dir_okay=False, path_type=Path)
+OUTPUT = _Output(dir_okay=False, readable=False, writable=True)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 workspace_option = click.option(

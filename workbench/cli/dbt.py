@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from workbench.cli._options import (
-    FILE,
+    OUTPUT,
     json_option,
     open_workspace,
     print_json,
@@ -19,8 +19,8 @@ from workbench.cli._options import (
 @click.argument("warehouse")
 @click.option("--select", "-s", multiple=True, help="Only these models, as dbt selects them.")
 @click.option("--exclude", multiple=True, help="All but these.")
-@click.option("--save", type=FILE, help="Write a flow with a rule for each count and sum that holds.")
-@click.option("--html", type=FILE, help="Also write the report of the tests as one HTML file.")
+@click.option("--save", type=OUTPUT, help="Write a flow with a rule for each count and sum that holds.")
+@click.option("--html", type=OUTPUT, help="Also write the report of the tests as one HTML file.")
 @workspace_option
 @json_option
 def command(

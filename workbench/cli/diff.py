@@ -7,6 +7,7 @@ import click
 
 from workbench.cli._options import (
     FILE,
+    OUTPUT,
     as_pairs,
     file_or_table,
     json_option,
@@ -42,7 +43,7 @@ _IN_JSON = ("equal", "counts", "by_column", "key", "only_in_source", "only_in_ta
 @click.option("--source-table", metavar="NAME", help="SOURCE is then a datastore's name or URL.")
 @click.option("--target-table", metavar="NAME", help="TARGET is then a datastore's name or URL.")
 @click.option("--rows", type=FILE, help="Also write all the rows that differ, as .csv or .xlsx.")
-@click.option("--html", type=FILE, help="Also write the report as one HTML file.")
+@click.option("--html", type=OUTPUT, help="Also write the report as one HTML file.")
 @json_option
 @workspace_option
 def command(

@@ -4,7 +4,16 @@ from pathlib import Path
 
 import click
 
-from workbench.cli._options import FILE, as_pairs, json_option, open_workspace, print_json, workspace_option
+from workbench.cli._options import (
+    FILE,
+    OUTPUT,
+    as_pairs,
+    json_option,
+    open_workspace,
+    print_json,
+    protect_inputs,
+    workspace_option,
+)
 
 
 @click.command("run")
@@ -18,8 +27,8 @@ from workbench.cli._options import FILE, as_pairs, json_option, open_workspace, 
 @click.option("--explain/--no-explain", default=True, help="Skip the search for a failure's cause.")
 @click.option("--append-again", is_flag=True, help="Append even if a broken run may have done so.")
 @json_option
-@click.option("--junit", type=FILE, help="Also write the verdicts as JUnit XML.")
-@click.option("--html", type=FILE, help="Also write the report as one HTML file.")
+@click.option("--junit", type=OUTPUT, help="Also write the verdicts as JUnit XML.")
+@click.option("--html", type=OUTPUT, help="Also write the report as one HTML file.")
 def command(
     flow_file: Path,
     folder: Path,
@@ -34,6 +43,7 @@ def command(
     from workbench.flows.flow import Flow
     from workbench.history.run_json import plain_run
 
+    protect_inputs([flow_file], [junit, html])
     flow = Flow.load(flow_file)
     try:
         run = open_workspace(folder).run(flow, variables=variables, **switches)  # type: ignore[arg-type]

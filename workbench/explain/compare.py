@@ -76,7 +76,10 @@ def compared(
     set_aside = 0
     for name, reading in (("source", old), ("target", new)):
         reading.verify()
-        if rejected := reading.account().rejected:
+        account = reading.account()
+        if account.left_out:
+            notes.append(f"Left out of the {name}, and not compared: {'; '.join(account.left_out)}.")
+        if rejected := account.rejected:
             notes.append(f"The {name} has {counted(rejected, 'error row')}, set aside and not compared.")
             set_aside += rejected
     return Diff(pairing, choice, names, here, causes, tuple(notes), set_aside, on_close)

@@ -323,3 +323,10 @@ def test_columns_past_those_examined_are_counted_together():
 
     last = wb.diff(rows(0), rows(1), key="id").causes[-1]
     assert last.rows == 2 and "c31, c33, c35 and 7 more" in last.text
+
+
+def test_it_says_which_parts_of_a_file_it_did_not_compare(tmp_path):
+    with pd.ExcelWriter(book := tmp_path / "book.xlsx") as writer:
+        for name in ("one", "two"):
+            pd.DataFrame({"id": [1]}).to_excel(writer, sheet_name=name, index=False)
+    assert "Left out of the source, and not compared: 1 other sheet." in str(wb.diff(book, book))

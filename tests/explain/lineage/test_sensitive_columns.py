@@ -146,3 +146,14 @@ def test_a_column_that_is_matched_with_a_sensitive_one_is_masked(ws, step):
     flow = flow.python("A", step, inputs=["ORDERS", "KNOWN"]) if callable(step) else flow.sql("A", step)
     with ws.preview(flow) as preview:
         assert preview.rows("KNOWN", 1).to_dict("records") == [{"who": "•••", "tier": "vip"}]
+
+
+@pytest.mark.parametrize(
+    "check",
+    [wb.checks.References("name", "KNOWN", "who"), wb.checks.Holds("name in (select who from KNOWN)")],
+)
+def test_a_column_that_a_check_looks_a_sensitive_one_up_in_is_masked(ws, check):
+    flow = orders(KNOWN="select 'Customer 13' as who").sql("A", "select customer as name from ORDERS")
+    flow = flow.sql("B", "select upper(who) as loud from KNOWN").check("A", check).sensitive("customer")
+    preview = ws.preview(flow)
+    assert [*preview.rows("KNOWN")["who"], *preview.rows("B")["loud"]] == ["•••"] * 2

@@ -175,3 +175,11 @@ def test_a_planted_fault_is_found_at_its_step_with_its_rows(ws, seed):
     last = chance.choice([rows, rows.groupby(["region", "qty"], dropna=False, as_index=False).amount.sum()])
     run = audited(ws, key=chance.choice(["id", None]), **points, OUT=last)
     assert moved(run) == {(f"P{at}", kind): ids}
+
+
+def test_a_filter_that_also_rewrites_and_drops_columns_is_no_summary(ws):
+    raw = pd.DataFrame({"id": range(40), "code": [f"c{n}" for n in range(40)], "team": list("abcd") * 10})
+    out = raw.assign(team=raw.team + raw.code).drop(columns="code").head(9)
+    assert moved(audited(ws, "$Count_RAW = $Count_OUT", key=None, RAW=raw, OUT=out)) == {
+        ("OUT", "lost"): set(range(9, 40))
+    }

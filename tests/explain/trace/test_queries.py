@@ -122,3 +122,13 @@ def test_nulls_are_followed_to_a_left_join_or_a_source(ws, column, sentence):
         "Y", "from X"
     )
     assert str(ws.run(flow.audit("Y", wb.CountNull(column)).rule("$CountNull_Y = 0")).explain()) == sentence
+
+
+@pytest.mark.parametrize("value", ["'nan'", "'inf'"])
+def test_a_sum_that_became_no_number_is_traced(ws, value):
+    flow = wb.Flow("f").sql("A", "select i as id, i::double as v from range(9) t(i)")
+    query = f"with b as (select id, if(id = 0, {value}::double, v) as v from A) from b where id < 8"
+    flow = flow.sql("B", query)
+    found = ws.preview(flow.audit(["A", "B"], wb.Sum("v")).rule("$Sum_A = $Sum_B")).run().explain()
+    assert sorted((each.kind, each.rows) for each in found.causes) == [("changed", 1), ("lost", 1)]
+    assert not found.notes and not found.bridges

@@ -6,6 +6,7 @@ from decimal import Decimal
 from workbench.audit.dialects.duckdb import DIALECT
 from workbench.audit.findings import Cause
 from workbench.audit.measure import EXACT
+from workbench.engine.quoting import identifier
 from workbench.engine.session import Session
 from workbench.engine.types import NUMERIC, Column
 from workbench.explain.diff.column_pairs import ColumnPair, Which
@@ -33,6 +34,9 @@ class Finding:
 
 
 def _exact_sum(session: Session, rows: str, column: Column) -> Decimal:
+    """Of the finite values, since only a sum that the others never reach has a bridge."""
     measure = DIALECT.exact_sum(column)
+    if column.kind == "float":
+        rows = f"(from {rows} where isfinite({identifier(column.name)}))"
     (answer,) = session.rows(f"select {', '.join(measure.aggregates)} from {rows}")
     return Decimal(str(measure.finish(*answer)))

@@ -10,11 +10,13 @@ from contextlib import suppress
 from itertools import compress
 from typing import TYPE_CHECKING
 
+from workbench.audit.checks import Holds, References
 from workbench.audit.labels import AuditPoint
 from workbench.engine.quoting import identifier
 from workbench.engine.types import NUMERIC
 from workbench.errors import WorkbenchError
 from workbench.explain.diff.column_pairs import BOTH, MOMENTS, ColumnPair, folded
+from workbench.explain.lineage.step_sql import shape_of
 from workbench.flows.validate import shown_columns
 
 if TYPE_CHECKING:
@@ -54,7 +56,17 @@ def with_relatives(lineage: Lineage, sensitive: set[str]) -> set[str]:
         if step.name in columns and names & step.given:
             names |= step.matched_with(names)
             names |= step.made_from(names, columns[step.name])
-    return names
+    matched = set().union(*(columns for columns in _equated_by_checks(lineage) if columns & names))
+    return names if matched <= names else with_relatives(lineage, names | matched)
+
+
+def _equated_by_checks(lineage: Lineage) -> Iterator[set[str]]:
+    """A check that looks a value up is a join too."""
+    for check in (check for point in lineage.evidence.flow.flattened.points for check in point.checks):
+        if isinstance(check, References):
+            yield from (set(map(folded, pair)) for pair in zip(check.columns, check.keys or (), strict=True))
+        elif isinstance(check, Holds) and check.other_objects and (shape := shape_of(f"select {check.sql}")):
+            yield from shape.equated
 
 
 def _working_objects(lineage: Lineage) -> dict[str, set[str]]:

@@ -69,7 +69,7 @@ def traced(context: Context) -> list[Traced]:
             )
             kept = [at for at, each in enumerate(found) if each.finding.cause.step != step]
             found, effects = [found[at] for at in kept], effects and [effects[at] for at in kept]
-    if route.only_adds and not route.groups:
+    if route.only_adds and not route.groups and all(x.gap is not None for x in route.balances.values()):
         found = _lasting(found, effects, "Sum" in route.functions)
     if route.functions and route.functions <= {"CountDistinct", "Min", "Max"}:
         found = [x for x in found if x.finding.cause.kind != "doubled" and x.finding.cause.reason != "copy"]
@@ -207,7 +207,9 @@ def _not_repeatable(context: Context, stages: Sequence[Stage]) -> Iterator[str]:
             for x in (real, again)
         )
         if not all(
-            a == b or (isinstance(a, float) and b is not None and abs(a - b) <= 1e-9 * abs(a))
+            repr(a) == repr(b)
+            or a == b
+            or (isinstance(a, float) and b is not None and abs(a - b) <= 1e-9 * abs(a))
             for a, b in zip(first, second, strict=True)
         ):
             yield name

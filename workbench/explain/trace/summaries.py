@@ -192,16 +192,18 @@ class _Summary:
         names = [*by, *(_Key(ColumnPair(each, each), "", 0) for each in strangers)]
         if ratio < 1.5 or not self._is_unique(names):
             return False
-        distinct = self.session.value(
-            f"select {count_distinct(namesakes, 'old')} from {self.old.side.relation}"
-        )
         if 2 * copies >= self.new.side.count and measured:
             return False
-        is_identified = distinct >= 0.9 * self.old.side.count and namesakes
-        if is_identified and 2 * self._found_in_old(namesakes) >= self.new.side.count:
+        # Unless the groups have names from the rows, one id is enough: the step may change other columns.
+        alone = [] if by and self._is_unique(by) else [[pair] for pair in namesakes[:_MOST_COLUMNS]]
+        if namesakes and any(map(self._identify_old_rows, [namesakes, *alone])):
             return False
         has_fewer_columns = self.old.columns.keys() - self.new.columns.keys() - {BRANCH}
         return bool(has_fewer_columns or 2 * copies < self.new.side.count)
+
+    def _identify_old_rows(self, pairs: Sequence[ColumnPair]) -> bool:
+        distinct = self.session.value(f"select {count_distinct(pairs, 'old')} from {self.old.side.relation}")
+        return distinct >= 0.9 * self.old.side.count and 2 * self._found_in_old(pairs) >= self.new.side.count
 
     def _found_in_old(self, pairs: Sequence[ColumnPair]) -> int:
         old, new = (hash_of(pair.hashed(which) for pair in pairs) for which in ("old", "new"))

@@ -91,7 +91,8 @@ def _values(given: Mapping[str, Any]) -> list[Any]:
     if not isinstance(values, list) or any("{{" in str(each) for each in values):
         raise WorkbenchError("its values are computed")
     if given.get("quote", True):
-        return [str(each) for each in values]
+        # dbt only puts quotes around each, so a quote in one is written twice.
+        return [str(each).replace("''", "'") for each in values]
     if any(
         isinstance(each, str) and not re.fullmatch(r"(?i)-?\d+(\.\d+)?|true|false", each) for each in values
     ):

@@ -12,6 +12,7 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     PasswordError,
+    SheetTypeEnum,
 )
 
 from workbench.connectors.files.limits import LARGEST_WORKBOOK, MOST_CELLS
@@ -80,6 +81,13 @@ def _area(cells: list[tuple[bytes, bytes]]) -> int:
 
 def load_sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
     return workbook.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def sheets_with_values(path: Path) -> list[str]:
+    """Hidden ones too."""
+    with open_workbook(path, path.name) as workbook:
+        names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        return [name for name in names if load_sheet(workbook, name).start is not None]
 
 
 def find_sheet(names: Sequence[str], wanted: str | int) -> str | None:
