@@ -161,3 +161,16 @@ def test_a_default_that_holds_the_time_does_not_keep_an_incident_open(ws):
         flow = counting(rows).variable("stamp", expression="now()").rule("$Count_IN > 1")
         run = ws.run(flow.on_failure(raise_exception=False))
         assert (len(ws.incidents()), run.day) == (2 - rows, "")
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_region_is_never_held_against_another_that_takes_turns_with_it(any_ws, dated):
+    def previous(day, region, rows):
+        return looked_back(
+            any_ws, counting(rows), variables=dict([("region", region), ("day", day)][: 1 + dated])
+        )
+
+    previous("2026-03-01", "North", 50)
+    previous("2026-03-01", "South", 5)
+    previous("2026-03-02", "South", 6)
+    assert (previous("2026-03-03", "North", 51), previous("2026-03-03", "South", 7)) == (50, 6)

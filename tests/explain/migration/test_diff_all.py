@@ -171,3 +171,14 @@ def test_two_schemas_of_one_duckdb_file_which_is_free_afterwards(tmp_path):
     assert sorted(found.tables.same) == [2, 4]
     with duckdb.connect(path) as database:
         database.execute("drop table old.a")
+
+
+@pytest.mark.parametrize("name", ["book.xlsx", "book/part.xlsx"])
+def test_every_sheet_of_a_workbook_is_compared(tmp_path, name):
+    for side, last in (("old", 1), ("new", 2)):
+        (tmp_path / side / name).parent.mkdir(parents=True)
+        with pd.ExcelWriter(tmp_path / side / name) as writer:
+            for sheet, rows in {"one": {"id": [1]}, "two": {"id": [last]}, "unused": {}}.items():
+                pd.DataFrame(rows).to_excel(writer, sheet_name=sheet, index=False)
+    found = wb.diff_all(tmp_path / "old", tmp_path / "new")
+    assert found.tables[["table", "equal"]].to_numpy().tolist() == [["book.two", False], ["book.one", True]]

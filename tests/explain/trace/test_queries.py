@@ -132,3 +132,10 @@ def test_a_sum_that_became_no_number_is_traced(ws, value):
     found = ws.preview(flow.audit(["A", "B"], wb.Sum("v")).rule("$Sum_A = $Sum_B")).run().explain()
     assert sorted((each.kind, each.rows) for each in found.causes) == [("changed", 1), ("lost", 1)]
     assert not found.notes and not found.bridges
+
+
+def test_the_number_that_pairs_rows_is_no_trait_of_them(ws):
+    flow = wb.Flow("f").sql("A", "select 1 + i % 7 as v from range(60) t(i)")
+    flow = flow.sql("B", "select if(row_number() over () <= 30, null, v) as v from A")
+    found = ws.preview(flow.audit(["A", "B"], wb.Sum("v")).rule("$Sum_A = $Sum_B")).run().explain()
+    assert found.causes[0].rows == 30 and "_workbench" not in str(found)

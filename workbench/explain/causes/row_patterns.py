@@ -9,7 +9,7 @@ from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import Session
 from workbench.engine.types import NUMERIC, Column
 from workbench.explain.diff.column_pairs import MOMENTS, exact_text, folded
-from workbench.explain.diff.sides import BRANCH
+from workbench.explain.diff.sides import BRANCH, POSITION
 from workbench.explain.diff.words import Secrets, Words, listed, shown, they
 
 ROWS = "_rows"
@@ -70,7 +70,7 @@ class Contrast:
 
 def traits_in_data(contrast: Contrast) -> list[Trait]:
     """Each holds for none of the other rows. NULLs come first, then values, then ranges."""
-    columns = [column for column in contrast.columns if column.kind not in ("other", "binary")]
+    columns = [each for each in contrast.columns if each.kind not in ("other", "binary") and each != POSITION]
     if columns and contrast.other_count > _ROWS_SCREENED:
         few = contrast.session.keep(f"from {contrast.others} limit {_ROWS_SCREENED}")
         promising = {

@@ -4,6 +4,7 @@ import glob
 import os
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -69,8 +70,9 @@ def _is_sqlite(path: Path) -> bool:
 
 
 def _of_folder(folder: Path) -> dict[str, Entry]:
-    """A file is a table, and so is a folder of parts, as Spark writes one."""
+    """A file is a table, and so is a folder of parts, as Spark writes one. So is each sheet of several."""
     found: dict[str, list[tuple[str, Entry]]] = {}
+    source: str | Path
     for path in sorted(filter(_is_data, folder.iterdir())):
         if path.is_dir():
             parts = [each for each in path.rglob("*") if each.is_file() and _is_data(each)]
@@ -78,11 +80,25 @@ def _of_folder(folder: Path) -> dict[str, Entry]:
                 continue
             endings = {"".join(each.suffixes[-2 if is_gzip(each) else -1 :]) for each in parts}
             pattern = f"**/*{min(endings) if len(endings) == 1 else ''}"
-            name, source = path.name, File(f"{glob.escape(str(path))}/{pattern}")
+            name, source = path.name, f"{glob.escape(str(path))}/{pattern}"
         else:
-            name, source = (path.with_suffix("") if is_gzip(path) else path).stem, File(path)
-        found.setdefault(name, []).append((path.name, Entry(source)))
+            name, source, parts = (path.with_suffix("") if is_gzip(path) else path).stem, path, [path]
+        books = [_sheets(part) for part in parts]
+        several = dict.fromkeys(sheet for sheets in books if len(sheets) > 1 for sheet in sheets)
+        for sheet in several or [None]:
+            tail = "" if sheet is None else f".{sheet}"
+            found.setdefault(name + tail, []).append((path.name + tail, Entry(File(source, sheet=sheet))))
     return {name if len(own) == 1 else whole: entry for name, own in found.items() for whole, entry in own}
+
+
+def _sheets(path: Path) -> list[str]:
+    """None for what is no workbook. If it is broken, reading it says so."""
+    if SUFFIXES.get(suffix_of(path)) == "excel":
+        from workbench.connectors.files.excel.workbook import sheets_with_values
+
+        with suppress(WorkbenchError):
+            return sheets_with_values(path)
+    return []
 
 
 def _is_data(path: Path) -> bool:
