@@ -121,9 +121,9 @@ class Check(Statistic):
     def _count(self, rows: Rows, test: str = "") -> str:
         """Of the rows that where= selects and that meet the test."""
         if self.condition:
-            counted = f"case when {test} then 1 end" if test else "1"
-            return f"count(case when {rows.sql(self.condition)} then {counted} end)"
-        return f"count(case when {test} then 1 end)" if test else "count(*)"
+            selected = rows.sql(self.condition)
+            test = f"case when {selected} then {test} end" if test else selected
+        return rows.dialect.count_where(test) if test else "count(*)"
 
 
 def _checked_allowance(allow: object) -> int | str | None:

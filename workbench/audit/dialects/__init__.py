@@ -47,6 +47,10 @@ class Dialect(ABC):
     def exact_sum(self, column: Column) -> Measure:
         """An int for integers, else a Decimal. A float counts as its first 15 significant digits."""
 
+    def count_where(self, test: str) -> str:
+        """An aggregate for how many rows meet the test. It may give NULL for 0."""
+        return f"count(case when {test} then 1 end)"
+
     def days(self, sql: str) -> str:
         """A date as the days since 1970; infinity is 2^31 - 1."""
         return f"{sql} - date '1970-01-01'"

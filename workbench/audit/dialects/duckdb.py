@@ -21,6 +21,9 @@ class DuckDB(Dialect):
     def condition(self, sql: str, columns: Sequence[Column]) -> str:
         return sql
 
+    def count_where(self, test: str) -> str:
+        return f"count_if({test})"
+
     def matches(self, sql: str, pattern: str) -> str:
         """Unlike regexp_full_match, regexp_replace runs once for each value of a Parquet dictionary."""
         whole = self.text(rf"\A(?:{pattern})\z")

@@ -40,9 +40,9 @@ def amounts_sum(x: str) -> Measure:
     """In DuckDB, for doubles with up to 11 digits before the point and 4 after. It is far quicker."""
     units = f"try_cast({x} * 1e4 as bigint)"
 
-    def finish(total: int | None, others: int | None, largest: float | None) -> Decimal:
-        if others or (largest or 0) >= 1e11:
+    def finish(total: int | None, all_fit: bool | None) -> Decimal:
+        if all_fit is False:
             raise Unsure
         return trimmed(EXACT.scaleb(Decimal(total or 0), -4))
 
-    return Measure((f"sum({units})", f"count(nullif({x}, {units}::double / 1e4))", f"max(abs({x}))"), finish)
+    return Measure((f"sum({units})", f"bool_and({x} = {units}::double / 1e4 and abs({x}) < 1e11)"), finish)

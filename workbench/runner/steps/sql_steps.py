@@ -12,7 +12,7 @@ from workbench.runner.steps.blanks import blank_columns, untyping
 
 Shapes = Mapping[str, Sequence[Column]]
 """Columns by object."""
-_DEEPEST_VIEW, _FEW_ROWS = 4, 20_000
+_DEEPEST_VIEW, _FEW_CELLS = 6, 3_000_000
 
 
 class SqlSteps:
@@ -31,7 +31,7 @@ class SqlSteps:
         doubted = [column for columns in inputs.values() for column in columns if column.doubt]
         _raise_doubt(step, doubted, step.select.interpreted_columns)
         try:
-            kind = "temp view" if step.select.is_steady and not self._cuts_chain(step) else "table"
+            kind = "temp view" if step.select.is_steady and not self._cuts_chain(step, inputs) else "table"
             blanks = {feed: self._blank_columns(feed, inputs[feed]) for feed in inputs if feed not in typed}
             rows, self._blanks[step.name] = untyping(self._session, sql, blanks)
             self._session.execute(f"create {kind} {identifier(step.name)} as select * from {rows}")
@@ -55,12 +55,13 @@ class SqlSteps:
                     return self.first_broken_view(feed, objects) or feed
         return None
 
-    def _cuts_chain(self, step: SqlStep) -> bool:
+    def _cuts_chain(self, step: SqlStep, inputs: Shapes) -> bool:
         """Each query binds every view below it again, which costs more than storing a few rows."""
         depth = 1 + max((self._depths.get(feed, 0) for feed in step.inputs), default=0)
+        few = {feed: _FEW_CELLS // len(columns) for feed, columns in inputs.items()}
         cuts = depth > _DEEPEST_VIEW and all(
-            self._session.count(f"(from {identifier(feed)} limit {_FEW_ROWS})") < _FEW_ROWS
-            for feed in step.inputs
+            self._session.count(f"(from {identifier(feed)} limit {rows})") < rows
+            for feed, rows in few.items()
         )
         self._depths[step.name] = depth if depth <= _DEEPEST_VIEW else 0
         return cuts
