@@ -19,7 +19,7 @@ from workbench.explain.lineage.graph import Lineage
 from workbench.explain.trace.bridges import bridge, is_float_noise
 from workbench.explain.trace.context import Context, Traced, cause_of
 from workbench.explain.trace.measures import Measures
-from workbench.explain.trace.one_point import causes_at_one_point
+from workbench.explain.trace.one_object.causes import causes_at_one_point
 from workbench.explain.trace.route_trace import traced
 from workbench.explain.trace.routes import Route, Routes, labels_of
 from workbench.flows.evidence import Evidence

@@ -21,9 +21,9 @@ from workbench.explain.checks.value_origins import Placed, value_origins
 from workbench.explain.diff.column_pairs import ColumnPair, folded
 from workbench.explain.diff.words import Words
 from workbench.explain.lineage.graph import FEW_ROWS, Lineage
-from workbench.explain.trace.nulls import null_causes
+from workbench.explain.trace.one_object.nulls import null_causes
+from workbench.explain.trace.one_object.repeats import repeat_causes
 from workbench.explain.trace.parts.lookups import link_to
-from workbench.explain.trace.repeats import repeat_causes
 from workbench.flows.evidence import Evidence
 
 _MOST_TRACED, _MOST_ORIGINS = 25, 4

@@ -11,8 +11,8 @@ from workbench.explain.diff.column_pairs import folded
 from workbench.explain.diff.words import Words, listed
 from workbench.explain.lineage.graph import Lineage
 from workbench.explain.trace.context import cause_of
-from workbench.explain.trace.nulls import null_causes
-from workbench.explain.trace.repeats import repeat_causes
+from workbench.explain.trace.one_object.nulls import null_causes
+from workbench.explain.trace.one_object.repeats import repeat_causes
 from workbench.explain.trace.route_trace import causes_between
 from workbench.rules import parse
 
