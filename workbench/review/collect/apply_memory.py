@@ -3,7 +3,8 @@
 Its tables in DuckDB, beside those of `classify`:
 
 - `asked`: the groups that the store will keep. `placed.unit` is pointed at them. One is `irregular` if memory
-  shaped it, and `automatic` if a record joins it on a score above the range.
+  shaped it, `automatic` if a record joins it on a score above the range, and `repeated` if it needs only
+  the codes of a decision that it repeats.
 - `recalled`: each record of each remembered decision, with its place in this run if it has one.
 - `matched`: the records that remembered decisions have merged, each with a number for its entity.
 - `twins`: for each group of `asked`, the earlier groups whose decisions bear on it.
@@ -53,17 +54,16 @@ class Recall:
             create table asked (
                 number bigint, score double, state text default 'waiting', reopened int default 0,
                 decision text, part_numbers text, irregular bool default false, automatic bool default false,
-                pasts int[], sampled bool);
+                pasts int[], sampled bool, repeated bool);
             insert into asked by name select number, score from grouped where fate = 'review';
             create table matched (source text, id text, entity bigint)""")
         # In this order, a decision made meanwhile is seen as open, as remembered, or as both.
         read_open_groups(work, session)
         self._read_memory(work)
-        if session.count("recalled"):
-            self._reader.add_data("select position from recalled")
-            find_repeats(session, self._reader.columns, self._identifying)
-            settle_repeats(session)
-            self._resolve_the_rest(work)
+        self._reader.add_data("select position from recalled")
+        find_repeats(session, self._reader.columns, self._identifying)
+        settle_repeats(session)
+        self._resolve_the_rest(work)
         wait_for_twins(session)
 
     def _read_memory(self, work: Work) -> None:
@@ -100,7 +100,8 @@ class Recall:
             delete from asked where number in (select unit from placed semi join moves using (position));
             update placed set unit = moves.unit from moves where moves.position = placed.position;
             insert into asked
-            select cells[1], cells[2], cells[3], cells[4], cells[5], cells[6], true, cells[7], cells[8], null
+                (number, score, state, reopened, decision, part_numbers, automatic, pasts, irregular)
+            select cells[1], cells[2], cells[3], cells[4], cells[5], cells[6], cells[7], cells[8], true
             from {spool(session, [asked])}""")
 
     def _placed(self, condition: str) -> list[_Placed]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -93,7 +94,7 @@ def collect(ledger: Ledger, user: str | None) -> Collected:
                     # It stays ready, and must not hold up the later runs or the writes.
                     result.notices.append(f"Job run {job_run_id} cannot be collected yet. {error}")
     try:
-        write_back(ledger, just_collected=result.runs)
+        write_back(ledger)
         identify_earlier_runs(ledger)
     except WorkbenchError as error:
         result.notices.append(f"The staging table could not be written, and will be tried again: {error}")
@@ -132,8 +133,10 @@ def _collect_run(
         summary, why = str(Collected([job_run_id], **counts)), "Scores {:g} to {:g}.".format(*setup.scores)
         work.log(work.entry(user, "collect", run_id, after=summary, why=why))
         follow_decisions_since(work, entry)
-    if counts["new"] + counts["reopened"] and session.count("staged") > LARGE:
+    if session.count("kept") and session.count("staged") > LARGE:
         index_groups(tables)
+    with suppress(WorkbenchError):  # The last write of the collect tries again, and reports a failure.
+        write_back(ledger, collected=(run_id, session))
     result.runs.append(job_run_id)
     result.problems += [Problem(job_run_id, number, text) for number, _, _, text in malformed]
     for name, count in counts.items():

@@ -43,20 +43,26 @@ def find_repeats(session: Session, columns: Sequence[str], identifying: Sequence
 
 
 def settle_repeats(session: Session) -> None:
-    """Puts them into `asked` as done, and their merged records into `matched`."""
+    """Puts them into `asked` as done, and their merged records into `matched`. Makes `repeated_records`."""
     session.execute(f"""
         insert into matched
         select source, id, -group_id from recalled join repeats using (group_id) where merges and part = 0;
 
+        create table repeated_records as
+        select group_id, number, position, json_array(source, id)::varchar as key,
+               case when not merges or part > 0 then 'alone' when place = 0 then 'master' else 'merged'
+               end as outcome,
+               row_number() over (partition by number order by outcome <> 'master', {_AS_IN_A_GROUP}) as turn
+        from recalled join repeats using (group_id, number);
+
         delete from asked where number in (select number from repeats);
         insert into asked by name
         select number, grouped.score, 'done' as state, true as irregular, [group_id] as pasts,
-               '{{"parts":[' || concat_ws(',', '[' || together || ']', apart) || ']}}' as decision,
-               '[' || number || ']' as part_numbers
-        from (select group_id, number,
-                     string_agg(key, ',' order by place > 0, {_AS_IN_A_GROUP}) filter (merged) as together,
-                     string_agg('[' || key || ']', ',' order by {_AS_IN_A_GROUP}) filter (not merged) as apart
-              from (select *, json_array(source, id)::varchar as key, merges and part = 0 as merged
-                    from recalled join repeats using (group_id, number))
+               fate <> 'coded' as repeated, '[' || number || ']' as part_numbers,
+               '{{"parts":[[' || parts || ']]}}' as decision
+        from (select group_id, number, string_agg(part, '],[' order by side) as parts
+              from (select group_id, number, if(outcome = 'alone', turn, 0) as side,
+                           string_agg(key, ',' order by turn) as part
+                    from repeated_records group by all)
               group by all)
         join grouped using (number)""")

@@ -19,7 +19,7 @@ from workbench.review.collect import classify
 from workbench.review.common.batches import fetch
 from workbench.review.common.spool import cell, spool
 from workbench.review.model.record import DATA, ID, SOURCE, Row
-from workbench.review.staging.seals import fetched_seal
+from workbench.review.staging.seals import seal_halves
 from workbench.review.staging.tables import StagingTables
 
 if TYPE_CHECKING:
@@ -37,18 +37,17 @@ class RunReader:
     """Those that the seals cover."""
 
     def read(self) -> None:
-        """Makes `staged`, and `sealed` for the rows that have one."""
-        import numpy as np
+        """Makes `staged`, and `sealed`: the `seal_halves` of the rows that are not plain."""
         import pyarrow as pa
 
-        shape, seals = self.tables.shape, list[str]()
-        alone = shape.is_plain()
-        query = shape.select(self.columns).add_columns(fetched_seal(shape, self.sealed))
+        shape, halves = self.tables.shape, list[pa.Table]()
+        alone, schema = shape.is_plain(), pa.schema({"head": pa.large_string(), "tail": pa.large_string()})
+        query = shape.select(self.columns).add_columns(*seal_halves(shape, self.sealed))
 
         def without_seals(fetched: Iterable[list[Row]]) -> Iterator[list[Row]]:
             for rows in fetched:
-                seals.extend([row[-1] for row in rows])
-                yield [row[:-1] for row in rows]
+                halves.append(pa.table([[row[n] for row in rows] for n in (-2, -1)], schema=schema))
+                yield [row[:-2] for row in rows]
 
         with self.tables.read() as connection:
             query = query.where(~alone, shape.in_run(self.job_run_id))
@@ -58,12 +57,11 @@ class RunReader:
             parsed = helper.submit(classify.read_rows, self.session, whole)
             names = self._spool([sa.select(shape.id, shape.source).where(alone)])
             parsed.result()
-        numbered = {"position": np.arange(len(seals)), "seal": pa.array(seals, pa.large_string())}
-        self.session.connection.register("seals", pa.table(numbered))
+        self.session.connection.register("halves", pa.concat_tables([schema.empty_table(), *halves]))
         self.session.execute(f"""
             insert into staged by name
             select {cell(ID)} as id, {cell(SOURCE)} as source, '' as rank, '' as code, line from {names};
-            create or replace table sealed as from seals""")
+            create or replace table sealed as select row_number() over () - 1 as position, * from halves""")
 
     def add_data(self, positions: str) -> None:
         """Complete the `line` of each row of `staged` that this query names."""

@@ -18,14 +18,12 @@ from workbench.review.common.spool import CELLS, cell, streamed
 from workbench.review.model.record import DATA, to_json
 from workbench.review.model.settings import Setup
 from workbench.review.staging.schema import find_name
+from workbench.review.staging.seals import hashed_in_duckdb
 from workbench.review.store import snapshots
 from workbench.review.store.transactions import Work
 from workbench.store.tables.review import groups, job_runs, twins
 
-_ROSTER = """
-    select source, id, placed.number, rank, placed.score, unit,
-           if(asked.number is null, fate, 'review') as fate, if(asked.number is null, seal, null) as seal
-    from placed left join asked on asked.number = unit left join sealed using (position)"""
+_IS_REPEATED = "state = 'done' and repeated is true"
 
 
 def gather_groups(reader: RunReader, setup: Setup) -> None:
@@ -38,6 +36,24 @@ def gather_groups(reader: RunReader, setup: Setup) -> None:
               from (select placed.*, line, {CELLS} from placed join staged on staged.rowid = position
                     where unit in (select number from asked))
               group by unit) using (number)""")
+
+
+def _make_roster(reader: RunReader) -> bytes:
+    """Makes and packs `roster`. A record of a repeated decision is sealed as it will be with its code."""
+    shape = reader.tables.shape
+    codes = (
+        f"when {literal(name)} then {literal(str(code))}" for name, code in shape.names.outcome_codes.items()
+    )
+    seal = hashed_in_duckdb(shape, f"head || case r.outcome {' '.join(codes)} else '' end || tail")
+    reader.session.execute(f"""
+        create table roster as
+        select source, id, placed.number, rank, placed.score, unit,
+               if(asked.number is null, fate, 'review') as fate, r.outcome as repeated,
+               if(asked.number is null or r.outcome is not null, {seal}, null) as seal
+        from placed left join asked on asked.number = unit left join sealed using (position)
+        left join (select position, outcome from repeated_records
+                   semi join (from asked where {_IS_REPEATED}) using (number)) r using (position)""")
+    return snapshots.pack(reader.session, "from roster")
 
 
 def _team(reader: RunReader, setup: Setup) -> str:
@@ -91,7 +107,7 @@ def keep_run(work: Work, reader: RunReader, setup: Setup, last_number: int) -> i
     run_id: int = work.execute(insert.returning(job_runs.c.id)).scalar_one()
     # DuckDB packs the roster on another core while Python inserts.
     with ThreadPoolExecutor(1) as helper:
-        roster = helper.submit(snapshots.pack, reader.session, _ROSTER)
+        roster = helper.submit(_make_roster, reader)
         _keep_groups(work, reader.session, run_id)
         snapshots.keep(work, snapshots.name_of_run(run_id), roster.result())
     if not work.ledger.home.store.is_sqlite:
@@ -101,14 +117,14 @@ def keep_run(work: Work, reader: RunReader, setup: Setup, last_number: int) -> i
 
 def _keep_groups(work: Work, session: Session, run_id: int) -> None:
     now = literal(as_stored(work.now))
-    # The pending codes of regular groups are written for the whole run at once, so those groups owe nothing.
+    # The codes of regular and of repeated groups are written for the whole run at once, so those owe nothing.
     is_owed = "state = 'done'" if work.setup.pending is None else "state = 'done' or irregular"
     as_they_are = ("number", "score", "size", "team", "state", "reopened", "decision", "part_numbers")
     columns = {name: name for name in (*as_they_are, "sampled", "evidence", "records")} | {
         "run_id": str(run_id),
         "version": "1",
         "decided_at": f"if(state = 'done', {now}, null)",
-        "unwritten_since": f"if({is_owed}, {now}, null)",
+        "unwritten_since": f"if(({is_owed}) and not ({_IS_REPEATED}), {now}, null)",
     }
     query = f"select {', '.join(columns.values())} from kept order by number"
     insert_rows(work.connection, groups, list(columns), streamed(session, query))

@@ -45,6 +45,10 @@ class Staging(Strict, frozen=True):
     def codes(self) -> dict[str, str | int]:
         return {"M": self.master_code, "S": self.subordinate_code, "U": self.unmatch_code}
 
+    @property
+    def outcome_codes(self) -> dict[str, str | int]:
+        return {"master": self.master_code, "merged": self.subordinate_code, "alone": self.unmatch_code}
+
     def check_distinct(self, pending_code: str | int | None) -> None:
         sets = {
             "column names": [getattr(self, role).casefold() for role in ROLES],

@@ -25,7 +25,7 @@ from workbench.review.common.spool import spool
 from workbench.review.model.job_run import Run
 from workbench.review.model.record import Key, read_record
 from workbench.review.store import decided_pairs, snapshots
-from workbench.review.store.outcomes import load_outcomes
+from workbench.review.store.outcomes import load_outcomes, load_roster
 from workbench.review.store.transactions import Ledger
 from workbench.review.writeback.live_rows import rows_of
 from workbench.store.tables.review import job_runs
@@ -104,6 +104,7 @@ class EntityBook:
         """Makes the run's `outcomes` and `assigned`. Gives the revision that they are of, or a lower one."""
         with self.ledger.read() as work:
             stored = work.execute(job_runs.select().filter_by(id=run.id)).one()
+            load_roster(work, self.session, run)
             load_outcomes(work, self.session, run)
             snapshots.unpack(work, self.session, f"entities of run {run.id}", "assigned", _ASSIGNED)
         if not stored.marked and (work.setup.pending is not None or not stored.sealed_columns):

@@ -122,6 +122,9 @@ class Shape:
         untyped = isinstance(self.types[column.name], sa.types.NullType)
         return sa.cast(column, sa.Text).in_(texts) if untyped else self._is_exactly(column, texts)
 
+    def is_from(self, source: str) -> sa.ColumnElement[bool]:
+        return self.is_among(self.source, [source]) if source else self.is_blank(self.source)
+
     def is_blank(self, column: sa.ColumnClause[Any]) -> sa.ColumnElement[bool]:
         return column.is_(None) | (column == "") if self.is_text(column) else column.is_(None)
 

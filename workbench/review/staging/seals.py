@@ -17,19 +17,18 @@ from workbench.review.staging.schema import Shape
 
 Text = sa.ColumnElement[str]
 _MOST_ARGUMENTS = 100
+_HASHING = ("postgresql", "mysql")
+"""The databases that have md5(). In the others, a seal is the whole text."""
 
 
 def record_name(shape: Shape) -> Text:
     """A row's job run, source and id as one text."""
-    return _joined(shape, [_text(shape, column) for column in (shape.run, shape.source, shape.id)])
+    return _joined(shape, _texts(shape, shape.run, shape.source, shape.id))
 
 
 def seal(shape: Shape, columns: Sequence[str]) -> Text:
     """No merge rests on a plain row, so its seal is of its name alone."""
-    name = record_name(shape)
-    return _shortened(
-        shape, sa.case((shape.is_plain(), name), else_=_joined(shape, [name, *_state(shape, columns)]))
-    )
+    return _hashed(shape, sa.case((shape.is_plain(), record_name(shape)), else_=_state(shape, columns)))
 
 
 def fetched_seal(shape: Shape, columns: Sequence[str]) -> Text:
@@ -39,8 +38,17 @@ def fetched_seal(shape: Shape, columns: Sequence[str]) -> Text:
 
 @lru_cache(maxsize=8)
 def _fetched_seal(shape: Shape, columns: tuple[str, ...]) -> Text:
-    whole = _shortened(shape, _joined(shape, [record_name(shape), *_state(shape, columns)]))
-    return sa.case((shape.is_plain(), sa.null()), else_=whole)
+    return sa.case((shape.is_plain(), sa.null()), else_=_hashed(shape, _state(shape, columns)))
+
+
+def seal_halves(shape: Shape, columns: Sequence[str]) -> tuple[Text, Text]:
+    """The sealed text of a row that is not plain, cut after its code, so that a code can be put in."""
+    return _joined(shape, _roles(shape)), _joined(shape, [_sql("''"), *_data(shape, columns)])
+
+
+def hashed_in_duckdb(shape: Shape, text: str) -> str:
+    """SQL for the seal of a sealed text."""
+    return f"md5({text})" if shape.dialect in _HASHING else text
 
 
 def values_text(shape: Shape, columns: Sequence[str]) -> Text:
@@ -59,10 +67,21 @@ def steady_text(column: sa.ColumnElement[Any], kind: sa.types.TypeEngine[Any]) -
     return written + _sql("'+00:00'") if zoned else written
 
 
-def _state(shape: Shape, columns: Sequence[str]) -> list[Text]:
+def _state(shape: Shape, columns: Sequence[str]) -> Text:
+    return _joined(shape, [*_roles(shape), *_data(shape, columns)])
+
+
+def _roles(shape: Shape) -> list[Text]:
+    return _texts(shape, shape.run, shape.source, shape.id, shape.number, shape.rank, shape.score, shape.code)
+
+
+def _data(shape: Shape, columns: Sequence[str]) -> list[Text]:
     """A column that has been dropped is left out, which breaks the seal."""
-    data = [shape.table.c[name] for name in columns if name in shape.table.c]
-    return [_text(shape, column) for column in (shape.number, shape.rank, shape.score, shape.code, *data)]
+    return _texts(shape, *(shape.table.c[name] for name in columns if name in shape.table.c))
+
+
+def _texts(shape: Shape, *columns: sa.ColumnClause[Any]) -> list[Text]:
+    return [_text(shape, column) for column in columns]
 
 
 def _text(shape: Shape, column: sa.ColumnClause[Any]) -> Text:
@@ -77,9 +96,12 @@ def _text(shape: Shape, column: sa.ColumnClause[Any]) -> Text:
 
 def _sqlite_text(column: sa.ColumnClause[Any], is_text: bool) -> Text:
     """Releases of SQLite differ in the last digits that they print of a float, and a load has its own."""
+    if is_text:
+        # Only a blob sorts after the empty one, and the comparison is quicker than typeof().
+        return sa.case((column >= _sql("x''"), sa.func.hex(column)), else_=column)
     whole = sa.cast(column, sa.Integer)
     real = sa.case((column == whole, whole), else_=sa.func.printf(_sql("'%.12g'"), column))
-    kinds = {_sql("'blob'"): sa.func.hex(column)} | ({} if is_text else {_sql("'real'"): real})
+    kinds = {_sql("'blob'"): sa.func.hex(column), _sql("'real'"): real}
     return sa.case(kinds, value=sa.func.typeof(column), else_=column)
 
 
@@ -95,6 +117,12 @@ def _sql(text: str) -> Text:
     return sa.literal_column(text, sa.Text)
 
 
-def _shortened(shape: Shape, text: Text) -> Text:
-    """SQLite has no hash function."""
-    return sa.func.md5(text, type_=sa.Text) if shape.dialect in ("postgresql", "mysql") else text
+def _hashed(shape: Shape, text: Text) -> Text:
+    """Of the text in UTF-8, whatever the database's encoding, as DuckDB hashes it."""
+    if shape.dialect not in _HASHING:
+        return text
+    if shape.dialect == "postgresql":
+        return sa.func.md5(sa.func.convert_to(text, _sql("'UTF8'")), type_=sa.Text)
+    from sqlalchemy.dialects.mysql import CHAR
+
+    return sa.func.md5(sa.cast(text, CHAR(charset="utf8mb4")), type_=sa.Text)

@@ -1,7 +1,8 @@
 """The outcomes of a job run's records: the one source for `released()`, the view and the entity ids.
 
 A record has the outcome that its score gave it when it was collected, unless it is in a stored group. Then it
-has that of the group's final decision once the codes are written, and until then none.
+has that of the group's final decision once the codes are written, and until then none. Where a group repeats
+an earlier decision, the roster has that outcome from the start, with a seal that fits once the code is there.
 """
 
 from __future__ import annotations
@@ -24,7 +25,16 @@ from workbench.store.tables.review import groups, job_runs
 if TYPE_CHECKING:
     from workbench.engine.session import Session
 
-ROSTER = "source text, id text, number bigint, rank text, score double, unit bigint, fate text, seal text"
+ROSTER = """source text, id text, number bigint, rank text, score double, unit bigint, fate text, seal text,
+            repeated text"""
+"""`repeated` is the record's outcome by a remembered decision that its group repeats."""
+AS_COLLECTED = sa.and_(
+    groups.c.state == "done",
+    groups.c.version == 1,
+    groups.c.outcomes.is_(None),
+    groups.c.unwritten_since.is_(None),
+)
+"""A group that repeats a decision and has not changed since. The roster has its outcomes."""
 BROKEN = "-"
 """A seal that no row has."""
 _each = msgspec.json.Decoder(list[msgspec.Raw]).decode
@@ -54,13 +64,17 @@ def decided_outcomes(group: sa.Row[*tuple[Any, ...]], seals: Sequence[str | None
     return found
 
 
-def load_outcomes(work: Work, session: Session, run: Run) -> None:
-    """Makes `outcomes`, with the fields of `Outcome`. A plain row has no seal."""
+def load_roster(work: Work, session: Session, run: Run) -> None:
     snapshots.unpack(work, session, snapshots.name_of_run(run.id), "roster", ROSTER)
+
+
+def load_outcomes(work: Work, session: Session, run: Run) -> None:
+    """Makes `outcomes` from `roster`, with the fields of `Outcome`. A plain row has no seal."""
     is_written = groups.c.outcomes.is_not(None) & groups.c.unwritten_since.is_(None)
     query = sa.select(sa.case((is_written, groups.c.outcomes)), sa.case((~is_written, groups.c.records)))
     # The roster knows the records of a group that has been open ever since it was collected.
-    query = query.where(groups.c.run_id == run.id, (groups.c.state == "done") | (groups.c.reopened == 1))
+    has_changed = (groups.c.state == "done") & ~AS_COLLECTED | (groups.c.reopened == 1)
+    query = query.where(groups.c.run_id == run.id, has_changed)
     batches = (
         [row for written, records in some for row in (_each(written) if written else stored_keys(records))]
         for some in fetch(work.connection, query)
@@ -71,15 +85,16 @@ def load_outcomes(work: Work, session: Session, run: Run) -> None:
                cells[5]::int as size, cells[6] as outcome, cells[7] as seal, cells[8]::bool as by_person
         from {spool(session, batches)};
         create or replace table outcomes as
+        with listed as not materialized (select rowid, *, coalesce(repeated, fate) as outcome from roster)
         from reviewed where outcome is not null
         union all
         select source, id, if(fate = 'alone', null, number),
-               if(fate = 'alone', 'r' || roster.rowid, 'g' || number),
-               if(fate = 'alone', 1, size), fate, seal, false
-        from roster anti join reviewed using (source, id)
-        left join (select number, count(*) as size from roster
-                   where fate in ('master', 'merged') group by all) using (number)
-        where fate in ('master', 'merged', 'alone')""")
+               if(outcome = 'alone', 'r' || rowid, 'g' || number),
+               if(outcome = 'alone', 1, size), outcome, seal, false
+        from listed anti join reviewed using (source, id)
+        left join (select number, count(*) as size from listed
+                   where outcome in ('master', 'merged') group by all) using (number)
+        where outcome in ('master', 'merged', 'alone')""")
 
 
 def sealed_columns(work: Work) -> dict[int | str, list[str]]:

@@ -7,10 +7,10 @@ Each write states a group's whole standing, so repeating one is harmless.
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
@@ -22,13 +22,17 @@ from workbench.review.model.job_run import Run
 from workbench.review.model.record import to_json
 from workbench.review.model.settings import Setup
 from workbench.review.store.filters import in_runs
-from workbench.review.store.outcomes import decided_outcomes
+from workbench.review.store.outcomes import AS_COLLECTED, decided_outcomes
 from workbench.review.store.transactions import Ledger, Work
 from workbench.review.writeback.pending_codes import mark_pending
+from workbench.review.writeback.repeated_codes import owe_repeated, write_repeated
 from workbench.review.writeback.result_codes import CodeWriter
 from workbench.review.writeback.upgrade import seal_old_run
 from workbench.review.writeback.view_outcomes import copy_groups, copy_run
 from workbench.store.tables.review import groups, job_runs, problems
+
+if TYPE_CHECKING:
+    from workbench.engine.session import Session
 
 _BATCH = 2000
 _SLOW_SECONDS, _REST_SECONDS, _WAIT_SECONDS = 2, 30, 10
@@ -48,6 +52,7 @@ _OWED_BATCH = (
 _UNREFUSED_BATCH = _OWED_BATCH.where(groups.c.write_error.is_(None))
 _ANY_OPEN = sa.exists().where(_RUN, groups.c.state.in_(OPEN))
 _UNDECIDED, _UNDONE = sa.select(_ANY_OPEN), sa.select(_ANY_OPEN | sa.exists().where(_OWED_BY_RUN))
+_ANY_REPEATED = sa.select(sa.exists().where(_RUN, AS_COLLECTED))
 _UNFINISHED = (
     job_runs.select()
     .where(job_runs.c.review_id == sa.bindparam("review"), ~(job_runs.c.finished & job_runs.c.marked))
@@ -65,7 +70,7 @@ _REVISE = _RUN_BY_ID.values(revision=job_runs.c.revision + 1)
 class Unwritten(NamedTuple):
     job_run_id: int | str
     number: int | None
-    """None for the run's pending codes or its status."""
+    """None for the run's status, or the codes that it gets when it is collected."""
     since: datetime
     error: str | None
 
@@ -87,17 +92,17 @@ def write_back(
     wait_seconds: float = 3600,
     *,
     retry_refused: bool = True,
-    just_collected: Collection[int | str] = (),
+    collected: tuple[int, Session] | None = None,
 ) -> int:
+    """`collected` is the id of a run that has just been collected, and the session that has its tables."""
     written, failure = 0, None
     with ledger.alone_at("write-back", wait_seconds):
         with ledger.read() as work:
             runs = [(work.run(row.id), row) for row in work.execute(_UNFINISHED, {"review": ledger.id}).all()]
         for run, stored in runs:
             try:
-                written += _write_run(
-                    ledger, work.setup, run, stored, retry_refused, run.job_run_id in just_collected
-                )
+                session = collected[1] if collected and collected[0] == run.id else None
+                written += _write_run(ledger, work.setup, run, stored, retry_refused, session)
             except WorkbenchError as error:
                 failure = error
                 with suppress(WorkbenchError):
@@ -108,7 +113,7 @@ def write_back(
 
 
 def _write_run(
-    ledger: Ledger, setup: Setup, run: Run, stored: sa.Row[Any], retry_refused: bool, just_collected: bool
+    ledger: Ledger, setup: Setup, run: Run, stored: sa.Row[Any], retry_refused: bool, session: Session | None
 ) -> int:
     sealed = (
         msgspec.json.decode(stored.sealed_columns) if stored.sealed_columns else seal_old_run(ledger, run)
@@ -119,6 +124,8 @@ def _write_run(
             numbers = [row[0] for rows in fetch(work.connection, plain) for row in rows]
             malformed = work.execute(problems.select().where(problems.c.run_id == run.id)).all()
         mark_pending(ledger.tables(setup), run, setup.pending, numbers, malformed)
+    if not stored.marked and not (session and write_repeated(ledger, run, session, sealed)):
+        owe_repeated(ledger, run)
     owed, written, after = _OWED_BATCH if retry_refused else _UNREFUSED_BATCH, 0, 0
     while True:
         with ledger.read() as work:
@@ -131,7 +138,7 @@ def _write_run(
         after = rows[-1].id
     if not stored.marked:
         if setup.pending is not None:
-            copy_run(ledger, run, just_collected=just_collected and not stored.write_error)
+            copy_run(ledger, run, None if stored.write_error else session)
         _note(ledger, run, marked=True, revision=job_runs.c.revision + 1)
     if not (undecided or stored.finished):
         _finish_if_done(ledger, setup, run)
@@ -203,7 +210,10 @@ def backlog(work: Work) -> list[Unwritten]:
     found, errors = [], {}
     for row in work.execute(_UNFINISHED, {"review": work.ledger.id}).all():
         run, errors[row.id] = work.run(row.id), row.write_error
-        if (not row.marked and work.setup.pending is not None) or (not row.finished and _is_done(work, run)):
+        lacks_codes = not row.marked and (
+            work.setup.pending is not None or work.execute(_ANY_REPEATED, {"run": run.id}).scalar()
+        )
+        if lacks_codes or (not row.finished and _is_done(work, run)):
             found.append(Unwritten(run.job_run_id, None, run.collected_at, row.write_error))
     owed = sa.select(groups.c.run_id, groups.c.number, groups.c.unwritten_since, groups.c.write_error)
     return found + [

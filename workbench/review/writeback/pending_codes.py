@@ -32,9 +32,8 @@ def mark_pending(
             connection.execute(mark.where(shape.numbered_as(batch)))
         loose = [problem for problem in malformed if not problem.number]
         for source in {problem.source for problem in loose}:
-            of_source = shape.is_among(shape.source, [source]) if source else shape.is_blank(shape.source)
             ids = [problem.record_id for problem in loose if problem.source == source]
             for batch in tables.batches([name for name in ids if name]):
-                connection.execute(mark.where(of_source, shape.is_among(shape.id, batch)))
+                connection.execute(mark.where(shape.is_from(source), shape.is_among(shape.id, batch)))
         if any(not problem.record_id for problem in loose):
             connection.execute(mark.where(shape.is_blank(shape.id), shape.is_blank(shape.number)))

@@ -10,7 +10,7 @@ from workbench.review.model.job_run import Run
 from workbench.review.model.record import ID, RANK, SOURCE, to_json
 from workbench.review.staging.seals import fetched_seal
 from workbench.review.store import snapshots
-from workbench.review.store.outcomes import BROKEN, ROSTER, decided_outcomes
+from workbench.review.store.outcomes import BROKEN, decided_outcomes, load_roster
 from workbench.review.store.transactions import Ledger
 from workbench.review.writeback.result_codes import CodeWriter
 from workbench.store.tables.review import groups, job_runs
@@ -21,7 +21,7 @@ def seal_old_run(ledger: Ledger, run: Run) -> list[str]:
     with ledger.session("upgrade") as session:
         with ledger.read() as work:
             setup, name = work.setup, snapshots.name_of_run(run.id)
-            snapshots.unpack(work, session, name, "roster", ROSTER)
+            load_roster(work, session, run)
             written = groups.select().filter_by(run_id=run.id, state="done", unwritten_since=None)
             done = work.execute(written).all()
         tables, sealed, seals = (

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
+from workbench.engine.quoting import literal
 from workbench.review.common.batches import insert_rows
 from workbench.review.common.spool import streamed
 from workbench.review.model.job_run import Run
@@ -13,19 +16,24 @@ from workbench.review.model.record import key_of
 from workbench.review.staging.released_view import make_view
 from workbench.review.staging.seals import seal
 from workbench.review.staging.tables import StagingTables
-from workbench.review.store.outcomes import Outcome, load_outcomes, sealed_columns
+from workbench.review.store.outcomes import Outcome, load_outcomes, load_roster, sealed_columns
 from workbench.review.store.transactions import Ledger
+
+if TYPE_CHECKING:
+    from workbench.engine.session import Session
 
 _COPIED = -(2**63)
 """The group number of a row that marks a run as copied, which the index finds with no scan."""
 _PLAIN = "outcomes where seal is null"
 
 
-def copy_run(ledger: Ledger, run: Run, *, just_collected: bool) -> None:
-    """The run's pending and final codes must be in place."""
-    with ledger.session("view") as session:
+def copy_run(ledger: Ledger, run: Run, collected: Session | None) -> None:
+    """The run's codes must be in place. `collected` is the session that has just collected it, if any."""
+    with nullcontext(collected) if collected else ledger.session("view") as session:
         with ledger.read() as work:
             tables, sealed = ledger.tables(work.setup), sealed_columns(work)
+            if not collected:
+                load_roster(work, session, run)
             load_outcomes(work, session, run)
         shape = tables.shape
         table, name = shape.outcomes, shape.bound(shape.run, run.job_run_id)
@@ -40,12 +48,13 @@ def copy_run(ledger: Ledger, run: Run, *, just_collected: bool) -> None:
             # Most rows are plain, and the database lists those much faster by itself.
             insert = table.insert().from_select(["job_run_id", "outcome", "seal"], plain)
             listed = connection.execute(insert.execution_options(preserve_rowcount=True)).rowcount
-            if listed != session.count(_PLAIN) or was_copied or not just_collected:
+            if listed != session.count(_PLAIN) or was_copied or not collected:
                 known = set(session.rows(f"select source, id from {_PLAIN}"))
                 rows = connection.execute(plain.with_only_columns(shape.id, shape.source, seal(shape, ())))
                 _unlist(tables, connection, [row[-1] for row in rows if key_of(row) not in known])
-            query = f"select {', '.join(Outcome._fields)} from outcomes where seal is not null"
-            _insert(tables, connection, run, map(Outcome._make, streamed(session, query)))
+            query = f"""select {literal(name)}, group_number, if(size > 1, {run.id} || cluster, null), size,
+                               outcome, seal from outcomes where seal is not null"""
+            insert_rows(connection, table, table.c.keys(), streamed(session, query))
             if shape.dialect == "postgresql":
                 # Taking a new run for a single row, PostgreSQL would scan the table for each of its rows.
                 quote = connection.dialect.identifier_preparer
@@ -66,11 +75,16 @@ def copy_groups(
     `precoded` are the seals of records that arrived with a code, and may be listed as alone already.
     """
     shape, table = tables.shape, tables.shape.outcomes
-    of_run = table.delete().where(table.c.job_run_id == shape.bound(shape.run, run.job_run_id))
+    name = shape.bound(shape.run, run.job_run_id)
+    of_run = table.delete().where(table.c.job_run_id == name)
     for batch in tables.batches(numbers):
         connection.execute(of_run.where(table.c.group_number.in_(batch)))
     _unlist(tables, connection, precoded)
-    _insert(tables, connection, run, outcomes)
+    rows = (
+        (name, each.group_number, f"{run.id}{each.cluster}" if each.size > 1 else None, *each[4:7])
+        for each in outcomes
+    )
+    insert_rows(connection, table, table.c.keys(), rows)
 
 
 def close_run(tables: StagingTables, job_run_id: int | str, pending: str | int) -> None:
@@ -91,15 +105,6 @@ def runs_in_view(tables: StagingTables) -> dict[str, int | str]:
             return {}
         found = connection.execute(sa.select(table.c.job_run_id).distinct()).scalars()
         return {str(name): name for name in map(tables.shape.run_name, found)}
-
-
-def _insert(tables: StagingTables, connection: sa.Connection, run: Run, outcomes: Iterable[Outcome]) -> None:
-    name = tables.shape.bound(tables.shape.run, run.job_run_id)
-    rows = (
-        (name, each.group_number, f"{run.id}{each.cluster}" if each.size > 1 else None, *each[4:7])
-        for each in outcomes
-    )
-    insert_rows(connection, tables.shape.outcomes, tables.shape.outcomes.c.keys(), rows)
 
 
 def _unlist(tables: StagingTables, connection: sa.Connection, seals: Sequence[str]) -> None:
