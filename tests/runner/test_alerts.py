@@ -238,3 +238,10 @@ def test_the_watch_gives_up_only_an_address_that_does_not_exist(ws):
     assert asked.count("gone@example.org") == 2
     assert [each.action for each in ws.incident(1).trail] == ["opened", "address given up"]
     assert [each.result for each in ws.history.run(run.id).actions] == ["failed", "done"]
+
+
+def test_a_run_that_is_dated_in_the_future_does_not_put_off_the_watch(ws, monkeypatch):
+    ws.run(GOOD.expected(every_hours=1), at=hours_ago(-9000))
+    later = SimpleNamespace(now=lambda zone: hours_ago(-2))
+    monkeypatch.setattr("workbench.history.incidents.expected.datetime", later)
+    assert ws.watch().overdue == [GOOD.name]

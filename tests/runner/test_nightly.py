@@ -131,6 +131,8 @@ def test_a_backfill_is_judged_by_the_weekday_of_its_data(ws):
         ws.run(counting(10 if day.weekday() == 6 else 1000), variables={"day": day})
     assert load(date(2026, 3, 29), 10).status == "Passed"
     assert "On a Monday" in load(date(2026, 3, 30), 10).verdicts[0].detail
+    *_, sunday, monday = ws.history.trend(ws.history.page(counting(1).name), "$Count_IN")
+    assert (sunday.usual, monday.usual) == ((9, 11), (980, 1020))
 
 
 def test_a_code_in_yaml_stays_as_it_is_written():

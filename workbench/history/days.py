@@ -1,12 +1,14 @@
 """The day that a run's data is of, and the earlier runs that it is compared with."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import NamedTuple
 
 from workbench.rules.scope import BASELINE_RUNS
-from workbench.store.plain_sql import PlainSql, read_time, stored_time
-from workbench.store.run_days import other_variables
+from workbench.store.plain_sql import PlainSql, read_time
 
 IN_BASELINE = "(runs.status in ('Passed', 'Information Collected') or runs.accepted)"
 
@@ -15,41 +17,60 @@ def noon_of(day: str) -> datetime:
     return datetime.fromisoformat(day).replace(hour=12).astimezone()
 
 
-@dataclass(frozen=True)
-class Load:
+class Load(NamedTuple):
     """What places a run among the others of its flow."""
 
-    flow: str
     started_at: datetime
     day: str
-    variables: Mapping[str, str]
+    others: str
+    """Its `other_variables`."""
 
-    def earlier_runs(self, sql: PlainSql) -> dict[int, datetime]:
-        """The good runs of earlier data, latest first, each with the time that it stands for.
 
-        A day counts once: by its last good run, with these variables if any had them. Variables that
-        were used after these were first used are another series, such as another region's, and do not count.
+class _Good(NamedTuple):
+    id: int
+    time: datetime
+    day: str
+    others: str
+
+
+class Loads:
+    """The runs of one flow, read once for any number of baselines."""
+
+    def __init__(self, sql: PlainSql, flow: str) -> None:
+        others, own = "coalesce(other_variables, '')", "from runs where flow = :flow"
+        good = f"select id, started_at, coalesce(day, ''), {others} {own} and {IN_BASELINE}"
+        rows = sql.rows(f"{good} order by started_at desc, id desc", flow=flow)
+        self._by_time = [_Good(number, read_time(time), day, rest) for number, time, day, rest in rows]
+        spans = sql.rows(f"select {others}, min(id), max(id) {own} group by 1", flow=flow)
+        self._spans = {name: (first, last) for name, first, last in spans}
+
+    @cached_property
+    def _by_day(self) -> list[_Good]:
+        return sorted((run for run in self._by_time if run.day), key=lambda run: run.day, reverse=True)
+
+    def before(self, load: Load) -> dict[int, datetime]:
+        """The good runs of earlier data, latest first, each with the time that it stands for."""
+        now = load.started_at.astimezone(UTC)
+        found = list(islice(self._one_for_each_day(load, now), BASELINE_RUNS))
+        if not (found or load.day):
+            # An at= that never moves says nothing of the order, and no rule should wait for ever.
+            same = (run for run in self._by_time if run.time == now and self._is_of_series(run, load))
+            found = list(islice(same, BASELINE_RUNS))
+        return {run.id: noon_of(run.day) if load.day and run.day else run.time for run in found}
+
+    def _one_for_each_day(self, load: Load, now: datetime) -> Iterator[_Good]:
+        """Its last good run, with these variables if any had them. Runs with no day go by their time."""
+        dated = (run for run in self._by_day if run.day < load.day) if load.day else ()
+        timed = (run for run in self._by_time if run.time < now and not (load.day and run.day))
+        for runs, key in ((dated, attrgetter("day")), (timed, attrgetter("time"))):
+            for _, alike in groupby((run for run in runs if self._is_of_series(run, load)), key):
+                yield max(alike, key=lambda run: (run.others == load.others, run.id))
+
+    def _is_of_series(self, run: _Good, load: Load) -> bool:
+        """Variables that were used after the load's were first used are another series, such as a region.
+
         Those that were not may be an older setting, or a batch's number.
         """
-        series = """coalesce(other_variables, '') not in (
-            select other_variables from runs where flow = :flow and other_variables <> :others
-            and id > (select min(id) from runs where flow = :flow and other_variables = :others))"""
-        good = f"flow = :flow and {IN_BASELINE} and {series}"
-        day = "day" if self.day else "cast(null as text)"
-        query = f"""
-            select id, day, started_at from (
-                select id, {day} as day, started_at, row_number() over (
-                    partition by {day}, case when {day} is null then started_at end
-                    order by case when other_variables = :others then 0 else 1 end, id desc
-                ) as place
-                from runs where {good} and coalesce({day} < :day, started_at < :time)
-            ) as good where place = 1 order by day desc nulls last, started_at desc limit {BASELINE_RUNS}
-        """
-        time, others = stored_time(self.started_at), other_variables(self.variables)
-        found = sql.rows(query, flow=self.flow, day=self.day, time=time, others=others)
-        if not (found or self.day):
-            # An at= that never moves says nothing of the order, and no rule should wait for ever.
-            same = f"from runs where {good} and started_at = :time order by id desc"
-            query = f"select id, null, started_at {same} limit {BASELINE_RUNS}"
-            found = sql.rows(query, flow=self.flow, time=time, others=others)
-        return {number: noon_of(of_day) if of_day else read_time(at) for number, of_day, at in found}
+        if run.others == load.others or load.others not in self._spans:
+            return True
+        return bool(self._spans[run.others][1] < self._spans[load.others][0])

@@ -1,19 +1,17 @@
 """A flow's history a page at a time, without pandas: rules by runs, and a label's trend."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from itertools import chain, count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from workbench.audit.exact import Exact
 from workbench.history import days, renames
-from workbench.rules import Value
-from workbench.rules.scope import BASELINE_RUNS
-from workbench.rules.trends import runs_that_count, usual_range
+from workbench.rules.trends import usual_range
+from workbench.store.database import plain_sql_on
 from workbench.store.tables.history import run_labels, run_verdicts, runs
 
 IN_BASELINE = sa.literal_column(days.IN_BASELINE, sa.Boolean)
@@ -21,7 +19,6 @@ _NAMING = (runs.c.id, run_labels.c.label, run_labels.c.short_label, run_labels.c
 _NUMBERS = ("int", "Decimal")
 _FIRST = ("$Count_", "$Sum_", "$Avg_")
 """The labels that say most come first, and those of checks and checksums after them."""
-"""Labels whose trend says little come last."""
 
 
 class RunHead(NamedTuple):
@@ -49,7 +46,7 @@ class TrendPoint(NamedTuple):
     run: RunHead
     value: int | Decimal
     usual: tuple[int | Decimal, int | Decimal] | None
-    """What `unusual()` would allow, from the good runs before this one."""
+    """What `unusual()` would allow, from the good runs before this one's data."""
 
 
 def free_title(title: str, taken: Container[str]) -> str:
@@ -110,24 +107,30 @@ def label_names(connection: sa.Connection, flow: str | None, label: str) -> list
 def trend(connection: sa.Connection, page: RunPage, label: str) -> list[TrendPoint]:
     """A point for each run of the page in which the label, given by its long name, is a number."""
     names = label_names(connection, page.flow, label)
-    values = (
-        sa.select(*_NAMING, runs.c.started_at, IN_BASELINE, run_labels.c.kind, run_labels.c.value)
-        .join(run_labels)
-        .where(runs.c.flow == page.flow, is_named(names), run_labels.c.kind.in_(_NUMBERS))
+    loads = days.Loads(plain_sql_on(connection), page.flow)
+    placing = sa.select(runs.c.id, runs.c.started_at, runs.c.day, runs.c.other_variables)
+    own = {
+        number: days.Load(time, day or "", others or "")
+        for number, time, day, others in connection.execute(placing.where(_among(x.id for x in page.runs)))
+    }
+    earlier = {number: loads.before(load) for number, load in own.items()}
+    query = sa.select(*_NAMING, run_labels.c.kind, run_labels.c.value).join(run_labels)
+    query = query.where(
+        _among(chain(own, *earlier.values())), is_named(names), run_labels.c.kind.in_(_NUMBERS)
     )
-
-    def rows(query: sa.Select[*tuple[Any, ...]]) -> list[sa.Row[*tuple[Any, ...]]]:
-        return renames.one_for_each_run(connection.execute(query), names)
-
-    heads = {head.id: head for head in page.runs}
-    before = values.where(IN_BASELINE, runs.c.id < min(heads, default=0)).order_by(runs.c.id.desc())
-    baseline: list[tuple[datetime, Value]] = [
-        (row.started_at, Exact(row.kind, row.value).value)
-        for row in rows(before.limit(BASELINE_RUNS * len(names)))[:BASELINE_RUNS]
-    ]
+    values = {
+        number: int(Decimal(text)) if kind == "int" else Decimal(text)
+        for number, *_, kind, text in renames.one_for_each_run(connection.execute(query), names)
+    }
     points = []
-    for number, *_, time, good, kind, text in rows(values.where(runs.c.id.in_(heads)).order_by(runs.c.id)):
-        value = int(Decimal(text)) if kind == "int" else Decimal(text)
-        points.append(TrendPoint(heads[number], value, usual_range(baseline, time.astimezone())))
-        baseline = runs_that_count([(time, value), *baseline] if good else baseline, time.astimezone())
+    for head in (each for each in page.runs if each.id in values):
+        load, times = own[head.id], earlier[head.id]
+        when = days.noon_of(load.day) if load.day else load.started_at.astimezone()
+        baseline = [(time, values[at]) for at, time in times.items() if at in values and at < head.id]
+        points.append(TrendPoint(head, values[head.id], usual_range(baseline, when)))
     return points
+
+
+def _among(numbers: Iterable[int]) -> sa.ColumnElement[bool]:
+    """Written out, as there may be more than a statement can bind."""
+    return runs.c.id.in_(sa.bindparam(None, sorted(set(numbers)), expanding=True, literal_execute=True))

@@ -10,7 +10,7 @@ from workbench.audit.points import Measurement
 from workbench.audit.verdicts import GROUPED_BASELINE_RUNS, Verdict
 from workbench.errors import WorkbenchError
 from workbench.history import renames
-from workbench.history.days import Load
+from workbench.history.days import Load, Loads
 from workbench.history.incidents import expected, tracker
 from workbench.history.kept_rows import erase_rows, folder_of
 from workbench.history.run import Acceptance, ActionReport, Run
@@ -85,9 +85,9 @@ class Records:
         with self.store.plain_sql() as sql:
             return bool(sql.rows(query, flow=run.flow, id=run.id, text=f"%{mentioning}%"))
 
-    def earlier_runs(self, load: Load) -> dict[int, datetime]:
+    def earlier_runs(self, flow: str, load: Load) -> dict[int, datetime]:
         with self.store.plain_sql() as sql:
-            return load.earlier_runs(sql)
+            return Loads(sql, flow).before(load)
 
     def baseline(
         self, runs: Mapping[int, datetime], now: Measurement, formerly: Sequence[str] = ()

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import pairwise
 from statistics import median
 
-from workbench.rules.values import ROUNDED, Value, publish
+from workbench.rules.values import ROUNDED, publish
 
 FEWEST_RUNS = 7
 FEWEST_ON_WEEKDAY = 3
@@ -56,20 +56,6 @@ def _rounded_outwards(low: Decimal, high: Decimal) -> tuple[Decimal, Decimal]:
     exponent = min((high - low).adjusted() - 2, -2)
     step = Decimal(1).scaleb(max(exponent, high.adjusted() - 30, low.adjusted() - 30))
     return low.quantize(step, ROUND_FLOOR), high.quantize(step, ROUND_CEILING)
-
-
-def runs_that_count(
-    history: Sequence[tuple[datetime, Value]], when: datetime
-) -> list[tuple[datetime, Value]]:
-    """The part of a history of numbers that `usual_range` reads, for a caller that asks it many times."""
-    seen = [0] * 7
-    kept = []
-    for time, value in history:
-        weekday = time.astimezone(when.tzinfo).weekday()
-        seen[weekday] += 1
-        if seen[weekday] <= _RUNS_A_WEEKDAY:
-            kept.append((time, value))
-    return kept
 
 
 def _band(numbers: list[Decimal], weekdays: list[list[Decimal]]) -> tuple[Decimal, Decimal]:

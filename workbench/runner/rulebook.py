@@ -14,6 +14,7 @@ from workbench.history.records import Records
 from workbench.history.run import Status
 from workbench.rules import Scope, Statement
 from workbench.runner.variables import Variables
+from workbench.store.run_days import other_variables
 
 
 class Rulebook:
@@ -54,7 +55,10 @@ class Rulebook:
 
 
 def baseline_of(flow: Flow, records: Records, variables: Variables, now: datetime) -> Baseline:
-    earlier = cache(lambda: records.earlier_runs(Load(flow.name, now, variables.day, variables.as_text())))
+    def load() -> Load:
+        return Load(now, variables.day, other_variables(variables.as_text()))
+
+    earlier = cache(lambda: records.earlier_runs(flow.name, load()))
     return lambda label: records.baseline(earlier(), label, flow.former_labels.get(label.names[-1], ()))
 
 

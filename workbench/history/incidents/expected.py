@@ -24,7 +24,8 @@ def arrived(sql: PlainSql, run: Run) -> None:
     if hours and came_at and _is_backfill(sql, run, hours):
         return
     if hours:
-        _store(sql, run.flow, hours, run.alerts, run.started_at)
+        # A mistyped at= in the future must not put off the watch until then.
+        _store(sql, run.flow, hours, run.alerts, min(run.started_at, datetime.now(UTC)))
         if came_at and not _is_late(run.started_at + timedelta(hours=hours), hours):
             tracker.close(sql, run.flow, "overdue", "The run came.", run.id)
     elif came_at:
@@ -47,7 +48,7 @@ def expect(sql: PlainSql, flow: str, hours: float, alerts: Sequence[Alert]) -> N
     """For a flow that has never run, the time counts from now."""
     query = "select max(started_at) from runs where flow = :flow"
     since = _came_at(sql, flow) or read_time(sql.rows(query, flow=flow)[0][0] or datetime.now(UTC))
-    _store(sql, flow, hours, alerts, since)
+    _store(sql, flow, hours, alerts, min(since, datetime.now(UTC)))
 
 
 def forget(sql: PlainSql, flow: str) -> None:

@@ -93,7 +93,7 @@ def _settle(
         rest, given_up = None, "alert given up"
     elif is_watch and partly and (again := partly.worth_retrying) != partly.rest:
         # Under its own title, its success cannot replace the report of those who never got it.
-        rest, given_up = again and _kept(again, str(again)), "address given up"
+        rest, given_up = _kept(again, str(again)) if again else None, "address given up"
     with site.records.store.plain_sql(write=True) as sql:
         if rest:
             outbox.put_back(sql, waiting, rest, report.detail)
