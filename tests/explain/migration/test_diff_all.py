@@ -182,3 +182,29 @@ def test_every_sheet_of_a_workbook_is_compared(tmp_path, name):
                 pd.DataFrame(rows).to_excel(writer, sheet_name=sheet, index=False)
     found = wb.diff_all(tmp_path / "old", tmp_path / "new")
     assert found.tables[["table", "equal"]].to_numpy().tolist() == [["book.two", False], ["book.one", True]]
+
+
+def test_every_sheet_of_an_xml_workbook_is_compared(tmp_path):
+    space = "urn:schemas-microsoft-com:office:spreadsheet"
+    row = '<Row><Cell><Data ss:Type="{}">{}</Data></Cell></Row>'.format
+    for side, last in (("old", 1), ("new", 2)):
+        sheets = "".join(
+            f'<Worksheet ss:Name="{name}"><Table>{row("String", "id")}{row("Number", n)}</Table></Worksheet>'
+            for name, n in (("one", 1), ("two", last))
+        )
+        (tmp_path / side).mkdir()
+        (tmp_path / side / "b.xls").write_text(
+            f'<Workbook xmlns="{space}" xmlns:ss="{space}">{sheets}</Workbook>'
+        )
+    found = wb.diff_all(tmp_path / "old", tmp_path / "new")
+    assert found.tables[["table", "equal"]].to_numpy().tolist() == [["b.two", False], ["b.one", True]]
+
+
+def test_the_views_of_a_duckdb_file_are_compared(tmp_path):
+    for side, value in (("old", 1), ("new", 2)):
+        with duckdb.connect(tmp_path / f"{side}.duckdb") as database:
+            database.execute(
+                f"create table t as select 1 as n; create view v as select n * {value} as n from t"
+            )
+    found = wb.diff_all(tmp_path / "old.duckdb", tmp_path / "new.duckdb")
+    assert found.tables[["table", "equal"]].to_numpy().tolist() == [["v", False], ["t", True]]

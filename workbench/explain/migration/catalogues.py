@@ -94,10 +94,12 @@ def _of_folder(folder: Path) -> dict[str, Entry]:
 def _sheets(path: Path) -> list[str]:
     """None for what is no workbook. If it is broken, reading it says so."""
     if SUFFIXES.get(suffix_of(path)) == "excel":
+        from workbench.connectors.files.excel.markup import xml_sheets_with_values
         from workbench.connectors.files.excel.workbook import sheets_with_values
 
-        with suppress(WorkbenchError):
-            return sheets_with_values(path)
+        for listed in (sheets_with_values, xml_sheets_with_values):
+            with suppress(WorkbenchError):
+                return listed(path)
     return []
 
 
@@ -110,13 +112,14 @@ def _is_data(path: Path) -> bool:
 
 def _of_duckdb(path: Path, context: Context) -> dict[str, Entry]:
     session = context.session
-    with contents(session, path) as (catalog, tables, _):
+    with contents(session, path) as (catalog, tables, views):
         declared = session.rows(
             "select schema_name, table_name, constraint_column_names from duckdb_constraints() where "
             f"database_name = {literal(catalog)} and constraint_type = 'PRIMARY KEY'"
         )
     keys = {(schema, name): tuple(key) for schema, name, key in declared}
-    return {name: Entry(File(path, table=".".join(at)), keys.get(at, ())) for name, at in tables.items()}
+    every = tables | views
+    return {name: Entry(File(path, table=".".join(at)), keys.get(at, ())) for name, at in every.items()}
 
 
 def _of_database(datastore: str, context: Context) -> dict[str, Entry]:

@@ -13,22 +13,41 @@ from workbench.connectors.files.excel.workbook import find_sheet
 from workbench.connectors.files.layout.header import kind_of
 from workbench.connectors.files.limits import LARGEST_MARKUP, MOST_CELLS, MOST_COLUMNS
 from workbench.connectors.files.options import FileOptions
-from workbench.errors import WorkbenchError, unknown
+from workbench.errors import WorkbenchError, counted, unknown
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
+
+
+def xml_sheets_with_values(path: Path) -> list[str]:
+    """None for a web page, or for XML that is damaged."""
+    try:
+        sheets = _sheets(text) if _is_spreadsheet(text := _read(path, None)) else {}
+    except ElementTree.ParseError:
+        return []
+    return [name for name, sheet in sheets.items() if sheet.find(f".//{_SS}Data") is not None]
+
+
+def _read(path: Path, encoding: str | None) -> str:
+    if path.stat().st_size > LARGEST_MARKUP:
+        raise WorkbenchError(f"{path.name} is over the limit of {LARGEST_MARKUP:,} bytes. Save it as CSV.")
+    with open_text(path, encoding_of(path, encoding)) as opened:
+        return opened.read().lstrip()
+
+
+def _is_spreadsheet(text: str) -> bool:
+    return bool(re.search(r"<(\w+:)?Workbook\b", text[:2000]))
+
+
+def _sheets(text: str) -> dict[str, ElementTree.Element]:
+    return {each.get(f"{_SS}Name", ""): each for each in ElementTree.fromstring(text).iter(f"{_SS}Worksheet")}
 
 
 class MarkupGrid(ListedGrid):
     def __init__(self, path: Path, file: FileOptions) -> None:
         super().__init__(path, file)
-        if path.stat().st_size > LARGEST_MARKUP:
-            raise WorkbenchError(
-                f"{path.name} is over the limit of {LARGEST_MARKUP:,} bytes. Save it as CSV."
-            )
-        with open_text(path, encoding_of(path, file.encoding)) as opened:
-            text = opened.read().lstrip()
+        text = _read(path, file.encoding)
         self._pointed: set[int] = set()
-        rows = self._spreadsheet(text) if re.search(r"<(\w+:)?Workbook\b", text[:2000]) else self._page(text)
+        rows = self._spreadsheet(text) if _is_spreadsheet(text) else self._page(text)
         width = max((max(cells) + 1 for cells in rows.values() if cells), default=0)
         if width > MOST_COLUMNS or width * len(rows) > MOST_CELLS:
             raise WorkbenchError(
@@ -47,13 +66,12 @@ class MarkupGrid(ListedGrid):
     def _spreadsheet(self, text: str) -> dict[int, dict[int, str]]:
         """Excel 2003's XML. Rows and cells that are left out show in the next one's index."""
         try:
-            sheets = {
-                sheet.get(f"{_SS}Name", ""): sheet
-                for sheet in ElementTree.fromstring(text).iter(f"{_SS}Worksheet")
-            }
+            sheets = _sheets(text)
             if (name := find_sheet(list(sheets), self.file.sheet or 1)) is None:
                 raise unknown("sheet", str(self.file.sheet or 1), sheets, self.path.name)
             self.notes.append(f"XML sheet {name}" + (f" of {len(sheets)} sheets" if len(sheets) > 1 else ""))
+            if len(sheets) > 1 and self.file.sheet is None:
+                self.passed_over.append(counted(len(sheets) - 1, "other sheet"))
             rows: dict[int, dict[int, str]] = {}
             number = 0
             for row in sheets[name].iter(f"{_SS}Row"):
