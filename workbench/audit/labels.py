@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 from workbench.audit.checks import Check
+from workbench.audit.dialects import Period
 from workbench.audit.statistics import Count, Statistic
 from workbench.errors import WorkbenchError
 
@@ -96,6 +98,12 @@ class AuditPoint:
         mark = hashlib.sha256(f"{self.object} {title}".encode()).hexdigest()[:8]
         generated = _name(check.function, self.object, *check.column_names[:3], mark)
         return Label(_chosen(check.label) or (generated,), self.object, check.function, check, title)
+
+
+def split_period(by: str) -> tuple[str, Period | None]:
+    """An entry of `by=` as a column's name and a period: month(paid) gives paid and "month"."""
+    found = re.fullmatch(r"(day|month)\((.+)\)", by, re.IGNORECASE)
+    return (found[2], cast("Period", found[1].lower())) if found else (by, None)
 
 
 def _words(condition: str) -> str:

@@ -1,22 +1,21 @@
 """Builds the one query for a point's statistics, and reads its result as measurements."""
 
-import re
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 
 from workbench.audit.checks import Check
 from workbench.audit.dialects import Dialect, Period
 from workbench.audit.exact import Exact
-from workbench.audit.labels import COUNT_ERROR, AuditPoint, Label
+from workbench.audit.labels import COUNT_ERROR, AuditPoint, Label, split_period
 from workbench.audit.measure import Measure, NoValue, Tally, Unsure
 from workbench.audit.rows import Rows
 from workbench.audit.statistics import Statistic
 from workbench.audit.statistics.base import WrongType
 from workbench.audit.statistics.checksum import POSITION
 from workbench.engine.quoting import identifiers
-from workbench.engine.types import Column, find_column
+from workbench.engine.types import MOMENTS, Column, find_column
 from workbench.errors import WorkbenchError, without_quoted
 from workbench.rules.values import Value, format_value
 
@@ -83,10 +82,8 @@ def invalid_label(label: Label, reason: str) -> Measurement:
 
 def _grouped_by(written: str, columns: Sequence[Column], where: str) -> tuple[Column, Period | None]:
     """What an entry of `by=` means. A column may itself be named day(x)."""
-    period = re.fullmatch(r"(day|month)\((.+)\)", written, re.IGNORECASE)
-    if not period or any(column.name == written for column in columns):
-        return find_column(columns, written, where), None
-    return find_column(columns, period[2], where), cast("Period", period[1].lower())
+    name, period = (written, None) if any(x.name == written for x in columns) else split_period(written)
+    return find_column(columns, name, where), period
 
 
 def columns_used(point: AuditPoint, columns: Sequence[Column]) -> list[str]:
@@ -148,7 +145,7 @@ class PointQuery:
         keys, values, names = [], [], []
         for place, written in enumerate(self._point.by):
             column, period = _grouped_by(written, columns, self._point.object)
-            if period and column.kind not in ("date", "timestamp", "instant"):
+            if period and column.kind not in MOMENTS:
                 problem = column.doubt or f"{column.name} holds no dates."
                 raise WrongType(f"by={written} at {self._point.object}: {problem}")
             key = f"_workbench_group_{place}"

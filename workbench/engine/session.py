@@ -115,6 +115,9 @@ class Session:
     def count(self, relation: str) -> int:
         return int(self.value(f"select count(*) from {relation}"))
 
+    def has_rows(self, relation: str) -> bool:
+        return bool(self.rows(f"select 1 from {relation} limit 1"))
+
     def columns(self, relation: str) -> list[Column]:
         """`relation` is SQL: a quoted name, a table function, or a query in brackets."""
 

@@ -20,6 +20,7 @@ Kind = Literal[
     "other",
 ]
 NUMERIC: frozenset[Kind] = frozenset({"integer", "decimal", "float"})
+MOMENTS: frozenset[Kind] = frozenset({"date", "timestamp", "instant"})
 
 _INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT")
 _KINDS: dict[str, Kind] = {
@@ -55,6 +56,11 @@ class Column:
     @property
     def kind(self) -> Kind:
         return "other" if self.type.endswith("]") else _KINDS.get(self.type.partition("(")[0], "other")
+
+    @property
+    def precision(self) -> int:
+        """All the digits of a decimal."""
+        return int(self.type.removeprefix("DECIMAL(").partition(",")[0])
 
     @property
     def scale(self) -> int:

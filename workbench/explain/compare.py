@@ -11,14 +11,14 @@ from workbench.connectors.contract import Reading, Workspace, outside_a_run
 from workbench.connectors.inputs import as_source
 from workbench.engine.session import Session
 from workbench.errors import WorkbenchError, counted, without_quoted
-from workbench.explain.causes.changed_keys import repaired
+from workbench.explain.causes.changed_keys import paired_by_better_key
 from workbench.explain.causes.repeated_keys import keyed_findings
 from workbench.explain.causes.search import findings
 from workbench.explain.causes.step_facts import StepFacts
 from workbench.explain.diff.column_pairs import BOTH
-from workbench.explain.diff.options import Choice, Options, Tolerance
+from workbench.explain.diff.options import ComparedColumns, Options, Tolerance
 from workbench.explain.diff.remote.ranges import Narrowed
-from workbench.explain.diff.remote.readings import brought_here
+from workbench.explain.diff.remote.readings import fetched_sides
 from workbench.explain.diff.row_pairs import RowPairs
 from workbench.explain.diff.sides import Side, Sides
 from workbench.explain.diff.words import listed
@@ -63,12 +63,12 @@ def diff(
 def compared(
     old: Reading, new: Reading, names: tuple[str, str], options: Options, on_close: Callable[[], None]
 ) -> Diff:
-    here = brought_here(old, new, options)
-    choice = Choice(options, here.old.columns, here.new.columns)
+    here = fetched_sides(old, new, options)
+    choice = ComparedColumns(options, here.old.columns, here.new.columns)
     pairing = RowPairs(_sides(old.context.session, here, choice), with_repeats=bool(choice.key))
     facts = StepFacts(names[1], "", "the source", "the target", secrets=choice.secrets)
     facts = replace(facts, sees_all=not here.unseen, keeps_rows=False)
-    better = pairing if here.totals else repaired(pairing)
+    better = pairing if here.totals else paired_by_better_key(pairing)
     is_as_counted = choice.key and better is pairing and not here.totals
     found = keyed_findings(pairing, facts) if is_as_counted else findings(better, facts)
     causes = tuple(each.cause for each in found)
@@ -85,7 +85,7 @@ def compared(
     return Diff(pairing, choice, names, here, causes, tuple(notes), set_aside, on_close)
 
 
-def _sides(session: Session, here: Narrowed, choice: Choice) -> Sides:
+def _sides(session: Session, here: Narrowed, choice: ComparedColumns) -> Sides:
     old, new = (
         Side(
             scan.relation,
@@ -99,7 +99,7 @@ def _sides(session: Session, here: Narrowed, choice: Choice) -> Sides:
     return Sides(old, new, session, choice.compared, choice.key or choice.compared, choice.compared)
 
 
-def _column_notes(choice: Choice, options: Options) -> list[str]:
+def _column_notes(choice: ComparedColumns, options: Options) -> list[str]:
     doubts = [
         column.doubt
         for pair in choice.compared
@@ -115,7 +115,7 @@ def _column_notes(choice: Choice, options: Options) -> list[str]:
     ]
 
 
-def _key_notes(pairing: RowPairs, better: RowPairs, choice: Choice) -> list[str]:
+def _key_notes(pairing: RowPairs, better: RowPairs, choice: ComparedColumns) -> list[str]:
     if better is pairing:
         return []
     paired = counted(pairing.counts["lost"] - better.counts["lost"], "missing row")

@@ -19,7 +19,7 @@ from workbench.engine.types import NUMERIC
 from workbench.errors import WorkbenchError, counted, unknown
 from workbench.explain.causes.search import cancelling
 from workbench.explain.diff.column_pairs import BOTH, ColumnPair, Which, folded
-from workbench.explain.diff.options import Choice
+from workbench.explain.diff.options import ComparedColumns
 from workbench.explain.diff.pages import Pager
 from workbench.explain.diff.remote.ranges import Narrowed
 from workbench.explain.diff.row_pairs import HAS, KEY, KIND, REPEATED, RowPairs
@@ -64,7 +64,7 @@ class Diff(Displayed):
     def __init__(
         self,
         pairing: RowPairs,
-        choice: Choice,
+        choice: ComparedColumns,
         names: tuple[str, str],
         fetched: Narrowed,
         causes: tuple[Cause, ...],

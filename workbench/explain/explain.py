@@ -45,7 +45,9 @@ def explain(
             notes += [] if own or errors else [_advice(verdict, known)]
     contexts = [Context(lineage, measures, route, notes) for route in routes]
     results = [(context, traced(context)) for context in contexts]
-    found += [_judged(context.route, each.finding.cause) for context, own in results for each in own]
+    found += [
+        _marked_if_allowed(context.route, each.finding.cause) for context, own in results for each in own
+    ]
     found += [cause for route in routes for cause in _unlike_columns(lineage, route)]
     found += [cause for route in routes for cause in _not_selected(lineage, route)]
     read = {name for route in routes for name in (*route.upstream, *route.downstream)}
@@ -101,7 +103,7 @@ def _why_nothing(routes: Sequence[Route]) -> Iterator[str]:
             yield f"No row was found that was lost, added or changed between {ends}."
 
 
-def _judged(route: Route, cause: Cause) -> Cause:
+def _marked_if_allowed(route: Route, cause: Cause) -> Cause:
     allowed = cause.kind == "rejected" and cause.step in route.allowing_errors
     return replace(cause, expected=True) if allowed else cause
 

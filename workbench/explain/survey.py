@@ -70,23 +70,23 @@ class Survey:
 
     def _traced(self, name: str) -> StepCount:
         lineage, inputs = self._lineage, self._lineage.objects[name].inputs
-        shape = lineage.shape(name)
+        step_sql = lineage.step_sql(name)
         found = (
-            list(_driving(shape.tree, {folded(each): each for each in inputs}))
-            if shape
+            list(_driving(step_sql.tree, {folded(each): each for each in inputs}))
+            if step_sql
             else [(inputs[0], False)]
         )
         drivers = lineage.in_order({each for each, _ in found})
-        if not drivers or (not shape and len(inputs) > 1):
+        if not drivers or (not step_sql and len(inputs) > 1):
             why = lineage.why_not_followed(name) or "has no plain FROM"
             return StepCount(name, notes=(f"It {why}, so it is not known which table drives it.",))
         count = StepCount(name, drivers, sum(map(lineage.count, drivers)), lineage.count(name))
-        groups, joins = any(each for _, each in found), shape and shape.tree.find(exp.Join)
+        groups, joins = any(each for _, each in found), step_sql and step_sql.tree.find(exp.Join)
         if count.rows_in == count.rows_out and not joins:
             return count
         if any(lineage.evidence.remote(each) and lineage.count(each) > _MOST_FETCHED for each in inputs):
-            is_news = count.rows_in != count.rows_out and not groups
-            return replace(count, notes=("Its inputs are too long to fetch for the reason.",) * is_news)
+            is_unexpected = count.rows_in != count.rows_out and not groups
+            return replace(count, notes=("Its inputs are too long to fetch for the reason.",) * is_unexpected)
         route = Route(drivers, (name,), [dict.fromkeys((*drivers, name))], {0}, functions={"Count"})
         context = Context(lineage, Measures(lineage), route, [])
         causes = [each.finding.cause for each in traced(context)]

@@ -18,13 +18,7 @@ from workbench.flows import edit, embed, validate
 from workbench.flows.actions import Action, checked_actions
 from workbench.flows.code import Code
 from workbench.flows.defaults import Default, full_name
-from workbench.flows.parts import (
-    PythonStep,
-    Rule,
-    SourceObject,
-    SqlStep,
-    TargetObject,
-)
+from workbench.flows.parts import PythonStep, Rule, SourceObject, SqlStep, TargetObject
 from workbench.flows.plan import FlowObject, Plan
 from workbench.flows.validate import Names, as_names
 

@@ -19,12 +19,7 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.flows.actions import Action
 from workbench.flows.code import Code
 from workbench.flows.defaults import Default, variables_in_path
-from workbench.flows.parts import (
-    BaseObject,
-    PlainObject,
-    Rule,
-    SourceObject,
-)
+from workbench.flows.parts import BaseObject, PlainObject, Rule, SourceObject
 from workbench.flows.variables import used_by
 
 

@@ -18,7 +18,7 @@ from workbench.flows.check_documents import check_arguments
 from workbench.flows.code import Code
 from workbench.flows.parts import PythonStep, SourceObject, SqlStep, TargetObject
 from workbench.flows.plan import FlowObject, Plan
-from workbench.flows.to_yaml import connector_options, dbt_document, statistic_options
+from workbench.flows.to_yaml import connector_options, dbt_document, one_or_all, statistic_options
 
 
 class _Verbatim(str):
@@ -51,10 +51,6 @@ def _call(function: str, /, *arguments: object, **options: object) -> _Verbatim:
     """Options that are None are left out."""
     named = (f"{name}={literal(value)}" for name, value in options.items() if value is not None)
     return _Verbatim(f"{function}({', '.join([*map(literal, arguments), *named])})")
-
-
-def _names(names: tuple[str, ...]) -> object:
-    return names[0] if len(names) == 1 else names or None
 
 
 def _statistic(statistic: Statistic) -> _Verbatim:
@@ -118,12 +114,18 @@ class _Writer:
             raise WorkbenchError(f"The flow has labels at {gone[0]}, which has gone. Move or remove them.")
         kept = (point for point in flow.points if point.object in present)
         for (statistics, key, by), points in groupby(kept, lambda p: (p.statistics, p.key, p.by)):
-            where = _names(tuple(point.object for point in points))
+            where = one_or_all(tuple(point.object for point in points))
             taken = [_statistic(each) for each in statistics if not isinstance(each, Check)]
             if checks := [check_code(each) for each in statistics if isinstance(each, Check)]:
                 yield f".check(\n    {literal(where)},\n" + "".join(f"    {x},\n" for x in checks) + ")"
             if taken or key or by:
-                yield _call(".audit", where, *(taken or [_Verbatim("[]")]), key=_names(key), by=_names(by))
+                yield _call(
+                    ".audit",
+                    where,
+                    *(taken or [_Verbatim("[]")]),
+                    key=one_or_all(key) or None,
+                    by=one_or_all(by) or None,
+                )
         for name, default in flow.defaults.items():
             value = () if default.value is None else (default.value,)
             yield _call(".variable", name.removeprefix("$G_"), *value, expression=default.expression)

@@ -51,7 +51,7 @@ def dbt_document(project: DbtProject) -> DbtDocument:
     from workbench.store.datastores import without_password
 
     warehouse = without_password(project.warehouse) if "://" in project.warehouse else project.warehouse
-    return DbtDocument(project.manifest, warehouse, _few(project.select), _few(project.exclude))
+    return DbtDocument(project.manifest, warehouse, one_or_all(project.select), one_or_all(project.exclude))
 
 
 def _plain(document: object) -> dict[str, Any]:
@@ -102,7 +102,7 @@ class _Writer:
             sensitive=flow.sensitive_columns,
             visible_to=flow.viewers,
             expected=ExpectedDocument(flow.every_hours) if flow.every_hours else None,
-            formerly={label: _few(names) for label, names in flow.present_former_labels.items()},
+            formerly={label: one_or_all(names) for label, names in flow.present_former_labels.items()},
         )
 
     def step(self, step: SqlStep | PythonStep | EmbeddedFlow, folder: Path) -> StepDocument:
@@ -111,7 +111,7 @@ class _Writer:
         if isinstance(step, PythonStep):
             code = self.code(step.code)
             return StepDocument(
-                python=code, inputs=_few(step.inputs), overflow=step.overflow, drops=step.drops
+                python=code, inputs=one_or_all(step.inputs), overflow=step.overflow, drops=step.drops
             )
         inputs = dict(zip(step.replaces, step.inputs, strict=True))
         return StepDocument(embed=self.flow(step.flow, folder), inputs=inputs or None, output=step.output)
@@ -138,7 +138,7 @@ class _Writer:
                 raise WorkbenchError(f"YAML cannot hold {kind.__name__}, which is a statistic of your own.")
         statistics = tuple(_statistic(each) for each in point.statistics if not isinstance(each, Check))
         return PointDocument(
-            statistics, _few(point.key), _few(point.by), tuple(map(check_entry, point.checks))
+            statistics, one_or_all(point.key), one_or_all(point.by), tuple(map(check_entry, point.checks))
         )
 
     def rule(self, rule: Rule) -> str | RuleDocument:
@@ -176,8 +176,10 @@ def statistic_options(statistic: Statistic) -> dict[str, Any]:
 def _statistic(statistic: Statistic) -> str | dict[str, Any]:
     options = statistic_options(statistic)
     kind = type(statistic).__name__
-    return {kind: _few(statistic.column_names), **options} if options or statistic.column_names else kind
+    return (
+        {kind: one_or_all(statistic.column_names), **options} if options or statistic.column_names else kind
+    )
 
 
-def _few(names: tuple[str, ...]) -> Names:
+def one_or_all(names: tuple[str, ...]) -> Names:
     return names[0] if len(names) == 1 else names

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from workbench.audit.checks import CHECKS, Check
-from workbench.audit.labels import COUNT_ERROR, AuditPoint, distinct_labels
+from workbench.audit.labels import COUNT_ERROR, AuditPoint, distinct_labels, split_period
 from workbench.audit.statistics import STATISTICS, Statistic
 from workbench.audit.statistics.extremes import Extreme
 from workbench.calls import require_type, spread
@@ -176,7 +176,7 @@ def check_labels(flow: Plan) -> None:
 def shown_columns(point: AuditPoint) -> list[str]:
     """Those of which its labels hold values, and not only totals."""
     extremes = [each.column for each in point.statistics if isinstance(each, Extreme)]
-    return extremes + [re.sub(r"(?i)^(day|month)\((.+)\)$", r"\2", by) for by in point.by]
+    return extremes + [split_period(by)[0] for by in point.by]
 
 
 class RuleChecker:

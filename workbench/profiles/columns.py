@@ -13,10 +13,9 @@ from workbench.audit.measure import NoValue
 from workbench.audit.statistics import Max, Min
 from workbench.engine.canonical import as_utc
 from workbench.engine.session import Session
-from workbench.engine.types import NUMERIC, Column
+from workbench.engine.types import MOMENTS, NUMERIC, Column
 from workbench.errors import without_quoted
 
-MOMENTS = ("date", "timestamp", "instant")
 BINS, MOST_VALUES, MOST_PATTERNS = 20, 30, 8
 LONGEST_PATTERN, LONGEST_VALUE = 40, 200
 _SAMPLE = 20_000

@@ -21,15 +21,15 @@ from workbench.display import Displayed
 from workbench.engine.canonical import as_utc
 from workbench.engine.queries import plain_name
 from workbench.engine.session import Session
-from workbench.engine.types import NUMERIC
-from workbench.profiles.columns import LONGEST_VALUE, MOMENTS, ColumnProfile
+from workbench.engine.types import MOMENTS, NUMERIC
+from workbench.profiles.columns import LONGEST_VALUE, ColumnProfile
 from workbench.profiles.likely_keys import FIRST_ROWS, NEARLY, is_named_as_key
 
 if TYPE_CHECKING:
     from workbench.profiles.profile import Profile
 
 _FEWEST_ROWS = 30
-"""Fewer show no habit."""
+"""With fewer rows, any pattern may be chance."""
 _MOST_CHOICES, _RAREST_CHOICE = 20, 8
 _MOST_DATES_PAIRED, _MOST_NEARLY = 6, 30
 _EMAIL = r"[^@\s]+@[^@\s]+\.[^@\s]+"

@@ -8,9 +8,9 @@ from typing import Any
 
 from workbench import checks
 from workbench.engine.queries import plain_name
-from workbench.engine.types import NUMERIC, Column
+from workbench.engine.types import MOMENTS, NUMERIC, Column
 from workbench.errors import WorkbenchError
-from workbench.profiles.columns import MOMENTS, MOST_VALUES, ColumnProfile
+from workbench.profiles.columns import MOST_VALUES, ColumnProfile
 from workbench.profiles.suggest import usual_pattern
 from workbench.reports.tables import cell_text
 

@@ -11,7 +11,7 @@ from workbench.audit.checks.values import ValueCheck
 from workbench.audit.measure import Measure, NoValue, Tally
 from workbench.audit.rows import Rows
 from workbench.calls import public, require_type
-from workbench.engine.types import NUMERIC, Column, Kind
+from workbench.engine.types import MOMENTS, NUMERIC, Column, Kind
 from workbench.errors import WorkbenchError, counted, unknown
 
 _KINDS = get_args(Kind)
@@ -140,7 +140,7 @@ class Fresh(ValueCheck):
     def measured(self, rows: Rows) -> Measure:
         (column,) = self.resolve(rows.columns, rows.name)
         oldest = rows.now - timedelta(days=self.days, hours=self.hours, minutes=self.minutes)
-        dated = column.kind in ("date", "timestamp", "instant")
+        dated = column.kind in MOMENTS
         filled = f"{rows.dialect.name(column)} is not null"
         fresh = f"{self._against(rows, '>=', oldest)} and {self._not_ahead(rows)}" if dated else filled
 

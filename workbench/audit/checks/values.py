@@ -107,7 +107,7 @@ class OneOf(ValueCheck):
 def _nearest_held(number: Decimal, column: Column, rows: Rows, rounding: str) -> Decimal | None:
     """None if it lies beyond every value of the column's type. Engines refuse to compare such numbers."""
     if column.type.startswith("DECIMAL("):
-        digits, scale = int(column.type.removeprefix("DECIMAL(").partition(",")[0]), column.scale
+        digits, scale = column.precision, column.scale
     else:
         digits, scale = 400 if column.type == "BIGNUM" else 39 if "HUGE" in column.type else 20, 0
     if column.kind == "decimal" and rows.dialect.has_endless_decimals:

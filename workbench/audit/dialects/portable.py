@@ -14,7 +14,7 @@ import sqlglot
 from sqlglot import exp
 
 from workbench.audit.dialects import Constant, Dialect, NotPortable
-from workbench.engine.types import Column
+from workbench.engine.types import MOMENTS, Column
 
 _SIGNS = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 _SIGNS |= {exp.NullSafeEQ: "is not distinct from", exp.NullSafeNEQ: "is distinct from"}
@@ -125,7 +125,7 @@ def _require(portable: bool) -> None:
 def _digits(column: Column) -> tuple[int, int]:
     """Before and after the point."""
     if column.kind == "decimal":
-        return int(column.type.partition("(")[2].partition(",")[0]) - column.scale, column.scale
+        return column.precision - column.scale, column.scale
     _require(column.type in _WHOLE_DIGITS)
     return _WHOLE_DIGITS[column.type], 0
 
@@ -144,7 +144,7 @@ def _constant(node: exp.Expr, column: Column) -> Constant:
         return str(node.name)
     is_cast = isinstance(node, exp.Cast) and node.to.is_type("date", "timestamp", "timestampntz")
     text = node.this if is_cast else node
-    _require(column.kind in ("date", "timestamp", "instant") and text.is_string)
+    _require(column.kind in MOMENTS and text.is_string)
     _require(bool(_ISO.fullmatch(text.name)))
     if len(text.name) == len("YYYY-MM-DD"):
         return date.fromisoformat(text.name)

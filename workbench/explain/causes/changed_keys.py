@@ -13,7 +13,7 @@ _MOST_TRIED = 20
 _NEARLY_ALL = 0.9
 
 
-def repaired(pairing: RowPairs) -> RowPairs:
+def paired_by_better_key(pairing: RowPairs) -> RowPairs:
     """The same pairing, unless another key leaves fewer rows without a counterpart."""
     if not pairing.has_lost_and_added or len(pairing.sides.shared) < 2:
         return pairing
@@ -26,7 +26,7 @@ def repaired(pairing: RowPairs) -> RowPairs:
     return again if again.counts["lost"] < pairing.counts["lost"] else pairing
 
 
-def renumbered(pairing: RowPairs) -> RowPairs:
+def paired_without_key(pairing: RowPairs) -> RowPairs:
     """The same pairing, unless the key was given out anew and so pairs rows that have nothing in common."""
     sides = pairing.sides
     rest = [pair for pair in sides.shared if pair not in sides.key]
@@ -41,7 +41,7 @@ def renumbered(pairing: RowPairs) -> RowPairs:
     return again if 2 * again.counts["added"] < pairing.counts["changed"] else pairing
 
 
-def by_position(pairing: RowPairs) -> RowPairs:
+def paired_by_position(pairing: RowPairs) -> RowPairs:
     """The last resort, for sides of equal length: the same pairing, unless the rows are in the same order."""
     sides, lost = pairing.sides, pairing.counts["lost"]
     if not pairing.has_lost_and_added or sides.old.count != sides.new.count:

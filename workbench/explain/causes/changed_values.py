@@ -98,7 +98,7 @@ def _how(facts: StepFacts, pair: ColumnPair, change: Change | None) -> str | Wor
 
 
 def _where(pairing: RowPairs, facts: StepFacts, part: _Part) -> str | Words:
-    """What the changed rows have that the others lack. A NULL or a 0 may only have escaped the change."""
+    """What the changed rows have that the others lack. A NULL or a 0 survives a scaling, so may not count."""
     pair, own, count, _ = part
     side, session = pairing.sides.old, pairing.session
     kept = side.count - count - pairing.counts["lost"]

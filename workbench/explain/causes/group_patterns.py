@@ -5,10 +5,10 @@ from itertools import compress
 
 from workbench.engine.quoting import identifier
 from workbench.engine.types import Column
-from workbench.explain.causes.row_patterns import ROWS, Contrast, Trait, is_telling
-from workbench.explain.diff.column_pairs import ColumnPair, hash_of
+from workbench.explain.causes.row_patterns import ROWS, Contrast, Trait, is_significant, same_key_as_kept
+from workbench.explain.diff.column_pairs import hash_of_columns
 from workbench.explain.diff.sides import HEADINGS
-from workbench.explain.diff.words import Words, as_text, listed, shown, they
+from workbench.explain.diff.words import Words, as_text, listed, shown
 
 _MOST_COLUMNS = 40
 _ROWS_TRIED = 4
@@ -25,36 +25,32 @@ def repeats_dropped(contrast: Contrast, rows: str, count: int) -> Trait | None:
         return None
 
     def is_unique(names: Sequence[Column]) -> bool:
-        value = _hash(names, ROWS)
+        value = hash_of_columns(names, ROWS)
         return all(
             session.value(f"select count(*) = count(distinct {value}) from {others} as {ROWS}")
             for others in (f"(from {contrast.others} limit {_ROWS_SCREENED})", contrast.others)
         )
 
-    def test(names: Sequence[Column]) -> str:
-        return f"{_hash(names, ROWS)} in (select {_hash(names, 'kept')} from {contrast.others} as kept)"
-
     # One row has something in common with its nearest neighbour anyway, and a few kept rows seldom repeat.
     is_few = count == 1 or contrast.other_count < 3
-    sets, doubted = [2 ** len(columns) - 1], rows
+    sets, unmatched = [2 ** len(columns) - 1], rows
     for _ in range(_MOST_TRIED):
-        if doubted:
-            sets = _narrowed(sets, contrast, doubted, columns)
+        if unmatched:
+            sets = _narrowed(sets, contrast, unmatched, columns)
         if not sets:
             return None
         alike = list(compress(columns, (sets[0] >> at & 1 for at in range(len(columns)))))
-        doubted = f"(from {rows} as {ROWS} where not {test(alike)})"
+        unmatched = f"(from {rows} as {ROWS} where not {_occurs_in(contrast.others, alike)})"
         if (is_few and 2 * len(alike) < len(columns)) or not is_unique(alike):
-            sets, doubted = sets[1:], ""
-        elif not session.rows(f"select 1 from {doubted} limit 1"):
+            sets, unmatched = sets[1:], ""
+        elif not session.has_rows(unmatched):
             break
     else:
         return None
     for column in alike[::-1]:
         if (fewer := [each for each in alike if each != column]) and is_unique(fewer):
             alike = fewer
-    what = f" the same {listed([each.name for each in alike])} as a row that was kept."
-    return Trait("same key", test(alike), lambda n, _: Words.of(they(n, "has", "have"), what))
+    return same_key_as_kept([each.name for each in alike], _occurs_in(contrast.others, alike))
 
 
 def _narrowed(sets: list[int], contrast: Contrast, rows: str, columns: Sequence[Column]) -> list[int]:
@@ -86,13 +82,13 @@ def whole_values(contrast: Contrast, rows: str, count: int) -> Trait | None:
     """A column, such as a customer, none of whose values in these rows occurs in any other row."""
     session = contrast.session
     columns = [each for each in _columns(contrast) if each.kind not in ("float", "decimal")]
-    counts = ", ".join(["0", *(f"count(distinct {_hash([each], ROWS)})" for each in columns)])
+    counts = ", ".join(["0", *(f"count(distinct {hash_of_columns([each], ROWS)})" for each in columns)])
     (distinct,) = session.rows(f"select {counts} from {rows} as {ROWS}")
     for values, at in sorted(zip(distinct[1:], range(len(columns)), strict=True)):
         column = columns[at]
-        test = f"{_hash([column], ROWS)} in (select {_hash([column], 'own')} from {rows} as own)"
-        # The first row of each value says nothing.
-        if values < 2 or not is_telling(contrast, "", count - values, len(columns)):
+        test = _occurs_in(rows, [column])
+        # Only a value's further rows are evidence: any first row has some value.
+        if values < 2 or not is_significant(contrast, "", count - values, len(columns)):
             continue
         if not contrast.any_other(test):
             break
@@ -112,9 +108,10 @@ def _some_values(contrast: Contrast, rows: str, column: Column, count: int) -> W
     return contrast.secrets.words([column.name], text, plain)
 
 
+def _occurs_in(relation: str, columns: Sequence[Column]) -> str:
+    own, other = (hash_of_columns(columns, alias) for alias in (ROWS, "other"))
+    return f"{own} in (select {other} from {relation} as other)"
+
+
 def _columns(contrast: Contrast) -> list[Column]:
     return [each for each in contrast.columns if each.name not in HEADINGS][:_MOST_COLUMNS]
-
-
-def _hash(columns: Sequence[Column], alias: str) -> str:
-    return hash_of(ColumnPair(x, x).hashed("old", f"{alias}.{identifier(x.name)}") for x in columns)

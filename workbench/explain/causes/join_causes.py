@@ -4,19 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from workbench.engine.quoting import identifier, identifiers
+from workbench.engine.session import Session
 from workbench.explain.causes.row_patterns import ROWS, Contrast, Trait
 from workbench.explain.diff.column_pairs import ColumnPair, Which
-from workbench.explain.diff.words import Words, as_text, listed, shown, they
+from workbench.explain.diff.words import Secrets, Words, as_text, listed, shown, they
 
-_LOOSELY = {
-    "letter case": "lower({})",
-    "spaces at the ends": "trim({})",
-    "leading zeros": "ltrim({}, '0')",
-}
+_LOOSELY = {"letter case": "lower({})", "spaces at the ends": "trim({})", "leading zeros": "ltrim({}, '0')"}
 
 
 @dataclass(frozen=True)
 class Link:
+    """A join of some rows to another object, on equal columns."""
+
     name: str
     """Of the object that is looked up."""
     relation: str
@@ -40,21 +39,26 @@ class Link:
         equal = " and ".join(f"{own} = {other}" for own, other in pairs)
         return f"(select count(*) from {self.relation} as _looked_up where {equal})"
 
-    def named_values(self, contrast: Contrast, rows: str) -> tuple[Words, int]:
-        """As in "product_id 98 and 99", and how many values there are."""
-        names = [pair.name for pair in self.on]
-        cells = ", ".join(as_text(identifier(pair.name), pair.old) for pair in self.on)
-        found = contrast.session.rows(
-            f"select count(*) over (), {cells} from (select distinct {identifiers(names)} from {rows}) "
-            f"order by {identifiers(names)} limit 3"
-        )
-        total, what = found[0][0], _together(names)
-        texts = [
-            _together([shown(x, pair.old) for x, pair in zip(row[1:], self.on, strict=True)]) for row in found
-        ]
-        plain = f"one {what}" if total == 1 else f"{total:,} values of {what}"
-        secret = [*names, *(pair.new.name for pair in self.on)]
-        return contrast.secrets.words(secret, f"{what} {listed(texts, total=total)}", plain), total
+
+def named_values(
+    session: Session, rows: str, on: Sequence[ColumnPair], secrets: Secrets
+) -> tuple[Words, int]:
+    """The rows' values in the old columns, as in "product_id 98 and 99", and how many there are."""
+    names = [pair.name for pair in on]
+    cells = ", ".join(as_text(identifier(pair.name), pair.old) for pair in on)
+    found = session.rows(
+        f"select count(*) over (), {cells} from (select distinct {identifiers(names)} from {rows}) "
+        f"order by {identifiers(names)} limit 3"
+    )
+    total, what = found[0][0], _together(names)
+    texts = [_together([shown(x, pair.old) for x, pair in zip(row[1:], on, strict=True)]) for row in found]
+    plain = f"one {what}" if total == 1 else f"{total:,} values of {what}"
+    secret = [*names, *(pair.new.name for pair in on)]
+    return secrets.words(secret, f"{what} {listed(texts, total=total)}", plain), total
+
+
+def how_often(least: int, most: int) -> str:
+    return "more than once" if least != most else "twice" if most == 2 else f"{most:,} times"
 
 
 def _together(items: Sequence[str]) -> str:
@@ -63,7 +67,7 @@ def _together(items: Sequence[str]) -> str:
 
 def unmatched(contrast: Contrast, link: Link) -> Trait:
     def words(count: int, rows: str) -> Words:
-        values, _ = link.named_values(contrast, rows)
+        values, _ = named_values(contrast.session, rows, link.on, contrast.secrets)
         said = Words.of(they(count, "has", "have"), f" no match in {link.name}: ", values, ".")
         loosely = contrast.matches(rows, [f"{link.matches(template)} > 0" for template in _LOOSELY.values()])
         near, ignored = max(zip(loosely, _LOOSELY, strict=True), key=lambda each: each[0])
@@ -79,11 +83,11 @@ def unmatched(contrast: Contrast, link: Link) -> Trait:
 
 def matched_twice(contrast: Contrast, link: Link) -> Trait:
     def words(_: int, rows: str) -> Words:
-        values, total = link.named_values(contrast, rows)
+        values, total = named_values(contrast.session, rows, link.on, contrast.secrets)
         ((least, most),) = contrast.session.rows(
             f"select min(n), max(n) from (select {link.matches()} as n from {rows} as {ROWS})"
         )
-        times = "more than once" if least != most else "twice" if most == 2 else f"{most:,} times"
+        times = how_often(least, most)
         said = Words.of(values, f" {'occurs' if total == 1 else 'each occur'} {times} in {link.name}.")
         return link.with_origin(said, True, rows)
 

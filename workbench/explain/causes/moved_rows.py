@@ -9,7 +9,7 @@ from workbench.explain.causes.finding import Finding
 from workbench.explain.causes.group_patterns import repeats_dropped, whole_values
 from workbench.explain.causes.row_patterns import ROWS, Contrast, Trait, traits_in_data
 from workbench.explain.causes.step_facts import StepFacts
-from workbench.explain.diff.column_pairs import ColumnPair, Which, count_distinct
+from workbench.explain.diff.column_pairs import Which, count_distinct, with_themselves
 from workbench.explain.diff.row_pairs import COPY, HAS, KEY, KIND, RowPairs
 from workbench.explain.diff.sides import BRANCH, HEADINGS
 from workbench.explain.diff.words import Words, listed, shown
@@ -40,7 +40,7 @@ class MovedRows:
             traits += traits_in_data(contrast)
         left, count = contrast.rows, contrast.count
         for number in range(_MOST_TRAITS + 1):
-            trait, covered = _most_telling(contrast, traits if number < _MOST_TRAITS else [], left, count)
+            trait, covered = _best_trait(contrast, traits if number < _MOST_TRAITS else [], left, count)
             if not trait or (covered < count and not trait.decisive and trait.reason != "condition"):
                 trait, covered = self._of_all(contrast, left, count) or (trait, covered)
             is_last = not trait or covered == count
@@ -129,7 +129,7 @@ class MovedRows:
     def _repeating(self, rows: str, count: int) -> str:
         """A row may share no more than its key with another."""
         key = listed([pair.name for pair in self.pairing.sides.key])
-        own = [ColumnPair(each, each) for each in self.pairing.sides.new.columns if each.name != BRANCH]
+        own = with_themselves(each for each in self.pairing.sides.new.columns if each.name != BRANCH)
         groups = self.pairing.rows("new", f"{_same_key(rows)} and {HAS['new']}")
         counts = (count_distinct(pairs, "new") for pairs in (own, self.pairing.sides.shared))
         are_copies = not self.session.count(_where(rows, f"not {COPY}")) and self.session.value(
@@ -157,7 +157,7 @@ class MovedRows:
         return Words.of(named, f". Nothing was found that sets {'it' if count == 1 else 'them'} apart.")
 
 
-def _most_telling(contrast: Contrast, traits: list[Trait], left: str, count: int) -> tuple[Trait | None, int]:
+def _best_trait(contrast: Contrast, traits: list[Trait], left: str, count: int) -> tuple[Trait | None, int]:
     """And how many of the `count` rows that are left it covers."""
     fits = zip(traits, contrast.matches(left, [trait.test for trait in traits]), strict=True)
     worthy = []

@@ -7,8 +7,8 @@ from typing import Any
 
 from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import Session
-from workbench.engine.types import NUMERIC, Column
-from workbench.explain.diff.column_pairs import MOMENTS, exact_text, folded
+from workbench.engine.types import MOMENTS, NUMERIC, Column
+from workbench.explain.diff.column_pairs import exact_text, folded
 from workbench.explain.diff.sides import BRANCH, POSITION
 from workbench.explain.diff.words import Secrets, Words, listed, shown, they
 
@@ -22,6 +22,8 @@ _MOST_VALUES = 3
 
 @dataclass(frozen=True)
 class Trait:
+    """Something that rows may have in common: a test in SQL, and the sentence that says it."""
+
     reason: str
     test: str
     words: Callable[[int, str], Words]
@@ -59,13 +61,18 @@ class Contrast:
         return [by_test[test] for test in tests]
 
     def any_other(self, test: str) -> bool:
-        return bool(self.session.rows(f"select 1 from {self.others} as {ROWS} where {test} limit 1"))
+        return self.session.has_rows(f"(from {self.others} as {ROWS} where {test})")
 
     def is_tested(self, name: str | None) -> bool:
         return folded(name or "") in self.tested_columns
 
     def having(self, what: str | Words, count: int, one: str = "has", many: str = "have") -> Words:
         return Words.of(they(count, one, many), " ", what, f", and no {self.others_name} does.")
+
+
+def same_key_as_kept(names: Sequence[str], test: str) -> Trait:
+    what = f" the same {listed(names)} as a row that was kept."
+    return Trait("same key", test, lambda count, _: Words.of(they(count, "has", "have"), what))
 
 
 def traits_in_data(contrast: Contrast) -> list[Trait]:
@@ -159,12 +166,12 @@ def _traits(contrast: Contrast, columns: Sequence[Column]) -> Iterator[Trait]:
     ]
     counts = contrast.matches(contrast.rows, [trait.test for trait, _ in found])
     for (trait, tries), count in zip(found, counts, strict=True):
-        if count and is_telling(contrast, trait.column or "", count, tries):
+        if count and is_significant(contrast, trait.column or "", count, tries):
             yield trait
 
 
-def is_telling(contrast: Contrast, column: str, count: int, tries: float) -> bool:
-    """`tries` is how many traits of this sort there are to hit upon."""
+def is_significant(contrast: Contrast, column: str, count: int, tries: float) -> bool:
+    """Whether `count` rows would hardly share a trait by chance, if `tries` traits could have been found."""
     share = contrast.count / (contrast.count + contrast.other_count)
     suspect = contrast.is_tested(column)
     return tries * share**count < _CHANCE or (suspect and (tries <= 1 or count == contrast.count > 1))
@@ -187,7 +194,7 @@ def _of_column(
     own = [
         at
         for at, count in enumerate(ours[2:])
-        if not values[at] and (name == BRANCH or is_telling(contrast, name, count, total / count))
+        if not values[at] and (name == BRANCH or is_significant(contrast, name, count, total / count))
     ]
     if own:
         yield _among(contrast, profile, [profile.commonest[at] for at in own]), 0

@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import compress
 
 from workbench.explain.causes import join_causes
-from workbench.explain.causes.row_patterns import ROWS, Contrast, Trait, traits_in_data
+from workbench.explain.causes.row_patterns import ROWS, Contrast, Trait, same_key_as_kept, traits_in_data
 from workbench.explain.causes.step_facts import Condition, Join, StepFacts
-from workbench.explain.diff.column_pairs import ColumnPair, folded, hash_of
+from workbench.explain.diff.column_pairs import folded, hash_of_columns
 from workbench.explain.diff.row_pairs import COPY, REPEATED, RowPairs
 from workbench.explain.diff.sides import BRANCH
-from workbench.explain.diff.words import Words, listed, they
+from workbench.explain.diff.words import Words, they
 
 
 def traits(pairing: RowPairs, facts: StepFacts, kind: str, contrast: Contrast) -> list[Trait]:
@@ -121,33 +121,27 @@ def _of_branches(facts: StepFacts, contrast: Contrast, lost: bool) -> list[Trait
 def _of_clauses(pairing: RowPairs, facts: StepFacts, contrast: Contrast) -> Iterator[Trait]:
     if facts.limit == pairing.sides.new.count:
         yield _saying("limit", f"The step has LIMIT {facts.limit}.")
-    if facts.sieve:
+    if facts.late_filter:
         yield _saying(
             "condition",
             f"The step keeps only {facts.noun}s that meet the condition ",
-            facts.sieve.quoted(facts.secrets),
+            facts.late_filter.quoted(facts.secrets),
             ".",
         )
 
 
 def _of_ranks(facts: StepFacts, contrast: Contrast) -> Iterator[Trait]:
     for names in facts.partitions:
-        column_pairs = [
-            ColumnPair(column, column) for column in contrast.columns if folded(column.name) in names
-        ]
-        value = hash_of(pair.hashed("old") for pair in column_pairs)
-        if len(column_pairs) == len(names):
-            yield _sharing(column_pairs, f"{value} in (select {value} from {contrast.others})")
+        columns = [column for column in contrast.columns if folded(column.name) in names]
+        if len(columns) == len(names):
+            value = hash_of_columns(columns)
+            test = f"{value} in (select {value} from {contrast.others})"
+            yield same_key_as_kept([column.name for column in columns], test)
 
 
 def _same_key(pairing: RowPairs) -> Iterator[Trait]:
     if len(pairing.sides.key) < len(pairing.sides.shared):
-        yield _sharing(pairing.sides.key, REPEATED)
-
-
-def _sharing(key: Sequence[ColumnPair], test: str) -> Trait:
-    what = f" the same {listed([pair.name for pair in key])} as a row that was kept."
-    return Trait("same key", test, lambda count, _: Words.of(they(count, "has", "have"), what))
+        yield same_key_as_kept([pair.name for pair in pairing.sides.key], REPEATED)
 
 
 def _everything(pairing: RowPairs, facts: StepFacts, kind: str) -> Iterator[Trait]:

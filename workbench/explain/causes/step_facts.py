@@ -75,7 +75,7 @@ class StepFacts:
     drops: Condition | None = None
     rejected: int = 0
     limit: int | None = None
-    sieve: Condition | None = None
+    late_filter: Condition | None = None
     """The step's HAVING or QUALIFY."""
     branches: Sequence["StepFacts"] = ()
     """Of a split."""

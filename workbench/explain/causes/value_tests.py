@@ -7,9 +7,9 @@ from typing import NamedTuple
 from workbench.engine.canonical import canonical_text
 from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import Session
-from workbench.engine.types import NUMERIC
+from workbench.engine.types import MOMENTS, NUMERIC
 from workbench.errors import counted
-from workbench.explain.diff.column_pairs import BOTH, MOMENTS, ColumnPair, as_decimal
+from workbench.explain.diff.column_pairs import BOTH, ColumnPair, as_decimal
 from workbench.explain.diff.words import as_text, shown
 
 _SMALLEST_SHARE = 0.1
@@ -54,7 +54,7 @@ def fitting_changes(session: Session, pair: ColumnPair, tried: str, new_side: st
         worthy = [
             at for at, fit in enumerate(fits) if fit >= enough or (fit and changes[at].reason in _PLAINLY)
         ]
-        # Some rate fits any few small amounts.
+        # A few small amounts fit some exchange rate by chance, so a rate must fit many.
         most = max(3, sum(count for count, _ in left) / 3)
         worthy = [at for at in worthy if changes[at].reason != "converted" or fits[at] >= most]
         if not worthy:

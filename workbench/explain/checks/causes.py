@@ -13,12 +13,12 @@ from workbench.audit.verdicts import CheckResult, Verdict
 from workbench.engine.quoting import identifier
 from workbench.engine.types import Column, find_column
 from workbench.errors import WorkbenchError, counted
-from workbench.explain.causes.join_causes import Link, unmatched
+from workbench.explain.causes.join_causes import named_values, unmatched
 from workbench.explain.causes.row_patterns import Contrast
 from workbench.explain.checks.failing_rows import rows_checked
-from workbench.explain.checks.patterns import in_common, in_common_there
+from workbench.explain.checks.patterns import in_common, in_common_remotely
 from workbench.explain.checks.value_origins import Placed, value_origins
-from workbench.explain.diff.column_pairs import ColumnPair, folded
+from workbench.explain.diff.column_pairs import ColumnPair, folded, with_themselves
 from workbench.explain.diff.words import Words
 from workbench.explain.lineage.graph import FEW_ROWS, Lineage
 from workbench.explain.trace.one_object.nulls import null_causes
@@ -122,7 +122,7 @@ class _Failure:
             return self.cause(origin)
         contrast, judged = self._contrast(failing.columns, failing.relation, "")
         return self.cause(
-            self._values(contrast, judged), origin, in_common_there(contrast, remote, rows, check)
+            self._values(contrast, judged), origin, in_common_remotely(contrast, remote, rows, check)
         )
 
     def _fails_alike_at(self, feed: str) -> bool:
@@ -147,7 +147,7 @@ class _Failure:
     def _values(self, contrast: Contrast, judged: Sequence[Column]) -> Words | None:
         if isinstance(self._check, NotNull | Holds):
             return None
-        named, _ = Link("", "", [ColumnPair(x, x) for x in judged]).named_values(contrast, contrast.rows)
+        named, _ = named_values(self._session, contrast.rows, with_themselves(judged), contrast.secrets)
         return Words.of("It has " if self._count == 1 else "They have ", named, ".")
 
     def _without_match(self, check: References, contrast: Contrast, judged: Sequence[Column]) -> Cause:
@@ -195,7 +195,7 @@ class _Failure:
             return
         if isinstance(check, NotNull | Holds) and not check.overflow:
             for column in judged:
-                if self._session.rows(f"from {failing} where {identifier(column.name)} is null limit 1"):
+                if self._session.has_rows(f"(from {failing} where {identifier(column.name)} is null)"):
                     yield from _as_placed(null_causes(lineage, name, folded(column.name)))
             filled = [f"{identifier(column.name)} is not null" for column in judged]
             failing = f"(from {failing} where {' and '.join(filled) or 'false'})"

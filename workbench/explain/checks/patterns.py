@@ -10,10 +10,9 @@ from workbench.audit.dialects import Dialect, NotPortable
 from workbench.audit.dialects.duckdb import DIALECT
 from workbench.audit.rows import Rows
 from workbench.connectors.databases.read.remote import RemoteReading
-from workbench.engine.types import NUMERIC, Column
+from workbench.engine.types import MOMENTS, NUMERIC, Column
 from workbench.errors import WorkbenchError
-from workbench.explain.causes.row_patterns import Contrast, common_trait, is_telling
-from workbench.explain.diff.column_pairs import MOMENTS
+from workbench.explain.causes.row_patterns import Contrast, common_trait, is_significant
 from workbench.explain.diff.words import Words, as_text, shown, they
 
 _FEWEST_ROWS = 3
@@ -49,7 +48,7 @@ def in_common(contrast: Contrast) -> Words | None:
     return _best(contrast, shared, contrast.matches(contrast.others, [each.test(DIALECT) for each in shared]))
 
 
-def in_common_there(contrast: Contrast, remote: RemoteReading, rows: Rows, check: Check) -> Words | None:
+def in_common_remotely(contrast: Contrast, remote: RemoteReading, rows: Rows, check: Check) -> Words | None:
     """`rows` are the whole table's, in the database."""
     if not (shared := _shared(contrast)):
         return None
@@ -92,7 +91,7 @@ def _words(contrast: Contrast, shared: _Shared, others: int) -> Words | None:
     """None if so many of the passing rows have it too that it may be chance."""
     total = contrast.count + contrast.other_count
     among = replace(contrast, count=contrast.count + others, other_count=contrast.other_count - others)
-    if not is_telling(among, "", contrast.count - 1, total if shared.is_range else len(contrast.columns)):
+    if not is_significant(among, "", contrast.count - 1, total if shared.is_range else len(contrast.columns)):
         return None
     if not others:
         return contrast.having(shared.words, contrast.count)

@@ -6,10 +6,9 @@ from typing import NamedTuple
 from workbench.audit.dialects.duckdb import DIALECT
 from workbench.engine.types import Column
 from workbench.explain.diff.column_pairs import folded
-from workbench.explain.diff.words import Words, listed
-from workbench.explain.lineage.clauses import as_written, column_names
+from workbench.explain.diff.words import Words
 from workbench.explain.lineage.graph import Lineage
-from workbench.explain.trace.context import out_of_date
+from workbench.explain.trace.context import how_computed, out_of_date
 
 
 class Placed(NamedTuple):
@@ -96,8 +95,5 @@ def _sentence(lineage: Lineage, here: _Values, rows: int, total: int) -> Words:
     if not computed:
         return Words.of(f"{lineage.title(name)} is the first to have {values} in one row.")
     shown, formula = computed[0]
-    used = column_names(formula)
-    how = lineage.secrets.words(
-        [shown, *used], f"as {as_written(formula)}", f"from {listed(used) or 'no column'}"
-    )
+    how = how_computed(lineage, shown, formula)
     return Words.of(f"{lineage.title(name)} made {values}: {shown} is computed ", how, ".")

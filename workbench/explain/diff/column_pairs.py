@@ -8,12 +8,11 @@ from typing import Generic, Literal, TypeVar
 
 from workbench.engine.canonical import as_double, canonical_text
 from workbench.engine.quoting import identifier
-from workbench.engine.types import NUMERIC, Column, Kind
+from workbench.engine.types import MOMENTS, NUMERIC, Column, Kind
 
 T = TypeVar("T")
 Which = Literal["old", "new"]
 BOTH: tuple[Which, Which] = ("old", "new")
-MOMENTS: frozenset[Kind] = frozenset({"date", "timestamp", "instant"})
 _EXACT: frozenset[Kind] = frozenset({"integer", "decimal"})
 _FINEST = Decimal("1e-12")
 """A finer tolerance would be blurred by the 15 decimals of `as_decimal`."""
@@ -82,7 +81,11 @@ class ColumnPair(OldAndNew[Column]):
         return canonical_text(sql, column)
 
     def hashed(self, which: Which, sql: str = "") -> str:
-        """Arguments for hash(), which alone confuses a wide 0 with -1, and texts unlike in each 8th byte."""
+        """Arguments for hash().
+
+        DuckDB gives a 128-bit 0 and -1 one hash, and often texts that differ only in every eighth byte. So
+        such values are given twice, the second time as a double or shifted by four bytes.
+        """
         value, kinds = self.comparable(which, sql), self.kinds
         if kinds <= _EXACT and (common := self._common_decimal()):
             narrow = self.old.type == self.new.type == "BIGINT" or _digits(Column("", common))[0] <= 18
@@ -142,8 +145,7 @@ class ColumnPair(OldAndNew[Column]):
 
 def _digits(column: Column) -> tuple[int, int]:
     if column.kind == "decimal":
-        digits, scale = map(int, column.type.removeprefix("DECIMAL(")[:-1].split(","))
-        return digits, scale
+        return column.precision, column.scale
     return 1 if column.kind == "boolean" else _WHOLE_DIGITS.get(column.type.removeprefix("U"), 39), 0
 
 
@@ -181,6 +183,16 @@ def hash_of(arguments: Iterable[str]) -> str:
     return f"hash({', '.join(arguments) or 1})"
 
 
+def hash_of_columns(columns: Iterable[Column], alias: str = "") -> str:
+    """To compare rows of one side with each other."""
+    prefix = f"{alias}." if alias else ""
+    return hash_of(pair.hashed("old", prefix + identifier(pair.name)) for pair in with_themselves(columns))
+
+
+def with_themselves(columns: Iterable[Column]) -> list[ColumnPair]:
+    return [ColumnPair(column, column) for column in columns]
+
+
 def count_distinct(column_pairs: Iterable[ColumnPair], which: Which) -> str:
     return f"count(distinct {hash_of(pair.hashed(which) for pair in column_pairs)})"
 
@@ -190,6 +202,7 @@ def folded(name: str) -> str:
 
 
 def namesakes(old: Sequence[Column], new: Sequence[Column]) -> list[ColumnPair]:
+    """The columns of the same name, in any letter case."""
     named = {folded(column.name): column for column in new}
     exact = {column.name: column for column in new}
     return [ColumnPair(x, exact.get(x.name) or named[folded(x.name)]) for x in old if folded(x.name) in named]

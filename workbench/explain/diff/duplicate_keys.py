@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterable
 
 from workbench.explain.diff.column_pairs import BOTH, ColumnPair, Which, hash_of
-from workbench.explain.diff.hash_filter import KEY_HASH, Narrowed
+from workbench.explain.diff.hash_filter import KEY_HASH, SuspectKeys
 from workbench.explain.diff.sides import Sides
 
-_OF_NONE = "select false as is_new, 0 as place, false as on_both, false as is_copy, 1 as slot where false"
+_NO_REPEATS = "select false as is_new, 0 as place, false as on_both, false as is_copy, 1 as slot where false"
 
 # Most often a key's rows are mere copies. Numbering those takes a tenth of the time.
-_OF_COPIES = """
+_SLOTS_OF_COPIES = """
     select is_new, place, on_both, on_both as is_copy,
         row_number() over (partition by key_hash, is_new order by place) as slot
     from repeated join contents using (key_hash) where are_copies"""
 
 # Rows that agree in the watched columns come first, and of those the ones that agree in all.
-_OF_OTHERS = """
+_SLOTS_OF_OTHERS = """
     with counted as (
         select *,
             count_if(is_new) over of_key > 0 and count_if(not is_new) over of_key > 0 as on_both,
@@ -34,15 +34,15 @@ _OF_OTHERS = """
     ) as slot from matched"""
 
 
-def slots(sides: Sides, found: Narrowed) -> str:
+def slots(sides: Sides, found: SuspectKeys) -> str:
     """A query. A row is known by `is_new` and its `place` in its table.
 
     `on_both` says that both sides have its key, and `is_copy` that the other side has the very same row.
     """
     repeated_keys = f"select key from {found.keys} where greatest(old, new) > 1"
     # The whole query takes seconds to plan for a wide table.
-    if not sides.session.rows(f"{repeated_keys} limit 1"):
-        return _OF_NONE
+    if not sides.session.has_rows(f"({repeated_keys})"):
+        return _NO_REPEATS
     watched = set(sides.watched)
     unwatched = [pair for pair in sides.shared if pair not in watched]
 
@@ -73,4 +73,4 @@ def slots(sides: Sides, found: Narrowed) -> str:
             select key_hash, min(is_new) <> max(is_new) as on_both, min(content) = max(content) as are_copies
             from repeated group by key_hash
         )
-        ({_OF_COPIES}) union all ({_OF_OTHERS.format(described=described)})"""
+        ({_SLOTS_OF_COPIES}) union all ({_SLOTS_OF_OTHERS.format(described=described)})"""

@@ -10,14 +10,14 @@ from workbench.explain.diff.sides import Sides
 KEY_HASH = "_key_hash"
 
 
-class Narrowed(NamedTuple):
+class SuspectKeys(NamedTuple):
     rows: dict[Which, str]
     """A table for each side, with KEY_HASH and the side's columns under their `stored` names."""
     keys: str
     """A table of the keys' hashes. `old` and `new` count their rows."""
 
 
-def narrowed(sides: Sides, relations: Mapping[Which, str], with_repeats: bool) -> Narrowed | None:
+def suspect_keys(sides: Sides, relations: Mapping[Which, str], with_repeats: bool) -> SuspectKeys | None:
     """None if no key differs. `with_repeats` adds the keys that repeat alike on both sides."""
     session = sides.session
     hashes = " union all ".join(
@@ -34,7 +34,7 @@ def narrowed(sides: Sides, relations: Mapping[Which, str], with_repeats: bool) -
     if old is None:
         return None
     wanted = dict(zip(BOTH, (old, new), strict=True))
-    return Narrowed({x: _rows_of(keys, sides, x, relations[x], wanted[x]) for x in BOTH}, keys)
+    return SuspectKeys({x: _rows_of(keys, sides, x, relations[x], wanted[x]) for x in BOTH}, keys)
 
 
 def _rows_of(keys: str, sides: Sides, which: Which, relation: str, wanted: int) -> str:

@@ -7,9 +7,9 @@ from datetime import timedelta
 from decimal import Decimal, InvalidOperation
 
 from workbench.engine.currencies import differ
-from workbench.engine.types import NUMERIC, Column, find_column
+from workbench.engine.types import MOMENTS, NUMERIC, Column, find_column
 from workbench.errors import WorkbenchError, unknown
-from workbench.explain.diff.column_pairs import BOTH, MOMENTS, ColumnPair, folded, namesakes
+from workbench.explain.diff.column_pairs import BOTH, ColumnPair, folded, namesakes
 from workbench.explain.diff.words import Secrets
 
 Allowance = float | Decimal | str | timedelta
@@ -25,7 +25,7 @@ class Options:
     sensitive: Sequence[str]
 
 
-class Choice:
+class ComparedColumns:
     """Options may name a column as either side does."""
 
     def __init__(self, options: Options, old: Sequence[Column], new: Sequence[Column]) -> None:
@@ -66,10 +66,7 @@ class Choice:
                 )
         self.only_in_source, self.only_in_target = (
             tuple(each.name for each in columns if each not in paired and folded(each.name) not in ignored)
-            for columns, paired in (
-                (old, {pair.old for pair in pairs}),
-                (new, {pair.new for pair in pairs}),
-            )
+            for columns, paired in ((old, {pair.old for pair in pairs}), (new, {pair.new for pair in pairs}))
         )
         self.secrets = Secrets(self._names(options.sensitive)).on_both_sides(pairs)
 

@@ -9,7 +9,7 @@ from workbench.engine.quoting import identifier
 from workbench.explain.diff.buckets import Suspects, suspect_rows
 from workbench.explain.diff.column_pairs import BOTH, ColumnPair, Which, hash_of, stored
 from workbench.explain.diff.duplicate_keys import slots
-from workbench.explain.diff.hash_filter import KEY_HASH, narrowed
+from workbench.explain.diff.hash_filter import KEY_HASH, suspect_keys
 from workbench.explain.diff.sides import Sides
 
 KIND = "_workbench_kind"
@@ -34,7 +34,7 @@ class RowPairs:
         self.sides, self.session = sides, sides.session
         self._suspects = suspects or suspect_rows(sides, with_repeats)
         relations = {which: sides[which].suspects or sides[which].relation for which in BOTH}
-        found = narrowed(sides, self._suspects.tables if self._suspects else relations, with_repeats)
+        found = suspect_keys(sides, self._suspects.tables if self._suspects else relations, with_repeats)
         self.counts = Counter[str]()
         self._alike = _by_types(sides.values)
         self._places = {pair: at for at, pair in enumerate(chain.from_iterable(self._alike), 1)}
@@ -53,7 +53,7 @@ class RowPairs:
 
     @property
     def has_lost_and_added(self) -> bool:
-        """Then another key may show that they are the same rows."""
+        """If so, another key may show that the lost and the added rows are the same ones."""
         return bool(self.counts["lost"] and self.counts["added"])
 
     def by_key(self, key: Sequence[ColumnPair]) -> "RowPairs":

@@ -44,6 +44,10 @@ class Side:
     """Set if `relation` holds only a part of the rows that differ."""
     noun: str = "row"
 
+    @classmethod
+    def of(cls, session: Session, relation: str) -> "Side":
+        return cls(relation, session.columns(relation), session.count(relation))
+
 
 @dataclass(frozen=True)
 class Sides(OldAndNew[Side]):

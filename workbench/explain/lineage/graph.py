@@ -5,6 +5,7 @@ A step is taken apart when it is first asked about. Its last part bears the step
 
 import logging
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 from sqlglot import exp
@@ -16,11 +17,11 @@ from workbench.errors import WorkbenchError
 from workbench.explain.diff.column_pairs import folded
 from workbench.explain.diff.sides import Side
 from workbench.explain.diff.words import Secrets, listed
-from workbench.explain.lineage.models import are_alike, shape_of_model
+from workbench.explain.lineage.models import are_alike, parse_model
 from workbench.explain.lineage.part import Origin, Part, Source
-from workbench.explain.lineage.sensitive_columns import with_relatives
+from workbench.explain.lineage.sensitive_columns import with_related_columns
 from workbench.explain.lineage.split import Splitter
-from workbench.explain.lineage.step_sql import Shape, shape_of
+from workbench.explain.lineage.step_sql import StepSql, parse_step
 from workbench.flows.evidence import Evidence
 from workbench.flows.parts import Model, SourceObject, SqlStep
 
@@ -79,8 +80,7 @@ class Lineage:
                 if are_alike(self.session, again, stored, part.names)
                 else self.evidence.opened(model.query).load()
             )
-            columns = self.session.columns(relation) if relation else ()
-            self._rebuilt[name] = Side(relation, columns, self.session.count(relation)) if relation else None
+            self._rebuilt[name] = Side.of(self.session, relation) if relation else None
         return self._rebuilt[name]
 
     def is_stale(self, name: str, columns: Collection[str]) -> bool:
@@ -88,34 +88,35 @@ class Lineage:
         fresh = self.rebuilt(name)
         return bool(fresh and not are_alike(self.session, fresh, self.side(name), columns))
 
-    def shape(self, name: str) -> Shape | None:
+    def step_sql(self, name: str) -> StepSql | None:
         """Of a step's whole query."""
         step = self.objects.get(name)
         if step and (model := self.model(name)) and model.sql:
-            return shape_of_model(model.sql, model.dialect, model.relations, step.inputs)
-        return shape_of(self.evidence.bound(step.sql)) if isinstance(step, SqlStep) else None
+            return parse_model(model.sql, model.dialect, model.relations, step.inputs)
+        return parse_step(self.evidence.bound(step.sql)) if isinstance(step, SqlStep) else None
 
     def part(self, name: str) -> Part | None:
         """None for an object without SQL, and for a query that cannot be run again piece by piece."""
         if name not in self._parts:
             self._parts[name] = None
-            if (shape := self.shape(name)) and shape.is_repeatable:
+            if (step_sql := self.step_sql(name)) and step_sql.is_repeatable:
                 try:
-                    self._split(name, shape)
+                    self._split(name, step_sql)
                 except (WorkbenchError, SqlglotError):
                     log.debug("Could not take %s apart", name, exc_info=True)
         return self._parts[name]
 
-    def _split(self, step: str, shape: Shape) -> None:
+    def _split(self, step: str, step_sql: StepSql) -> None:
         for feed in self.objects[step].inputs:
             self.evidence.relation(feed)
         inputs = {feed: self.columns(feed) for feed in self.objects[step].inputs}
-        parts = Splitter(self.session, step, inputs).parts(shape.tree)
+        parts = Splitter(self.session, step, inputs).parts(step_sql.tree)
         if parts[-1].names != list(self.columns(step)):
             if self.model(step):
                 self._problems[step] = "has other columns than its SQL now gives, so it is out of date"
                 return
-            parts[-1] = parts[-1].renamed(self.evidence.columns(step))
+            # DuckDB names a column that has no alias after its SQL, which has been written anew.
+            parts[-1] = replace(parts[-1], columns=self.evidence.columns(step))
         for at, part in enumerate(parts, 1):
             self._parts[part.name] = part
             self.place[part.name] = self.place[step] - 1 + at / len(parts)
@@ -136,8 +137,8 @@ class Lineage:
                     self.hide(name)
 
     def _defined(self, step: str) -> set[str]:
-        shape = self.shape(step)
-        return {alias for alias, _ in shape.definitions} if shape else set()
+        step_sql = self.step_sql(step)
+        return {alias for alias, _ in step_sql.definitions} if step_sql else set()
 
     def step_of(self, name: str) -> str:
         return name if name in self.objects else self._inner(name).step
@@ -212,9 +213,7 @@ class Lineage:
 
     def as_made(self, name: str) -> Side:
         """With the rows that its checks then set aside. Of a dbt model, what its SQL gives now."""
-        if fresh := self.rebuilt(name):
-            return fresh
-        return self.before_overflow(name)
+        return self.rebuilt(name) or self.before_overflow(name)
 
     def before_overflow(self, name: str) -> Side:
         if name not in self.evidence.flow.overflow_checks:
@@ -282,7 +281,7 @@ class Lineage:
 
     @cached_property
     def _hidden(self) -> set[str]:
-        return with_relatives(self, set(map(folded, self.evidence.flow.sensitive_columns)))
+        return with_related_columns(self, set(map(folded, self.evidence.flow.sensitive_columns)))
 
     def hide(self, column: str) -> None:
         self._hidden.add(column)

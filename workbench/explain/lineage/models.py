@@ -11,11 +11,11 @@ from workbench.engine.translate import as_duckdb
 from workbench.explain.diff.column_pairs import BOTH, folded, hash_of, namesakes
 from workbench.explain.diff.sides import Side
 from workbench.explain.lineage.clauses import WRITTEN
-from workbench.explain.lineage.step_sql import Shape, shape_of_tree
+from workbench.explain.lineage.step_sql import StepSql, step_from_tree
 
 
 @lru_cache(maxsize=1024)
-def shape_of_model(sql: str, dialect: str, relations: Sequence[str], inputs: Sequence[str]) -> Shape | None:
+def parse_model(sql: str, dialect: str, relations: Sequence[str], inputs: Sequence[str]) -> StepSql | None:
     """`relations` are the `inputs` as the SQL names them."""
     try:
         tree = as_duckdb(sql, dialect).unnest()
@@ -39,7 +39,7 @@ def shape_of_model(sql: str, dialect: str, relations: Sequence[str], inputs: Seq
             table.set("this", exp.to_identifier(name, quoted=True))
             table.set("db", None)
             table.set("catalog", None)
-    return shape_of_tree(tree)
+    return step_from_tree(tree)
 
 
 def are_alike(session: Session, one: Side, other: Side, columns: Collection[str]) -> bool:

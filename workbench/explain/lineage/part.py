@@ -1,7 +1,7 @@
 """One part of a step's query: a single SELECT or set operation, and where each of its columns comes from."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -49,10 +49,6 @@ class Part:
     feeds: Mapping[str, str]
     """The objects and parts that it reads, by their folded names."""
     columns_of: Callable[[str], Mapping[str, Column]]
-
-    def renamed(self, columns: Sequence[Column]) -> "Part":
-        """DuckDB names a column that has no alias after its SQL, which has been written anew."""
-        return replace(self, columns=columns)
 
     @property
     def select(self) -> exp.Select | None:

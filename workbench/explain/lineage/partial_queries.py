@@ -23,7 +23,7 @@ def qualified(source: Source, column: str) -> str:
 
 
 @dataclass(frozen=True)
-class Passing:
+class FromWhere:
     """The FROM and the WHERE of a part, seen from the source whose rows go on."""
 
     part: Part
@@ -33,7 +33,7 @@ class Passing:
     where: Sequence[exp.Expr]
 
     @classmethod
-    def of(cls, part: Part, source: Source, also: exp.Expr | None = None) -> "Passing":
+    def of(cls, part: Part, source: Source, also: exp.Expr | None = None) -> "FromWhere":
         """`also` is a further test that a row must pass to count."""
         assert part.select
         nodes, joins = sources(part.select), part.select.args.get("joins") or []
@@ -55,7 +55,7 @@ class Passing:
     @classmethod
     def _outwards(
         cls, part: Part, source: Source, nodes: dict[str, exp.Expr], where: list[exp.Expr]
-    ) -> "Passing":
+    ) -> "FromWhere":
         """Inner joins in any order, or with their tests in the WHERE, become a chain from the source."""
         where = [*(each for test in where for each in _in_every_case(test)), *where]
         reads = [(test, {each.source.alias for each in part.used_by(test)}) for test in where]
@@ -114,7 +114,7 @@ class Passing:
         cells += f", row({', '.join(lists)}) as _unnested"
         return f"select * exclude (_unnested) from (select {cells} {self.clauses(rows=rows)})"
 
-    def made_up(self) -> str:
+    def outer_join_rows(self) -> str:
         """A query for the rows that an outer join makes without one of the source's."""
         others = (each for each in self.part.sources if each != self.source and not each.only_tested)
         cells = ", ".join(f"{identifier(each.alias)}.*" for each in others if each.alias)

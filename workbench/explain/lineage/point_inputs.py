@@ -10,7 +10,15 @@ from typing import NamedTuple
 from workbench.engine.quoting import identifier
 from workbench.engine.session import Session
 from workbench.engine.types import Column
-from workbench.explain.diff.column_pairs import ColumnPair, Which, count_distinct, folded, hash_of, namesakes
+from workbench.explain.diff.column_pairs import (
+    ColumnPair,
+    Which,
+    count_distinct,
+    folded,
+    hash_of,
+    namesakes,
+    with_themselves,
+)
 from workbench.flows.flow import Flow
 from workbench.rules import signed_terms
 
@@ -82,14 +90,14 @@ class PointInputs:
 
     def _by_columns(self, name: str, earlier: Sequence[str]) -> list[str]:
         """Points that a rule adds up are branches, and so not made from each other."""
-        facing = [
+        stage_sides = [
             (a, b) for one, other in self._balances for a, b in ((one, other), (other, one)) if name in a
         ]
-        for _, others in facing:
+        for _, others in stage_sides:
             if len(others) > 1 and earlier[-1] in others and others <= set(earlier):
                 return [each for each in earlier if each in others]
-        branches = {each for own, _ in facing for each in own}
-        is_after = any(others.intersection(earlier) for own, others in facing if len(own) > 1)
+        branches = {each for own, _ in stage_sides for each in own}
+        is_after = any(others.intersection(earlier) for own, others in stage_sides if len(own) > 1)
         if branches.intersection(earlier):
             first = min(map(earlier.index, branches.intersection(earlier)))
             earlier = earlier[:first] if is_after else []
@@ -185,7 +193,7 @@ class PointInputs:
             for key in (self._keys[name], self._keys[other])
         ]
         choices = [x for x in (*declared, *([pair] for pair in plain[:_MOST_COLUMNS]), plain, shared) if x]
-        own = [ColumnPair(column, column) for column in self._columns[name]]
+        own = with_themselves(self._columns[name])
         counts = ", ".join(count_distinct(each, "new") for each in (own, *choices))
         ((whole, *distinct),) = self._rows.session.rows(f"select {counts} from {tried}")
         for share in (0.95, 0.3):

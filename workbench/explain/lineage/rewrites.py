@@ -1,4 +1,4 @@
-"""Says pivots, unpivots and correlated totals in the joins, groups and unions that can be traced."""
+"""Rewrites pivots, unpivots and correlated totals as groups, unions and joins, which can be traced."""
 
 from collections.abc import Callable, Sequence
 from functools import reduce

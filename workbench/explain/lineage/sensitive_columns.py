@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 from workbench.audit.checks import Holds, References
 from workbench.audit.labels import AuditPoint
 from workbench.engine.quoting import identifier
-from workbench.engine.types import NUMERIC
+from workbench.engine.types import MOMENTS, NUMERIC
 from workbench.errors import WorkbenchError
-from workbench.explain.diff.column_pairs import BOTH, MOMENTS, ColumnPair, folded
-from workbench.explain.lineage.step_sql import shape_of
+from workbench.explain.diff.column_pairs import BOTH, ColumnPair, folded
+from workbench.explain.lineage.step_sql import parse_step
 from workbench.flows.validate import shown_columns
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def check_shown(lineage: Lineage, point: AuditPoint) -> None:
             )
 
 
-def with_relatives(lineage: Lineage, sensitive: set[str]) -> set[str]:
+def with_related_columns(lineage: Lineage, sensitive: set[str]) -> set[str]:
     """The sensitive columns, what they are made from or matched with, and what is made from any of these."""
     if not sensitive:
         return set()
@@ -57,7 +57,7 @@ def with_relatives(lineage: Lineage, sensitive: set[str]) -> set[str]:
             names |= step.matched_with(names)
             names |= step.made_from(names, columns[step.name])
     matched = set().union(*(columns for columns in _equated_by_checks(lineage) if columns & names))
-    return names if matched <= names else with_relatives(lineage, names | matched)
+    return names if matched <= names else with_related_columns(lineage, names | matched)
 
 
 def _equated_by_checks(lineage: Lineage) -> Iterator[set[str]]:
@@ -65,8 +65,12 @@ def _equated_by_checks(lineage: Lineage) -> Iterator[set[str]]:
     for check in (check for point in lineage.evidence.flow.flattened.points for check in point.checks):
         if isinstance(check, References):
             yield from (set(map(folded, pair)) for pair in zip(check.columns, check.keys or (), strict=True))
-        elif isinstance(check, Holds) and check.other_objects and (shape := shape_of(f"select {check.sql}")):
-            yield from shape.equated
+        elif (
+            isinstance(check, Holds)
+            and check.other_objects
+            and (step_sql := parse_step(f"select {check.sql}"))
+        ):
+            yield from step_sql.equated
 
 
 def _working_objects(lineage: Lineage) -> dict[str, set[str]]:
@@ -86,10 +90,10 @@ class _Step:
     ) -> None:
         self.name, self._lineage, self._feeds = name, lineage, feeds or lineage.objects[name].inputs
         self.given: set[str] = set().union(*(columns.get(feed, ()) for feed in self._feeds))
-        self._works, self._shape = name in columns, None
+        self._works, self._step_sql = name in columns, None
         with suppress(WorkbenchError):  # A variable may have no value yet.
-            self._shape = lineage.shape(name)
-        self.defined = {alias for alias, _ in self._shape.definitions} if self._shape else set()
+            self._step_sql = lineage.step_sql(name)
+        self.defined = {alias for alias, _ in self._step_sql.definitions} if self._step_sql else set()
         """The columns for which its SQL has a formula."""
 
     def origins_of(self, names: set[str], made: set[str]) -> set[str]:
@@ -100,24 +104,26 @@ class _Step:
 
     def matched_with(self, names: set[str]) -> set[str]:
         """A lookup's column holds the same values as the one that it is joined on."""
-        if self._shape:
-            return set().union(*(columns for columns in self._shape.equated if columns & names))
+        if self._step_sql:
+            return set().union(*(columns for columns in self._step_sql.equated if columns & names))
         return set(self._copies(names)) if self._works and len(self._feeds) > 1 else set()
 
     def made_from(self, names: set[str], made: set[str]) -> set[str]:
         found = made - self.given - self.defined
-        if shape := self._shape:
+        if step_sql := self._step_sql:
             # A name that is no column stands for a whole row, or for a column renamed by its position.
-            strangers = self._used_by(self.defined) - self.given - self.defined
-            tainted = names | shape.of_whole_rows | strangers
-            found |= {alias for alias in self.defined if tainted & {alias, *shape.origins(alias)}}
-        if not shape or shape.names_by_position:
+            unaccounted = self._used_by(self.defined) - self.given - self.defined
+            tainted = names | step_sql.of_whole_rows | unaccounted
+            found |= {alias for alias in self.defined if tainted & {alias, *step_sql.origins(alias)}}
+        if not step_sql or step_sql.names_by_position:
             found.update(self._overwritten(names))
         return found
 
     def _used_by(self, aliases: Collection[str]) -> set[str]:
         return (
-            {origin for alias in aliases for origin in self._shape.origins(alias)} if self._shape else set()
+            {origin for alias in aliases for origin in self._step_sql.origins(alias)}
+            if self._step_sql
+            else set()
         )
 
     def _copies(self, names: set[str]) -> Iterator[str]:
@@ -148,11 +154,11 @@ class _Step:
             if name in names or column.kind in harmless or not origins & self.given:
                 continue
             cell = identifier(column.name)
-            strangers = f"(select {cell} from {evidence.relation(self.name)} where {cell} notnull)"
+            unaccounted = f"(select {cell} from {evidence.relation(self.name)} where {cell} notnull)"
             for feed, earlier in given:
                 if folded(earlier.name) in origins:
                     old, new = map(ColumnPair(earlier, column).comparable, BOTH)
                     before = f"(select distinct {old} as _earlier from {evidence.relation(feed)})"
-                    strangers = f"(from {strangers} anti join {before} on {new} = _earlier)"
-            if evidence.session.rows(f"select 1 from {strangers} limit 1"):
+                    unaccounted = f"(from {unaccounted} anti join {before} on {new} = _earlier)"
+            if evidence.session.has_rows(unaccounted):
                 yield name

@@ -8,33 +8,31 @@ import sqlglot
 from sqlglot import exp
 
 from workbench.explain.diff.column_pairs import folded
-from workbench.explain.lineage.clauses import (
-    is_aggregate,
-)
+from workbench.explain.lineage.clauses import is_aggregate
 
 _RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
 _UNREPEATABLE = (exp.Rand, exp.Uuid, exp.TableSample)
 
 
 @lru_cache(maxsize=256)
-def shape_of(sql: str) -> "Shape | None":
+def parse_step(sql: str) -> "StepSql | None":
     """None for SQL that DuckDB reads and sqlglot does not."""
     try:
-        return shape_of_tree(sqlglot.parse_one(sql, read="duckdb").unnest())
+        return step_from_tree(sqlglot.parse_one(sql, read="duckdb").unnest())
     except sqlglot.errors.SqlglotError:
         return None
 
 
-def shape_of_tree(tree: exp.Expr) -> "Shape":
+def step_from_tree(tree: exp.Expr) -> "StepSql":
     for select in list(tree.find_all(exp.Select)):
         # In a query that starts with FROM, sqlglot hangs the joins on the first table.
         if (first := select.args.get("from_")) and (joins := first.this.args.pop("joins", None)):
             select.set("joins", [*joins, *(select.args.get("joins") or ())])
-    return Shape(tree)
+    return StepSql(tree)
 
 
 @dataclass(frozen=True)
-class Shape:
+class StepSql:
     tree: exp.Expr
 
     @cached_property

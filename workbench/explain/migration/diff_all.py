@@ -99,7 +99,7 @@ def _compared(
 
 
 def _paired_tables(old: list[str], new: list[str]) -> dict[str, str]:
-    """In the end without their schemas. The dot in a file's name, as in sales.2025, may be no schema's."""
+    """As a last resort, names are paired without their schemas. A dot before a digit is no schema's."""
     return paired(old, new, lambda name: plain(re.sub(r"^.*\.(?=\D)", "", name)))
 
 

@@ -15,7 +15,7 @@ _KEY_ENDINGS = ("id", "key", "code", "no", "nr", "number")
 
 
 def found_key(reading: Reading, names: Sequence[str]) -> tuple[str, ...]:
-    """Of these columns, those that tell the first rows apart with the fewest values to spare."""
+    """Of these columns, the set that is unique in the first rows and has the fewest combinations."""
     session, remote = reading.context.session, remote_of(reading)
     relation = remote.fetch(limit=_ROWS_TRIED).relation if remote else reading.load()
     columns = [

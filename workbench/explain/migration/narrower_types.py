@@ -17,7 +17,7 @@ _SECOND_DIGITS = {"TIMESTAMP_S": 0, "TIMESTAMP_MS": 3, "TIMESTAMP_NS": 9}
 _UNLIMITED = 10**9
 
 
-class _Room(NamedTuple):
+class _Capacity(NamedTuple):
     family: str
     digits: int = _UNLIMITED
     """Before the point, of a float, or a text's characters."""
@@ -28,7 +28,7 @@ class _Room(NamedTuple):
 
 def what_is_lost(old: str, new: str) -> str:
     """Empty if nothing is, or if a type is unknown."""
-    was, now = _room(old), _room(new)
+    was, now = _capacity(old), _capacity(new)
     lost = []
     match was.family, now.family:
         case "exact", "exact":
@@ -51,21 +51,21 @@ def what_is_lost(old: str, new: str) -> str:
     return " and ".join(lost)
 
 
-def _room(written: str) -> _Room:
+def _capacity(written: str) -> _Capacity:
     name = re.split(r"[ (]", written.upper())[0]
     sizes = [int(each) for each in re.findall(r"\b\d+\b", written.partition(")")[0])]
     if written.endswith("]"):
-        return _Room("")
+        return _Capacity("")
     if name.removeprefix("U") in _INTEGER_DIGITS:
-        return _Room("exact", _INTEGER_DIGITS[name.removeprefix("U")])
+        return _Capacity("exact", _INTEGER_DIGITS[name.removeprefix("U")])
     if name in ("DECIMAL", "NUMERIC", "NUMBER"):
         digits, places = [*sizes, 0][:2] if sizes else (2 * _UNLIMITED, _UNLIMITED)
-        return _Room("exact", digits - places, places)
+        return _Capacity("exact", digits - places, places)
     if name in _FLOAT_DIGITS:
-        return _Room("float", _FLOAT_DIGITS[name])
+        return _Capacity("float", _FLOAT_DIGITS[name])
     if name.endswith(("CHAR", "TEXT")):
-        return _Room("text", sizes[0] if sizes else _UNLIMITED)
+        return _Capacity("text", sizes[0] if sizes else _UNLIMITED)
     if name.startswith(("TIMESTAMP", "DATETIME")):
         places = sizes[0] if sizes else _SECOND_DIGITS.get(name, 6)
-        return _Room("moment", places=places, has_zone="WITH TIME ZONE" in written or "TZ" in name)
-    return _Room("date" if name == "DATE" else "")
+        return _Capacity("moment", places=places, has_zone="WITH TIME ZONE" in written or "TZ" in name)
+    return _Capacity("date" if name == "DATE" else "")

@@ -149,4 +149,4 @@ class SharedSession:
         self.close = weakref.finalize(self, session.close)
 
     def hold(self) -> None:
-        """A diff that is given this method to call on closing keeps the object alive until then."""
+        """Does nothing. As a diff's `on_close`, it keeps this object alive until that diff is closed."""

@@ -38,7 +38,7 @@ class Reach(NamedTuple):
     """By which the SQL on the way multiplies it."""
 
 
-class Lost(Exception):
+class CannotFollow(Exception):
     """A measured column cannot be followed further back."""
 
 
@@ -51,7 +51,7 @@ class Carriers:
         """Empty if none of the rows of the rule's first side go on into it."""
         lineage, part = self._lineage, self._lineage.part(name)
         if part and part.is_recursive:
-            raise Lost("it is recursive")
+            raise CannotFollow("it is recursive")
         if part and part.select:
             chosen = self._of_select(part, tracked)
         else:
@@ -61,7 +61,7 @@ class Carriers:
             part.formula(x) for each in tracked if part and each for x in self._measures.factors(each)
         ]
         if not chosen and any(each and each.find(exp.Query) for each in formulas):
-            raise Lost("the value comes from a subquery in its select list")
+            raise CannotFollow("the value comes from a subquery in its select list")
         found = [
             Carrier(
                 each, tuple(self._earlier(name, each, at, x, len(chosen)) for at, x in enumerate(tracked))
@@ -76,7 +76,7 @@ class Carriers:
                 for x in self._measures.factors(earlier[at] or "")
             ):
                 if lineage.columns(source.feed)[column].kind == "other":
-                    raise Lost(f"the value is packed in {column}")
+                    raise CannotFollow(f"the value is packed in {column}")
         return found
 
     def _of_select(self, part: Part, tracked: Tracked) -> list[Source]:
@@ -96,8 +96,8 @@ class Carriers:
         lineage, part = self._lineage, self._lineage.part(name)
         if part:
             return [each for each in part.origins(column) if each.source.feed and not each.source.only_tested]
-        shape = lineage.shape(name)
-        named = (column, *(shape.origins(column) if shape else ()))
+        step_sql = lineage.step_sql(name)
+        named = (column, *(step_sql.origins(column) if step_sql else ()))
         return [origin for each in named for origin in lineage.copied_from(name, each)]
 
     def _reached(self, name: str, at: int, column: str) -> Reach | None:
@@ -148,11 +148,11 @@ class Carriers:
         lineage, route, feed = self._lineage, self._route, source.feed
         if not measure:
             return None
-        part, hoped = (
+        part, at_start = (
             lineage.part(name),
             [route.tracks[at][x] for x in route.upstream if x in lineage.ancestry[feed]],
         )
-        if feed in route.upstream and not (part and any(hoped)):
+        if feed in route.upstream and not (part and any(at_start)):
             return route.tracks[at][feed]
         terms = self._terms(name, at, measure) or []
         own = [(origin.column, factor) for origin, factor in terms if origin.source.alias == source.alias]
@@ -167,7 +167,7 @@ class Carriers:
         ):
             earlier = self._measures.of(own)
             return earlier if part else self._rescaled(name, measure, feed, at, earlier)
-        if not any(hoped):
+        if not any(at_start):
             return None
         reaching = [
             (x.column, reach)
@@ -189,7 +189,7 @@ class Carriers:
         if not straightest:
             if at in route.groups:
                 return None
-            raise Lost(f"{measure} is not made from {next(filter(None, hoped))} there")
+            raise CannotFollow(f"{measure} is not made from {next(filter(None, at_start))} there")
         factors = self._measures.factors(measure)
         if len(factors) == 1 == len(straightest) and feed not in route.upstream:
             ((column, _),), ((later, factor),) = straightest.values(), factors.items()

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from msgspec import structs
+from sqlglot import exp
 
 from workbench.audit.findings import Cause
 from workbench.audit.measure import EXACT
@@ -19,7 +20,8 @@ from workbench.explain.causes.step_facts import StepFacts
 from workbench.explain.diff.column_pairs import BOTH, ColumnPair, as_decimal, folded
 from workbench.explain.diff.row_pairs import RowPairs
 from workbench.explain.diff.sides import Side
-from workbench.explain.diff.words import Words
+from workbench.explain.diff.words import Words, listed
+from workbench.explain.lineage.clauses import as_written, column_names
 from workbench.explain.lineage.graph import Lineage
 from workbench.explain.trace.measures import Measures
 from workbench.explain.trace.passed_groups import PassedGroups
@@ -30,6 +32,8 @@ _OF_A_JOIN = ("no match", "repeated match")
 
 
 class Traced(NamedTuple):
+    """A finding, with what is needed to work out its effect on the route's totals."""
+
     finding: Finding
     column_pairs: Sequence[ColumnPair | None]
     """Each of the route's tracks, as the finding's rows name it."""
@@ -76,6 +80,18 @@ def out_of_date(name: str) -> str:
     return f"{name} is not what its SQL gives now: it or its inputs have changed since. Run dbt again."
 
 
+def stale_cause(name: str) -> Cause:
+    return Cause(name, "stale", 0, out_of_date(name), out_of_date(name), "out of date")
+
+
+def how_computed(lineage: Lineage, column: str, formula: exp.Expr) -> Words:
+    """To follow "it is computed". A formula may hold values, so the plain form names only its columns."""
+    used = column_names(formula)
+    return lineage.secrets.words(
+        [column, *used], f"as {as_written(formula)}", f"from {listed(used) or 'no column'}"
+    )
+
+
 def cause_of(
     lineage: Lineage, name: str, kind: str, reason: str, words: Words, rows: str, column: str | None = None
 ) -> Cause:
@@ -91,14 +107,12 @@ class Context:
     measures: Measures
     route: Route
     notes: list[str]
-    seen_through: set[str] = field(default_factory=set)
+    taken_as_branches: set[str] = field(default_factory=set)
     """The parts whose filters and joins have been taken as the branches of an earlier split."""
 
     def __post_init__(self) -> None:
-        self.session, self.passed_groups = (
-            self.lineage.session,
-            PassedGroups(self.lineage.session, self.route),
-        )
+        self.session = self.lineage.session
+        self.passed_groups = PassedGroups(self.session, self.route)
 
     def rows(self, name: str, tracked: Sequence[str | None], side: Side | None = None) -> StageRows:
         return StageRows(name, self.measures.added_to(side or self.lineage.side(name), tracked), tracked)

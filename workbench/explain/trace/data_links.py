@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from workbench.connectors.databases.read.remote import remote_of
 from workbench.engine.quoting import identifier
 from workbench.explain.causes.join_causes import Link
-from workbench.explain.diff.column_pairs import ColumnPair, count_distinct, folded, hash_of
+from workbench.explain.diff.column_pairs import ColumnPair, folded, hash_of, hash_of_columns
 from workbench.explain.diff.sides import Side
 from workbench.explain.lineage.graph import Lineage
 
@@ -19,7 +19,7 @@ def links_in_data(lineage: Lineage, rows: Side, name: str, lookup: str) -> Itera
     columns = [each for each in theirs.columns[:_MOST_COLUMNS] if each.kind in ("integer", "text", "date")]
     if not columns or not rows.count:
         return
-    counts = ", ".join(count_distinct([ColumnPair(each, each)], "new") for each in columns)
+    counts = ", ".join(f"count(distinct {hash_of_columns([each])})" for each in columns)
     (distinct,) = session.rows(f"select {counts} from {theirs.relation}")
     keys = [each for each, count in zip(columns, distinct, strict=True) if count >= 0.75 * theirs.count]
     found = []

@@ -3,17 +3,16 @@
 The rows that a where= leaves out count as a group that passed.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from workbench.audit.dialects import Period
 from workbench.audit.dialects.duckdb import DIALECT
+from workbench.audit.labels import split_period
 from workbench.engine.quoting import literal
 from workbench.engine.session import Session
-from workbench.engine.types import Column
-from workbench.explain.diff.column_pairs import BOTH, MOMENTS
+from workbench.engine.types import MOMENTS, Column
+from workbench.explain.diff.column_pairs import BOTH
 from workbench.explain.diff.row_pairs import HAS, KEY, RowPairs
 from workbench.explain.diff.sides import Side
 from workbench.explain.trace.routes import Route
@@ -61,8 +60,7 @@ class PassedGroups:
 
 def _group_text(written: str, column: Column) -> str:
     """As an audit point names the group."""
-    is_period = column.kind in MOMENTS and re.fullmatch(r"(?i)(day|month)\(.+\)", written)
-    period: Period | None = None if not is_period else "day" if written[0] in "dD" else "month"
+    period = split_period(written)[1] if column.kind in MOMENTS else None
     value, _ = DIALECT.grouping(column, period, "")
     return DIALECT.grouping(column, period, f"({value})")[1]
 

@@ -8,7 +8,6 @@ from workbench.audit.dialects import dialect_named
 from workbench.connectors.contract import Scan
 from workbench.connectors.databases.read.remote import RemoteReading, remote_of
 from workbench.engine.quoting import identifier, identifiers, literal
-from workbench.engine.session import Session
 from workbench.engine.types import NUMERIC, Column
 from workbench.explain.diff.column_pairs import ColumnPair, folded, namesakes
 from workbench.explain.diff.remote.ranges import Ranges, Rows
@@ -53,14 +52,14 @@ def narrowed_ends(lineage: Lineage, stage: Stage, notes: list[str]) -> dict[str,
         for name in end:
             own = f"(select * exclude ({BRANCH}) from {scan.relation} where {BRANCH} = {literal(name)})"
             rows = own if len(end) > 1 else scan.relation
-            sides[name] = replace(_side(evidence.session, rows), totals=found.totals)
+            sides[name] = replace(Side.of(evidence.session, rows), totals=found.totals)
     return sides
 
 
 def stays_remote(lineage: Lineage, stage: Stage) -> bool:
     """Whether no query lies between its ends, and one of them is too large to leave its cluster."""
     names = (*stage.before, *stage.after)
-    if not all(name in lineage.objects and not lineage.shape(name) for name in stage.after):
+    if not all(name in lineage.objects and not lineage.step_sql(name) for name in stage.after):
         return False
     remotes = (remote_of(lineage.evidence.reading(name)) for name in names if name in lineage.objects)
     return any(each and each.is_too_large() for each in remotes)
@@ -68,10 +67,6 @@ def stays_remote(lineage: Lineage, stage: Stage) -> bool:
 
 def _scan(rows: Rows) -> Scan:
     return rows.scan if isinstance(rows, RemoteReading) else rows
-
-
-def _side(session: Session, relation: str) -> Side:
-    return Side(relation, session.columns(relation), session.count(relation))
 
 
 def _stacked(lineage: Lineage, names: Sequence[str], held: ExitStack) -> Rows | None:
@@ -112,7 +107,7 @@ def _as_summary(lineage: Lineage, stage: Stage, old: RemoteReading) -> dict[str,
     for pair in (each for each in shared if not each.kinds & {"float", "decimal"}):
         names = ", ".join(dialect.name(each.old) for each in (*by, pair))
         ((count,),) = old.ask(f"select count(*) from (select distinct {names} from {old.scan.relation})")
-        # A latest date or a first name names no group.
+        # A column such as max(day) has far more values in the detail than there are groups.
         if count <= min(2 * groups + 2, most):
             by.append(pair)
             if (
@@ -136,7 +131,7 @@ def _as_summary(lineage: Lineage, stage: Stage, old: RemoteReading) -> dict[str,
     )
     with closing(old.beside(there)) as reading:
         ends = {before: reading.load(), after: session.keep(here)}
-    return {name: replace(_side(session, rows), noun="group") for name, rows in ends.items()}
+    return {name: replace(Side.of(session, rows), noun="group") for name, rows in ends.items()}
 
 
 def _exact(column: Column) -> str:
@@ -147,9 +142,7 @@ def _column_pairs(
     lineage: Lineage, stage: Stage, before: str, after: str
 ) -> tuple[list[ColumnPair], list[ColumnPair]]:
     """The key, and all that is compared: the key, the audited columns, and columns of the same name."""
-    evidence = lineage.evidence
-    old = {folded(column.name): column for column in evidence.columns(before)}
-    new = {folded(column.name): column for column in evidence.columns(after)}
+    old, new = lineage.columns(before), lineage.columns(after)
 
     def paired(names: Iterable[tuple[str | None, str | None]]) -> list[ColumnPair]:
         return [
@@ -158,9 +151,9 @@ def _column_pairs(
             if a and b and folded(a) in old and folded(b) in new
         ]
 
-    keys = {point.object: point.key for point in evidence.flow.points}
+    keys = {point.object: point.key for point in lineage.evidence.flow.points}
     old_key, new_key = keys.get(before, ()), keys.get(after, ())
-    # A key of the later end that the earlier has too is no new name for the earlier's key.
+    # Two different keys are paired only if the later one can be the earlier one renamed.
     if len(old_key) != len(new_key) or old.keys() >= set(map(folded, new_key)):
         old_key = new_key = old_key or new_key
     key = paired(zip(old_key, new_key, strict=True))

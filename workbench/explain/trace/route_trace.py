@@ -10,7 +10,7 @@ from workbench.audit.findings import Cause
 from workbench.engine.quoting import identifier
 from workbench.engine.session import QueryError
 from workbench.engine.types import NUMERIC
-from workbench.explain.diff.column_pairs import ColumnPair, hash_of
+from workbench.explain.diff.column_pairs import hash_of_columns
 from workbench.explain.diff.sides import Side
 from workbench.explain.diff.words import listed
 from workbench.explain.lineage.graph import Lineage
@@ -70,7 +70,7 @@ def traced(context: Context) -> list[Traced]:
             kept = [at for at, each in enumerate(found) if each.finding.cause.step != step]
             found, effects = [found[at] for at in kept], effects and [effects[at] for at in kept]
     if route.only_adds and not route.groups and all(x.gap is not None for x in route.balances.values()):
-        found = _lasting(found, effects, "Sum" in route.functions)
+        found = _without_cancelled(found, effects, "Sum" in route.functions)
     if route.functions and route.functions <= {"CountDistinct", "Min", "Max"}:
         found = [x for x in found if x.finding.cause.kind != "doubled" and x.finding.cause.reason != "copy"]
     return list(_renumbered(found))
@@ -163,7 +163,7 @@ def _has_no_amount(each: Traced) -> bool:
     )
 
 
-def _lasting(found: Sequence[Traced], effects: Sequence[Effect], has_sums: bool) -> list[Traced]:
+def _without_cancelled(found: Sequence[Traced], effects: Sequence[Effect], has_sums: bool) -> list[Traced]:
     """Without what changes no total, and what a later part undoes, as when it removes a join's repeats."""
     live = [at for at, effect in enumerate(effects) if any(effect) or _has_no_amount(found[at])]
 
@@ -197,9 +197,7 @@ def _not_repeatable(context: Context, stages: Sequence[Stage]) -> Iterator[str]:
         again = context.rows(name, measures, Side(lineage.rerun(part), part.columns, 0))
         columns = [real.columns[each] for each in measures if each]
         totals = [
-            f"sum({identifier(x.name)}::double)"
-            if x.kind in NUMERIC
-            else f"sum({hash_of([ColumnPair(x, x).hashed('old')])})"
+            f"sum({identifier(x.name)}::double)" if x.kind in NUMERIC else f"sum({hash_of_columns([x])})"
             for x in columns
         ]
         first, second = (

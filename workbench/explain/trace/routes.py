@@ -1,6 +1,5 @@
 """Reads from the failed rules which objects and columns they hold against each other."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -8,7 +7,7 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from workbench.audit.labels import COUNT_ERROR
+from workbench.audit.labels import COUNT_ERROR, split_period
 from workbench.audit.measure import EXACT
 from workbench.audit.points import Figure, Group, Measurement
 from workbench.audit.verdicts import Verdict, group_name
@@ -193,9 +192,7 @@ class Routes:
 
     def _grouping(self, label: Measurement, place: int) -> str:
         written = folded(label.by[place])
-        return (
-            written if written in self._lineage.columns(label.object) else re.sub(r"^\w+\(|\)$", "", written)
-        )
+        return written if written in self._lineage.columns(label.object) else split_period(written)[0]
 
 
 def _as_decimals(factors: Sequence[Fraction]) -> list[Decimal] | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from workbench.engine.quoting import identifier
 from workbench.engine.types import NUMERIC
 from workbench.errors import counted
-from workbench.explain.causes.changed_keys import by_position, renumbered, repaired
+from workbench.explain.causes.changed_keys import paired_by_better_key, paired_by_position, paired_without_key
 from workbench.explain.causes.step_facts import StepFacts
 from workbench.explain.diff.column_pairs import BOTH, ColumnPair, as_decimal, hash_of
 from workbench.explain.diff.row_pairs import RowPairs
@@ -15,12 +15,12 @@ from workbench.explain.diff.words import Secrets, listed
 from workbench.explain.trace.context import Context, Traced
 from workbench.explain.trace.parts.changed_values import grouped
 from workbench.explain.trace.passed_groups import without_keys
-from workbench.explain.trace.stage_rows import StageRows, facing, track_column_pairs
+from workbench.explain.trace.stage_rows import StageRows, stage_sides, track_column_pairs
 from workbench.explain.trace.summaries import Groups, groups_in_data
 
 
-def is_faultless(context: Context, old: StageRows, new: StageRows) -> bool:
-    """The quick look that settles most stages: the same keys with the same measured values."""
+def are_equal(context: Context, old: StageRows, new: StageRows) -> bool:
+    """Whether both have the same keys with the same measured values. This one query settles most stages."""
     if old.side.count != new.side.count or list(map(bool, old.tracked)) != list(map(bool, new.tracked)):
         return False
     keyed = (
@@ -39,7 +39,7 @@ def is_faultless(context: Context, old: StageRows, new: StageRows) -> bool:
     return bool(context.session.value(f"select {' is not distinct from '.join(sums)}"))
 
 
-def with_strangers(context: Context, old: StageRows, new: StageRows) -> Secrets:
+def secrets_across(context: Context, old: StageRows, new: StageRows) -> Secrets:
     """A sensitive column that one side lacks may be any of that side's own, under another name."""
     secrets = context.lineage.secrets
     known = {BRANCH, *old.tracked, *new.tracked, *(x for key in context.keys(old.name) for x in key)}
@@ -63,16 +63,16 @@ def compared_or_summed(
 def compared(
     context: Context, old: StageRows, new: StageRows, facts: StepFacts, renames: Mapping[str, str | None]
 ) -> Iterator[Traced]:
-    if is_faultless(context, old, new):
+    if are_equal(context, old, new):
         return
-    sides = facing(context.session, old, new, renames, context.keys(old.name, new.name))
+    sides = stage_sides(context.session, old, new, renames, context.keys(old.name, new.name))
     pairing = RowPairs(sides) if sides.shared else None
     if pairing and context.route.only_sums and not facts.branches:
         pairing, found = _by_totals(context, pairing, old, new, facts)
         yield from found
-    pairing = pairing and repaired(renumbered(pairing))
+    pairing = pairing and paired_by_better_key(paired_without_key(pairing))
     if pairing and pairing.sides.key == sides.shared and facts.sees_all:
-        pairing = by_position(pairing)
+        pairing = paired_by_position(pairing)
     if not pairing or (facts.sees_all and _is_unpaired(pairing, old, new)):
         if pairing or old.side.count != new.side.count:
             context.notes.append(
@@ -129,7 +129,7 @@ def _by_totals(
             total = f"sum({as_decimal(name, column)})::double" if column.kind == "float" else f"sum({name})"
             cells.append(f"{total} as {name}")
         table = session.keep(f"select {', '.join(cells)} from {rows.side.relation} where {test} group by all")
-        side = Side(table, session.columns(table), session.count(table))
+        side = Side.of(session, table)
         names = {each.name for each in side.columns}
         totals.append(
             StageRows(
@@ -152,14 +152,14 @@ def _grouped(
     if counts_rows and rows.side.count != output.side.count:
         by = listed([output.columns[name].name for name in groups.by])
         yield grouped(facts.title or facts.after, facts.step, rows.side.count, output.side.count, by)
-    is_blind = not groups.by and output.side.count > 1
+    only_grand_total = not groups.by and output.side.count > 1
     output = groups.actual
     key = [ColumnPair(expected.columns[name], output.columns[name]) for name in groups.by]
     watched = list(dict.fromkeys(filter(None, track_column_pairs(expected, output))))
     if shared := list(dict.fromkeys([*key, *watched])):
         pairing = RowPairs(Sides(expected.side, output.side, context.session, shared, key, watched))
-        facts = replace(facts, noun="grand total" if is_blind else "group", links=(), drops=None)
-        if is_blind and expected is not output and pairing.counts["changed"]:
+        facts = replace(facts, noun="grand total" if only_grand_total else "group", links=(), drops=None)
+        if only_grand_total and expected is not output and pairing.counts["changed"]:
             context.notes.append(
                 f"The groups of {facts.after} could not be found in {facts.before}, so only grand totals "
                 "were compared. Add a point just before the summary, to see which rows are at fault."

@@ -10,14 +10,18 @@ from workbench.explain.causes.step_facts import StepFacts
 from workbench.explain.diff.sides import Side
 from workbench.explain.diff.words import Words, listed
 from workbench.explain.lineage.part import Part
-from workbench.explain.lineage.partial_queries import Passing
+from workbench.explain.lineage.partial_queries import FromWhere
 from workbench.explain.trace.context import Context, Traced, out_of_date
 from workbench.explain.trace.parts.changed_values import PartValues
-from workbench.explain.trace.parts.moved_rows import lost_and_doubled, made_up, removed_at_last
+from workbench.explain.trace.parts.moved_rows import (
+    lost_and_doubled,
+    outer_join_rows,
+    removed_by_last_clauses,
+)
 from workbench.explain.trace.parts.set_operations import of_set_operation
 from workbench.explain.trace.parts.splits import Branch, branch_of, split
 from workbench.explain.trace.remote_stages import narrowed_ends, stays_remote
-from workbench.explain.trace.row_diff import compared, compared_or_summed, is_faultless, with_strangers
+from workbench.explain.trace.row_diff import are_equal, compared, compared_or_summed, secrets_across
 from workbench.explain.trace.stage_facts import facts_without_sql
 from workbench.explain.trace.stage_rows import StageRows, stacked
 from workbench.explain.trace.stages import Stage
@@ -57,7 +61,7 @@ class StageDiff:
                 if each.source.feed == feed
             ]
             passing = [
-                Passing.of(self._parts[x], source, values[x].counted_if)
+                FromWhere.of(self._parts[x], source, values[x].counted_if)
                 for x, source in readers
                 if x in values
             ]
@@ -68,18 +72,20 @@ class StageDiff:
             ]
             if len(passing) + len(whole) > 1:
                 yield from self._split(feed, passing, whole)
-            elif passing and passing[0].part.name not in context.seen_through and not passing[0].is_whole:
+            elif (
+                passing and passing[0].part.name not in context.taken_as_branches and not passing[0].is_whole
+            ):
                 yield from lost_and_doubled(context, passing[0], self._rows(feed))
             for each in passing:
                 if each.source.nullable and self._counts_rows(each.part):
-                    yield from made_up(context, each, len(stage.tracks))
+                    yield from outer_join_rows(context, each, len(stage.tracks))
         for name, part in self._parts.items():
             if name not in values:
                 yield from of_set_operation(context, part, stage)
                 continue
             yield from values[name].found()
             if part.tail:
-                yield from removed_at_last(context, part, self._made(name))
+                yield from removed_by_last_clauses(context, part, self._made(name))
 
     def _counts_rows(self, part: Part) -> bool:
         """Whether a row with no amount matters from here on."""
@@ -118,7 +124,7 @@ class StageDiff:
                 words = Words.of(f"The checks at {name} set {counted(count, 'row')} aside.")
                 yield context.moved(name, "rejected", "error rows", words, rows)
 
-    def _split(self, feed: str, passing: Sequence[Passing], whole: Sequence[str]) -> Iterator[Traced]:
+    def _split(self, feed: str, passing: Sequence[FromWhere], whole: Sequence[str]) -> Iterator[Traced]:
         old = self._rows(feed)
         branches = [branch_of(self._context, each, old) for each in passing]
         branches += [Branch(name, self._made(name) if name != feed else old) for name in whole]
@@ -144,7 +150,7 @@ class StageDiff:
             )
             for end in (stage.before, stage.after)
         )
-        if is_faultless(context, old, new):
+        if are_equal(context, old, new):
             return
         name = stage.after[0]
         if stage.is_step and len(stage.after) == 1:
@@ -152,10 +158,13 @@ class StageDiff:
         else:
             ends = (listed([lineage.called(x) for x in end]) for end in (stage.before, stage.after))
             facts = StepFacts(
-                lineage.step_of(name), "", next(ends), next(ends), secrets=with_strangers(context, old, new)
+                lineage.step_of(name), "", next(ends), next(ends), secrets=secrets_across(context, old, new)
             )
-        facts, shape = replace(facts, sees_all=not narrowed), lineage.shape(name) if stage.is_step else None
-        if shape and shape.tree.find(exp.Pivot, exp.Group) and not lineage.part(name):
+        facts, step_sql = (
+            replace(facts, sees_all=not narrowed),
+            lineage.step_sql(name) if stage.is_step else None,
+        )
+        if step_sql and step_sql.tree.find(exp.Pivot, exp.Group) and not lineage.part(name):
             context.notes.append(
                 f"The trace came as far as {name}, whose query groups rows and cannot be run again piece "
                 "by piece. Make the grouping a step of its own."
@@ -167,12 +176,12 @@ class StageDiff:
             and name in lineage.objects
             and lineage.objects[name].kind != "target"
         )
-        compare = compared_or_summed if may_group and (not shape or shape.aggregates) else compared
+        compare = compared_or_summed if may_group and (not step_sql or step_sql.aggregates) else compared
         yield from compare(context, old, new, facts, self._renames(old, new))
 
     def _renames(self, old: StageRows, new: StageRows) -> Mapping[str, str | None]:
-        if self._stage.is_step and (shape := self._lineage.shape(new.name)):
-            return {**dict.fromkeys(shape.made_anew), **shape.renames}
+        if self._stage.is_step and (step_sql := self._lineage.step_sql(new.name)):
+            return {**dict.fromkeys(step_sql.made_anew), **step_sql.renames}
         ends = self._context.declared(old.name, new.name)
         keys_correspond = len(ends) == 2 and len(ends[0]) == len(ends[1])
         pairs = zip(ends[1], ends[0], strict=True) if keys_correspond else ()

@@ -20,15 +20,15 @@ from workbench.explain.diff.sides import Side
 from workbench.explain.diff.words import listed
 from workbench.explain.lineage.clauses import condition
 from workbench.explain.lineage.graph import Lineage
-from workbench.explain.lineage.partial_queries import Passing
-from workbench.explain.lineage.step_sql import Shape
+from workbench.explain.lineage.partial_queries import FromWhere
+from workbench.explain.lineage.step_sql import StepSql
 from workbench.explain.trace.context import Context
 from workbench.explain.trace.data_links import links_in_data
 from workbench.explain.trace.parts.joins import Joins
 from workbench.explain.trace.parts.lookups import link_to
 
 
-def facts_of_part(context: Context, passing: Passing, old: Side, suspects: str = "") -> StepFacts:
+def facts_of_part(context: Context, passing: FromWhere, old: Side, suspects: str = "") -> StepFacts:
     """`suspects` is a table of the only rows that may be lost or repeated."""
     lineage, part, source = context.lineage, passing.part, passing.source
     conditions = [condition(test, source.alias, source.columns) for test in passing.where]
@@ -46,12 +46,12 @@ def facts_of_part(context: Context, passing: Passing, old: Side, suspects: str =
     return replace(facts, links=list(joins.of_subqueries()))
 
 
-def _ranked_by(lineage: Lineage, passing: Passing) -> Iterator[Sequence[str]]:
+def _ranked_by(lineage: Lineage, passing: FromWhere) -> Iterator[Sequence[str]]:
     """The partitions of the ranks that it tests, as in `where row_number = 1`."""
     earlier = lineage.part(passing.source.feed)
     for name in passing.deciding if earlier else ():
         if earlier and (formula := earlier.formula(name)) and formula.find(exp.Window):
-            yield from (x for x in Shape(formula).partitions if set(x) <= set(passing.source.columns))
+            yield from (x for x in StepSql(formula).partitions if set(x) <= set(passing.source.columns))
 
 
 def facts_without_sql(context: Context, name: str, before: Sequence[str], old: Side) -> StepFacts:

@@ -63,7 +63,7 @@ def track_column_pairs(old: StageRows, new: StageRows) -> list[ColumnPair | None
     ]
 
 
-def facing(
+def stage_sides(
     session: Session,
     old: StageRows,
     new: StageRows,

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from workbench.explain.diff.words import listed
 from workbench.explain.lineage.graph import Lineage
-from workbench.explain.trace.carriers import Carrier, Carriers, Lost, Tracked
+from workbench.explain.trace.carriers import CannotFollow, Carrier, Carriers, Tracked
 from workbench.explain.trace.measures import Measures
 from workbench.explain.trace.routes import Route, Track
 
@@ -75,7 +75,7 @@ class _Walker:
             for name in lineage.in_order(waiting.difference(known)):
                 try:
                     known[name] = self._carriers.of(name, self._tracked[name])
-                except Lost as reason:
+                except CannotFollow as reason:
                     return self._stopped(name, str(reason))
                 if not known[name]:
                     is_read = name in lineage.ancestry and lineage.ancestry[name].intersection(upstream)

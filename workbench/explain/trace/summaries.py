@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from workbench.engine.quoting import identifier
 from workbench.engine.session import Session
-from workbench.engine.types import NUMERIC, Column
+from workbench.engine.types import MOMENTS, NUMERIC, Column
 from workbench.explain.diff.column_pairs import (
     BOTH,
-    MOMENTS,
     ColumnPair,
     Which,
     as_decimal,
     count_distinct,
     folded,
     hash_of,
+    hash_of_columns,
 )
 from workbench.explain.diff.sides import BRANCH, Side
 from workbench.explain.trace.stage_rows import StageRows
@@ -130,7 +130,7 @@ class _Summary:
                 yield identifier(other.name)
 
     def _grouping(self, keys: list[_Key]) -> list[_Key]:
-        """A latest date or a first name is drawn from the rows too, and yet names no group.
+        """The keys that the summary is grouped by. A column such as max(day) looks like a key, and is none.
 
         Any part of the true keys will do, since both sides are summed by it.
         """
@@ -186,10 +186,10 @@ class _Summary:
         if agreeing and 2 * agreeing >= merged and (not measured or copies < self.new.side.count):
             return True
         known = {key.pair.new for key in keys}
-        strangers = [
+        unaccounted = [
             each for each in self.free if each not in known and each.kind not in ("float", "decimal")
         ]
-        names = [*by, *(_Key(ColumnPair(each, each), "", 0) for each in strangers)]
+        names = [*by, *(_Key(ColumnPair(each, each), "", 0) for each in unaccounted)]
         if ratio < 1.5 or not self._is_unique(names):
             return False
         if 2 * copies >= self.new.side.count and measured:
@@ -267,7 +267,7 @@ class _Summary:
         for column in self.old.side.columns[: 2 * _MOST_COLUMNS]:
             name = identifier(column.name)
             yield f"{name} is null"
-            value = hash_of([ColumnPair(column, column).hashed("old")])
+            value = hash_of_columns([column])
             common = self.session.rows(f"select distinct {value} from {self.old.side.relation} limit 32")
             for (each,) in sorted(common) if len(common) <= 31 else ():
                 yield from (f"{value} = {each}", f"{value} <> {each}")
@@ -279,7 +279,7 @@ class _Summary:
         ]
         by = f" group by {', '.join(map(str, range(1, len(keys) + 1)))}" if keys else ""
         table = self.session.keep(f"select {', '.join(cells) or 'count(*)'} from {rows}{by}")
-        side = Side(table, self.session.columns(table), self.session.count(table))
+        side = Side.of(self.session, table)
         names = {folded(column.name) for column in side.columns}
         return StageRows(self.new.name, side, [name if name in names else None for name in self.new.tracked])
 

@@ -32,7 +32,6 @@ class GenericTest(Struct, frozen=True):
 
 
 class Node(Struct, frozen=True):
-    unique_id: str
     name: str
     resource_type: str
     package_name: str = ""

@@ -6,9 +6,8 @@ Printing numbers and dates would cost a database more than sending them.
 from dataclasses import dataclass
 
 from workbench.audit.dialects import Dialect
-from workbench.connectors.databases.decimals import digits_of
-from workbench.engine.types import Column
-from workbench.explain.diff.column_pairs import MOMENTS, ColumnPair, Which, is_long_whole
+from workbench.engine.types import MOMENTS, Column
+from workbench.explain.diff.column_pairs import ColumnPair, Which, is_long_whole
 
 _WITHIN_BIGINT = {"TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER"}
 _DIGITS_OF_BIGINT = 18
@@ -29,7 +28,7 @@ def cell_of(pair: ColumnPair, which: Which, dialect: Dialect, in_microseconds: b
     name = dialect.name(column)
     if (scale := _common_scale(pair)) is not None:
         # DuckDB's product stays within 18 digits, unless a factor is wider.
-        is_wide = digits_of(column.type)[0] + scale >= _DIGITS_OF_BIGINT
+        is_wide = column.precision + scale >= _DIGITS_OF_BIGINT
         factor = f"cast({10**scale} as decimal({19 if is_wide else scale + 1}, 0))"
         return Cell(f"cast({name} * {factor} as bigint)", is_number=True)
     if number := _whole_number(pair, column, dialect, in_microseconds):
@@ -48,9 +47,8 @@ def _common_scale(pair: ColumnPair) -> int | None:
     """None unless both sides are decimals that scale to a BIGINT."""
     if pair.kinds != {"decimal"}:
         return None
-    sizes = [digits_of(pair.old.type), digits_of(pair.new.type)]
-    scale = max(places for _, places in sizes)
-    whole = max(digits - places for digits, places in sizes)
+    scale = max(pair.old.scale, pair.new.scale)
+    whole = max(each.precision - each.scale for each in (pair.old, pair.new))
     return scale if whole + scale <= _DIGITS_OF_BIGINT else None
 
 

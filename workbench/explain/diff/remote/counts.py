@@ -18,7 +18,7 @@ _KINDS = {"lost": "o > n", "doubled": "n > o and o > 0", "added": "n > o and o =
 """Tests of a key's counts of old and new rows."""
 
 
-def counted_there(
+def counted_in_cluster(
     cluster: RemoteReading,
     sides: Mapping[Which, RemoteReading | Scan],
     key: Sequence[ColumnPair],

@@ -6,7 +6,7 @@ Causes can then be tested against every row, as if all had travelled.
 from collections.abc import Sequence
 
 from workbench.connectors.contract import Scan
-from workbench.connectors.databases.decimals import MOST_DIGITS, digits_of
+from workbench.connectors.databases.decimals import MOST_DIGITS
 from workbench.engine.quoting import identifier
 from workbench.engine.session import Session
 from workbench.engine.types import Column
@@ -32,10 +32,10 @@ def rebuilt(
     `which` is the remote side, and `local_part` holds the local rows of the ranges that were fetched.
     """
     other: Which = "new" if which == "old" else "old"
-    column_pairs = {pair[which].name: pair[other] for pair in compared if is_alike(pair)}
-    columns = [_wide_enough(column, column_pairs[column.name]) for column in fetched.columns]
+    local_columns = {pair[which].name: pair[other] for pair in compared if is_alike(pair)}
+    columns = [_wide_enough(column, local_columns[column.name]) for column in fetched.columns]
     borrowed = ", ".join(
-        f"try_cast(whole.{identifier(column_pairs[each.name].name)} as {each.type})" for each in columns
+        f"try_cast(whole.{identifier(local_columns[each.name].name)} as {each.type})" for each in columns
     )
     own = ", ".join(f"{identifier(each.name)}::{each.type} as {identifier(each.name)}" for each in columns)
     names = [identifier(pair[other].name) for pair in key]
@@ -50,6 +50,6 @@ def rebuilt(
 
 def _wide_enough(fetched: Column, other: Column) -> Column:
     """A NUMERIC with no declared scale has taken that of the fetched rows, and the others may need more."""
-    if fetched.kind == other.kind == "decimal" and digits_of(other.type)[1] > digits_of(fetched.type)[1]:
-        return Column(fetched.name, f"DECIMAL({MOST_DIGITS},{digits_of(other.type)[1]})")
+    if fetched.kind == other.kind == "decimal" and other.scale > fetched.scale:
+        return Column(fetched.name, f"DECIMAL({MOST_DIGITS},{other.scale})")
     return fetched

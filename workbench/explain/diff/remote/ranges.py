@@ -12,7 +12,7 @@ from workbench.engine.session import Session
 from workbench.errors import WorkbenchError
 from workbench.explain.diff.column_pairs import BOTH, ColumnPair, Which
 from workbench.explain.diff.remote.checksums import Checksums
-from workbench.explain.diff.remote.counts import counted_there
+from workbench.explain.diff.remote.counts import counted_in_cluster
 from workbench.explain.diff.remote.local_copy import can_rebuild, rebuilt
 from workbench.explain.diff.sides import Totals
 from workbench.explain.diff.words import listed
@@ -103,7 +103,7 @@ class Ranges:
         """The cluster counts the differences, and as many ranges are fetched as may be."""
         sides: dict[Which, Rows] = {**self._here, **self._there}
         key = self._key if self._keyed else ()
-        totals, telling = counted_there(cluster, sides, key, self._compared, self._size, self._summed)
+        totals, telling = counted_in_cluster(cluster, sides, key, self._compared, self._size, self._summed)
         chosen, room = [], cluster.most_rows or 0
         for at in dict.fromkeys([*telling, *sorted(unequal)]):
             if (rows := max(sums[which].get(at, (0, 0))[0] for which in BOTH)) <= room:

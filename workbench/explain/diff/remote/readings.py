@@ -2,17 +2,19 @@
 
 from workbench.connectors.contract import Reading, Scan
 from workbench.connectors.databases.read.remote import remote_of
-from workbench.explain.diff.options import Choice, Options
+from workbench.explain.diff.options import ComparedColumns, Options
 from workbench.explain.diff.remote.ranges import Narrowed, Ranges, Rows
 
 _FEWEST_ROWS = 500
 
 
-def brought_here(old: Reading, new: Reading, options: Options) -> Narrowed:
+def fetched_sides(old: Reading, new: Reading, options: Options) -> Narrowed:
     if old.types_known and new.types_known:
-        Choice(options, old.columns(), new.columns())  # A wrong name is refused before any row is read.
+        ComparedColumns(
+            options, old.columns(), new.columns()
+        )  # A wrong name is refused before any row is read.
     sides: list[Rows] = [remote_of(reading) or _loaded(reading) for reading in (old, new)]
-    choice = Choice(options, old.columns(), new.columns())
+    choice = ComparedColumns(options, old.columns(), new.columns())
     found = Ranges(old.context.session, sides[0], sides[1], choice.key, choice.compared).narrowed(
         _FEWEST_ROWS
     )

@@ -25,10 +25,7 @@ def causes_at_one_point(
 ) -> list[Cause]:
     if len({each.object for each in labels}) != 1:
         return []
-    name, functions = (
-        labels[0].object,
-        {each.function: each for each in labels if not each.where},
-    )
+    name, functions = labels[0].object, {each.function: each for each in labels if not each.where}
     if (nulls := functions.get("CountNull")) and nulls.value:
         return null_causes(lineage, name, folded(nulls.columns[0]))
     if {"Count", "CountDistinct"} <= functions.keys():

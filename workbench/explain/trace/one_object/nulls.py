@@ -8,12 +8,12 @@ from workbench.engine.quoting import identifier
 from workbench.errors import counted
 from workbench.explain.causes.join_causes import Link, unmatched
 from workbench.explain.causes.row_patterns import Contrast
-from workbench.explain.diff.words import Words, listed, they
-from workbench.explain.lineage.clauses import as_sql, as_written, column_names
+from workbench.explain.diff.words import Words, they
+from workbench.explain.lineage.clauses import as_sql
 from workbench.explain.lineage.graph import Lineage
 from workbench.explain.lineage.part import Origin, Part
-from workbench.explain.lineage.partial_queries import Passing, qualified, with_clauses
-from workbench.explain.trace.context import cause_of, out_of_date
+from workbench.explain.lineage.partial_queries import FromWhere, qualified, with_clauses
+from workbench.explain.trace.context import cause_of, how_computed, stale_cause
 from workbench.explain.trace.parts.joins import Joins
 from workbench.explain.trace.route_trace import causes_between
 from workbench.explain.trace.stage_facts import by_shared_names
@@ -24,11 +24,11 @@ def null_causes(lineage: Lineage, name: str, column: str) -> list[Cause]:
     causes, waiting = list[Cause](), [(name, column)]
     for name, column in waiting:
         own = identifier(lineage.columns(name)[column].name)
-        if not lineage.session.rows(f"from {lineage.relation(name)} where {own} is null limit 1"):
+        if not lineage.session.has_rows(f"(from {lineage.relation(name)} where {own} is null)"):
             continue
         part = lineage.part(name)
         if lineage.is_stale(name, [column]):
-            causes.append(Cause(name, "stale", 0, out_of_date(name), out_of_date(name), "out of date"))
+            causes.append(stale_cause(name))
             continue
         if part and part.select:
             origins = [each for each in part.origins(column) if each.source.feed]
@@ -46,22 +46,22 @@ def null_causes(lineage: Lineage, name: str, column: str) -> list[Cause]:
 
 def _nulls_pass(lineage: Lineage, part: Part, origin: Origin) -> bool:
     cell = qualified(origin.source, origin.column)
-    passing = Passing.of(part, origin.source)
-    return bool(lineage.session.rows(f"select 1 {passing.clauses()} and {cell} is null limit 1"))
+    passing = FromWhere.of(part, origin.source)
+    return lineage.session.has_rows(f"(select 1 {passing.clauses()} and {cell} is null)")
 
 
 def _made_by_sql(lineage: Lineage, part: Part, column: str, origins: Sequence[Origin]) -> Iterator[Cause]:
     session, own, formula = lineage.session, lineage.columns(part.name)[column].name, part.formula(column)
     lineage.prepare(part)
-    tolerates = formula and len(origins) > 1 and formula.key == "coalesce"
+    has_fallback = formula and len(origins) > 1 and formula.key == "coalesce"
     for source in {each.source.alias: each.source for each in origins if each.source.nullable}.values():
-        rows = session.keep(Passing.of(part, source).made_up())
+        rows = session.keep(FromWhere.of(part, source).outer_join_rows())
         if (
             (count := session.count(rows))
-            and not tolerates
+            and not has_fallback
             and not (part.aggregates and column not in part.grouped_by)
         ):
-            link = Joins(lineage, Passing.of(part, part.sources[0])).link_with(source)
+            link = Joins(lineage, FromWhere.of(part, part.sources[0])).link_with(source)
             other = lineage.called(source.feed, part.step)
             said = link and _unmatched(lineage, rows, count, link)
             opening = f"{lineage.title(part.name, 'join')} left {own} NULL in {counted(count, 'row')}. "
@@ -74,10 +74,7 @@ def _made_by_sql(lineage: Lineage, part: Part, column: str, origins: Sequence[Or
     computed = f"({as_sql(with_clauses(part, (), [given or 'true']))}) as computed({names}, _given)"
     rows = session.keep(f"select {names} from {computed} where {identifier(own)} is null and _given")
     if count := session.count(rows):
-        used = column_names(formula)
-        how = lineage.secrets.words(
-            [own, *used], f"as {as_written(formula)}", f"from {listed(used) or 'no column'}"
-        )
+        how = how_computed(lineage, own, formula)
         what = counted(count, "group" if part.aggregates else "row")
         words = Words.of(f"{lineage.title(part.name)} made {own} NULL in {what}: it is computed ", how, ".")
         yield cause_of(lineage, part.name, "null", "became NULL", words, rows, own)

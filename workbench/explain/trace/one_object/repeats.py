@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from workbench.audit.findings import Cause
 from workbench.engine.quoting import identifier, identifiers
-from workbench.explain.causes.join_causes import Link
-from workbench.explain.causes.row_patterns import ROWS, Contrast
-from workbench.explain.diff.column_pairs import ColumnPair, folded
+from workbench.explain.causes.join_causes import Link, how_often, named_values
+from workbench.explain.causes.row_patterns import ROWS
+from workbench.explain.diff.column_pairs import ColumnPair, folded, with_themselves
 from workbench.explain.diff.words import Words
 from workbench.explain.lineage.graph import Lineage
 from workbench.explain.lineage.part import Part
-from workbench.explain.lineage.partial_queries import Passing
-from workbench.explain.trace.context import Context, cause_of, out_of_date
+from workbench.explain.lineage.partial_queries import FromWhere
+from workbench.explain.trace.context import Context, cause_of, stale_cause
 from workbench.explain.trace.measures import Measures
 from workbench.explain.trace.parts.lookups import Keys, how_it_repeats
 from workbench.explain.trace.parts.moved_rows import lost_and_doubled
@@ -21,7 +21,7 @@ from workbench.explain.trace.routes import Route
 
 def repeat_causes(lineage: Lineage, name: str, columns: Sequence[str]) -> list[Cause]:
     """`columns` are the folded names of the key's columns."""
-    on = [ColumnPair(column, column) for column in map(lineage.columns(name).__getitem__, columns)]
+    on = with_themselves(lineage.columns(name)[each] for each in columns)
     names = identifiers(pair.name for pair in on)
     values = lineage.session.keep(
         f"select {names} from {lineage.relation(name)} group by all having count(*) > 1"
@@ -31,8 +31,7 @@ def repeat_causes(lineage: Lineage, name: str, columns: Sequence[str]) -> list[C
         if not keys.found(lineage, 2):
             continue
         if lineage.is_stale(keys.name, [folded(pair.new.name) for pair in keys.on]):
-            text = out_of_date(keys.name)
-            causes.append(Cause(keys.name, "stale", 0, text, text, "out of date"))
+            causes.append(stale_cause(keys.name))
             continue
         part = lineage.part(keys.name)
         earlier = [] if part and _sets_grain(lineage, part) else list(keys.earlier(lineage))
@@ -74,7 +73,7 @@ def _doubled(lineage: Lineage, keys: Keys, earlier: Sequence[Keys]) -> list[Caus
         return []
     source = next(each for each in part.sources if each.feed == feeds[0])
     context = Context(lineage, Measures(lineage), Route((), ()), [])
-    found = lost_and_doubled(context, Passing.of(part, source), context.rows(source.feed, ()))
+    found = lost_and_doubled(context, FromWhere.of(part, source), context.rows(source.feed, ()))
     return [each.finding.cause for each in found if each.finding.cause.kind == "doubled"]
 
 
@@ -85,11 +84,11 @@ def _cause(lineage: Lineage, keys: Keys) -> Cause:
     rows = session.keep(
         f"from {lineage.relation(keys.name)} as {ROWS} where {here.matches()} > 0 order by {names}"
     )
-    values, total = here.named_values(Contrast(session, rows, 0, "", 0, (), lineage.secrets), rows)
+    values, total = named_values(session, rows, here.on, lineage.secrets)
     ((least, most),) = session.rows(
         f"select min(n), max(n) from (select count(*) as n from {rows} group by {names})"
     )
-    times = "more than once" if least != most else "twice" if most == 2 else f"{most:,} times"
+    times = how_often(least, most)
     has = f"{lineage.title(keys.name)} has " if lineage.inputs(keys.name) else f"{keys.name} arrived with "
     how = how_it_repeats(lineage, keys)
     words = Words.of(

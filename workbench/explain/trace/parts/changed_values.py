@@ -11,14 +11,14 @@ from workbench.engine.types import NUMERIC, Column
 from workbench.errors import counted
 from workbench.explain.causes.finding import Finding
 from workbench.explain.causes.step_facts import Condition
-from workbench.explain.diff.column_pairs import ColumnPair, folded
+from workbench.explain.diff.column_pairs import ColumnPair, folded, with_themselves
 from workbench.explain.diff.row_pairs import RowPairs
 from workbench.explain.diff.sides import POSITION, Side, Sides
 from workbench.explain.diff.words import Words, listed
 from workbench.explain.lineage.clauses import aggregates_in, as_sql, as_written, column_names
 from workbench.explain.lineage.formulas import bare, chosen_by, row_value
 from workbench.explain.lineage.part import Part
-from workbench.explain.lineage.partial_queries import PRESENT, Passing, qualified, reading, with_clauses
+from workbench.explain.lineage.partial_queries import PRESENT, FromWhere, qualified, reading, with_clauses
 from workbench.explain.trace.carriers import Carrier, Tracked
 from workbench.explain.trace.context import Context, Traced
 from workbench.explain.trace.measures import formula as written_sum
@@ -50,7 +50,7 @@ def changed(
     else:
         query = f"select *, {WAS} as _was from ({query})"
     differs = ColumnPair(Column("_value", was.type), Column("_value", now.type)).differs()
-    if not session.rows(f"select 1 from ({query}) where {differs} limit 1"):
+    if not session.has_rows(f"(from ({query}) where {differs})"):
         return
     table = session.keep(
         f"select row_number() over () as {POSITION.name}, *, {differs} as _differs from ({query})"
@@ -80,7 +80,7 @@ def changed(
         side(list(dict.fromkeys([*key, *described])), "_was", values.old),
         side(key, NOW, values.new),
     )
-    pairs = [ColumnPair(each, each) for each in key]
+    pairs = with_themselves(key)
     pairing = RowPairs(Sides(before, after, session, [*pairs, values], pairs, [values]))
     groups = [x if x in named and place in route.groups else None for place, x in enumerate(old.tracked)]
     ends = [
@@ -243,7 +243,7 @@ class PartValues:
             ]
             if not (is_copy and [factor for _, factor in formulas] == ["1"] and len(self._carriers) == 1):
                 cells = "".join(f"{sql} as {identifier(name)}, " for name, sql in self._described(at).items())
-                clauses = Passing.of(part, self._source._replace(nullable=False), self.counted_if).clauses()
+                clauses = FromWhere.of(part, self._source._replace(nullable=False), self.counted_if).clauses()
                 query = f"select {cells}{adds} as {WAS}, {now} as {NOW} {clauses}"
                 yield from changed(
                     context, part.name, query, at, self._old(), self._name(later), self._written(at, values)
@@ -270,7 +270,7 @@ class PartValues:
     def _grouped(self) -> Iterator[Traced]:
         context, part = self._context, self._part
         rows = context.session.count(
-            f"(select 1 {Passing.of(part, self._source._replace(nullable=False)).clauses()})"
+            f"(select 1 {FromWhere.of(part, self._source._replace(nullable=False)).clauses()})"
         )
         groups = context.session.count(f"({as_sql(with_clauses(part))})")
         if rows != groups:

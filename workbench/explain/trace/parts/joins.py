@@ -10,22 +10,22 @@ from workbench.engine.types import Column
 from workbench.explain.causes.join_causes import Link
 from workbench.explain.causes.row_patterns import ROWS
 from workbench.explain.causes.step_facts import Condition, Join
-from workbench.explain.diff.column_pairs import ColumnPair, folded, hash_of
+from workbench.explain.diff.column_pairs import ColumnPair, folded, hash_of_columns
 from workbench.explain.diff.words import Words, listed
 from workbench.explain.lineage.clauses import as_written, clauses_of, column_names, sources, tests
 from workbench.explain.lineage.graph import Lineage
 from workbench.explain.lineage.part import Origin, Source
-from workbench.explain.lineage.partial_queries import Passing, qualified
+from workbench.explain.lineage.partial_queries import FromWhere, qualified
 from workbench.explain.trace.parts.lookups import link_to
 
 
 class Joins:
     """`rows` is a table of the source's rows to try, if the others are known to pass once."""
 
-    def __init__(self, lineage: Lineage, passing: Passing, rows: str = "") -> None:
+    def __init__(self, lineage: Lineage, passing: FromWhere, rows: str = "") -> None:
         self._lineage, self._passing, self._rows, self._part = lineage, passing, rows, passing.part
         columns = lineage.columns(passing.source.feed)
-        self._deciding = [ColumnPair(columns[name], columns[name]) for name in passing.deciding]
+        self._deciding = [columns[name] for name in passing.deciding]
         named = {each.alias: each for each in self._part.sources}
         self._sources = [
             named[folded(x.alias_or_name)] for x in (passing.first, *(x.this for x in passing.joins))
@@ -148,7 +148,7 @@ class Joins:
         return self._lineage.columns(origin.source.feed)[origin.column]
 
     def _hash(self, alias: str) -> str:
-        return hash_of(x.hashed("old", f"{identifier(alias)}.{identifier(x.name)}") for x in self._deciding)
+        return hash_of_columns(self._deciding, identifier(alias))
 
     def _rows_tried(self) -> str:
         rows = self._rows or identifier(self._passing.source.feed)

@@ -60,7 +60,7 @@ def _origin(
     return _repeating(lineage, keys, total, step) if repeats else _missing(lineage, keys, total, step)
 
 
-def first_repeats(lineage: Lineage, keys: Keys, total: int) -> Keys:
+def _first_repeats(lineage: Lineage, keys: Keys, total: int) -> Keys:
     """The earliest place at which all the `total` values repeat."""
     while not ((part := lineage.part(keys.name)) and part.aggregates):
         earlier = next((each for each in keys.earlier(lineage) if each.found(lineage, 2) == total), None)
@@ -85,7 +85,7 @@ def how_it_repeats(lineage: Lineage, keys: Keys) -> str:
 
 
 def _repeating(lineage: Lineage, keys: Keys, total: int, step: str) -> str:
-    first = first_repeats(lineage, keys, total)
+    first = _first_repeats(lineage, keys, total)
     called, how = lineage.called(first.name, step), how_it_repeats(lineage, first)
     if how:
         return f"The repeats arise in {called}, which {how}."

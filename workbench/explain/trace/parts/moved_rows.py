@@ -14,31 +14,30 @@ from workbench.explain.diff.sides import Side, Sides
 from workbench.explain.diff.words import Words, listed, they
 from workbench.explain.lineage.clauses import aggregates_in, as_sql, as_written, column_names, tests
 from workbench.explain.lineage.part import Part
-from workbench.explain.lineage.partial_queries import Passing, qualified, with_clauses
-from workbench.explain.lineage.step_sql import Shape
+from workbench.explain.lineage.partial_queries import FromWhere, qualified, with_clauses
+from workbench.explain.lineage.step_sql import StepSql
 from workbench.explain.trace.context import Context, Traced
 from workbench.explain.trace.stage_facts import declared_drops, facts_of_part
 from workbench.explain.trace.stage_rows import StageRows
 
 
-def passing_rows(context: Context, passing: Passing, old: StageRows) -> StageRows:
+def passing_rows(context: Context, passing: FromWhere, old: StageRows) -> StageRows:
     """The source's own rows, each as often as it passes."""
     if passing.is_whole:
         return old
     relation = f"({passing.query(_own_cells(context, passing))})"
     if not context.lineage.is_large(passing.part.name):
         relation = context.session.keep(f"from {relation}")
-    side = Side(relation, context.session.columns(relation), context.session.count(relation))
-    return context.rows(old.name, old.tracked, side)
+    return context.rows(old.name, old.tracked, Side.of(context.session, relation))
 
 
-def _own_cells(context: Context, passing: Passing) -> str:
+def _own_cells(context: Context, passing: FromWhere) -> str:
     columns = context.lineage.columns(passing.source.feed).values()
     return ", ".join(qualified(passing.source, each.name) for each in columns)
 
 
-def lost_and_doubled(context: Context, passing: Passing, old: StageRows) -> Iterator[Traced]:
-    """Rows that agree in the deciding columns share one fate, so only those columns are compared at first."""
+def lost_and_doubled(context: Context, passing: FromWhere, old: StageRows) -> Iterator[Traced]:
+    """Whether a row passes depends only on the deciding columns, so only those are compared at first."""
     if passing.is_whole:
         return
     session, name = context.session, passing.part.name
@@ -54,13 +53,13 @@ def lost_and_doubled(context: Context, passing: Passing, old: StageRows) -> Iter
         own = ", ".join(qualified(passing.source, each.name) for each in deciding)
         both = f"select {listing}, -1 as _n from {old.side.relation} "
         both += f"union all select {listing}, 1 from ({passing.query(own)})"
-        fates = session.keep(
+        unequal = session.keep(
             f"select * exclude (_n), sum(_n) as _gained from ({both}) group by all having _gained <> 0"
         )
-        if not session.count(fates):
+        if not session.count(unequal):
             return
         same = " and ".join(f"{value} is not distinct from _value_{at}" for at, value in enumerate(values))
-        suspects = session.keep(f"from {context.lineage.relation(old.name)} semi join {fates} on {same}")
+        suspects = session.keep(f"from {context.lineage.relation(old.name)} semi join {unequal} on {same}")
     else:
         failing = exp.paren(exp.and_(*passing.where)).is_(exp.true()).not_()
         suspects = session.keep(f"select {cells} {passing.clauses(where=[failing])}")
@@ -87,7 +86,7 @@ def lost_and_doubled(context: Context, passing: Passing, old: StageRows) -> Iter
     yield from (context.placed(each, name, clause) for each in context.causes(pairing, facts, old, old))
 
 
-def _clause(passing: Passing) -> str:
+def _clause(passing: FromWhere) -> str:
     """The one that must be at fault, if there is but one."""
     unnests = passing.part.unnests or any(isinstance(join.this, exp.Unnest) for join in passing.joins)
     joins = [join for join in passing.joins if not isinstance(join.this, exp.Unnest)]
@@ -99,10 +98,10 @@ def _clause(passing: Passing) -> str:
     return found[0] if len(found) == 1 else ""
 
 
-def made_up(context: Context, passing: Passing, tracks: int) -> Iterator[Traced]:
+def outer_join_rows(context: Context, passing: FromWhere, tracks: int) -> Iterator[Traced]:
     """The rows that an outer join adds for those of its other side that find no match."""
     session, lineage, part = context.session, context.lineage, passing.part
-    table = session.keep(passing.made_up())
+    table = session.keep(passing.outer_join_rows())
     if count := session.count(table):
         own = lineage.called(passing.source.feed, part.step)
         others = [lineage.called(x.feed, part.step) for x in part.sources if x.feed and x != passing.source]
@@ -115,20 +114,17 @@ def made_up(context: Context, passing: Passing, tracks: int) -> Iterator[Traced]
         yield context.moved(part.name, "added", "outer join", words, rows)
 
 
-def before_last_clauses(context: Context, part: Part, kept: Sequence[str] = ()) -> Side:
+def _before_last_clauses(context: Context, part: Part, kept: Sequence[str] = ()) -> Side:
     query = (
         f"from ({as_sql(with_clauses(part, kept))}) as computed({identifiers(x.name for x in part.columns)})"
     )
-    table = context.session.keep(query)
-    return Side(table, context.session.columns(table), context.session.count(table))
+    return Side.of(context.session, context.session.keep(query))
 
 
-def removed_at_last(context: Context, part: Part, output: StageRows) -> Iterator[Traced]:
+def removed_by_last_clauses(context: Context, part: Part, output: StageRows) -> Iterator[Traced]:
     """By HAVING, QUALIFY, DISTINCT and LIMIT, one after the other."""
-    if not part.tail:
-        return
     sides = [
-        *(before_last_clauses(context, part, part.tail[:at]) for at in range(len(part.tail))),
+        *(_before_last_clauses(context, part, part.tail[:at]) for at in range(len(part.tail))),
         output.side,
     ]
     steady = [name for name in part.names if _is_steady(part, name)]
@@ -146,16 +142,16 @@ def removed_at_last(context: Context, part: Part, output: StageRows) -> Iterator
                 f"{before.count:,}. They could not be told apart from the others."
             )
             continue
-        node, shape = part.tree.args.get(clause), Shape(part.tree)
+        node, step_sql = part.tree.args.get(clause), StepSql(part.tree)
         facts = replace(
             context.facts(part.name),
             noun="group" if part.aggregates else "row",
-            sieve=Condition("", as_written(node.this), column_names(node.this))
+            late_filter=Condition("", as_written(node.this), column_names(node.this))
             if node and clause in ("having", "qualify")
             else None,
-            limit=shape.limit if clause == "limit" else None,
+            limit=step_sql.limit if clause == "limit" else None,
             partitions=[
-                x for x in shape.partitions if clause in ("qualify", "distinct") and _are_copies(part, x)
+                x for x in step_sql.partitions if clause in ("qualify", "distinct") and _are_copies(part, x)
             ],
             drops=declared_drops(context, part.step, old.side, quietly=True),
         )

@@ -9,7 +9,7 @@ from workbench.engine.quoting import identifier, identifiers
 from workbench.explain.causes.step_facts import StepFacts
 from workbench.explain.diff.sides import Side
 from workbench.explain.diff.words import listed
-from workbench.explain.lineage.partial_queries import Passing, qualified, reading, with_clauses
+from workbench.explain.lineage.partial_queries import FromWhere, qualified, reading, with_clauses
 from workbench.explain.trace.context import Context, Traced
 from workbench.explain.trace.parts.moved_rows import passing_rows
 from workbench.explain.trace.row_diff import compared
@@ -24,14 +24,14 @@ _MOSTLY_SHARED = 1.5
 class Branch:
     name: str
     rows: StageRows
-    chain: Sequence[Passing] = ()
+    chain: Sequence[FromWhere] = ()
     """The parts through which the rows have passed, if it is SQL."""
 
 
 def split(
     context: Context, old: StageRows, branches: Sequence[Branch], later: Sequence[Stage]
 ) -> Iterator[Traced]:
-    lineage, branches = context.lineage, _far_enough(context, old, branches, later)
+    lineage, branches = context.lineage, _followed_until_apart(context, old, branches, later)
     steps = [lineage.step_of(each.name) for each in branches]
     within = steps[0] if len(set(steps)) == 1 else ""
     named: dict[str, Branch] = {}
@@ -72,7 +72,7 @@ def _facts(context: Context, old: StageRows, branch: Branch) -> StepFacts:
     return facts_without_sql(context, branch.name, [old.name], old.side)
 
 
-def _far_enough(
+def _followed_until_apart(
     context: Context, old: StageRows, branches: Sequence[Branch], later: Sequence[Stage]
 ) -> Sequence[Branch]:
     """Branches often start by renaming columns, and only then take their own share of the rows."""
@@ -92,11 +92,11 @@ def _far_enough(
         tried[at] = Branch(passing.part.name, _through(context, old, chain), chain)
         if total(tried) < total(best):
             best = list(tried)
-    context.seen_through.update(each.part.name for branch in best for each in branch.chain[1:])
+    context.taken_as_branches.update(each.part.name for branch in best for each in branch.chain[1:])
     return best
 
 
-def _next(context: Context, branch: Branch, later: Sequence[Stage]) -> Passing | None:
+def _next(context: Context, branch: Branch, later: Sequence[Stage]) -> FromWhere | None:
     """The one part that reads the branch, if the branch has so far only chosen rows and columns."""
     last = branch.chain[-1].part if branch.chain else None
     stages = [each for each in later if branch.name in each.before]
@@ -108,10 +108,10 @@ def _next(context: Context, branch: Branch, later: Sequence[Stage]) -> Passing |
     if not (part and part.select and copies and len(carriers) == 1):
         return None
     context.lineage.prepare(part)
-    return Passing.of(part, carriers[0].source)
+    return FromWhere.of(part, carriers[0].source)
 
 
-def _through(context: Context, old: StageRows, chain: Sequence[Passing]) -> StageRows:
+def _through(context: Context, old: StageRows, chain: Sequence[FromWhere]) -> StageRows:
     """The old rows that pass all these parts. Each row is carried along in a column of its own."""
     columns = list(context.lineage.columns(old.name).values())
     cells = (f"{identifier(x.name)} := {qualified(chain[0].source, x.name)}" for x in columns)
@@ -127,5 +127,5 @@ def _through(context: Context, old: StageRows, chain: Sequence[Passing]) -> Stag
     return context.rows(old.name, old.tracked, Side(table, columns, context.session.count(table)))
 
 
-def branch_of(context: Context, passing: Passing, old: StageRows) -> Branch:
+def branch_of(context: Context, passing: FromWhere, old: StageRows) -> Branch:
     return Branch(passing.part.name, passing_rows(context, passing, old), [passing])
