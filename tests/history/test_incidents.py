@@ -208,3 +208,17 @@ def test_an_acknowledged_incident_alerts_for_a_relapse(any_ws, night, bad):
     assert [state_after(2, bad), state_after(3, 3), state_after(1, bad)] == ["acknowledged"] * 3
     state_after(4, 3)
     assert state_after(5, bad) == "open"
+
+
+def test_a_second_rule_of_the_same_name_is_something_new(ws):
+    for rows in (4, 1):
+        flow = wb.Flow("f").sql("A", f"from range({rows})").audit("A").on_failure(raise_exception=False)
+        ws.run(flow.rule("$Count_A > 5", name="Enough").rule("$Count_A > 2", name="Enough"), explain=False)
+        assert ws.incident(1).state == "open"
+        ws.incident(1).acknowledge("ana")
+
+
+def test_a_region_has_been_failing_since_its_own_first_failure(ws, night):
+    loads = [("S", 3), ("N", 2), ("S", 3), ("N", 2), ("S", 2)]
+    runs = [night(ws, rows, variables={"region": region}) for region, rows in loads]
+    assert [run.verdicts[0].failing_since for run in runs] == [None, None, None, 2, None]

@@ -7,14 +7,34 @@ from itertools import groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
 
+import msgspec
+
+from workbench.history.run import Run
 from workbench.rules.scope import BASELINE_RUNS
 from workbench.store.plain_sql import PlainSql, read_time
+from workbench.store.run_days import other_variables
 
 IN_BASELINE = "(runs.status in ('Passed', 'Information Collected') or runs.accepted)"
 
 
 def noon_of(day: str) -> datetime:
     return datetime.fromisoformat(day).replace(hour=12).astimezone()
+
+
+def most_alike(sql: PlainSql, run: Run) -> Run | None:
+    """The last earlier run of the same load, or else with the same other variables, or else of any.
+
+    Unless `run` broke, it is one whose rules were checked.
+    """
+    judged = "" if run.status == "Error" else "and rules > 0 and status <> 'Error'"
+    query = f"""
+        select document from run_documents where run_id = (
+            select id from runs where flow = :flow and id < :id and status <> 'Running' {judged}
+            order by case when other_variables = :others and coalesce(day, '') = :day then 0
+                when other_variables = :others then 1 else 2 end, id desc limit 1)
+    """
+    found = sql.rows(query, flow=run.flow, id=run.id, day=run.day, others=other_variables(run.variables))
+    return msgspec.json.decode(found[0][0], type=Run) if found else None
 
 
 class Load(NamedTuple):

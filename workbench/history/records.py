@@ -10,7 +10,7 @@ from workbench.audit.points import Measurement
 from workbench.audit.verdicts import GROUPED_BASELINE_RUNS, Verdict
 from workbench.errors import WorkbenchError
 from workbench.history import renames
-from workbench.history.days import Load, Loads
+from workbench.history.days import Load, Loads, most_alike
 from workbench.history.incidents import expected, tracker
 from workbench.history.kept_rows import erase_rows, folder_of
 from workbench.history.run import Acceptance, ActionReport, Run
@@ -113,12 +113,13 @@ class Records:
             if (each.function, each.columns, each.where) == (now.function, now.columns, now.where)
         ]
 
-    def dated(self, flow: str, verdicts: Sequence[Verdict]) -> tuple[Verdict, ...]:
+    def dated(self, run: Run, verdicts: Sequence[Verdict]) -> tuple[Verdict, ...]:
         """The verdicts, each saying in which earlier run it began to fail."""
         if not any(verdict.fails for verdict in verdicts):
             return tuple(verdicts)
-        last_judged = self._runs("flow = :flow and rules > 0 order by id desc limit 1", flow=flow)
-        since = {each.rule: each.failing_since or run.id for run in last_judged for each in run.failures}
+        with self.store.plain_sql() as sql:
+            last = most_alike(sql, run)
+        since = {each.rule: each.failing_since or last.id for each in last.failures} if last else {}
         return tuple(
             replace(each, failing_since=since.get(each.rule)) if each.fails else each for each in verdicts
         )

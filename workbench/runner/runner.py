@@ -151,7 +151,7 @@ class Runner:
                 execution.unlock()
             sql = RuleSql(self.site.settings.datastores, self.site.folder)
             verdicts = rulebook.verdicts(measurements, self.site.records, self.run.started_at, sql)
-            verdicts = self.site.records.dated(self.flow.name, verdicts)
+            verdicts = self.site.records.dated(self.run, verdicts)
             self._note(
                 verdicts=verdicts, status=status_of(measurements, verdicts), raised=rulebook.raises(verdicts)
             )

@@ -208,3 +208,22 @@ def test_the_views_of_a_duckdb_file_are_compared(tmp_path):
             )
     found = wb.diff_all(tmp_path / "old.duckdb", tmp_path / "new.duckdb")
     assert found.tables[["table", "equal"]].to_numpy().tolist() == [["v", False], ["t", True]]
+
+
+def test_nothing_in_a_folder_is_passed_over_or_run_together(tmp_path):
+    for side, n in (("old", 1), ("new", 2)):
+        files = {
+            "dbo/open.csv": n,
+            "dbo/closed.csv": 3 - n,
+            "_raw/p.csv": n,
+            "t/a0.csv": n,
+            "t/a1.csv": 3 - n,
+        }
+        for name, value in files.items():
+            (tmp_path / side / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / side / name).write_text(f"id\n{value}\n")
+        with duckdb.connect(tmp_path / side / "db.duckdb") as database:
+            database.execute(f"create table a as select 1 as n; create view b as select {n} as n")
+    found = wb.diff_all(tmp_path / "old", tmp_path / "new").tables.set_index("table")["equal"]
+    assert sorted(found.index[found]) == ["db.a", "t"]
+    assert sorted(found.index[~found]) == ["_raw", "db.b", "dbo.closed", "dbo.open"]

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -19,6 +20,8 @@ from workbench.store import datastores
 
 _NO_TABLES = (".md", ".yaml", ".yml", ".log", ".sql", ".crc", ".html", ".pdf", ".wal")
 """Any other file in a folder counts as a table, so that one which cannot be read is not passed over."""
+_NUMBERING = re.compile(r"[^/]*=[^/]*/|[0-9a-f-]{16,}|\d+")
+"""What tells apart the parts of one table: folders such as day=…, ids and numbers."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,12 @@ def catalogue_of(given: str | os.PathLike[str], schema: str | None, context: Con
     if place in context.datastores or datastores.is_url(place):
         tables = _of_database(place, context)
     elif path.is_dir():
-        tables = _of_folder(path)
+        tables = _of_folder(path, context)
     elif not path.is_file():
         hint = f" {advice(place, context.datastores)}" if context.datastores else ""
         raise WorkbenchError(f"{title} is no folder, no file, and no datastore of the workspace.{hint}")
-    elif _is_sqlite(path):
-        tables = _of_database(f"sqlite:///{path.resolve()}", context)
-    elif SUFFIXES.get(suffix_of(path)) == "duckdb":
-        tables = _of_duckdb(path, context)
+    elif (inner := _of_database_file(path, context)) is not None:
+        tables = inner
     else:
         raise WorkbenchError(f"{title} is one table. Give a folder or a database, or compare it alone.")
     if schema is None:
@@ -69,26 +70,40 @@ def _is_sqlite(path: Path) -> bool:
         return file.read(15) == b"SQLite format 3"
 
 
-def _of_folder(folder: Path) -> dict[str, Entry]:
-    """A file is a table, and so is a folder of parts, as Spark writes one. So is each sheet of several."""
+def _of_folder(folder: Path, context: Context) -> dict[str, Entry]:
+    """A file is a table, and so is a folder of parts. Where either holds several, each has its own name."""
     found: dict[str, list[tuple[str, Entry]]] = {}
-    source: str | Path
     for path in sorted(filter(_is_data, folder.iterdir())):
-        if path.is_dir():
-            parts = [each for each in path.rglob("*") if each.is_file() and _is_data(each)]
-            if not parts:
-                continue
-            endings = {"".join(each.suffixes[-2 if is_gzip(each) else -1 :]) for each in parts}
-            pattern = f"**/*{min(endings) if len(endings) == 1 else ''}"
-            name, source = path.name, f"{glob.escape(str(path))}/{pattern}"
-        else:
-            name, source, parts = (path.with_suffix("") if is_gzip(path) else path).stem, path, [path]
-        books = [_sheets(part) for part in parts]
-        several = dict.fromkeys(sheet for sheets in books if len(sheets) > 1 for sheet in sheets)
-        for sheet in several or [None]:
-            tail = "" if sheet is None else f".{sheet}"
-            found.setdefault(name + tail, []).append((path.name + tail, Entry(File(source, sheet=sheet))))
+        name = path.name if path.is_dir() else (path.with_suffix("") if is_gzip(path) else path).stem
+        for inner, entry in _tables_in(path, context).items():
+            tail = f".{inner}" if inner else ""
+            found.setdefault(name + tail, []).append((path.name + tail, entry))
     return {name if len(own) == 1 else whole: entry for name, own in found.items() for whole, entry in own}
+
+
+def _tables_in(path: Path, context: Context) -> dict[str, Entry]:
+    """An only table has no name."""
+    source: str | Path = path
+    parts = (
+        [each for each in path.rglob("*") if each.is_file() and _is_data(each)] if path.is_dir() else [path]
+    )
+    if path.is_dir():
+        if len({_NUMBERING.sub("", part.relative_to(path).as_posix()) for part in parts}) != 1:
+            return _of_folder(path, context)
+        ending = "".join(parts[0].suffixes[-2 if is_gzip(parts[0]) else -1 :])
+        source = f"{glob.escape(str(path))}/**/*{ending}"
+    else:
+        with suppress(WorkbenchError, OSError):  # Reading it says what is wrong.
+            if tables := _of_database_file(path, context):
+                return tables if len(tables) > 1 else dict.fromkeys([""], *tables.values())
+    several = [sheet for sheets in map(_sheets, parts) if len(sheets) > 1 for sheet in sheets]
+    return {sheet: Entry(File(source, sheet=sheet or None)) for sheet in several or [""]}
+
+
+def _of_database_file(path: Path, context: Context) -> dict[str, Entry] | None:
+    if _is_sqlite(path):
+        return _of_database(f"sqlite:///{path.resolve()}", context)
+    return _of_duckdb(path, context) if SUFFIXES.get(suffix_of(path)) == "duckdb" else None
 
 
 def _sheets(path: Path) -> list[str]:
@@ -105,7 +120,7 @@ def _sheets(path: Path) -> list[str]:
 
 def _is_data(path: Path) -> bool:
     is_marker = path.name.startswith((".", "~$")) or (
-        path.name.startswith("_") and suffix_of(path) not in SUFFIXES
+        path.name.startswith("_") and path.is_file() and suffix_of(path) not in SUFFIXES
     )
     return not is_marker and path.suffix.lower() not in _NO_TABLES
 

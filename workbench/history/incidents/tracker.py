@@ -1,6 +1,7 @@
 """Opens, extends and closes incidents, in the transaction that records a run's end."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Literal
@@ -9,10 +10,11 @@ import msgspec
 from msgspec.structs import replace
 
 from workbench.audit.verdicts import Verdict
+from workbench.history.days import most_alike
 from workbench.history.incidents import outbox
 from workbench.history.run import ActionReport, Alert, Run
 from workbench.store.plain_sql import PlainSql, storable, stored_time
-from workbench.store.run_days import as_day, other_variables
+from workbench.store.run_days import as_day
 
 Kind = Literal["failed", "broken", "overdue"]
 UNRESOLVED = "state <> 'resolved'"
@@ -88,25 +90,23 @@ def _began_to_fail(sql: PlainSql, run: Run) -> bool:
 
     The names of groups are row values, so they are read from that run, and never copied to the incident.
     """
-    judged = "" if run.status == "Error" else "and rules > 0 and status <> 'Error'"
-    query = f"""
-        select document from run_documents where run_id = (
-            select id from runs where flow = :flow and id < :id and status <> 'Running' {judged}
-            order by case when other_variables = :others and coalesce(day, '') = :day then 0
-                when other_variables = :others then 1 else 2 end, id desc limit 1)
-    """
-    found = sql.rows(query, flow=run.flow, id=run.id, day=run.day, others=other_variables(run.variables))
-    if not found:
+    if not (earlier := most_alike(sql, run)):
         return True
-    earlier = msgspec.json.decode(found[0][0], type=Run)
     if run.status == "Error":
         return earlier.status != "Error"
     old_forms, forms = _first_forms(earlier), _first_forms(run)
 
+    titles = Counter(each.title for each in run.verdicts)
+
+    def is_same(old: Verdict, now: Verdict) -> bool:
+        if titles[now.title] > 1:
+            return old.rule == now.rule
+        return old.title == now.title or old_forms[old.title] == forms[now.title]
+
     def failed_before(now: Verdict) -> bool:
         groups = {each.group for each in now.failed_groups}
         return any(
-            (old.title == now.title or old_forms[old.title] == forms[now.title])
+            is_same(old, now)
             and now.groups_failed <= old.groups_failed
             and groups <= {each.group for each in old.failed_groups}
             for old in earlier.failures
