@@ -40,6 +40,14 @@ def _sqlite(bench, ws, parquet):
         ours, what = timed(lambda flow=flow: ws.run(flow)), f"Audited {mode} in SQLite, {len(rows):,} rows"
         bench.report(what, ours, bare, "executemany of rows in memory")
         bench.report(what, ours, whole, "reading the file and executemany")
+    changes = ", ".join(f"{name} = excluded.{name}" for name, *_ in described if name not in key)
+
+    def upsert():
+        with closing(sqlite3.connect(bench.scratch / "upsert.db")) as database, database:
+            marks = ", ".join("?" * len(described))
+            database.executemany(f"insert into t values ({marks}) on conflict do update set {changes}", rows)
+
+    bench.report(what, ours, timed(upsert), "executemany with ON CONFLICT")
 
 
 def _start_up(bench):

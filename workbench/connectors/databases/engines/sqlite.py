@@ -115,12 +115,15 @@ class Sqlite(Database):
         return super().outgoing(column)
 
     def note_new_rows(self, place: Place, name: str) -> str:
-        """A trigger of our own notes them far faster than RETURNING would give them."""
+        """By their rowid, which is far faster than RETURNING."""
         table = self.relation(place)
         if any(each.name.lower() == "_rowid_" for each in self.declared(place)):
             return ""
         try:
-            self.execute(f"select _rowid_ from {table} limit 0")
+            last = self.execute(f"select coalesce(max(_rowid_), 0) from {table}").scalar_one()
+            # Rows are numbered upwards, unless a key may give the number or the numbers run out.
+            if last < 2**62 and len(self.primary_key(place)) != 1 and not self._is_virtual(place):
+                return f"_rowid_ > {last}"
             self.execute(f"create temp table {name} (id integer primary key)")
             self.execute(
                 f"create temp trigger {name}_noting after insert on {table} "
@@ -129,6 +132,10 @@ class Sqlite(Database):
         except sa.exc.OperationalError:  # A table WITHOUT ROWID, or a virtual one.
             return ""
         return f"_rowid_ in {name}"
+
+    def _is_virtual(self, place: Place) -> bool:
+        made = f"select rootpage from sqlite_master where type = 'table' and name = {literal(place.name)}"
+        return not self.execute(made).scalar()
 
     def temporary(self, name: str, like: Place, columns: Sequence[str], key: Sequence[str]) -> Place:
         self.execute(

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from itertools import chain, groupby
 from typing import Any
 
 import sqlalchemy as sa
@@ -104,18 +105,20 @@ class RowInserter(Inserter):
         return result.all() if self._returned else []
 
     def _by_position(self, columns: Sequence[list[Any]]) -> Sequence[Any]:
-        """Each statement holds many rows, since a driver's executemany returns none."""
-        width = len(columns)
-        values: list[Any] = [None] * (width * len(columns[0]))
+        """Each statement holds many rows, which is faster, and which lets it return them."""
+        width, count = len(columns), len(columns[0])
+        values: list[Any] = [None] * (width * count)
         for place, column in enumerate(columns):
             values[place::width] = column
-        stored: list[Any] = []
         size = max(_VALUES_AT_ONCE // width, 1) * width
-        for start in range(0, len(values), size):
-            some = tuple(values[start : start + size])
-            result = self.database.connection.exec_driver_sql(self._statement(len(some) // width), some)
+        parts = (tuple(values[start : start + size]) for start in range(0, len(values), size))
+        stored: list[Any] = []
+        for length, alike in groupby(parts, len):
+            send = partial(self.database.connection.exec_driver_sql, self._statement(length // width))
             if self._returned:
-                stored += result
+                stored += chain.from_iterable(map(send, alike))
+            else:
+                send(list(alike))
         return stored
 
     def _insert(self) -> sa.Insert:
