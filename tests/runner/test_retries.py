@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+import sqlalchemy as sa
 from msgspec.structs import replace
 
 import workbench as wb
@@ -120,3 +121,39 @@ def test_a_retry_after_the_rows_were_taken_out(ws, load, tmp_path):
     (tmp_path / "log.csv").unlink()
     ws.run(load(3))
     assert days(tmp_path) == [3]
+
+
+def removing(tmp_path, target):
+    """Gives a function that puts the target back as it is now."""
+    if isinstance(target, wb.File):
+        path = tmp_path / target.path
+        content = path.read_bytes()
+        return lambda: path.write_bytes(content)
+    engine = sa.create_engine(target.datastore, poolclass=sa.NullPool)
+    address = "_rowid_" if engine.dialect.name == "sqlite" else "ctid"
+
+    def remove():
+        with engine.begin() as connection:
+            newest = f"select {address} from log order by 1 desc limit 2"
+            connection.exec_driver_sql(f"delete from log where {address} in ({newest})")
+
+    return remove
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "xlsx", "duckdb", "sqlite", "postgresql"])
+def test_a_retry_does_not_take_identical_older_rows_for_its_own(ws, tmp_path, request, kind):
+    if kind in ("sqlite", "postgresql"):
+        url = f"sqlite:///{tmp_path}/log.db" if kind == "sqlite" else request.getfixturevalue("postgres_url")
+        target = wb.Table(url, "log", mode="append")
+    else:
+        target = wb.File(tmp_path / f"log.{kind}", table="log" if kind == "duckdb" else None, mode="append")
+    ws.run(stamped(tmp_path, target, ["a", "b", "c"]))
+    flow, remove = stamped(tmp_path, target, ["a", "b"]), removing(tmp_path, target)
+    broken_before("COPY", ws, flow)
+    broken_before("COPY", ws, flow)
+    assert len(wb.read(target)) == 5
+    remove()
+    with pytest.raises(wb.WorkbenchError, match="0 of them can be found"):
+        ws.run(flow)
+    assert ws.run(flow, append_again=True).status == "Passed"
+    assert sorted(wb.read(target)["code"]) == ["a", "a", "b", "b", "c"]

@@ -119,6 +119,9 @@ class Reading(ABC):
 class Staged(Reading):
     """This run's rows, written aside. As a reading, it gives them as the target now holds them."""
 
+    rows_before = 0
+    """How many rows an append found in the target, so that a retry does not take those for its own."""
+
     @property
     @abstractmethod
     def receipt(self) -> str:

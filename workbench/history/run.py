@@ -44,6 +44,8 @@ class ObjectReport(msgspec.Struct, frozen=True, omit_defaults=True):
     """With `destination`, enough to ask the target after a kill whether it was published."""
     fingerprint: str = ""
     """Of the rows that an append was made from, so that a retry can tell that they are in already."""
+    rows_before: int = 0
+    """How many rows the append found in the target."""
 
     @property
     def summary(self) -> str:

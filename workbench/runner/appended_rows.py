@@ -5,16 +5,20 @@ from contextlib import closing
 from dataclasses import replace
 
 from workbench.connectors.contract import Account, Context, Reading, Source, Target
-from workbench.connectors.databases.options import TableOptions
 from workbench.connectors.file import File
+from workbench.connectors.table import Query, Table
 from workbench.engine.quoting import identifier, identifiers
 from workbench.engine.types import Column, find_column
 from workbench.history.run import ObjectReport
 
+_IS_NEW = "_workbench_is_new"
+
 
 class FoundRows(Reading):
-    def __init__(self, context: Context, rows: str, earlier: ObjectReport) -> None:
+    def __init__(self, context: Context, rows: str, earlier: ObjectReport, gained: int) -> None:
+        """The target has `gained` so many rows since it was appended to, so no more can be that run's."""
         super().__init__(context)
+        self.count = min(context.session.count(rows), max(gained, 0))
         self._rows, self._earlier = rows, earlier
 
     def columns(self) -> Sequence[Column]:
@@ -33,15 +37,16 @@ def find_appended(
 ) -> FoundRows | None:
     """The target's rows that equal `given` ones in the columns `by`, each at most as often as it is given.
 
-    None if the target is empty or gone.
+    Rows that were there before the `earlier` run are passed over. None if the target is empty or gone.
     """
     session = context.session
-    if not _exists(context, target):
-        return None
     columns = session.columns(given)
-    with closing(_as_source(target, columns).open(replace(context, preview=True))) as reading:
+    if not (found := _as_source(context, target, columns, earlier)):
+        return None
+    source, is_new = found
+    with closing(source.open(replace(context, preview=True))) as reading:
         stored = reading.load()
-        if not session.count(stored):
+        if not (size := session.count(stored)):
             return None
         pairs = [(each, find_column(reading.columns(), each.name, target.describe())) for each in columns]
         held = ", ".join(f"{_held(ours, theirs)} as {identifier(ours.name)}" for ours, theirs in pairs)
@@ -51,13 +56,13 @@ def find_appended(
         rows = session.keep(
             f"""with _held as (
                 select *, row({keys or "0"})::varchar as _key
-                from (select {held}, row_number() over () as _place from {stored})),
+                from (select {held}, row_number() over () as _place from {stored} qualify {is_new})),
             _wanted as (select row({wanted or "1"})::varchar as _key, count(*) as _times
                 from {given} group by all)
             select {identifiers(each.name for each in columns)} from _held join _wanted using (_key)
             qualify row_number() over (partition by _key order by _place desc) <= _times order by _place"""
         )
-    return FoundRows(context, rows, earlier)
+    return FoundRows(context, rows, earlier, size - earlier.rows_before)
 
 
 def _type(ours: Column, theirs: Column) -> str:
@@ -80,17 +85,19 @@ def _comparable(sql: str, column: Column) -> str:
     return f"nullif(trim({sql}), '')" if column.kind == "text" else sql
 
 
-def _as_source(target: Target, columns: Sequence[Column]) -> Source:
-    if isinstance(target, File) and not target.table:
+def _as_source(
+    context: Context, target: Target, columns: Sequence[Column], earlier: ObjectReport
+) -> tuple[Source, str] | None:
+    """With a condition that keeps out its older rows, if they can be told. None if the target is gone."""
+    if isinstance(target, Table):
+        from workbench.connectors.databases.connect import rows_with_age
+
+        if sql := rows_with_age(context, target, earlier.receipt, _IS_NEW):
+            return Query(target.datastore, sql, password_env=target.password_env), _IS_NEW
+        return None if sql is None else (target, "true")
+    if not (isinstance(target, File) and target.has_content(context)):
+        return None
+    if not target.table:
         texts = {each.name: "text" for each in columns if each.kind == "text"}
         target = replace(target, types={**texts, **(target.types or {})})
-    assert isinstance(target, Source)
-    return target
-
-
-def _exists(context: Context, target: Target) -> bool:
-    if isinstance(target, TableOptions):
-        from workbench.connectors.databases.connect import exists
-
-        return exists(context, target)
-    return isinstance(target, File) and target.has_content(context)
+    return target, f"_place > {earlier.rows_before}"

@@ -6,7 +6,7 @@ from itertools import combinations, product
 from pathlib import Path
 
 from workbench.connectors.contract import Context
-from workbench.connectors.databases.options import TableOptions
+from workbench.connectors.databases.options import QueryOptions, TableOptions
 from workbench.connectors.files.options import FileOptions
 from workbench.connectors.files.paths import SUFFIXES, find_files, locate, suffix_of
 from workbench.errors import WorkbenchError
@@ -18,7 +18,9 @@ def check_destinations(execution: Execution) -> None:
     context, connectors = execution.context, execution.connectors
     targets = {name: each for name, each in execution.objects.items() if isinstance(each, TargetObject)}
     for first, second in combinations(targets, 2):
-        if _overlap(connectors[first], connectors[second], context):
+        # Only a database knows whether two URLs lead to it, and it is asked only about namesakes.
+        names = {getattr(connectors[each], "bare_name", None) for each in (first, second)}
+        if len(names) == 1 and _overlap(connectors[first], connectors[second], context):
             raise WorkbenchError(
                 f"{first} and {second} both write {connectors[second].describe()}. Join their rows in a step."
             )
@@ -54,26 +56,19 @@ def _check_overflow_files(execution: Execution) -> None:
 
 
 def _overlap(other: object, target: object, context: Context) -> bool:
-    if isinstance(other, TableOptions) and isinstance(target, TableOptions):
-        # Only the database knows whether two URLs lead to it, and it is asked only about namesakes.
-        if table_name(other) != table_name(target):
-            return False
-        from workbench.connectors.databases.connect import identify
+    if isinstance(other, TableOptions | QueryOptions) and isinstance(target, TableOptions):
+        from workbench.connectors.databases.connect import overlaps
 
-        return identify(context, other) == identify(context, target)
+        return overlaps(context, other, target)
     if isinstance(other, FileOptions) and isinstance(target, FileOptions):
         path = locate(context.folder, target.path)
         if _takes_in(context.folder, str(other.path), path):
-            parts = {part_of(other, path), part_of(target, path)}
+            parts = {_part_of(other, path), _part_of(target, path)}
             return len(parts) == 1 or "" in parts
     return False
 
 
-def table_name(table: TableOptions) -> str:
-    return table.name.rpartition(".")[2].casefold()
-
-
-def part_of(file: FileOptions, path: Path) -> str:
+def _part_of(file: FileOptions, path: Path) -> str:
     """The sheet or the table. Empty for the whole file, and for a part that could be any."""
     if file.table:
         return file.table.casefold().removeprefix("main.")

@@ -17,12 +17,20 @@ def planned(run: Run, execution: Execution, retries: Retries) -> tuple[ObjectRep
     for report in run.objects:
         each = execution.objects[report.name]
         report = replace(report, fingerprint=retries.fingerprints.get(each.name, ""))
-        if each.name in retries.appended:
-            report = replace(report, fate="already published")
+        if earlier := retries.appended.get(each.name):
+            report = replace(
+                report, fate="already published", receipt=earlier.receipt, rows_before=earlier.rows_before
+            )
         elif isinstance(each, TargetObject):
-            receipt = execution.staged[each.name].receipt
+            staged = execution.staged[each.name]
             destination = connector_options(execution.variables.filled(each.target))
-            report = replace(report, fate="publishing", receipt=receipt, destination=destination)
+            report = replace(
+                report,
+                fate="publishing",
+                receipt=staged.receipt,
+                destination=destination,
+                rows_before=staged.rows_before,
+            )
         reports.append(report)
     return tuple(reports)
 

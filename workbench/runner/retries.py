@@ -15,7 +15,6 @@ from workbench.explain.diff.column_pairs import BOTH, ColumnPair, hash_of
 from workbench.flows.parts import SourceObject, TargetObject
 from workbench.history.run import ObjectReport, Run
 from workbench.runner.appended_rows import find_appended
-from workbench.runner.destinations import table_name
 from workbench.runner.execution import Execution
 from workbench.runner.site import Site
 
@@ -32,8 +31,8 @@ class Retries:
     def __init__(self, run: Run, site: Site, append_again: bool) -> None:
         self._run, self._site, self._append_again = run, site, append_again
         self.fingerprints: dict[str, str] = {}
-        self.appended: set[str] = set()
-        """The targets that were found to hold this run's rows already."""
+        self.appended: dict[str, ObjectReport] = {}
+        """The targets that hold this run's rows already, each with the report of the run that wrote them."""
 
     def check(self, execution: Execution, name: str) -> None:
         """For each target that appends, before any is staged."""
@@ -54,9 +53,9 @@ class Retries:
         found = find_appended(execution.context, target, relation, steady, report)
         if found is None:
             return
-        held, wanted = execution.session.count(found.load()), count - report.rejected
+        held, wanted = found.count, count - report.rejected
         if held >= wanted:
-            self.appended.add(name)
+            self.appended[name] = report
             execution.adopt(name, found)
         elif not self._append_again:
             raise WorkbenchError(
@@ -119,4 +118,4 @@ def _place(target: object, folder: Path) -> object:
     if isinstance(target, FileOptions):
         part = str(target.table or target.sheet).casefold().removeprefix("main.")
         return str(locate(folder, target.path).resolve()), part
-    return table_name(target) if isinstance(target, TableOptions) else repr(target)
+    return target.bare_name if isinstance(target, TableOptions) else repr(target)

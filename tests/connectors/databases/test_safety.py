@@ -144,3 +144,28 @@ def test_a_mariadb_replace_does_not_count_rows_that_another_writer_deleted(ws, m
 
     monkeypatch.setattr(Inserter, "clear", clear_too_late)
     assert load(ws, maria.table("dw", mode="replace"), [1]).labels["$Count_DW"] == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "is_refused"),
+    [
+        ("select id from orders where id > $G_least", True),
+        ("select id from other where id not in (select id from orders)", True),
+        ("with few as (select o.id from other join orders as o using (id)) select * from few", True),
+        ("select * from recent", True),
+        ("recent", True),
+        ("select id from other as orders where 'from orders' <> ''", False),
+        ("with orders as (select id from other) select * from orders", False),
+        ("other", False),
+    ],
+)
+def test_a_query_or_a_view_may_not_read_the_flows_own_target(ws, db, source, is_refused):
+    db.run("create table orders (id integer)", "create table other (id integer)")
+    db.run("create view every as select id from orders", "create view recent as select id from every")
+    flow = wb.Flow("f").source("S", (wb.Query if " " in source else wb.Table)(db.url, source))
+    target, variables = wb.Table(db.url, "ORDERS", mode="append"), {"least": 0}
+    if is_refused:
+        with pytest.raises(wb.WorkbenchError, match="which S reads"):
+            ws.run(flow.target("T", target), variables=variables)
+    run = ws.run(flow.target("T", target, in_place=is_refused), variables=variables)
+    assert run.objects[1].fate == "published"

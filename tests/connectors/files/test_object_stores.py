@@ -4,10 +4,12 @@ import os
 import random
 import subprocess
 import sys
+import threading
 import time
 import uuid
-from contextlib import closing
-from datetime import date
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from datetime import date, timedelta
 from decimal import Decimal as D
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
@@ -20,6 +22,8 @@ import pytest
 import workbench as wb
 from tests.connectors.files.helpers import audited, loaded, saved, values
 from workbench.connectors.contract import Context
+from workbench.connectors.files.objects import lock
+from workbench.connectors.files.objects.store import Store
 from workbench.engine.session import Session
 
 ROWS = pd.DataFrame(
@@ -187,6 +191,38 @@ def test_a_change_during_a_run_is_noticed(tmp_path, bucket):
                 with pytest.raises(wb.WorkbenchError, match="changed"):
                     step()
     assert values(url) == {"id": [2]}
+
+
+def test_appends_from_several_workspaces_lose_no_row(tmp_path, bucket):
+    url, writers = bucket.put("log.csv", b"id\n0\n"), range(1, 5)
+    together = threading.Barrier(len(writers))
+
+    def append(number):
+        (folder := tmp_path / str(number)).mkdir()
+        with Session() as session:
+            context = Context(session, folder, workspace=folder)
+            with closing(wb.File(url, mode="append").stage(context, f"(select {number} as id)")) as staged:
+                together.wait()
+                with suppress(wb.WorkbenchError):
+                    staged.publish()
+                    return number
+
+    with ThreadPoolExecutor(len(writers)) as pool:
+        (appended,) = filter(None, pool.map(append, writers))
+    assert (values(url), bucket.files()) == ({"id": [0, appended]}, ["log.csv"])
+
+
+def test_a_dead_writers_lock_is_waited_for_and_then_broken(ws, bucket, monkeypatch):
+    url = bucket.put("log.csv", b"id\n0\n")
+    upload = lock.new_upload_key(Store(url)).partition("/")[2]
+    for key in (upload, lock.marker_of(upload)):
+        bucket.put(key, b"")
+    monkeypatch.setattr(lock, "_WAIT_SECONDS", 0)
+    with pytest.raises(wb.WorkbenchError, match="Another run is writing"):
+        loaded(ws, ROWS, url)
+    monkeypatch.setattr(lock, "_ABANDONED_AFTER", timedelta(0))
+    loaded(ws, ROWS, url)
+    assert bucket.files() == ["log.csv"]
 
 
 @pytest.mark.parametrize(

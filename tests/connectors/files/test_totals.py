@@ -6,7 +6,7 @@ from decimal import Decimal as D
 import pytest
 
 import workbench as wb
-from tests.connectors.files.helpers import audited, saved, values
+from tests.connectors.files.helpers import audited, loaded, saved, values
 from workbench.connectors.files.layout.grid import Run
 from workbench.connectors.files.spool import Spool
 from workbench.engine.session import Session
@@ -278,3 +278,61 @@ def test_unlabelled_subtotals_of_a_large_file_are_asked_about(tmp_path):
     with pytest.raises(wb.WorkbenchError, match="line 4 can be a subtotal"):
         wb.read(path)
     assert len(wb.read(path, totals=True)) == 2 * 899
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Anna,Berlin\nBo,Paris\nCy,Rome\n",
+        "Anna Schmidt;Kansas City\nBo Li;Paris\n",
+        "apple\npear\nplum\n",
+        "DE\tGermany\nFR\tFrance\n",
+        "Acme,Customer\nBolt,Supplier\n",
+    ],
+)
+def test_a_first_record_of_plain_words_is_asked_about(tmp_path, text):
+    with pytest.raises(wb.WorkbenchError, match="header=False"):
+        wb.read(path := saved(tmp_path, text))
+    assert len(wb.read(path, header=False)) == text.count("\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Favourite\nAnna,Pears\n",
+        "Vorname;Lieblingsobst\nAnna;Birne\n",
+        "fruit,grower\nPear,Anna\n",
+        "Fruit,Code\nPear,PR\n",
+        "Grower's name,Fruit type\nAnna,Pear\n",
+        "Fruit\n" + "Pear\nPlum\n" * 10,
+    ],
+)
+def test_a_header_over_plain_words_shows_by_its_words_or_its_style(tmp_path, text):
+    assert len(wb.read(saved(tmp_path, text))) == text.count("\n") - 1
+
+
+def test_names_that_are_known_elsewhere_are_a_header(ws, tmp_path):
+    path = saved(tmp_path, "Fruit,Grower\nPear,Anna\n")
+    saved(tmp_path, "Fruit,Grower\nPlum,Bo\n", "more.csv")
+    loaded(ws, wb.read(path, types={"Fruit": "text"}), wb.File(path, mode="append"))
+    assert values(tmp_path / "*.csv")["Fruit"] == ["Pear", "Pear", "Plum"]
+
+
+@pytest.mark.parametrize("copies", [1, 1500])
+@pytest.mark.parametrize(
+    ("header", "heading", "row"),
+    [
+        ("name,day,amount", "North,,", "Anna,2026-01-05,5"),
+        ("name,day,amount", "Region:,North,", "Anna,2026-01-05,5"),
+        ("name,day,amount", "2026,,", "Anna,2026-01-05,5"),
+        ("day,name,amount", "2026-01-05,,", ",Anna,5"),
+        ("account,amount", "ASSETS,", "Cash,5"),
+        ("account,amount", "Assets,", "  Cash,5"),
+    ],
+)
+def test_a_groups_heading_is_no_row(tmp_path, header, heading, row, copies):
+    path = saved(tmp_path, "\n".join([header, *[heading, *[row] * 2 * copies] * 2]))
+    with pytest.raises(wb.WorkbenchError, match=r"line 2 .*totals=True"):
+        wb.read(path)
+    with pytest.warns(UserWarning, match="Left out"):
+        assert values(path, totals=True)["amount"] == [5] * 4 * copies

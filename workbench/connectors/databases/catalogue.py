@@ -48,12 +48,6 @@ def locate(connection: sa.Connection, name: str, schema: str | None) -> Place:
     return Place(name, home, exists=False)
 
 
-def require(connection: sa.Connection, place: Place, where: str) -> Place:
-    if not place.exists:
-        raise unknown("table", str(place), table_names(connection), where)
-    return place
-
-
 def table_names(database: sa.Connection | sa.Engine) -> list[str]:
     """The tables and views. Those outside the default schema start with their own."""
     inspector = sa.inspect(database)

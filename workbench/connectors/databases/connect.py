@@ -17,13 +17,14 @@ from workbench.connectors.databases.database import Database
 from workbench.connectors.databases.engines.postgresql import Postgres, relation_of
 from workbench.connectors.databases.options import QueryOptions, TableOptions
 from workbench.connectors.databases.read.postgresql import PostgresReading
+from workbench.connectors.databases.tables_read import tables_read
 from workbench.connectors.databases.write.inserter import Inserter
 from workbench.connectors.databases.write.load import Load
 from workbench.connectors.databases.write.postgresql import PostgresInserter, PostgresTransaction
 from workbench.connectors.databases.write.table_writer import TableWriter
 from workbench.connectors.databases.write.transaction import Transaction
 from workbench.engine.session import Session
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, unknown
 from workbench.settings import Datastore
 from workbench.store.datastores import find_datastore, is_spark, is_url, open_engine, require_file
 
@@ -35,17 +36,13 @@ _TRANSACTIONS: WeakValueDictionary[Database, Transaction] = WeakValueDictionary(
 def open_source(context: Context, source: TableOptions | QueryOptions) -> Reading:
     """A run's sources in one database share a connection, and so a snapshot."""
     with _borrowed(context, source, "read") as (database, loan):
-        origin: catalogue.Place | str
-        if isinstance(source, QueryOptions):
-            if type(database) is Database and not _SELECT.match(source.sql):
-                # Such a connection cannot be made read-only, and a DROP may commit by itself.
-                raise WorkbenchError(f"The query on {database.where} must be one SELECT.")
-            origin = database.bound(source.sql.strip().rstrip("; \t\r\n"), context.variables)
-        else:
-            place = catalogue.locate(database.connection, source.name, source.schema)
-            if not place.exists:
-                database.check_name(place.name)
-            origin = catalogue.require(database.connection, place, database.where)
+        if isinstance(source, QueryOptions) and type(database) is Database and not _SELECT.match(source.sql):
+            # Such a connection cannot be made read-only, and a DROP may commit by itself.
+            raise WorkbenchError(f"The query on {database.where} must be one SELECT.")
+        origin = _origin(context, database, source)
+        if not isinstance(origin, str) and not origin.exists:
+            database.check_name(origin.name)
+            raise unknown("table", str(origin), catalogue.table_names(database.connection), database.where)
         if isinstance(database, Postgres):
             relation = f"({origin}\n)" if isinstance(origin, str) else relation_of(origin)
             with database.attempt():
@@ -70,25 +67,55 @@ def stage_target(context: Context, target: TableOptions, relation: str) -> Stage
         return Load(writer, transaction, loan)
 
 
-def identify(context: Context, table: TableOptions) -> tuple[object, ...]:
-    """The same for all spellings of one table, which need not exist yet."""
-    if is_spark(url := table.found_in(context.datastores).url):
-        return url, table.schema, table.name
-    engine = _engine(context, table)
-    if engine.dialect.name == "sqlite":
-        return Path(engine.url.database or "").resolve(), table.name.casefold().removeprefix("main.")
-    with _own(engine) as database:
-        place = catalogue.locate(database.connection, table.name, table.schema)
-        schema = place.schema or database.engine.dialect.default_schema_name
-        return *database.identity, schema, place.name if place.exists else place.name.casefold()
+def overlaps(context: Context, other: TableOptions | QueryOptions, target: TableOptions) -> bool:
+    """`other` is the target's table, or reads it, however each is spelt. The table need not exist yet."""
+    if any(is_spark(each.found_in(context.datastores).url) for each in (other, target)):
+        return False
+    engines = _engine(context, other), _engine(context, target)
+    backends = {engine.dialect.name.replace("mariadb", "mysql") for engine in engines}
+    if backends == {"sqlite"}:
+        first, second = (Path(engine.url.database or "").resolve() for engine in engines)
+        if first != second or not first.exists():
+            return first == second and isinstance(other, TableOptions) and other.bare_name == target.bare_name
+    if len(backends) > 1:
+        return False
+    with _own(engines[0]) as theirs, _own(engines[1]) as ours:
+        if theirs.identity != ours.identity:
+            return False
+        origin = _origin(context, theirs, other)
+        written = _full_name(ours, catalogue.locate(ours.connection, target.name, target.schema))
+        return any(_full_name(theirs, place) == written for place in tables_read(theirs, origin))
 
 
-def exists(context: Context, table: TableOptions) -> bool:
+def _full_name(database: Database, place: catalogue.Place) -> tuple[str | None, str]:
+    schema = place.schema or database.engine.dialect.default_schema_name
+    return schema, place.name if place.exists else place.name.casefold()
+
+
+def _origin(
+    context: Context, database: Database, source: TableOptions | QueryOptions
+) -> catalogue.Place | str:
+    if isinstance(source, TableOptions):
+        return catalogue.locate(database.connection, source.name, source.schema)
+    return database.bound(source.sql.strip().rstrip("; \t\r\n"), context.variables)
+
+
+def rows_with_age(context: Context, table: TableOptions, receipt: str, is_new: str) -> str | None:
+    """A query of the table. None if there is no such table, and empty unless the database dates its rows.
+
+    Its column `is_new` tells the rows that are no older than the transaction with that receipt.
+    """
     engine = _engine(context, table)
     if engine.dialect.name == "sqlite" and not Path(engine.url.database or "").exists():
-        return False
+        return None
     with _own(engine) as database:
-        return catalogue.locate(database.connection, table.name, table.schema).exists
+        place = catalogue.locate(database.connection, table.name, table.schema)
+        if not place.exists:
+            return None
+        if not (database.dates_rows and receipt.isdecimal()):
+            return ""
+        age = f"age('{int(receipt) % 2**32}'::xid)"
+        return f"select *, age(xmin) between 0 and {age} as {is_new} from {relation_of(place)}"
 
 
 def was_published(context: Context, target: TableOptions, receipt: str) -> bool | None:

@@ -33,6 +33,8 @@ class Database:
     """CREATE TABLE is part of the transaction."""
     locks_out_others = False
     """An open transaction keeps out readers, and writers of other tables."""
+    dates_rows = False
+    """Each row tells which transaction wrote it, so an append need not count the older ones."""
     sqlglot_dialect = ""
     batch_bytes = 8_000_000
     """About how much data is sent at once."""
@@ -176,6 +178,9 @@ class Database:
 
     def lock(self, place: Place) -> None:
         """Keep other writers out of the table, where a DELETE or an UPDATE would not do so itself."""
+
+    def size(self, place: Place) -> int:
+        return int(self.connection.scalar(sa.select(sa.func.count()).select_from(place.table())) or 0)
 
     def count(self, place: Place, where: str) -> int:
         select = sa.select(sa.func.count()).select_from(place.table()).where(sa.literal_column(where))

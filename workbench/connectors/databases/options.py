@@ -55,6 +55,11 @@ class TableOptions(_InDatastore):
         return f"{name} in {_shown(self.datastore)}"
 
     @property
+    def bare_name(self) -> str:
+        """Without its schema, and the same in any letter case."""
+        return self.name.rpartition(".")[2].casefold()
+
+    @property
     def appends(self) -> bool:
         return self.mode == "append"
 

@@ -70,7 +70,10 @@ def open_paths(
     from workbench.connectors.files.parts import Parts
     from workbench.connectors.files.text_source import TextReading
 
-    return TextReading(context, file, Parts([_grid(path, file) for path in paths], partitions), watch)
+    grids = [_grid(path, file) for path in paths]
+    if len(grids) == 1:  # Several files must agree on their names.
+        grids[0].require_header()
+    return TextReading(context, file, Parts(grids, partitions), watch)
 
 
 def _start(path: Path) -> bytes:

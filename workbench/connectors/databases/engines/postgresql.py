@@ -52,7 +52,7 @@ _OLDEST_THAT_COMPUTES = 14
 
 class Postgres(Database):
     title = "PostgreSQL"
-    undoes_ddl = True
+    undoes_ddl = dates_rows = True
     sqlglot_dialect = "postgres"
     with_own_ids = "overriding system value"
 

@@ -17,6 +17,7 @@ class Load(Staged):
         """Closing `loan` gives the database back."""
         super().__init__(writer.context)
         self._writer, self._transaction, self._loan = writer, transaction, loan
+        self.rows_before = writer.rows_before
 
     @property
     def written(self) -> Reading:

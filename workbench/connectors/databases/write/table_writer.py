@@ -39,6 +39,7 @@ class TableWriter:
     written: Reading
     """This run's rows as the table holds them."""
     _writing: Inserter
+    rows_before = 0
 
     def __init__(
         self,
@@ -90,6 +91,8 @@ class TableWriter:
         inserter = self._writing = self._new_inserter(is_first, triggered)
         if self._target.mode == "replace":
             inserter.clear()
+        elif self._target.appends and is_first and not self._database.dates_rows:
+            self.rows_before = self._database.size(self.place)
         outside = self._count_outside() if triggered else 0
         refused: dict[int, str] = {}
         sent = 0

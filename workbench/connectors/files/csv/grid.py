@@ -15,6 +15,7 @@ from workbench.connectors.files.csv.printed import column_starts, fixed_width_li
 from workbench.connectors.files.decoding import encoding_of, open_text, text_blocks
 from workbench.connectors.files.layout.grid import HeadedGrid, Line, Record, Run
 from workbench.connectors.files.layout.header import filled, kind_of
+from workbench.connectors.files.layout.signs import Looks
 from workbench.connectors.files.options import FileOptions
 from workbench.errors import WorkbenchError
 
@@ -128,7 +129,8 @@ class CsvGrid(HeadedGrid):
         return parsed(self._split(self._physical_lines()))
 
     def _sifted_lines(self) -> Iterator[Line | Run]:
-        if not (self.is_regular and can_sift(self, len(self.header))):
+        looks = Looks(self)
+        if not (self.is_regular and can_sift(looks, len(self.header))):
             yield from self.lines()
             return
         with open_text(self.path, self.encoding) as text:
@@ -137,7 +139,7 @@ class CsvGrid(HeadedGrid):
                 *islice(iter(text.readline, ""), self.lines_above_rows + 1),
             ]
             yield from self._split(
-                chain(top, sifted(self, text_blocks(text, self.path.name), len(self.header), self.newline))
+                chain(top, sifted(looks, text_blocks(text, self.path.name), len(self.header), self.newline))
             )
 
     def rows(self) -> Iterator[Record | Run]:

@@ -7,7 +7,7 @@ from io import StringIO
 from itertools import chain, groupby, islice, pairwise
 from operator import itemgetter
 
-from workbench.connectors.files.layout.grid import FOOT_ROWS, Grid, Run
+from workbench.connectors.files.layout.grid import FOOT_ROWS, Run
 from workbench.connectors.files.layout.signs import MENTION, Looks
 from workbench.connectors.files.layout.suspects import label_columns, steady_columns
 
@@ -15,9 +15,9 @@ _MOST_COLUMNS = 900
 """RE2 counts up to 1,000."""
 
 
-def sifted(grid: Grid, blocks: Iterator[str], width: int, newline: str) -> Iterator[str | Run]:
+def sifted(looks: Looks, blocks: Iterator[str], width: int, newline: str) -> Iterator[str | Run]:
     """The blocks' lines, with the plain ones in runs. Threads test blocks while the next are read."""
-    plain, odd = _patterns(grid, width, newline)
+    plain, odd = _patterns(looks, width, newline)
 
     def are_plain(texts: list[str]) -> list[bool]:
         import pyarrow as pa
@@ -48,8 +48,8 @@ def sifted(grid: Grid, blocks: Iterator[str], width: int, newline: str) -> Itera
                 yield from _run("".join(texts), newline) if are_rows else texts
 
 
-def can_sift(grid: Grid, width: int) -> bool:
-    return 1 < width <= _MOST_COLUMNS and not grid.complete
+def can_sift(looks: Looks, width: int) -> bool:
+    return 1 < width <= _MOST_COLUMNS and not looks.grid.complete and looks.heading_column is None
 
 
 def _run(text: str, newline: str) -> Iterator[str | Run]:
@@ -59,15 +59,15 @@ def _run(text: str, newline: str) -> Iterator[str | Run]:
     yield from (line + newline for line in last)
 
 
-def _patterns(grid: Grid, width: int, newline: str) -> tuple[str, str]:
+def _patterns(looks: Looks, width: int, newline: str) -> tuple[str, str]:
     """What a text of plain lines matches, and what it does not contain."""
+    grid = looks.grid
     mark = rf"\x{{{ord(grid.delimiter):x}}}"
 
     def field(start: str = "") -> str:
         return rf'(?:{start}[^"{mark}\r\n]*|"{start}(?:[^"\r\n]|"")*")'
 
     # A line that has nothing in a column that the sample's rows fill may be an empty row or a subtotal.
-    looks = Looks(grid)
     steady = steady_columns([record for record in grid.sample if not looks.sign(record)])
     fields = [
         field("[0-9]" if steady[n] else rf"[^\x00-/{mark}]") if n in steady else field()

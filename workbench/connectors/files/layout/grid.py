@@ -16,6 +16,7 @@ from workbench.connectors.files.layout.header import (
     looks_like_data,
     second_header,
 )
+from workbench.connectors.files.layout.name_words import may_be_a_record
 from workbench.connectors.files.options import FileOptions
 from workbench.connectors.overflow import PLACE, REASON, unescaped
 from workbench.errors import WorkbenchError, counted
@@ -76,6 +77,9 @@ class Grid(ABC):
     @abstractmethod
     def records(self) -> Iterator[Record]: ...
 
+    def require_header(self) -> None:  # noqa: B027
+        """Raises if the names may be a first record. It is not called where they are known elsewhere."""
+
     def all_records(self) -> Iterable[Record]:
         return self.sample if self.complete else self.records()
 
@@ -129,10 +133,7 @@ class HeadedGrid(Grid):
             and not self.rule_line
             and looks_like_data(self.header, [cells for _, cells, _ in body[:50]])
         ):
-            raise WorkbenchError(
-                f"{where} can be a row of data or the header. "
-                f"Add header=False if the columns have no names, or else header={self.header_line}."
-            )
+            raise self._header_or_row()
         if position < 0:
             self.header = [""] * len(body[0][1])
         elif position or (self.file.header and self.header_line > 1):
@@ -143,6 +144,18 @@ class HeadedGrid(Grid):
         why = second_header(first, below) if may_be_one and filled(first) != filled(self.header) else None
         self.second_header = {body[0][0]: why} if why else {}
         self.sample = list(islice(self.under_header(chain(body, lines)), self.sample_size))
+
+    def require_header(self) -> None:
+        is_shown = self.file.header is not None or self.file.types or self.rule_line or self.framed
+        rows = [cells for _, cells, problem in self.sample[:100] if not problem]
+        if not is_shown and may_be_a_record([self.header[n] for n in self.kept], rows):
+            raise self._header_or_row()
+
+    def _header_or_row(self) -> WorkbenchError:
+        return WorkbenchError(
+            f"{self.place(self.header_line)} can be a row of data or the header. "
+            f"Add header=False if the columns have no names, or else header={self.header_line}."
+        )
 
     def _underlines(self, cells: Sequence[str]) -> bool:
         """As sqlcmd, psql and SQL*Plus underline the header."""

@@ -81,20 +81,29 @@ class Looks:
         return median_high([len(filled(cells)) for cells in self._rows[:50]] or [0])
 
     @cached_property
-    def _heading_column(self) -> int | None:
+    def heading_column(self) -> int | None:
         """Where the groups' headings stand, if the rows start with one.
 
-        A lone word may be a row whose values are missing, unless no row has a word in its column or a total
-        is named after it.
+        A lone value may also be a row whose other values are missing. That is likely if it is written like
+        the rest of its column, and either the rows have few values or the column is sorted.
         """
-        if len(self.kinds) < 3 or not self._rows or (column := _lone_word(self._rows[0])) is None:
+        if len(self.kinds) < 2 or not self._rows or (column := _lone_value(self._rows[0])) is None:
             return None
-        others = [cells for cells in self._rows if _lone_word(cells) != column]
-        texts = filled([cells[column] for cells in others])
+        others = [cells for cells in self._rows if _lone_value(cells) != column]
+        heading = self._rows[0][column] or ""
+        if kind_of(heading) == "number" and (column or self.kinds[0] == "number"):
+            return None  # An amount or a key.
+        texts = [text for cells in others if (text := cells[column])]
         totals = {_MENTIONED.sub("", text).strip(" :-") for text in texts if mentions(text)}
-        is_named = filled(self._rows[0])[0] in totals
-        has_words = any(kind_of(text) == "word" and not mentions(text) for text in texts)
-        return column if others and (is_named or not has_words) else None
+        is_unlike = _looks(heading) not in (_looks(text) for text in texts if not mentions(text))
+        counts = [len(filled(cells)) for cells in others]
+        are_full = bool(self._typed) and min(counts, default=0) > 1 and median_high(counts) > 2
+        order = filled([cells[column] for cells in self._rows])
+        is_sorted = len(set(order)) == len(self._rows) and order == sorted(order, key=str.casefold)
+        is_heading = (
+            heading.strip() in totals or (are_full and not is_sorted) or (is_unlike and len(others) > 1)
+        )
+        return column if others and is_heading else None
 
     def has_gaps(self, record: Record) -> bool:
         blank = sum(not record[1][n] for n in self._subject)
@@ -126,7 +135,7 @@ class Looks:
                 return Sign.UNLIKE
         if problem or not self._typed:
             return None
-        if self._heading_column is not None and _lone_word(cells) == self._heading_column:
+        if self.heading_column is not None and _lone_value(cells) == self.heading_column:
             return Sign.UNLIKE
         if (cells[self._typed[0]] or "")[:1].isalpha() and self._is_a_header(record):
             return Sign.UNLIKE
@@ -241,10 +250,16 @@ def mentions(text: str) -> bool:
     return is_label and bool(_MENTIONED.search(text) or _BALANCE.fullmatch(text))
 
 
-def _lone_word(cells: Sequence[str | None]) -> int | None:
-    """Its column, if the line has nothing else."""
+def _lone_value(cells: Sequence[str | None]) -> int | None:
+    """Its column, if the line has nothing else, or only goes on as in "Region:", "North"."""
     columns = [n for n, cell in enumerate(cells) if cell and cell.strip()]
-    return columns[0] if len(columns) == 1 and kind_of(filled(cells)[0]) == "word" else None
+    is_labelled = len(columns) == 2 < len(cells) and filled(cells)[0].endswith(":")
+    return columns[0] if len(columns) == 1 or is_labelled else None
+
+
+def _looks(text: str) -> tuple[object, ...]:
+    """Reports set a heading off by capitals or a colon, or indent the rows below it."""
+    return kind_of(text), text.isupper(), text.rstrip().endswith(":"), text[0].isspace()
 
 
 def _size(cell: str | None) -> tuple[int, str]:

@@ -73,9 +73,13 @@ def label_columns(steady: dict[int, bool], width: int) -> list[int]:
     return [n for n in range(min(LABEL_COLUMNS, width)) if not steady.get(n)]
 
 
-def refuse_totals(grid: Grid) -> None:
-    """Rows appended below a totals line or a note would hide it."""
-    looks, last = Looks(grid), list(deque(grid.all_records(), maxlen=FOOT_ROWS))
+def rows_to_append_to(grid: Grid) -> int:
+    """How many there are. Raises at a totals line or a note, which rows appended below it would hide."""
+    looks, count, foot = Looks(grid), 0, deque[Record](maxlen=FOOT_ROWS)
+    for record in grid.all_records():
+        foot.append(record)
+        count += not record[2]
+    last = list(foot)
     signs = looks.foot_signs(last)
     for record in last:
         if signs.get(record[0]) in (Sign.CALLED, Sign.COUNT, Sign.NOTE) and not looks.is_full_row(record):
@@ -84,3 +88,4 @@ def refuse_totals(grid: Grid) -> None:
                 f"Cannot append to {grid.path.name}: {grid.unit.lower()} {record[0]} is {what}. "
                 "Remove it, or add totals=False if it is a row like the others."
             )
+    return count

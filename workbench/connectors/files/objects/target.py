@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import tempfile
 import time
-import uuid
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,15 +10,17 @@ from typing import Any
 
 from workbench.connectors.contract import Account, Context, Scan, Staged
 from workbench.connectors.files.limits import LARGEST_OBJECT
+from workbench.connectors.files.objects.lock import HIDDEN, locked, marker_of, new_upload_key
 from workbench.connectors.files.objects.store import Store
 from workbench.connectors.files.options import FileOptions
 from workbench.connectors.files.paths import format_of
 from workbench.connectors.files.targets import stage
-from workbench.connectors.files.targets.atomic_write import turn
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 
-_HIDDEN, _STALE_SECONDS = ".workbench-", 7 * 86_400
+_STALE_SECONDS = 7 * 86_400
+_COPIED_PER_SECOND = 20_000_000
+"""Bytes, at the least."""
 
 
 class StagedObject(Staged):
@@ -30,7 +30,7 @@ class StagedObject(Staged):
         super().__init__(context)
         self._store = store = Store(file.describe())
         self._folder, _, name = store.key.rpartition("/")
-        self._aside = f"{self._folder}/{_HIDDEN}{uuid.uuid4().hex}.tmp"
+        self._aside = new_upload_key(store)
         self._local = context.session.scratch / context.session.fresh_name("object") / name
         self._keeps_rows = file.appends or format_of(self._local) == "excel"
         with store.errors("write"):
@@ -42,6 +42,7 @@ class StagedObject(Staged):
         except BaseException:
             self.close()
             raise
+        self.rows_before = self._staged.rows_before
         self._receipt = json.dumps([self._aside, self._before, _digest(self._staged.whole)])
 
     def _fetch(self) -> None:
@@ -73,8 +74,8 @@ class StagedObject(Staged):
         return self._receipt
 
     def publish(self) -> None:
-        store, locks = self._store, self.context.workspace or Path(tempfile.gettempdir())
-        with store.errors("write"), turn(locks / store.key.replace("/", " ")):
+        store = self._store
+        with store.errors("write"), locked(store, self._aside):
             if self._keeps_rows and store.version(store.key) != self._before:
                 # The local target then refuses to append, or takes in the workbook's other sheets.
                 self._local.unlink(missing_ok=True)
@@ -89,7 +90,7 @@ class StagedObject(Staged):
             self._store.fs.delete_file(self._aside)
             for key, about in self._store.under(self._folder).items():
                 if (
-                    about.base_name.startswith(_HIDDEN)
+                    about.base_name.startswith(HIDDEN)
                     and about.mtime.timestamp() < time.time() - _STALE_SECONDS
                 ):
                     self._store.fs.delete_file(key)
@@ -97,9 +98,15 @@ class StagedObject(Staged):
 
 def settle_object(context: Context, url: str, receipt: str) -> bool | None:
     store, (aside, before, digest) = Store(url), json.loads(receipt)
-    with suppress(OSError):
-        store.fs.delete_file(aside)
     with store.errors():
+        if store.version(marker_of(aside)) and (upload := store.fs.get_file_info(aside)).is_file:
+            # The store finishes a copy even if the run that asked for it has died.
+            deadline = time.monotonic() + 2 + upload.size / _COPIED_PER_SECOND
+            while store.version(store.key) == before and time.monotonic() < deadline:
+                time.sleep(0.2)
+        for key in (aside, marker_of(aside)):
+            with suppress(OSError):
+                store.fs.delete_file(key)
         if (now := store.version(store.key)) == before:
             return False
         copy = context.session.scratch / context.session.fresh_name("object")

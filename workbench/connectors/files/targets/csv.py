@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from workbench.connectors.files.csv.grid import CsvGrid
 from workbench.connectors.files.decoding import open_text
-from workbench.connectors.files.layout.suspects import refuse_totals
+from workbench.connectors.files.layout.suspects import rows_to_append_to
 from workbench.connectors.files.limits import LONGEST_LINE
 from workbench.connectors.files.parts import Parts
 from workbench.connectors.files.paths import FileWatch, exactly, is_gzip, suffix_of
@@ -67,7 +67,7 @@ class StagedText(StagedCells):
             raise WorkbenchError(
                 f"Cannot append to {self.path.name}: it is a printed list. Write a CSV file."
             )
-        refuse_totals(grid)
+        self.rows_before = rows_to_append_to(grid)
         placed = dict(zip(grid.kept, self.ordered_as(self.given, grid.names), strict=True))
         mark = file.decimal
         if not mark and any(column.kind in _FRACTIONAL for column in placed.values()):

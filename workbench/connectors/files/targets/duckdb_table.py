@@ -71,6 +71,8 @@ class StagedTable(StagedFile):
         if table is None:
             return self.fitted(relation, self.declared(relation))
         there = self.session.columns(qualified(catalog, table))
+        if self.file.appends:
+            self.rows_before = self.session.count(qualified(catalog, table))
         if self._key:
             self._require_one_for_each_key(qualified(catalog, table), relation)
         types = {c.name: find_column(there, c.name, self._title).type for c in self.session.columns(relation)}

@@ -24,6 +24,7 @@ class StagedParquet(StagedFile):
                     f"Cannot append to {self.path.name}: its column {durations[0]} holds durations, "
                     "which would not be written back as they are. Write a new file beside it."
                 )
+            self.rows_before = self.session.count(kept)
             types |= self._types_for_appending(kept, relation)
         rows = self.fitted(relation, types | self.declared(relation))
         path = self.folder / "rows.parquet" if kept else self.whole

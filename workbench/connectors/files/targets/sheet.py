@@ -9,7 +9,7 @@ from workbench.connectors.files.excel.cells import NewRows, too_long
 from workbench.connectors.files.excel.grid import SheetGrid, sheet_lines
 from workbench.connectors.files.excel.sheet_writer import blank_workbook, write_sheet
 from workbench.connectors.files.excel.workbook import find_sheet, load_sheet, open_workbook
-from workbench.connectors.files.layout.suspects import refuse_totals
+from workbench.connectors.files.layout.suspects import rows_to_append_to
 from workbench.connectors.files.spool import Spool
 from workbench.connectors.files.targets.staged import StagedCells
 from workbench.engine.quoting import identifier
@@ -39,7 +39,7 @@ class StagedSheet(StagedCells):
         self._places, below = {column: place for place, column in enumerate(self._rows.columns)}, 0
         if self.file.appends and has_values:
             grid = SheetGrid(self.path, replace(self.file, sheet=self._sheet))
-            refuse_totals(grid)
+            self.rows_before = rows_to_append_to(grid)
             self._places = dict(zip(self.ordered_as(self.given, grid.names), grid.kept, strict=True))
             below = max(line[0] for line in grid.lines())
         self._above = below or 1
