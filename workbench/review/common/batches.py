@@ -16,10 +16,12 @@ def batches(items: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def fetch(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> Iterator[list[Sequence[Any]]]:
+def fetch(
+    connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], size: int = 500
+) -> Iterator[list[Sequence[Any]]]:
     """The driver's own tuples, which cost half as much as SQLAlchemy's rows."""
     with connection.execute(query) as result:
-        while rows := result.cursor.fetchmany(500):
+        while rows := result.cursor.fetchmany(size):
             yield list(rows)
 
 

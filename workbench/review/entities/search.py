@@ -20,6 +20,7 @@ from workbench.review.writeback.live_rows import rows_of
 from workbench.store.tables.review import job_runs
 
 _MOST_WORDS, _LONGEST = 10, 500
+_BATCH = 2000
 
 
 class Hit(NamedTuple):
@@ -55,13 +56,9 @@ def search(book: EntityBook, text: str, limit: int) -> list[Hit]:
     query = sa.select(shape.id, shape.source, values_text(shape, setup.shown_among(shape.data)))
     with tables.read() as connection:
         batches = (
-            [
-                (id, source, run.id, distance)
-                for id, source, values in rows
-                if (distance := wanted.distance(f"{source or ''}/{id}", values or "")) is not None
-            ]
+            [(*rows[at][:2], run.id, distance) for at, distance in wanted.distances(rows)]
             for run in runs.values()
-            for rows in fetch(connection, query.where(shape.in_run(run.job_run_id)))
+            for rows in fetch(connection, query.where(shape.in_run(run.job_run_id)), _BATCH)
         )
         found = spool(session, batches)
     session.execute(f"""

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from workbench.engine.frames import exact_frame
-from workbench.review.model.record import Row
+from workbench.review.model.record import Row, comparable
 
 _ARROW_TYPES = {str: pa.large_string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 _EXACT_IN_A_FLOAT = 2**53
@@ -19,15 +19,14 @@ class Columns:
     """Takes rows a batch at a time, and keeps them in Arrow, which needs a fraction of the memory."""
 
     def __init__(self, batches: Iterable[Sequence[Row]] = ()) -> None:
-        self._batches: list[list[Any]] = []
-        for rows in batches:
-            self.add(rows)
+        self._batches = [[*map(_packed, zip(*rows, strict=True))] for rows in batches if rows]
 
-    def add(self, rows: Sequence[Row], width: int | None = None) -> None:
-        if rows:
-            self._batches.append([_packed(values) for values in list(zip(*rows, strict=True))[:width]])
+    def texts(self, place: int) -> pa.ChunkedArray:
+        """A column's values as `comparable` gives them, except that NULL may stay."""
+        return pa.chunked_array([_texts(batch[place]) for batch in self._batches], pa.large_string())
 
     def frame(self, names: Sequence[str]) -> pd.DataFrame:
+        """Of the first columns."""
         columns = {name: _series([batch[n] for batch in self._batches]) for n, name in enumerate(names)}
         return pd.DataFrame(columns, copy=False)
 
@@ -49,6 +48,14 @@ def _packed(values: Sequence[Any]) -> Any:
         with suppress(OverflowError):
             return pa.array(values, kind)
     return values
+
+
+def _texts(chunk: Any) -> pa.Array:
+    if isinstance(chunk, pa.Array):
+        if chunk.type in (pa.large_string(), pa.int64(), pa.null()):
+            return chunk.cast(pa.large_string())
+        chunk = chunk.to_pylist()
+    return pa.array(map(comparable, chunk), pa.large_string())
 
 
 def _series(chunks: Sequence[Any]) -> "pd.Series[Any]":

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from workbench.engine.quoting import identifier, literal
+from workbench.engine.quoting import literal
 from workbench.errors import WorkbenchError
 from workbench.review.common.spool import spool
 from workbench.review.model.record import Key, comparable, label
@@ -36,30 +36,35 @@ class Feed:
             snapshots.unpack(work, session, "published", "published", f"{_KEYS}, digest ubigint")
             snapshots.unpack(work, session, "unconfirmed", "unconfirmed", _KEYS)
         session.connection.register("roles", output.roles)
-        session.connection.register("data", output.data)
         self._output = replace(
             output, deleted=self._keys([*output.deleted, *deleted], output.deleted_earlier)
         )
 
     def _digest(self) -> None:
         """Makes `offered`. Group numbers do not count, and scores only as below, in or above the range."""
-        session, (low, high) = self._session, self._setup.scores
-        columns = sorted(session.columns("data"), key=lambda column: column.name)
+        import numpy as np
+        import pyarrow as pa
+
+        session, (low, high), output = self._session, self._setup.scores, self._output
+        places = [f"c{place}" for place in range(output.data.num_columns)]
+        whole = [np.arange(output.roles.num_rows), *output.roles.columns, *output.data.columns]
+        session.connection.register(
+            "given", pa.table(whole, ["position", *output.roles.column_names, *places])
+        )
+        columns = dict(zip(output.data.column_names, session.columns("given")[-len(places) :], strict=True))
         values = ", ".join(
-            f"if({identifier(column.name)} is null, null, {literal(column.name + '=')} || {as_text(column)})"
-            for column in columns
+            f"if({column.name} is null, null, {literal(name + '=')} || {as_text(column)})"
+            for name, column in sorted(columns.items())
         )
         session.execute(f"""
-            create table hashed as select md5_number_lower(concat_ws(chr(31), {values})) as digest from data;
-            create table listed as from roles;
             create table offered as
-            select listed.rowid as position, source, id, number, xor(digest, coalesce(place, 0)) as digest,
-                   doubtful
-            from listed join hashed on hashed.rowid = listed.rowid left join (
+            select position, source, id, number, xor(digest, coalesce(place, 0)) as digest, doubtful
+            from (select *, md5_number_lower(concat_ws(chr(31), {values})) as digest from given)
+            left join (
                 select number, bool_or(score between {low} and {high}) as doubtful,
                        bit_xor(md5_number_lower(concat_ws(
                            chr(31), source, id, rank, score >= {low}, score > {high}))) as place
-                from listed where number is not null group by number) using (number)""")
+                from roles where number is not null group by number) using (number)""")
 
     def _keys(self, names: list[object], earlier: Sequence[Key]) -> list[Key]:
         """A record is named by (source, id), or by its id where that is enough."""

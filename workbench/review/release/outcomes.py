@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 
 from workbench.errors import WorkbenchError, unknown
 from workbench.review.common.batches import fetch
-from workbench.review.common.spool import cell, spool
 from workbench.review.model.frames import Columns
 from workbench.review.model.job_run import Run
-from workbench.review.model.record import ID, SOURCE, Row
+from workbench.review.model.record import ID, SOURCE
 from workbench.review.release.entity_ids import EntityBook, entity_book
 from workbench.review.staging.own_tables import restore_types
 from workbench.review.staging.released_view import NAME, SEAL, released
@@ -79,7 +79,7 @@ def combined(tables: StagingTables, frames: Sequence[pd.DataFrame]) -> pd.DataFr
 
 def run_outcomes(book: EntityBook, run: Run, wanted: str | None = None) -> pd.DataFrame:
     """`wanted` is a query for source and id. Other rows may then be left out, and each row gains `_key`."""
-    session, rows = book.session, Columns()
+    session = book.session
     with book.ledger.read() as work:
         tables, sealed = book.ledger.tables(work.setup), sealed_columns(work).get(run.job_run_id, [])
     shape = tables.shape
@@ -88,26 +88,27 @@ def run_outcomes(book: EntityBook, run: Run, wanted: str | None = None) -> pd.Da
     )
     # Python fetches the rows and makes the frame while DuckDB reads the outcomes and judges.
     with ThreadPoolExecutor(1) as helper:
-        opened = helper.submit(book.open, run)
+        opened = helper.submit(_load_sealed, book, run)
         with tables.read() as connection:
-            batches: Iterable[Sequence[Row]] = fetch(connection, query)
-            if wanted and opened.result() and session.count(f"({wanted})") < _FEW:
+            if wanted and opened.exception() is None and session.count(f"({wanted})") < _FEW:
                 keys = session.rows(f"""
                     {wanted} union select source, id from outcomes
                     where cluster in (select cluster from outcomes semi join ({wanted})
-                        using (source, id))""")
-                batches = [find_rows(tables, connection, query, (), keys)]
-            spooled = spool(session, _seals(batches, rows))
+                                      using (source, id))""")
+                rows = Columns([find_rows(tables, connection, query, (), keys)])
+            else:
+                rows = Columns(fetch(connection, query))
         opened.result()
-        judged = helper.submit(_judge, book, spooled, wanted is not None)
+        judged = helper.submit(_judge, book, rows, wanted is not None)
         return _waiting(tables, run.job_run_id, rows).assign(**judged.result())
 
 
-def _seals(batches: Iterable[Sequence[Row]], whole: Columns) -> Iterator[list[Row]]:
-    """Each row's id, source and seal. Each batch is first added to `whole`, but for the seal."""
-    for rows in batches:
-        whole.add(rows, width=-1)
-        yield [(row[ID], row[SOURCE], row[-1]) for row in rows]
+def _load_sealed(book: EntityBook, run: Run) -> None:
+    book.open(run)
+    book.session.execute(f"""
+        create or replace table sealed as
+        select if(size > 1, cluster, null) as cluster, size, outcome, coalesce(seal, {KEY}) as seal, entity_id
+        from outcomes join assigned using (source, id, cluster)""")
 
 
 def _waiting(tables: StagingTables, name: int | str | None, rows: Columns) -> pd.DataFrame:
@@ -117,15 +118,15 @@ def _waiting(tables: StagingTables, name: int | str | None, rows: Columns) -> pd
     return frame.assign(outcome="waiting", entity_id=pd.Series(pd.NA, frame.index, dtype="Int64"))
 
 
-def _judge(book: EntityBook, spooled: str, with_keys: bool) -> dict[str, pd.Series[Any]]:
+def _judge(book: EntityBook, rows: Columns, with_keys: bool) -> dict[str, pd.Series[Any]]:
+    """`rows` end with their seals."""
+    named = pa.table({"id": rows.texts(ID), "source": rows.texts(SOURCE), "seal": rows.texts(-1)})
+    book.session.connection.register("named", named.combine_chunks())
     book.session.execute(f"""
         create or replace table fetched as
         select {KEY} as {NAME}, coalesce(seal, {NAME}) as {SEAL}
-        from (select {cell(ID)} as id, {cell(SOURCE)} as source, cells[3] as seal from {spooled});
-        create or replace view live as select rowid as position, * from fetched;
-        create or replace table sealed as
-        select if(size > 1, cluster, null) as cluster, size, outcome, coalesce(seal, {KEY}) as seal, entity_id
-        from outcomes join assigned using (source, id, cluster)""")
+        from (select coalesce(id, '') as id, coalesce(source, '') as source, seal from named);
+        create or replace view live as select rowid as position, * from fetched""")
     found = book.session.frame(f"""
         select coalesce(outcome, 'waiting') as outcome, entity_id {f", {NAME} as _key" * with_keys}
         from live left join ({_RELEASED}) using (position) order by position""")

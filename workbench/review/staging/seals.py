@@ -53,8 +53,7 @@ def hashed_in_duckdb(shape: Shape, text: str) -> str:
 
 def values_text(shape: Shape, columns: Sequence[str]) -> Text:
     """These values as one text, which is quicker to fetch. A control character parts them."""
-    texts = [_text(shape, shape.table.c[name]) for name in columns]
-    return _joined(shape, texts or [_sql("''")], "\x01")
+    return _joined(shape, _data(shape, columns) or [_sql("''")], "\x01")
 
 
 def steady_text(column: sa.ColumnElement[Any], kind: sa.types.TypeEngine[Any]) -> Text:
