@@ -1,12 +1,14 @@
-"""The errors that a user can cause."""
+"""The errors that a user can cause, and the words that messages and reports share."""
 
 import os
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from difflib import get_close_matches
 from typing import Any
 
 _MOST_CHOICES_SHOWN = 20
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 _QUOTED = re.compile(r"""(?<!\w)['"].*['"]""", re.DOTALL)
 _OPTION = re.compile(r"""\b(types=\{"[^"]*": "\w+"\}|(dates|decimal|encoding|mode|overflow)="[\w.,-]+")""")
 _DUCKDB_INTERRUPTS = ("Query interrupted", "failed: KeyboardInterrupt:")
@@ -52,6 +54,12 @@ def without_quoted(message: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def ago(moment: datetime) -> str:
+    seconds = max(1, int((datetime.now(UTC) - moment).total_seconds()))
+    unit, length = next((unit for unit in _UNITS if seconds >= unit[1]), ("second", 1))
+    return f"{counted(seconds // length, unit)} ago"
 
 
 def advice(name: str, choices: Iterable[str]) -> str:

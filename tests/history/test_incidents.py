@@ -222,3 +222,14 @@ def test_a_region_has_been_failing_since_its_own_first_failure(ws, night):
     loads = [("S", 3), ("N", 2), ("S", 3), ("N", 2), ("S", 2)]
     runs = [night(ws, rows, variables={"region": region}) for region, rows in loads]
     assert [run.verdicts[0].failing_since for run in runs] == [None, None, None, 2, None]
+
+
+def test_undecodable_bytes_are_replaced_in_a_note_and_refused_in_a_name(any_ws, night):
+    def command(*words):
+        return CliRunner().invoke(main, ["incident", *words, "--workspace", str(any_ws.path)])
+
+    night(any_ws, 2)
+    assert [command(action, "1", "caf\udce9\0").exit_code for action in ("comment", "accept")] == [0, 0]
+    assert [entry.note for entry in any_ws.incident(1).trail[1:]] == ["caf��", "caf��"]
+    refused = command("assign", "1", "Ren\udce9")
+    assert (refused.exit_code, "Ren� has bytes that are not UTF-8" in refused.output) == (2, True)

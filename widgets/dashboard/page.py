@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 from widgets.base import View, stylesheet
 from widgets.links import link
 from workbench.reports.markup import render
-from workbench.review.model.text import ago
 from workbench.server.visit import Visit
 
 _HERE = Path(__file__).parent
@@ -33,7 +32,7 @@ class PageView(View):
         return {}
 
     def draw(self) -> str:
-        shared = {"link": link, "ago": ago, "user": self.user, "notice": self.notice, "warning": self.warning}
+        shared = {"link": link, "user": self.user, "notice": self.notice, "warning": self.warning}
         return render(_HERE / "templates" / self.template, **shared, **self.values())
 
     def act(self, action: str, value: Any = None, buffers: Sequence[memoryview] = ()) -> None:

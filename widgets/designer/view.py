@@ -34,7 +34,6 @@ from workbench.errors import WorkbenchError, counted, unknown
 from workbench.flows.flow import Flow
 from workbench.reports.markup import render
 from workbench.reports.picture import flow_nodes, picture, run_nodes
-from workbench.review.model.text import ago
 from workbench.runner.variables import Variables
 from workbench.server.visit import current_visit
 from workbench.workspace import Workspace
@@ -184,7 +183,6 @@ class AuditDesigner(Editor):
             picture=self._picture(pictured),
             pictured=pictured,
             notice=self._notice,
-            ago=ago,
             unsaved=flow != design.stored or bool(design.unfinished),
             out_of_sight=[
                 each

@@ -9,7 +9,6 @@ from workbench.errors import counted
 from workbench.reports.highlight import marked
 from workbench.review.model.decision import Decision
 from workbench.review.model.record import label
-from workbench.review.model.text import ago
 
 _AGREEMENTS = {"same": "Same", "close": "Close", "weak": "A little alike", "different": "Different"}
 
@@ -54,7 +53,6 @@ WORDS = {
     "agreements": agreements,
     "outcome": outcome,
     "score": score,
-    "ago": ago,
     "label": label,
     "marked": marked,
     "link": link,

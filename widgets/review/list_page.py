@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 from widgets.parsing import whole_number
@@ -12,7 +13,6 @@ from widgets.review.screen import Screen
 from workbench.errors import WorkbenchError, counted
 from workbench.reports.tables import Page
 from workbench.review.model.group import Group
-from workbench.review.model.text import now
 from workbench.review.store.queue import Line
 
 _BULK_STATE = {"review": "waiting", "approve": "proposed"}
@@ -39,7 +39,7 @@ class ListPage:
         self._ticked: dict[int, Group] = {}
         """On any page, each as it was when it was ticked."""
         self._total = self._for_bulk = 0
-        self._listed_at = now()
+        self._listed_at = datetime.now(UTC)
         self._job_runs: set[int | str] = set()
 
     @property
@@ -66,7 +66,7 @@ class ListPage:
         return {"view": "list", **self._filters.parameters()}
 
     def load(self) -> None:
-        self._groups, self._total, self._for_bulk, self._listed_at = [], 0, 0, now()
+        self._groups, self._total, self._for_bulk, self._listed_at = [], 0, 0, datetime.now(UTC)
         self._job_runs = {task.job_run_id for task in self._screen.progress.tasks}
         self._screen.new_turn()
         lines, self._total = self._filters.page(self._desk.list)

@@ -2,6 +2,7 @@
 
 import gc
 import pkgutil
+import re
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -29,8 +30,14 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        garbled = [word for word in ctx.args if re.search(r"[\udc80-\udcff]", word)]
         try:
             return super().invoke(ctx)
+        except UnicodeEncodeError:
+            if not garbled:
+                raise
+            shown = click.format_filename(garbled[0])
+            raise _CouldNotRun(f"{shown} has bytes that are not UTF-8. Type it again in UTF-8.") from None
         except BrokenPipeError:
             raise
         except (WorkbenchError, OSError) as error:

@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from workbench.errors import counted
+from workbench.errors import ago, counted
 from workbench.reports.highlight import marked
 from workbench.reports.tables import data_table, error_rows, value_html
 from workbench.rules.values import format_value
@@ -93,7 +93,7 @@ def _environment(folder: Path) -> Environment:
         auto_reload=False,
     )
     environment.filters.update(_FILTERS)
-    environment.globals.update(data_table=data_table, marked=marked, value=value_html)
+    environment.globals.update(ago=ago, data_table=data_table, marked=marked, value=value_html)
     return environment
 
 

@@ -46,7 +46,7 @@ def save_setup(
         home.check_administrator(connection, by)
         stored_setup = connection.execute(sa.select(reviews.c.setup).where(reviews.c.name == name)).scalar()
     setup = make_setup(options)
-    setup = replace(setup, staging=setup.staging and storable(setup.staging, home))
+    setup = replace(setup, staging=setup.staging and checked_staging(setup.staging, home))
     tables = StagingTables(home, setup.staging, name)
     if tables.is_own:
         create_own_tables(tables)
@@ -81,7 +81,7 @@ def save_setup(
             make_view(connection, tables.shape, {}, replace=False)
 
 
-def storable(staging: Staging, home: Home) -> Staging:
+def checked_staging(staging: Staging, home: Home) -> Staging:
     """With no password in it, and meaning the same SQLite file from any folder."""
     if not is_url(staging.datastore):
         return staging

@@ -16,7 +16,7 @@ from workbench.review.access import Access
 from workbench.review.collect.classify import Preview
 from workbench.review.collect.preview import preview
 from workbench.review.common.home import Home
-from workbench.review.configure import save_setup, storable
+from workbench.review.configure import checked_staging, save_setup
 from workbench.review.model.record import comparable
 from workbench.review.model.staging import Staging
 from workbench.review.restore import realign
@@ -144,7 +144,9 @@ class Reviews:
         self, staging: Staging, scores: tuple[float, float] = (80, 95), *, by: str | None = None
     ) -> Preview:
         self._check(by)
-        return preview(self._home, StagingTables(self._home, storable(staging, self._home), ""), scores)
+        return preview(
+            self._home, StagingTables(self._home, checked_staging(staging, self._home), ""), scores
+        )
 
     def _check(self, by: str | None) -> None:
         with self._home.store.read() as connection:

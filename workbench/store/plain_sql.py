@@ -4,12 +4,14 @@ Importing SQLAlchemy would be a third of a short `workbench run`. So runs are re
 which reaches the workspace's own file through sqlite3 alone. All else in the store uses SQLAlchemy's tables.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 Values = Mapping[str, object]
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ class PlainSql:
 
 
 def storable(text: str) -> str:
-    """PostgreSQL's text cannot hold NUL."""
-    return text.replace("\0", "�")
+    """Without what a database refuses: NUL, and the stand-ins for a command line's undecodable bytes."""
+    return _UNSTORABLE.sub("�", text)
 
 
 def stored_time(time: datetime) -> str:

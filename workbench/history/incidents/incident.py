@@ -16,7 +16,7 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.history.incidents import outbox, tracker
 from workbench.history.records import LARGEST_ID, Records, accept_run
 from workbench.history.run import Alert
-from workbench.store.plain_sql import PlainSql, read_time
+from workbench.store.plain_sql import PlainSql, read_time, storable
 
 if TYPE_CHECKING:
     from workbench.history.run import Run
@@ -217,4 +217,4 @@ def _note(text: str, if_empty: str = "") -> str:
         raise WorkbenchError(if_empty)
     if len(text) > _LONGEST_NOTE:
         raise WorkbenchError(f"A note can have up to {_LONGEST_NOTE:,} characters.")
-    return text.strip()
+    return storable(text.strip())

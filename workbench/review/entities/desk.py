@@ -15,7 +15,6 @@ from workbench.review.entities.search import Hit, search
 from workbench.review.model.frames import Columns
 from workbench.review.model.group import Group
 from workbench.review.model.record import Key, Record, comparable, find_key, label
-from workbench.review.model.text import storable
 from workbench.review.model.transitions import written
 from workbench.review.release.outcomes import current_book
 from workbench.review.reopen import reopen
@@ -23,6 +22,7 @@ from workbench.review.staging.own_tables import restore_types
 from workbench.review.store.clusters import Roster
 from workbench.review.store.corrections import add_correction, read_corrections, standing, typed_like
 from workbench.review.store.transactions import Ledger, Work
+from workbench.store.plain_sql import storable
 
 _MOST_HITS, _LONGEST_VALUE = 1000, 10_000
 

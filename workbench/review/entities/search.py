@@ -13,10 +13,10 @@ from workbench.review.common.batches import fetch
 from workbench.review.common.spool import cell, spool
 from workbench.review.entities.search_words import SearchWords
 from workbench.review.model.record import ID, SOURCE, Key, read_record
-from workbench.review.model.text import storable
 from workbench.review.release.entity_ids import EntityBook
 from workbench.review.staging.seals import values_text
 from workbench.review.writeback.live_rows import rows_of
+from workbench.store.plain_sql import storable
 from workbench.store.tables.review import job_runs
 
 _MOST_WORDS, _LONGEST = 10, 500

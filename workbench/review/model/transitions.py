@@ -4,12 +4,12 @@ from dataclasses import replace
 from datetime import datetime
 
 from workbench.calls import require_type
-from workbench.errors import WorkbenchError
+from workbench.errors import WorkbenchError, ago
 from workbench.review.model.decision import Decision
 from workbench.review.model.group import Group, Standing
 from workbench.review.model.record import label
 from workbench.review.model.resolve import Entities, Past
-from workbench.review.model.text import ago, storable
+from workbench.store.plain_sql import storable
 
 _LONGEST_TEXT = 10_000
 

@@ -11,9 +11,9 @@ from workbench.calls import require_type, spread
 from workbench.errors import WorkbenchError, unknown
 from workbench.review.model.group import JOINED, STATES
 from workbench.review.model.settings import checked_scores
-from workbench.review.model.text import storable
 from workbench.review.store.search import matching_ids
 from workbench.review.store.transactions import Work
+from workbench.store.plain_sql import storable
 from workbench.store.tables.review import groups
 
 Condition = sa.ColumnElement[bool]
