@@ -73,7 +73,11 @@ def test_today_in_sql_is_a_rules_today(ws, monkeypatch, zone):
         days = "select unnest([current_date, today(), now()::date, localtimestamp::date]) as day"
         flow = wb.Flow("f").sql("D", days).audit("D", wb.Min("day"), wb.Max("day"))
         flow = flow.rule("$Min_D = sysdate() and $Max_D = sysdate()")
-        assert ws.run(flow, at=datetime(2026, 3, 1, 11, tzinfo=UTC)).status == "Passed"
+        at = datetime(2026, 3, 1, 11, tzinfo=UTC)
+        assert ws.run(flow, at=at).status == "Passed"
+        today = wb.checks.Holds("day = current_date and day = now()::date", where="day <= localtimestamp")
+        flow = wb.Flow("g").sql("D", f"select date '{at.astimezone().date()}' as day").check("D", today)
+        assert ws.run(flow, at=at).checks[["rows", "failing"]].to_numpy().tolist() == [[1, 0]]
     finally:
         monkeypatch.undo()
         time.tzset()

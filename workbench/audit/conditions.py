@@ -78,8 +78,7 @@ class Condition:
         select, own = self.select.sql, name.casefold()
         if own in self._names and all(column.name.casefold() != own for column in columns):
             select = self.select.with_outer_tables({own: "audited"})
-        select = bound(select) if self.select.variables else select
-        sql = dialect.condition(select.removeprefix(_SELECT), columns)
+        sql = dialect.condition(bound(select).removeprefix(_SELECT), columns)
         if self._is_boolean or not dialect.runs_any_sql:
             return sql
         # DuckDB would take any number but 0 for true.

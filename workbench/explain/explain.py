@@ -99,6 +99,8 @@ def _why_nothing(routes: Sequence[Route]) -> Iterator[str]:
             yield f"{ends} hold the same values in another order."
         elif all(each.gap and is_float_noise(each.gap, each) for each in balances):
             yield f"The sums at {ends} differ only in a float's last digits. Compare them with within()."
+        elif any(each.gap for each in balances):
+            yield f"The gap between {ends} could not be traced to rows."
         else:
             yield f"No row was found that was lost, added or changed between {ends}."
 

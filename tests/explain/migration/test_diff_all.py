@@ -227,3 +227,13 @@ def test_nothing_in_a_folder_is_passed_over_or_run_together(tmp_path):
     found = wb.diff_all(tmp_path / "old", tmp_path / "new").tables.set_index("table")["equal"]
     assert sorted(found.index[found]) == ["db.a", "t"]
     assert sorted(found.index[~found]) == ["_raw", "db.b", "dbo.closed", "dbo.open"]
+
+
+def test_a_skipped_table_takes_no_namesake_with_it(tmp_path):
+    for side, n in (("old", 1), ("new", 2)):
+        (tmp_path / side).mkdir()
+        for name in ("a_b", "ab"):
+            (tmp_path / side / f"{name}.csv").write_text(f"id\n{n}\n")
+    assert wb.diff_all(tmp_path / "old", tmp_path / "new", {"skip": ["a_b"]}).tables["table"].tolist() == [
+        "ab"
+    ]

@@ -139,3 +139,18 @@ def test_the_number_that_pairs_rows_is_no_trait_of_them(ws):
     flow = flow.sql("B", "select if(row_number() over () <= 30, null, v) as v from A")
     found = ws.preview(flow.audit(["A", "B"], wb.Sum("v")).rule("$Sum_A = $Sum_B")).run().explain()
     assert found.causes[0].rows == 30 and "_workbench" not in str(found)
+
+
+@pytest.mark.parametrize(
+    ("query", "said"),
+    [
+        ("select A.* from A, B", "Step C added 3 rows: a row has more than one match in B."),
+        (
+            "select A.* from A positional join range(5)",
+            "The gap between A and C could not be traced to rows.",
+        ),
+    ],
+)
+def test_a_join_with_no_condition(ws, query, said):
+    flow = wb.Flow("f").sql("A", "from range(3) t(a)").sql("B", "from range(2) t(b)").sql("C", query)
+    assert said in str(ws.preview(flow.audit(["A", "C"]).rule("$Count_A = $Count_C")).run().explain())

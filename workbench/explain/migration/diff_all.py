@@ -66,12 +66,13 @@ def _compared(
         [name for name in old.tables if name not in renamed],
         [x for x in new.tables if x not in renamed.values()],
     )
-    skipped = {plain(_spelt(name, old, new)) for name in as_names(given.skip)}
+    unwanted = [_spelt(name, old, new) for name in as_names(given.skip)]
+    skipped = {x for side in (old, new) for name in unwanted for x in paired([name], side.tables).values()}
     for side, catalogue, taken in (("source", old, pairs), ("target", new, pairs.values())):
         for name in catalogue.tables:
-            if name not in taken and plain(name) not in skipped:
+            if name not in taken and name not in skipped:
                 yield TableResult(name, name, only_in=side)
-    pairs = {x: y for x, y in sorted(pairs.items()) if skipped.isdisjoint([plain(x), plain(y)])}
+    pairs = {x: y for x, y in sorted(pairs.items()) if skipped.isdisjoint([x, y])}
     seen, kept, errors = set[str](), set[str](), 0
     for number, (name, other) in enumerate(pairs.items(), 1):
         progress.say(f"Comparing {name} ({number:,} of {len(pairs):,})")

@@ -62,6 +62,7 @@ class Joins:
         ]
         names = [f"the join of {listed(names)}"] if len(names) > 1 else names
         on = [join.args["on"]] if join.args.get("on") else join.args.get("using") or ()
+        on = [each for each in on if each != exp.true()]
         test = Condition("", f"on {listed(list(map(as_written, on)))}", (), column_names(join))
         how = Words.of(" when joined ", test.quoted(self._lineage.secrets)) if on else ""
         return (
