@@ -30,7 +30,7 @@ class Change(NamedTuple):
 
 
 def operands(pair: ColumnPair) -> str:
-    """Each side's value as text, as a number, and as microseconds since 1970; NULL where it is none."""
+    """Each side's value as text, as a decimal, as a double and as microseconds since 1970, or NULL."""
     cells = []
     for which in BOTH:
         sql, column = pair.stored(which), pair[which]
@@ -38,7 +38,7 @@ def operands(pair: ColumnPair) -> str:
         moment = f"epoch_us({sql}::timestamp)" if column.kind in MOMENTS else "null::bigint"
         text = canonical_text(sql, column) if column.kind == "other" else as_text(sql, column)
         cells += [f"{text} as {which}_text", f"{number} as {which}_number"]
-        cells += [f"{moment} as {which}_time"]
+        cells += [f"{which}_number::double as {which}_double", f"{moment} as {which}_time"]
     return ", ".join(cells)
 
 
@@ -164,14 +164,16 @@ def _of_numbers(session: Session, pair: ColumnPair, tried: str) -> Iterator[Chan
     for places in range(7):
         to = counted(places, "decimal") if places else "whole numbers"
         near = f"abs(new_number - old_number) <= 0.{'0' * places}5"
-        yield Change("rounded", f"new_number = round(new_number, {places}) and {near}", f"rounded to {to}")
+        yield Change(
+            "rounded", f"if({near}, new_number = round(new_number, {places}), false)", f"rounded to {to}"
+        )
     for places in range(7):
         to = counted(places, "decimal") if places else "whole numbers"
         yield Change("truncated", f"new_number = trunc(old_number, {places})", f"cut down to {to}")
     yield from _scalings(session, tried)
     yield Change("became zero", "new_number = 0 and old_number is not null", "became 0")
     if "float" in pair.kinds:
-        close = "abs(new_number::double / old_number::double - 1) < 2e-7"
+        close = "abs(new_double / old_double - 1) < 2e-7"
         yield Change("float", close, "only digits after the sixth differ, as floating point makes them")
     for gap, count in _commonest(session, "new_number - old_number", tried):
         if count > 2 and gap:
@@ -182,7 +184,7 @@ def _of_numbers(session: Session, pair: ColumnPair, tried: str) -> Iterator[Chan
 
 def _scalings(session: Session, tried: str) -> Iterator[Change]:
     longest = session.value(f"select coalesce(max(length(old_text)), 0) from {tried}")
-    quotient = "new_number::double / old_number::double"
+    quotient = "new_double / old_double"
     for factor, count in _commonest(session, f"printf('%.9g', {quotient})", tried):
         ratio = Decimal(factor)
         digits = ratio.normalize().as_tuple().digits
@@ -197,15 +199,15 @@ def _scalings(session: Session, tried: str) -> Iterator[Change]:
 
 def _conversions(session: Session, tried: str) -> Iterator[Change]:
     """A rate of exchange or of tax, applied and then rounded to cents. The rate is the shortest that fits."""
-    old, new = "abs(old_number::double)", "abs(new_number::double)"
+    old, new = "abs(old_double)", "abs(new_double)"
     rates = session.rows(
         f"select sum({new}) / sum({old}) from {tried} where old_number * sign(new_number) > 0 "
         f"group by printf('%.2g', {new} / {old}) having count(*) > 2 order by count(*) desc, 1 limit 2"
     )
     for rate in dict.fromkeys(Decimal(f"{x:.{digits}g}") for (x,) in rates for digits in range(2, 7)):
         if rate != 1:
-            near = f"abs(new_number - old_number::double * {rate:f}) < 0.00501"
-            test = f"new_number = round(new_number, 2) and {near}"
+            near = f"abs(new_double - old_double * {rate:f}) < 0.00501"
+            test = f"if({near}, new_number = round(new_number, 2), false)"
             yield Change("converted", test, f"multiplied by {rate:,f} and rounded to 2 decimals")
 
 
