@@ -243,3 +243,11 @@ def test_what_excel_cannot_open_is_not_written(tmp_path, ws, rows, sheet):
     with pytest.raises(wb.WorkbenchError, match=r"cell|sheet"):
         loaded(ws, pd.DataFrame(rows), wb.File(tmp_path / "a.xlsx", sheet=sheet, mode="replace"))
     assert not (tmp_path / "a.xlsx").exists()
+
+
+@pytest.mark.parametrize("rows", [[["1.234", 2.5], ["5", 1]], [["1.234", 2], [2.5, 1]]])
+def test_a_sheets_own_fractions_do_not_tell_the_decimal_mark_of_its_texts(ws, tmp_path, rows):
+    path = workbook(tmp_path / "a.xlsx", Sheet=[["amount", "share"], *rows])
+    with pytest.raises(wb.WorkbenchError, match=r"row 2: '1\.234'.*decimal="):
+        audited(ws, path, wb.Sum("amount"))
+    assert values(path, decimal=",")["amount"][0] == 1234

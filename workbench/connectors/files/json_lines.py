@@ -52,7 +52,7 @@ class JsonGrid(Grid):
             [key.strip() or f"column_{n}" for n, key in enumerate(self._keys, 1)], path.name
         )
         self.quoted = {n for n, key in enumerate(self._keys) if key in strings}
-        self.pointed = set(range(len(self._keys))) - self.quoted
+        self.pointed = {n: "" for n in range(len(self._keys)) if n not in self.quoted}
         self.sample_size = sample_size(len(self._keys))
         self.sample = list(islice(self.records(), self.sample_size))
 

@@ -2,12 +2,11 @@
 
 import os
 import re
-import struct
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from workbench.connectors.files.arrow_schema import duration_names
 from workbench.connectors.files.options import FileOptions
+from workbench.connectors.files.parquet_notes import Notes
 from workbench.connectors.files.paths import exactly, file_errors, partition_values, positions
 from workbench.connectors.files.types.casts import holds
 from workbench.connectors.files.types.inference import Inference, TextColumn
@@ -28,7 +27,9 @@ def parquet_relation(
     own = {path.name if len(paths) == 1 else str(path): _columns(session, path) for path in paths}
     folders = partition_values(partitions, [column.name for column in next(iter(own.values()))])
     types = " ".join({column.type for columns in own.values() for column in columns})
-    if _needs_pyarrow(session, paths, types):
+    # A column of that name would hide DuckDB's own, by which each row finds its folders.
+    hides_index = any(each.name.casefold() == "file_index" for columns in own.values() for each in columns)
+    if (folders and hides_index) or _needs_pyarrow(session, paths, types):
         tables = [_by_pyarrow(session, path) for path in paths]
         own = dict(zip(own, map(session.columns, tables), strict=True))
         selects = (
@@ -94,7 +95,7 @@ def _has(session: Session, part: str, paths: Sequence[Path], condition: str) -> 
 
 
 def _needs_pyarrow(session: Session, paths: Sequence[Path], types: str) -> bool:
-    """DuckDB lacks one codec and one encoding, makes floats of long decimals, and drops a duration's unit."""
+    """DuckDB lacks one codec and one encoding, makes floats of long decimals, and ignores the `Notes`."""
     # DuckDB takes a tenth of a scan's time to list a file's column chunks, so most files are ruled out first.
     suspects = [path for path in paths if _ODD_COLUMN.search(_footer(path))]
     odd = (
@@ -103,7 +104,7 @@ def _needs_pyarrow(session: Session, paths: Sequence[Path], types: str) -> bool:
     return (
         (bool(suspects) and _has(session, "metadata", suspects, odd))
         or ("DOUBLE" in types and _has(session, "schema", paths, "precision > 38"))
-        or ("BIGINT" in types and any(duration_columns(session, path) for path in paths))
+        or any(notes_of(session, path) for path in paths)
     )
 
 
@@ -141,13 +142,8 @@ def _with_nanoseconds(session: Session, usual: str, split: str) -> tuple[str, st
     return split, f"replace ({', '.join(replaced)})" if replaced else ""
 
 
-def duration_columns(session: Session, path: Path) -> list[str]:
-    """Only Arrow's own schema has their unit, so DuckDB reads them as plain integers."""
-    schemas = f"select value from parquet_kv_metadata({exactly(path)}) where key = 'ARROW:schema'::blob"
-    try:
-        return [name for (schema,) in session.rows(schemas) for name in duration_names(schema)]
-    except (ValueError, struct.error):
-        return []
+def notes_of(session: Session, path: Path) -> Notes:
+    return Notes(dict(session.rows(f"select key, value from parquet_kv_metadata({exactly(path)})")))
 
 
 def _by_pyarrow(session: Session, path: Path) -> str:
@@ -157,7 +153,15 @@ def _by_pyarrow(session: Session, path: Path) -> str:
     from workbench.connectors.snapshot import snapshot
 
     try:
-        table, _ = snapshot(pq.ParquetFile(path).read())
+        table = pq.ParquetFile(path).read()
+        notes = Notes(table.schema.metadata or {})
+        for name in set(notes.periods) & set(table.column_names):
+            periods = table.select([name]).to_pandas().reset_index()[name]
+            table = table.set_column(table.column_names.index(name), name, pa.array(periods.astype("str")))
+        for name, numbers in notes.indexes.items():
+            if len(numbers) == len(table) and name not in table.column_names:
+                table = table.add_column(0, name, pa.array(numbers, pa.int64()))
+        table, _ = snapshot(table)
     except (pa.ArrowException, OSError) as error:
         raise WorkbenchError(f"Cannot read {path.name}, which may be damaged: {error}") from error
     session.connection.register(name := session.fresh_name("parquet"), table)

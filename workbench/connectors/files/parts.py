@@ -47,7 +47,7 @@ class Part:
             column.quoted |= position in grid.quoted
             column.formats |= grid.currencies.get(position, {})
             if position in grid.pointed:
-                column.mark = "."
+                column.mark, column.unclear = ".", column.unclear or grid.pointed[position]
         for column, value in self.folders.items():
             column.add([value])
         self.is_plain = not any(problem for _, _, problem in grid.sample) and not suspects.matter

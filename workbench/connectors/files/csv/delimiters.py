@@ -8,7 +8,7 @@ from workbench.connectors.files.layout.header import filled, header_position
 from workbench.connectors.files.types.numbers import marks_of
 from workbench.errors import WorkbenchError
 
-DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", "\x01": "Ctrl-A"}
 ONE_COLUMN = "\x1f"
 
 

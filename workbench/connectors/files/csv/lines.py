@@ -11,6 +11,7 @@ from workbench.connectors.files.layout.grid import BLANK, Line, Run
 from workbench.connectors.files.limits import LONGEST_LINE
 
 _QUOTES = re.compile('("")|"')
+_BACKSLASH = "A quote has a backslash before it, as Spark and MySQL write by default. CSV doubles it."
 
 
 def split_lines(
@@ -62,11 +63,8 @@ def split_lines(
                 number += len(taken)
                 taken.clear()
         except csv.Error:
-            yield (
-                number,
-                taken[0].rstrip("\r\n").split(delimiter),
-                "A quote is not closed where its field ends.",
-            )
+            problem = _BACKSLASH if '\\"' in taken[0] else "A quote is not closed where its field ends."
+            yield number, taken[0].rstrip("\r\n").split(delimiter), problem
             number += 1
             returned.extendleft(reversed(taken[1:]))
             taken.clear()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import timedelta
 from decimal import Decimal
 from itertools import islice
@@ -21,6 +22,7 @@ from workbench.connectors.files.excel.sheet_xml import cell_currencies, summing_
 from workbench.connectors.files.excel.workbook import find_sheet, load_sheet, open_workbook
 from workbench.connectors.files.layout.grid import HeadedGrid, Line
 from workbench.connectors.files.options import FileOptions
+from workbench.connectors.files.types.numbers import marks_of
 from workbench.errors import WorkbenchError, counted, listing, unknown
 
 _BATCH_CELLS = 200_000
@@ -31,12 +33,14 @@ class ListedGrid(HeadedGrid):
 
     unit = "Row"
 
-    def take(self, lines: list[Line], pointed: set[int]) -> None:
+    def take(self, lines: list[Line], pointed: Mapping[int, str]) -> None:
         self._lines = lines
         # An unnamed column counts wherever its first value is.
         self.find_header(self.lines(), judged=len(lines))
         if not self.file.decimal:
-            self.pointed = {n for n, position in enumerate(self.kept) if position in pointed}
+            self.pointed = {
+                n: pointed[position] for n, position in enumerate(self.kept) if position in pointed
+            }
 
     @property
     def empty_rows(self) -> int:
@@ -86,12 +90,13 @@ class SheetGrid(ListedGrid):
         return first
 
 
-def sheet_lines(sheet: CalamineSheet, mark: str = ".") -> tuple[list[Line], set[int]]:
-    """The rows that are not empty, from column A on; and the columns that hold a fraction."""
+def sheet_lines(sheet: CalamineSheet, mark: str = ".") -> tuple[list[Line], dict[int, str]]:
+    """The rows that are not empty, from column A on; and the columns that are `pointed`."""
     lines: list[Line] = []
     pointed: set[int] = set()
+    texts_of: dict[int, set[str]] = defaultdict(set)
     if sheet.start is None or sheet.end is None:
-        return lines, pointed
+        return lines, {}
     rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
     width, first = sheet.end[1] + 1, 1
     while batch := list(islice(rows, max(1, _BATCH_CELLS // width))):
@@ -100,11 +105,19 @@ def sheet_lines(sheet: CalamineSheet, mark: str = ".") -> tuple[list[Line], set[
             texts, has_fraction = _column_text(cells, mark)
             if has_fraction:
                 pointed.add(len(columns))
+            texts_of[len(columns)].update(cell for cell in cells if type(cell) is str and len(cell) < 30)
             columns.append(texts)
         numbered = enumerate(zip(*columns, strict=True), first)
         lines += [(number, row, None) for number, row in numbered if row[0].strip() or "".join(row).strip()]
         first += len(batch)
-    return lines, pointed
+    return lines, {column: _unclear_number(texts_of[column]) for column in pointed}
+
+
+def _unclear_number(texts: Collection[str]) -> str:
+    """One whose decimal mark can be either, unless another shows that it is the point."""
+    marks = {text: marks_of(text) for text in texts if "." in text or "," in text}
+    unclear = (text for text, found in marks.items() if len(found) > 1)
+    return "" if ["."] in marks.values() else min(unclear, default="").strip()
 
 
 def _column_text(cells: Sequence[Any], mark: str) -> tuple[Sequence[str], bool]:

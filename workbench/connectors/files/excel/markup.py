@@ -46,7 +46,7 @@ class MarkupGrid(ListedGrid):
     def __init__(self, path: Path, file: FileOptions) -> None:
         super().__init__(path, file)
         text = _read(path, file.encoding)
-        self._pointed: set[int] = set()
+        self._pointed: dict[int, str] = {}
         rows = self._spreadsheet(text) if _is_spreadsheet(text) else self._page(text)
         width = max((max(cells) + 1 for cells in rows.values() if cells), default=0)
         if width > MOST_COLUMNS or width * len(rows) > MOST_CELLS:
@@ -60,7 +60,7 @@ class MarkupGrid(ListedGrid):
         )
 
     def _number(self, text: str, column: int) -> str:
-        self._pointed.add(column)
+        self._pointed[column] = ""
         return cell_text(float(text), self.file.decimal or ".")
 
     def _spreadsheet(self, text: str) -> dict[int, dict[int, str]]:

@@ -51,8 +51,8 @@ class Grid(ABC):
     delimiter = ","
     framed = False
     may_have_totals = True
-    pointed: Collection[int] = ()
-    """Columns whose numbers the format itself writes with a decimal point."""
+    pointed: Mapping[int, str] = {}
+    """Columns whose numbers the format writes with a point, each with any text such as 1,234 among them."""
     quoted: Collection[int] = ()
     """Columns that the format itself marks as strings."""
     currencies: Mapping[int, dict[str, str]] = {}

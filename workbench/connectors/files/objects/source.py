@@ -11,6 +11,7 @@ from workbench.connectors.files.formats import format_of_all, open_paths
 from workbench.connectors.files.objects.store import ObjectWatch, Store
 from workbench.connectors.files.options import FileOptions, check_use
 from workbench.connectors.files.parquet import check_alike, folder_columns
+from workbench.connectors.files.parquet_notes import Notes
 from workbench.connectors.files.paths import partition_values, partitions_of
 from workbench.connectors.files.typed_source import ParquetReading
 from workbench.engine.session import Session
@@ -45,11 +46,9 @@ def _dataset(
     fragments = [
         parquet.make_fragment(key, store.fs, ds.field(_FILE) == pa.scalar(n)) for n, key in enumerate(keys)
     ]
-    schemas: list[Any] = store.each(lambda fragment: fragment.physical_schema.remove_metadata(), fragments)
-    if any(re.search("decimal256|halffloat|duration|extension", str(each.types)) for each in schemas):
+    if any(store.each(lambda fragment: _needs_a_copy(store, fragment), fragments)):
         return None
-    if any(store.each(lambda fragment: _has_nanoseconds(store, fragment), fragments)):
-        return None
+    schemas = [fragment.physical_schema.remove_metadata() for fragment in fragments]
     tables = {}
     for schema, numbers in groupby(range(len(keys)), schemas.__getitem__):
         alike = [fragments[n] for n in numbers]
@@ -62,6 +61,12 @@ def _dataset(
     relation = f"(select * exclude ({_FILE}){folders} from ({rows}))"
     check_alike(own, session.columns(relation))
     return relation
+
+
+def _needs_a_copy(store: Store, fragment: Any) -> bool:
+    schema = fragment.physical_schema
+    is_odd = re.search("decimal256|halffloat|duration|extension", str(schema.types))
+    return bool(is_odd or Notes(schema.metadata or {})) or _has_nanoseconds(store, fragment)
 
 
 def _has_nanoseconds(store: Store, fragment: Any) -> bool:

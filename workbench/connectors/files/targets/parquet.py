@@ -1,6 +1,6 @@
 """A Parquet file as a target."""
 
-from workbench.connectors.files.parquet import duration_columns, parquet_relation
+from workbench.connectors.files.parquet import notes_of, parquet_relation
 from workbench.connectors.files.targets.staged import StagedFile
 from workbench.connectors.files.types.casts import holds
 from workbench.engine.quoting import identifier, literal
@@ -19,7 +19,7 @@ class StagedParquet(StagedFile):
         kept = parquet_relation(self.session, [self.path]) if self.extends else None
         self._blanked: list[str] = []
         if kept:
-            if durations := duration_columns(self.session, self.path):
+            if durations := notes_of(self.session, self.path).durations:
                 raise WorkbenchError(
                     f"Cannot append to {self.path.name}: its column {durations[0]} holds durations, "
                     "which would not be written back as they are. Write a new file beside it."

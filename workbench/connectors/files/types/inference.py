@@ -12,6 +12,7 @@ from workbench.connectors.files.types.column_parser import (
     PAD,
     PADDING,
     ColumnParser,
+    Doubt,
     Evidence,
     declared_type,
     matches,
@@ -20,7 +21,13 @@ from workbench.connectors.files.types.column_parser import (
     unpadded,
 )
 from workbench.connectors.files.types.dates import ORDERS, date_parser
-from workbench.connectors.files.types.numbers import MARKS, few_plain_numbers, mixed_currencies, number_parser
+from workbench.connectors.files.types.numbers import (
+    ADD_DECIMAL,
+    MARKS,
+    few_plain_numbers,
+    mixed_currencies,
+    number_parser,
+)
 from workbench.engine.quoting import literal
 from workbench.engine.session import Session
 from workbench.engine.types import NUMERIC, Column, find_column
@@ -44,6 +51,8 @@ class TextColumn:
     declared: str | None = None
     mark: str | None = None
     """The decimal mark, where an option or the format fixes it."""
+    unclear: str = ""
+    """A text such as 1,234 among a sheet's own fractions."""
     quoted: bool = False
     """The format itself says that these are strings, so they are not numbers."""
     goes_by_shape: bool = False
@@ -126,6 +135,10 @@ class Inference:
             if declared == kind or (not declared and all(map(re.compile(pattern).fullmatch, values))):
                 value = f"try_cast({unpadded(cell)} as {kind})"
                 return ColumnParser(kind, value, matches(cell, PAD + pattern + PAD), noun)
+        if column.unclear:
+            return text_parser(
+                cell, Doubt(column.unclear, "is text with an unclear decimal mark", ADD_DECIMAL)
+            )
         as_dates = Evidence(
             self._session, cell, values, declared, self._file.dates, order, self._file.negative
         )
@@ -138,6 +151,9 @@ class Inference:
             if not declared and (doubt := mixed_currencies(column.formats)):
                 return text_parser(cell, doubt)
             return replace(parser, currency=" and ".join(sorted(column.formats)))
+        if parser and column.mark and not self._file.decimal:
+            # The point of a sheet's own numbers is no sign of how people wrote those that are text.
+            parser = replace(parser, convention="")
         return parser or text_parser(cell)
 
     def needed_for(self, names: Collection[str]) -> list[TextColumn]:

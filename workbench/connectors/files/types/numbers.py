@@ -24,6 +24,7 @@ from workbench.engine.currencies import differ, is_currency
 from workbench.engine.quoting import literal
 
 MARKS = (".", ",")
+ADD_DECIMAL = 'Add decimal="." or decimal=",".'
 BETWEEN_COMMAS = "between commas"
 """A hint: where commas part the fields, 1.234 has a decimal point. It says nothing of "1,234"."""
 _OTHER = {".": ",", ",": "."}
@@ -171,7 +172,7 @@ def number_parser(evidence: Evidence) -> ColumnParser | None:
         return replace(_typed(evidence, good, "," if evidence.hint == "," else ".", True), borrowed=True)
     as_point, as_comma = (f"{_numbers(evidence, [unclear], mark)[0]:f}" for mark in MARKS)
     problem = f"can be {as_point} (decimal point) or {as_comma} (decimal comma)"
-    doubt = Doubt(unclear, problem, 'Add decimal="." or decimal=",".')
+    doubt = Doubt(unclear, problem, ADD_DECIMAL)
     point, comma = (matches(cell, _pattern(mark, declared, *affixes).pattern) for mark in MARKS)
     return ColumnParser("VARCHAR", cell, f"{point} and {comma}", borrowed=True, doubt=doubt)
 
