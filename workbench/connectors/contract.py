@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -114,6 +115,23 @@ class Reading(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Release connections and locks. For a staged target, drop what was not published."""
+
+
+class LocalRows(Reading):
+    """Rows that are in the session already, or will be once `scan` is called."""
+
+    def __init__(self, context: Context, scan: Callable[[], Scan], account: Account | None = None) -> None:
+        super().__init__(context)
+        self._scan, self._account = cache(scan), account or Account()
+
+    def columns(self) -> Sequence[Column]:
+        return self._scan().columns
+
+    def load(self) -> str:
+        return self._scan().relation
+
+    def account(self) -> Account:
+        return self._account
 
 
 class Staged(Reading):

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
-from workbench.connectors.contract import Context, Reading
-from workbench.engine.types import Column
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from workbench.connectors.contract import Context, LocalRows, Reading, Scan
 
 _LIBRARIES = ("pandas", "polars", "pyarrow", "pyspark")
 
@@ -32,21 +27,7 @@ class Frame:
         return f"a frame of {self._table.num_rows:,} rows"
 
     def open(self, context: Context) -> Reading:
-        return _FrameReading(context, self._table, self._doubts)
-
-
-class _FrameReading(Reading):
-    def __init__(self, context: Context, table: pa.Table, doubts: dict[str, str]) -> None:
-        super().__init__(context)
-        self._name = context.session.fresh_name("frame")
-        context.session.connection.register(self._name, table)
-        self._columns = [
-            Column(column.name, column.type, doubts.get(column.name, ""))
-            for column in context.session.columns(self._name)
-        ]
-
-    def columns(self) -> Sequence[Column]:
-        return self._columns
-
-    def load(self) -> str:
-        return self._name
+        session = context.session
+        session.connection.register(name := session.fresh_name("frame"), self._table)
+        columns = [replace(each, doubt=self._doubts.get(each.name, "")) for each in session.columns(name)]
+        return LocalRows(context, lambda: Scan(name, columns))

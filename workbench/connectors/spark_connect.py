@@ -82,7 +82,7 @@ class _Connection:
 
     def query(self, sql: str, variables: Mapping[str, object]) -> Any:
         values: dict[str, object] = {}
-        text = bound(sql.strip().rstrip("; \t\r\n"), variables, "spark", _marker(values))
+        text = bound(sql, variables, "spark", _marker(values))
         # In brackets it can only be a query. Spark would run a DROP or an INSERT at once.
         return self.spark.sql(f"select * from ({text}\n) as origin", values or None)
 
@@ -107,7 +107,7 @@ def open_source(context: Context, source: TableOptions | QueryOptions, datastore
     with ExitStack() as loan, spark_errors():
         loan.callback(connection.release)
         if isinstance(source, QueryOptions):
-            frame = connection.query(source.sql, context.variables)
+            frame = connection.query(source.statement, context.variables)
         else:
             frame = connection.table(source)
         reading = SparkReading(context, frame)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from workbench.connectors.contract import Account, Context, Reading, Source, Target
+from workbench.connectors.contract import Account, Context, LocalRows, Reading, Scan, Source, Target
 from workbench.connectors.file import File
 from workbench.connectors.table import Query, Table
 from workbench.engine.quoting import identifier, identifiers
@@ -14,30 +14,12 @@ from workbench.history.run import ObjectReport
 _IS_NEW = "_workbench_is_new"
 
 
-class FoundRows(Reading):
-    def __init__(self, context: Context, rows: str, earlier: ObjectReport, gained: int) -> None:
-        """The target has `gained` so many rows since it was appended to, so no more can be that run's."""
-        super().__init__(context)
-        self.count = min(context.session.count(rows), max(gained, 0))
-        self._rows, self._earlier = rows, earlier
-
-    def columns(self) -> Sequence[Column]:
-        return self.context.session.columns(self._rows)
-
-    def load(self) -> str:
-        return self._rows
-
-    def account(self) -> Account:
-        earlier = self._earlier
-        return Account("found in the target", earlier.rejected, earlier.error_rows, earlier.overflow)
-
-
 def find_appended(
     context: Context, target: Target, given: str, by: Sequence[str], earlier: ObjectReport
-) -> FoundRows | None:
+) -> tuple[Reading, int] | None:
     """The target's rows that equal `given` ones in the columns `by`, each at most as often as it is given.
 
-    Rows that were there before the `earlier` run are passed over. None if the target is empty or gone.
+    Also how many of them can be the `earlier` run's. None if the target is empty or gone.
     """
     session = context.session
     columns = session.columns(given)
@@ -62,7 +44,11 @@ def find_appended(
             select {identifiers(each.name for each in columns)} from _held join _wanted using (_key)
             qualify row_number() over (partition by _key order by _place desc) <= _times order by _place"""
         )
-    return FoundRows(context, rows, earlier, size - earlier.rows_before)
+    account = Account("found in the target", earlier.rejected, earlier.error_rows, earlier.overflow)
+    gained = max(size - earlier.rows_before, 0)
+    return LocalRows(context, lambda: Scan(rows, session.columns(rows)), account), min(
+        session.count(rows), gained
+    )
 
 
 def _type(ours: Column, theirs: Column) -> str:

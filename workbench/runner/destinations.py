@@ -1,14 +1,13 @@
 """Refuses two targets that are one, and a target that the flow also reads, however each is spelt."""
 
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from itertools import combinations, product
 from pathlib import Path
 
 from workbench.connectors.contract import Context
 from workbench.connectors.databases.options import QueryOptions, TableOptions
 from workbench.connectors.files.options import FileOptions
-from workbench.connectors.files.paths import SUFFIXES, find_files, locate, suffix_of
+from workbench.connectors.files.paths import SUFFIXES, find_files, glob_matches, locate, suffix_of
 from workbench.errors import WorkbenchError
 from workbench.flows.parts import TargetObject
 from workbench.runner.execution import Execution
@@ -92,16 +91,7 @@ def _takes_in(folder: Path, pattern: str, path: Path) -> bool:
     if path.exists():
         with suppress(WorkbenchError):
             return any(_same_file(found, path) for found in find_files(folder, pattern))
-    return not wanted.is_file() and _matches(wanted.resolve().parts, path.resolve().parts)
-
-
-def _matches(pattern: tuple[str, ...], parts: tuple[str, ...]) -> bool:
-    if not pattern or not parts:
-        return not pattern
-    if pattern[0] == "**":
-        return any(_matches(pattern[1:], parts[skipped:]) for skipped in range(len(parts)))
-    fits = pattern[0] == parts[0] or fnmatchcase(parts[0], pattern[0])
-    return fits and _matches(pattern[1:], parts[1:])
+    return not wanted.is_file() and glob_matches(wanted.resolve().parts, path.resolve().parts)
 
 
 def _same_file(first: Path, second: Path) -> bool:

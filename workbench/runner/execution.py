@@ -139,7 +139,7 @@ class Execution:
             queries.append(PointQuery(point, self.rows(name, scan), forced, shortcuts))
             return queries[-1].sql
 
-        with self.blaming(name):
+        with self.naming_errors(name):
             try:
                 if reading and name not in self._columns:
                     answer = reading.aggregate(query, columns_used(point, reading.columns()))
@@ -231,7 +231,7 @@ class Execution:
         name = each.name
         if name in self._readings:
             return self._readings[name]
-        with self.blaming(name):
+        with self.naming_errors(name):
             if isinstance(each, SourceObject):
                 self._keep(name, self.variables.filled(each.source).open(self.context))
             elif isinstance(each, TargetObject) and self._is_written(each):
@@ -246,7 +246,7 @@ class Execution:
 
     def _compute(self, each: PlainObject) -> None:
         """Gives the object's rows its name in the session. Its inputs are computed."""
-        if each.name in self._columns:  # Another's check has needed it meanwhile.
+        if each.name in self._columns:  # A check of another object has computed it meanwhile.
             return
         if each.name in self._before_overflow:
             raise WorkbenchError(
@@ -255,7 +255,7 @@ class Execution:
         name, reading = each.name, self._open(each)
         inputs = {feed: self._columns[feed] for feed in each.inputs if not reading}
         self.progress.say(f"{'Reading' if reading else 'Running'} {name}")
-        with self.blaming(name):
+        with self.naming_errors(name):
             if reading:
                 self._expose(name, reading.load(), reading.columns())
                 self.accounts[name] = reading.account()
@@ -324,7 +324,7 @@ class Execution:
         self._columns[name] = columns
 
     @contextmanager
-    def blaming(self, name: str) -> Iterator[None]:
+    def naming_errors(self, name: str) -> Iterator[None]:
         try:
             yield
         except QueryError as error:

@@ -1,4 +1,4 @@
-"""How a run ends badly."""
+"""The errors that end a run."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class AuditFailed(WorkbenchError):
 
 
 class ObjectFailed(WorkbenchError):
-    """An object broke with a message of someone else's making, which may hold row values anywhere."""
+    """An object broke with a message from DuckDB or the user's code, which may hold row values anywhere."""
 
     def __init__(self, where: str, kind: str, detail: str) -> None:
         super().__init__(f"{where} failed: {kind}: {detail}" if detail else f"{where} failed: {kind}")

@@ -1,4 +1,4 @@
-"""What an execution has to say about its objects and about a failure."""
+"""Builds the report of each object, and the explanation of a failure."""
 
 import logging
 from collections.abc import Sequence
@@ -60,7 +60,7 @@ def has_findings(verdicts: Sequence[Verdict]) -> bool:
 def explained(
     execution: Execution, verdicts: Sequence[Verdict], records: Records
 ) -> tuple[tuple[Verdict, ...], Explanation | None]:
-    """The verdicts, those of checks now with their rows, and the causes. If this fails, they stand."""
+    """The verdicts, those of checks now with their rows, and the causes. An error here changes no verdict."""
     rules, checks = [x for x in verdicts if not x.check], [x for x in verdicts if x.check]
     explanation = None
     try:

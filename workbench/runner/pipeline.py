@@ -54,7 +54,7 @@ class Pipeline:
     ) -> Any:
         """Measure `data` as it is now, and hand it back. `inputs` are the points that it was made from."""
         feeds = tuple(dict.fromkeys(self.flow.object(each).name for each in as_names(inputs)))
-        self._go_on(self.flow.source(name, data).audit(name, *statistics, key=key, by=by))
+        self._update(self.flow.source(name, data).audit(name, *statistics, key=key, by=by))
         if inputs is not None:
             self._inputs[name] = feeds
         # A pandas frame is kept as a snapshot. Anything else may change before the block ends.
@@ -64,7 +64,7 @@ class Pipeline:
 
     def check(self, name: str, *checks: Check | Sequence[Check]) -> None:
         """Check the rows of an earlier point. A file or a table is read again for that."""
-        self._go_on(self.flow.check(name, *checks))
+        self._update(self.flow.check(name, *checks))
         point = next(each for each in self.flow.points if each.object == self.flow.object(name).name)
         if then := self._taken.get(point.object):
             now, earlier = (
@@ -91,18 +91,18 @@ class Pipeline:
         return execution
 
     def rule(self, text: str, **options: Any) -> None:
-        self._go_on(self.flow.rule(text, **options))
+        self._update(self.flow.rule(text, **options))
 
     def on_failure(self, *actions: Any, raise_exception: bool | None = None) -> None:
-        self._go_on(self.flow.on_failure(*actions, raise_exception=raise_exception))
+        self._update(self.flow.on_failure(*actions, raise_exception=raise_exception))
 
     def expected(self, *, every_hours: float) -> None:
-        self._go_on(self.flow.expected(every_hours=every_hours))
+        self._update(self.flow.expected(every_hours=every_hours))
 
     def sensitive(self, *columns: str) -> None:
-        self._go_on(self.flow.sensitive(*columns))
+        self._update(self.flow.sensitive(*columns))
 
-    def _go_on(self, flow: Flow) -> None:
+    def _update(self, flow: Flow) -> None:
         if not self._inside_block:
             raise WorkbenchError("Nothing would check this. Put it inside `with ws.audit(name) as audit:`.")
         if flow.overflow_checks:
@@ -148,7 +148,7 @@ class _PipelineRunner(Runner):
             raise WorkbenchError(
                 f"The pipeline stopped with {type(self._error).__name__}: {str(self._error)!r}"
             )
-        self._recall(execution)
+        self._restore_counts(execution)
         check_sensitive(execution, self._taken)
         self._link(execution, read_rows=False)
         return [
@@ -174,7 +174,7 @@ class _PipelineRunner(Runner):
                 self._link(execution, read_rows=True)
         except WorkbenchError:
             same = False
-        self._recall(execution)
+        self._restore_counts(execution)
         return same
 
     def _link(self, execution: Execution, read_rows: bool) -> None:
@@ -207,6 +207,6 @@ class _PipelineRunner(Runner):
         self.flow = replace(self.flow, objects=objects)
         execution.flow, execution.objects = self.flow.flattened, self.flow.plain_objects
 
-    def _recall(self, execution: Execution) -> None:
+    def _restore_counts(self, execution: Execution) -> None:
         for name, then in self._taken.items():
             execution.counts[name], execution.accounts[name] = then.counts[name], then.accounts[name]

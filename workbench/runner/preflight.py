@@ -1,4 +1,4 @@
-"""What stops a run whatever its rules say. Wrong columns and types are found before any rows are read."""
+"""Checks that stop a run whatever its rules say, most of them before any rows are read."""
 
 from collections.abc import Mapping, Sequence
 

@@ -92,7 +92,7 @@ class Preview:
     def columns(self, name: str) -> Sequence[Column]:
         with self._masking_errors():
             columns = self.evidence.columns(self.flow.flattened.object(name).name)
-        return [replace(each, doubt=self._told(WorkbenchError(each.doubt))) for each in columns]
+        return [replace(each, doubt=self._message_of(WorkbenchError(each.doubt))) for each in columns]
 
     def count(self, name: str) -> int:
         with self._masking_errors():
@@ -197,7 +197,7 @@ class Preview:
         with self._masking_errors():
             return Survey(self.evidence, self.flow)
 
-    def _told(self, error: WorkbenchError) -> str:
+    def _message_of(self, error: WorkbenchError) -> str:
         """As in a run, a flow with sensitive columns gets its problems without any row's values."""
         return without_values(error) if self.flow.flattened.sensitive_columns else str(error)
 
@@ -207,7 +207,7 @@ class Preview:
             yield
         except WorkbenchError as error:
             if self.flow.flattened.sensitive_columns:
-                raise WorkbenchError(self._told(error)) from None
+                raise WorkbenchError(self._message_of(error)) from None
             raise
 
     def _verdicts(self, flow: Flow) -> tuple[Verdict, ...]:
@@ -228,7 +228,7 @@ class Preview:
                     for statistic in statistics:
                         take(statistic)
                     return
-                found = [invalid_label(label, self._told(error)) for label in part.labels()]
+                found = [invalid_label(label, self._message_of(error)) for label in part.labels()]
             self._measured |= zip(map(key, part.labels()), found, strict=True)
 
         labels = list(point.labels())

@@ -29,7 +29,7 @@ class Recovery:
 
     @contextmanager
     def turn(self, flow: str, wait: bool, targets: Mapping[str, Target]) -> Iterator[Path]:
-        """Holds the flow's lock, and lends a scratch folder whose name marks the run as this workspace's."""
+        """Holds the flow's lock, and gives a scratch folder whose name marks the run as this workspace's."""
         home = self._home(flow)
         # Whoever looks at the history holds the second lock for a moment, and must not pass for a run.
         try:

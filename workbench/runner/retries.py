@@ -41,7 +41,7 @@ class Retries:
         relation = execution.relation(feed)
         columns = [each.name for each in execution.columns(feed)]
         sums = ", ".join(f"sum(hash({identifier(column)}))" for column in columns)
-        with execution.blaming(name):
+        with execution.naming_errors(name):
             ((count, *totals),) = execution.session.rows(f"select count(*), {sums} from {relation}")
         digests = [_digest(pair)[:12] for pair in zip(columns, totals, strict=True)]
         self.fingerprints[name] = " ".join([_VERSION, self._sources(execution, name), *digests])
@@ -53,10 +53,10 @@ class Retries:
         found = find_appended(execution.context, target, relation, steady, report)
         if found is None:
             return
-        held, wanted = found.count, count - report.rejected
+        (rows, held), wanted = found, count - report.rejected
         if held >= wanted:
             self.appended[name] = report
-            execution.adopt(name, found)
+            execution.adopt(name, rows)
         elif not self._append_again:
             raise WorkbenchError(
                 f"Run {run.id} appended {counted(wanted, 'row')} to {name} before it broke, and {held:,} of "
@@ -91,7 +91,7 @@ class Retries:
         return report.fate if run.status == "Running" else self._site.recovery.fate(run, report, target)
 
     def _sources(self, execution: Execution, name: str) -> str:
-        """Not of the target's rows, which may hold now(), nor of a default that moves with the clock."""
+        """A digest of what the load is made from. It leaves out the steps' results, which may hold now()."""
         upstream = [name]
         facts: list[object] = [sorted(self._run.lasting_variables.items())]
         for current in upstream:

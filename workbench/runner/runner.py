@@ -75,14 +75,14 @@ class Runner:
             self._load_and_record()
         except Exception as error:
             if self.run.status == "Error" and not was_interrupted(error):
-                self._act()
+                self._take_actions()
                 if isinstance(error, WorkbenchError):
                     error.run = self.run
             raise
         for line in self.run.trace if self.options.get("trace") else ():
             _trace().info("%s: %s", self.flow.name, line)
         if self.run.failures:
-            self._act()
+            self._take_actions()
         if self.run.raised:
             raise AuditFailed(self.run)
         return self.run
@@ -97,10 +97,10 @@ class Runner:
             self.run = self.site.records.begin(self.run, scratch.name)
             try:
                 self._load(scratch, progress)
-                # Last of all, because running a flow again after this is a new load and no retry.
+                # This comes last: once it is recorded, running the flow again is a new load and no retry.
                 self._finish(alerts=self._alerts_due())
             except BaseException as error:
-                self._break(error)
+                self._record_error(error)
                 raise
             finally:
                 # Until the end is on record, the folder marks the run as this workspace's to settle.
@@ -168,7 +168,7 @@ class Runner:
         self._save(replace(self.run, status="Running"))
         publish.publish(self.run, execution, lambda objects: self._note(objects=objects))
 
-    def _break(self, error: BaseException) -> None:
+    def _record_error(self, error: BaseException) -> None:
         """Records the run as an Error. Raises if the caller must get another error than this one."""
         interrupted = was_interrupted(error) or isinstance(error, SystemExit)
         plain = "The run was interrupted." if interrupted else without_values(error)
@@ -198,7 +198,7 @@ class Runner:
     def _alerts_due(self) -> tuple[Alert, ...]:
         return as_alerts(due_actions(self.flow, self.run), self.variables) if self.run.failures else ()
 
-    def _act(self) -> None:
+    def _take_actions(self) -> None:
         for report in take_actions(self.flow, self.run, self.site):
             self._note(actions=(*self.run.actions, report))
 

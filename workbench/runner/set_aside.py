@@ -7,12 +7,13 @@ from workbench.audit.checks import Check
 from workbench.audit.checks.base import Unsuitable
 from workbench.audit.rows import Rows
 from workbench.connectors.contract import Account, Context
+from workbench.connectors.files.types.casts import ROW
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
 from workbench.engine.quoting import identifiers, literal
 from workbench.engine.session import Session
 from workbench.errors import WorkbenchError
 
-_NUMBER, _FAILED = "_workbench_row", "_workbench_failed"
+_FAILED = "_workbench_failed"
 
 
 def set_aside(
@@ -20,19 +21,19 @@ def set_aside(
 ) -> tuple[str, Account]:
     """A relation of the other rows, in their order. A row that fails twice goes to the first check's file."""
     session, names = context.session, identifiers(column.name for column in rows.columns)
-    numbered = replace(rows, relation=f"(select *, row_number() over () as {_NUMBER} from {rows.relation})")
+    numbered = replace(rows, relation=f"(select *, row_number() over () as {ROW} from {rows.relation})")
     each_failing = " union all ".join(
-        f"select {_NUMBER}, {place} as place from {_failing_rows(session, title, check, numbered)}"
+        f"select {ROW}, {place} as place from {_failing_rows(session, title, check, numbered)}"
         for place, (title, check) in enumerate(checks)
     )
-    failed = session.keep(f"select {_NUMBER}, min(place) as {_FAILED} from ({each_failing}) group by 1")
+    failed = session.keep(f"select {ROW}, min(place) as {_FAILED} from ({each_failing}) group by 1")
     for path in dict.fromkeys(check.overflow for _, check in checks):
         places = ", ".join(str(place) for place, (_, check) in enumerate(checks) if check.overflow == path)
         reasons = ", ".join(literal(f"Fails the check {title}") for title, _ in checks)
         errors = (
-            f"(select {names}, 'Row ' || {_NUMBER} as {PLACE}, [{reasons}][{_FAILED} + 1] as {REASON} "
-            f"from {numbered.relation} join {failed} using ({_NUMBER}) "
-            f"where {_FAILED} in ({places}) order by {_NUMBER})"
+            f"(select {names}, 'Row ' || {ROW} as {PLACE}, [{reasons}][{_FAILED} + 1] as {REASON} "
+            f"from {numbered.relation} join {failed} using ({ROW}) "
+            f"where {_FAILED} in ({places}) order by {ROW})"
         )
         written = write_overflow(context, path, errors)
         account = replace(
@@ -43,9 +44,7 @@ def set_aside(
         )
     if not session.count(failed):
         return rows.relation, account
-    others = (
-        f"select {names} from {numbered.relation} anti join {failed} using ({_NUMBER}) order by {_NUMBER}"
-    )
+    others = f"select {names} from {numbered.relation} anti join {failed} using ({ROW}) order by {ROW}"
     return session.keep(others), account
 
 

@@ -1,4 +1,4 @@
-"""What a workspace and its caller give to a run."""
+"""The parts of a workspace that a run uses, and a run's options."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -79,7 +79,7 @@ def overlaps(context: Context, other: TableOptions | QueryOptions, target: Table
             return first == second and isinstance(other, TableOptions) and other.bare_name == target.bare_name
     if len(backends) > 1:
         return False
-    with _own(engines[0]) as theirs, _own(engines[1]) as ours:
+    with _connected(engines[0]) as theirs, _connected(engines[1]) as ours:
         if theirs.identity != ours.identity:
             return False
         origin = _origin(context, theirs, other)
@@ -97,7 +97,7 @@ def _origin(
 ) -> catalogue.Place | str:
     if isinstance(source, TableOptions):
         return catalogue.locate(database.connection, source.name, source.schema)
-    return database.bound(source.sql.strip().rstrip("; \t\r\n"), context.variables)
+    return database.bound(source.statement, context.variables)
 
 
 def rows_with_age(context: Context, table: TableOptions, receipt: str, is_new: str) -> str | None:
@@ -108,7 +108,7 @@ def rows_with_age(context: Context, table: TableOptions, receipt: str, is_new: s
     engine = _engine(context, table)
     if engine.dialect.name == "sqlite" and not Path(engine.url.database or "").exists():
         return None
-    with _own(engine) as database:
+    with _connected(engine) as database:
         place = catalogue.locate(database.connection, table.name, table.schema)
         if not place.exists:
             return None
@@ -119,23 +119,23 @@ def rows_with_age(context: Context, table: TableOptions, receipt: str, is_new: s
 
 
 def was_published(context: Context, target: TableOptions, receipt: str) -> bool | None:
-    with _own(_engine(context, target)) as database:
+    with _connected(_engine(context, target)) as database:
         return _transaction_kind(database).was_committed(database, receipt)
 
 
 def table_names(datastore: str, named: Mapping[str, str | Datastore], workspace: Path) -> list[str]:
-    with _own(open_engine(find_datastore(datastore, named), workspace)) as database:
+    with _connected(open_engine(find_datastore(datastore, named), workspace)) as database:
         return catalogue.table_names(database.connection)
 
 
 def _is_needed_meanwhile(session: Session, database: Database) -> bool:
     """Before the commit, this run has yet to read a source there, or to record itself there."""
-    return any(each.identity == database.identity for each in _open_ones(session, "read", database)) or (
+    return any(each.identity == database.identity for each in _open_databases(session, "read", database)) or (
         sa.inspect(database.connection).has_table("run_documents")
     )
 
 
-def _open_ones(session: Session, purpose: str, like: Database) -> list[Database]:
+def _open_databases(session: Session, purpose: str, like: Database) -> list[Database]:
     return [
         each
         for (owner, _, use), each in list(_CONNECTIONS.items())
@@ -144,12 +144,12 @@ def _open_ones(session: Session, purpose: str, like: Database) -> list[Database]
 
 
 def _shared(session: Session, new: Database) -> Database:
-    """Two spellings of one database and login share a transaction, lest one wait for the other."""
+    """Two spellings of one database and login share a transaction, or one would wait for the other."""
 
     def login(database: Database) -> tuple[object, ...]:
         return database.identity, database.engine.url.username, database.engine.dialect.default_schema_name
 
-    for each in _open_ones(session, "write", new):
+    for each in _open_databases(session, "write", new):
         with new.errors():
             is_same = login(each) == login(new)
             new.connection.rollback()
@@ -191,7 +191,7 @@ def _connect(engine: sa.Engine) -> Database:
 
 
 @contextmanager
-def _own(engine: sa.Engine) -> Iterator[Database]:
+def _connected(engine: sa.Engine) -> Iterator[Database]:
     require_file(engine.url)
     database = _connect(engine)
     try:
@@ -205,7 +205,7 @@ def _own(engine: sa.Engine) -> Iterator[Database]:
 def _borrowed(
     context: Context, where: TableOptions | QueryOptions, purpose: Literal["read", "write"]
 ) -> Iterator[tuple[Database, ExitStack]]:
-    """The run's connection for this purpose, and the loan. Unless the block raises, it must close that."""
+    """The run's connection for this purpose, and a stack that releases it, which the caller must close."""
     engine = _engine(context, where)
     if purpose == "read":
         require_file(engine.url)
@@ -220,8 +220,8 @@ def _borrowed(
     try:
         if database.users == 1 and purpose == "read":
             with database.errors():
-                (database.rest if context.preview else database.begin_reading)()
-        with database.awake():
+                (database.end_snapshot if context.preview else database.begin_reading)()
+        with database.in_snapshot():
             yield database, loan
     except BaseException:
         loan.close()

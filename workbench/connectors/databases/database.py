@@ -44,7 +44,7 @@ class Database:
     def __init__(self, engine: sa.Engine) -> None:
         self.engine, self.where = engine, without_password(str(engine.url))
         self.users = 0
-        self._resting = False
+        self._is_idle = False
         with self.errors():
             self.connection = engine.connect()
 
@@ -92,32 +92,32 @@ class Database:
     def fetch(self, result: sa.CursorResult[Any], size: int) -> Sequence[Sequence[Any]]:
         return result.fetchmany(size)
 
-    def rest(self) -> None:
+    def end_snapshot(self) -> None:
         """Hold no snapshot between reads. A preview may stay open for hours, and would block a TRUNCATE."""
         self.connection.rollback()
-        self._resting = True
+        self._is_idle = True
 
     @contextmanager
-    def awake(self) -> Iterator[None]:
-        """For the time of one read, a connection that rests has a snapshot."""
+    def in_snapshot(self) -> Iterator[None]:
+        """Gives a preview's idle connection a snapshot for the time of one read."""
         with self.errors():
-            resting, self._resting = self._resting, False
+            is_idle, self._is_idle = self._is_idle, False
             try:
-                if resting:
+                if is_idle:
                     self.begin_reading()
                 yield
             finally:
-                if resting:
-                    self.rest()
+                if is_idle:
+                    self.end_snapshot()
 
     @contextmanager
     def attempt(self) -> Iterator[sa.NestedTransaction]:
         """What fails in here is undone, and the transaction goes on."""
-        with self.awake(), self.connection.begin_nested() as savepoint:
+        with self.in_snapshot(), self.connection.begin_nested() as savepoint:
             yield savepoint
 
     def release(self) -> None:
-        """The last user hangs up, which rolls back without waiting for a server that may have gone."""
+        """The last user disconnects, which rolls back without waiting for a server that may have gone."""
         self.users -= 1
         if self.users <= 0:
             self.connection.invalidate()
@@ -179,12 +179,11 @@ class Database:
     def lock(self, place: Place) -> None:
         """Keep other writers out of the table, where a DELETE or an UPDATE would not do so itself."""
 
-    def size(self, place: Place) -> int:
-        return int(self.connection.scalar(sa.select(sa.func.count()).select_from(place.table())) or 0)
-
-    def count(self, place: Place, where: str) -> int:
-        select = sa.select(sa.func.count()).select_from(place.table()).where(sa.literal_column(where))
-        return int(self.connection.scalar(self.latest(select)))
+    def count(self, place: Place, where: str = "") -> int:
+        select = sa.select(sa.func.count()).select_from(place.table())
+        if where:
+            select = self.latest(select.where(sa.literal_column(where)))
+        return int(self.connection.execute(select).scalar_one())
 
     def note_new_rows(self, place: Place, name: str) -> str:
         """A condition for the rows inserted from now on, or empty. `name` is free for a temporary table."""

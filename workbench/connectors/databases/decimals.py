@@ -1,6 +1,6 @@
 """DuckDB's decimal types, as a database's are mapped to them."""
 
-MOST_DIGITS = 38
+MOST_DIGITS, FLOAT_DIGITS = 38, 15
 ANY_DECIMAL = f"DECIMAL({MOST_DIGITS},0)"
 """Stands for a decimal that DuckDB has no type for, until its values arrive and settle the scale."""
 

@@ -84,6 +84,11 @@ class QueryOptions(_InDatastore):
         if quoted := re.search(r"(?i)'(\$G_\w+)'", self.sql):
             raise WorkbenchError(f"In quotes, {quoted[1]} is plain text. Write the variable without quotes.")
 
+    @property
+    def statement(self) -> str:
+        """Fit to stand in brackets."""
+        return self.sql.strip().rstrip("; \t\r\n")
+
     def __repr__(self) -> str:
         return f"<Query on {_shown(self.datastore)}>"
 

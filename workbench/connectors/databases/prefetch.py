@@ -8,7 +8,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def ahead(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def prefetched(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, with the work done in another thread, one item ahead of the caller."""
     with ThreadPoolExecutor(1) as beside:
         pending = []

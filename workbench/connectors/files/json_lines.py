@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from workbench.connectors.files.decoding import encoding_of, open_text, text_blocks
-from workbench.connectors.files.layout.grid import Grid, Record, Run, sample_size
+from workbench.connectors.files.layout.grid import Grid, RawRows, Record, sample_size
 from workbench.connectors.files.layout.header import distinct_names
 from workbench.connectors.files.options import FileOptions
 from workbench.errors import WorkbenchError
@@ -52,7 +52,7 @@ class JsonGrid(Grid):
             [key.strip() or f"column_{n}" for n, key in enumerate(self._keys, 1)], path.name
         )
         self.quoted = {n for n, key in enumerate(self._keys) if key in strings}
-        self.pointed = {n: "" for n in range(len(self._keys)) if n not in self.quoted}
+        self.point_columns = {n: "" for n in range(len(self._keys)) if n not in self.quoted}
         self.sample_size = sample_size(len(self._keys))
         self.sample = list(islice(self.records(), self.sample_size))
 
@@ -82,14 +82,14 @@ class JsonGrid(Grid):
         return number, [line.rstrip(), *[None] * (len(self._keys) - 1)], "It is not a JSON object."
 
     @property
-    def run_format(self) -> tuple[int, str, str, str]:
+    def raw_format(self) -> tuple[int, str, str, str]:
         return len(self.names), "\x01", "\n", ""
 
-    def rows(self) -> Iterator[Record | Run]:
+    def rows(self) -> Iterator[Record | RawRows]:
         end = b"\n" if len(self._keys) > 1 else b"\x01\n"
         for first, block, rows in self._blocks():
             if rows:
-                yield Run(
+                yield RawRows(
                     (end.join(map(b"\x01".join, map(msgspec.structs.astuple, rows))) + end).decode(),
                     len(rows),
                     first,
@@ -98,7 +98,7 @@ class JsonGrid(Grid):
                 if members is None:
                     yield self._broken(number, line)
                 else:
-                    yield Run(
+                    yield RawRows(
                         (b"\x01".join(members.get(key, _NULL) for key in self._keys) + end).decode(),
                         1,
                         number,

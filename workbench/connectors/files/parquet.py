@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workbench.connectors.files.options import FileOptions
 from workbench.connectors.files.parquet_notes import Notes
-from workbench.connectors.files.paths import exactly, file_errors, partition_values, positions
+from workbench.connectors.files.paths import file_errors, partition_values, path_literal, positions
 from workbench.connectors.files.types.casts import holds
 from workbench.connectors.files.types.inference import Inference, TextColumn
 from workbench.engine.quoting import identifier, literal
@@ -77,7 +77,7 @@ def folder_columns(session: Session, folders: Mapping[str, Sequence[str | None]]
 
 def _columns(session: Session, path: Path) -> list[Column]:
     try:
-        return session.columns(f"read_parquet({exactly(path)}, hive_partitioning=false)")
+        return session.columns(f"read_parquet({path_literal(path)}, hive_partitioning=false)")
     except QueryError as error:
         with file_errors(path.name):
             path.open("rb").close()
@@ -87,7 +87,7 @@ def _columns(session: Session, path: Path) -> list[Column]:
 
 
 def _listed(paths: Sequence[Path]) -> str:
-    return f"[{', '.join(map(exactly, paths))}]"
+    return f"[{', '.join(map(path_literal, paths))}]"
 
 
 def _has(session: Session, part: str, paths: Sequence[Path], condition: str) -> bool:
@@ -143,7 +143,7 @@ def _with_nanoseconds(session: Session, usual: str, split: str) -> tuple[str, st
 
 
 def notes_of(session: Session, path: Path) -> Notes:
-    return Notes(dict(session.rows(f"select key, value from parquet_kv_metadata({exactly(path)})")))
+    return Notes(dict(session.rows(f"select key, value from parquet_kv_metadata({path_literal(path)})")))
 
 
 def _by_pyarrow(session: Session, path: Path) -> str:

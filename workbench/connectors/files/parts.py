@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
-from workbench.connectors.files.layout.grid import Grid, Record, Run
-from workbench.connectors.files.layout.signs import Looks
+from workbench.connectors.files.layout.grid import Grid, RawRows, Record
+from workbench.connectors.files.layout.signs import RowModel
 from workbench.connectors.files.layout.sums import Sums
 from workbench.connectors.files.layout.suspects import Suspects
 from workbench.connectors.files.layout.totals import Totals
@@ -32,12 +32,12 @@ class Part:
         self.cells = [column.cell for column in self.columns]
         self.folders = dict(zip(columns[len(self.order) :], folders, strict=True))
         """The values that its partition folders give."""
-        self.suspects = Suspects(Looks(grid))
+        self.suspects = Suspects(RowModel(grid))
         self.broken: list[Record] = []
         self.left_out: list[str] = []
-        self._look_at_sample()
+        self._read_sample()
 
-    def _look_at_sample(self) -> None:
+    def _read_sample(self) -> None:
         grid, suspects = self.grid, self.suspects
         deque(suspects.watch(grid.sample, whole=grid.complete), maxlen=0)
         rows = (cells for line, cells, problem in grid.sample if not problem and line not in suspects)
@@ -46,30 +46,30 @@ class Part:
             column.add(cells[position] if cells else ())
             column.quoted |= position in grid.quoted
             column.formats |= grid.currencies.get(position, {})
-            if position in grid.pointed:
-                column.mark, column.unclear = ".", column.unclear or grid.pointed[position]
+            if position in grid.point_columns:
+                column.mark, column.unclear = ".", column.unclear or grid.point_columns[position]
         for column, value in self.folders.items():
             column.add([value])
-        self.is_plain = not any(problem for _, _, problem in grid.sample) and not suspects.matter
+        self.is_plain = not any(problem for _, _, problem in grid.sample) and not suspects.need_testing
 
     def spool(self, session: Session) -> None:
         """Reads every line. The rows go to a spool, the broken ones to `broken`, and the rest is left out."""
         grid = self.grid
-        self._spool = spool = Spool(session, *grid.run_format)
-        self.suspects = suspects = Suspects(self.suspects.looks)
+        self._spool = spool = Spool(session, *grid.raw_format)
+        self.suspects = suspects = Suspects(self.suspects.model)
         broken: dict[int, Record] = {}
 
-        def whole_rows() -> Iterator[Record | Run]:
+        def whole_rows() -> Iterator[Record | RawRows]:
             rows = grid.rows()
             for row in rows if grid.complete and self.is_plain else suspects.watch(rows):
-                if isinstance(row, Run) or not row[2]:
+                if isinstance(row, RawRows) or not row[2]:
                     yield row
                 else:
                     broken[row[0]] = row
 
         spool.add(whole_rows(), held=suspects)
         lines: set[int] = set()
-        if suspects.matter:
+        if suspects.need_testing:
             sums = Sums(
                 session, suspects, spool.relation, sorted(broken.keys() - suspects.keys()), spool.last_line
             )

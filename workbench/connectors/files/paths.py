@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal, Protocol
 from urllib.parse import unquote
@@ -88,6 +89,18 @@ def find_files(folder: Path, pattern: str) -> list[Path]:
     raise WorkbenchError(f"There is no file {path}. {hint}")
 
 
+def glob_matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:
+    """For a file that `glob` cannot see. As there, a wildcard does not match a hidden name."""
+    if not pattern or not parts:
+        return not pattern and not parts
+    is_hidden = parts[0].startswith(".") and not pattern[0].startswith(".")
+    if pattern[0] == "**":
+        rest = pattern[1:] or ["*"]
+        return glob_matches(rest, parts) or (not is_hidden and glob_matches(pattern, parts[1:]))
+    fits = parts[0] == pattern[0] or (not is_hidden and fnmatchcase(parts[0], pattern[0]))
+    return fits and glob_matches(pattern[1:], parts[1:])
+
+
 def dataset_files(inside: Sequence[str], folder: str) -> list[str]:
     """Of the files in a folder, those of a Parquet dataset as Spark, Hive and pandas write one."""
     if any(
@@ -124,7 +137,7 @@ def partition_values(
     return {key: [each.get(key) for each in partitions] for key in keys}
 
 
-def exactly(path: Path) -> str:
+def path_literal(path: Path) -> str:
     """The path as SQL, such that DuckDB does not take it for a glob."""
     return literal(glob.escape(str(path.absolute())))
 

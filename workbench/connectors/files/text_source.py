@@ -77,7 +77,7 @@ class TextReading(Reading):
         if empty := sum(part.grid.empty_rows for part in parts):
             notes.append(f"{counted(empty, 'empty row')} skipped")
         notes += [column.parser.note for column in self._columns if column.parser.note]
-        titles = [words for part in parts for words in part.grid.passed_over]
+        titles = [words for part in parts for words in part.grid.skipped]
         return replace(
             self._rejects,
             method=", ".join(dict.fromkeys(notes)),
@@ -98,12 +98,12 @@ class TextReading(Reading):
         """`work` is given the good rows, with at least the columns `used`."""
         if self._direct:
             with suppress(QueryError):
-                return self._typing(work, self._direct, used)
+                return self._scan_typed(work, self._direct, used)
             self._direct = None
             self._checked.clear()
-        return self._typing(work, self._spooled, used)
+        return self._scan_typed(work, self._spooled, used)
 
-    def _typing(self, work: Callable[[str], T], rows: str, used: Collection[str]) -> T:
+    def _scan_typed(self, work: Callable[[str], T], rows: str, used: Collection[str]) -> T:
         try:
             return work(self._typed(rows, used))
         except WorkbenchError as error:
@@ -122,7 +122,7 @@ class TextReading(Reading):
             grid = part.grid
             may_scan = not self._parts.complete and part.is_plain and not self._file.totals
             scan = (
-                may_scan and isinstance(grid, CsvGrid) and direct_scan(grid, part.suspects.looks, part.cells)
+                may_scan and isinstance(grid, CsvGrid) and direct_scan(grid, part.suspects.model, part.cells)
             )
             if not scan:
                 return None

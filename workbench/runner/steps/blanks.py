@@ -32,8 +32,10 @@ def with_nulls(relation: str, names: Collection[str], kind: str = "") -> str:
     return f"(select * replace ({nulls}) from {relation})" if names else relation
 
 
-def untyping(session: Session, query: str, blanks: Mapping[str, Collection[str]]) -> tuple[str, list[str]]:
-    """The query as a relation whose inputs' `blanks` have no type, and its own blanks, text again."""
+def with_untyped_blanks(
+    session: Session, query: str, blanks: Mapping[str, Collection[str]]
+) -> tuple[str, list[str]]:
+    """The query with its inputs' `blanks` untyped, and the columns that stay untyped, which become text."""
     inputs = [
         f"{identifier(feed)} as {with_nulls(identifier(feed), names)}"
         for feed, names in blanks.items()

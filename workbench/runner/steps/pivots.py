@@ -24,7 +24,7 @@ def refuse_pivot(
     hides: Callable[[str], bool],
     context: Context,
 ) -> None:
-    """The step is called again with other values in the masked columns. A name that then goes was theirs."""
+    """Calls the step again with other values in the masked columns, to see which new names change."""
     given = [(feed, column) for feed, columns in inputs.items() for column in columns]
     function = step.code.resolve(context.folder)
     new = {column.name for column in made} - {column.name for _, column in given}

@@ -8,7 +8,7 @@ from workbench.engine.session import QueryError, Session
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 from workbench.flows.parts import PlainObject, SqlStep
-from workbench.runner.steps.blanks import blank_columns, untyping
+from workbench.runner.steps.blanks import blank_columns, with_untyped_blanks
 
 Shapes = Mapping[str, Sequence[Column]]
 """Columns by object."""
@@ -33,7 +33,7 @@ class SqlSteps:
         try:
             kind = "temp view" if step.select.is_steady and not self._cuts_chain(step, inputs) else "table"
             blanks = {feed: self._blank_columns(feed, inputs[feed]) for feed in inputs if feed not in typed}
-            rows, self._blanks[step.name] = untyping(self._session, sql, blanks)
+            rows, self._blanks[step.name] = with_untyped_blanks(self._session, sql, blanks)
             self._session.execute(f"create {kind} {identifier(step.name)} as select * from {rows}")
         except QueryError as error:
             if "VARCHAR" in str(error) or "Conversion" in str(error):

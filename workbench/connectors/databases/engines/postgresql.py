@@ -40,7 +40,7 @@ _SETTINGS = (
 )
 # By default, a query of a lower cost is compiled but not optimized, which only slows it.
 _LESS_COMPILING = "set local jit_above_cost = 500000"
-# A table, with its partitions and heirs.
+# A table, with its partitions and child tables.
 _FAMILY = (
     "with recursive family as (select cast(to_regclass(:name) as oid) as member "
     "union select inhrelid from pg_inherits join family on inhparent = member)"
@@ -117,7 +117,7 @@ class Postgres(Database):
             )
 
     def lock(self, place: Place) -> None:
-        """Their rows would outlast a DELETE, or double a key. Readers go on."""
+        """Other writers' rows would survive a DELETE, or double a key. Readers are not blocked."""
         self.execute(f"lock table {relation_of(place)} in share row exclusive mode")
 
     def temporary(self, name: str, like: Place, columns: Sequence[str], key: Sequence[str]) -> Place:

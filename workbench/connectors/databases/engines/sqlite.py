@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from workbench.connectors.databases.catalogue import Place
 from workbench.connectors.databases.column_types import INSTANT, Declared, made_as
 from workbench.connectors.databases.database import CASCADES, Database
-from workbench.connectors.databases.decimals import decimal_type
+from workbench.connectors.databases.decimals import FLOAT_DIGITS, decimal_type
 from workbench.engine.canonical import canonical_text
 from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import Session
@@ -30,7 +30,6 @@ _TYPES = {
     "BLOB": "BLOB",
     "REAL|FLOA|DOUB": "DOUBLE",
 }
-_DIGITS_OF_A_FLOAT = 15
 
 
 class _Spelt(sa.types.UserDefinedType[Any]):
@@ -96,11 +95,11 @@ class Sqlite(Database):
         usual = made_as(column)
         if column.kind == "instant":
             return _Spelt("TIMESTAMPTZ")
-        if isinstance(usual, sa.Numeric) and (usual.precision or 0) > _DIGITS_OF_A_FLOAT:
+        if isinstance(usual, sa.Numeric) and (usual.precision or 0) > FLOAT_DIGITS:
             digits = (
                 f"strlen(ltrim(replace({canonical_text(identifier(column.name), column)}, '.', ''), '-0'))"
             )
-            if session.value(f"select max({digits}) > {_DIGITS_OF_A_FLOAT} from {relation}"):
+            if session.value(f"select max({digits}) > {FLOAT_DIGITS} from {relation}"):
                 return _Spelt(f"DECIMAL_TEXT({usual.precision}, {usual.scale})")
         return usual
 

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from workbench.connectors.contract import Scan
 from workbench.connectors.databases.column_types import Declared
 from workbench.connectors.databases.decimals import ANY_DECIMAL
-from workbench.connectors.databases.read.infer_types import from_text, settled
+from workbench.connectors.databases.read.infer_types import from_text, inferred_column
 from workbench.engine.quoting import identifier
 from workbench.engine.session import Session
 
@@ -63,7 +63,9 @@ class Batches:
     def finish(self) -> Scan:
         columns = []
         for each, sure, seen in zip(self._declared, self._sure, self._seen, strict=True):
-            column, value = (each.column, "") if sure else settled(self._session, self._table, each, seen)
+            column, value = (
+                (each.column, "") if sure else inferred_column(self._session, self._table, each, seen)
+            )
             if value:
                 self._session.execute(
                     f"alter table {self._table} alter {identifier(each.name)} "

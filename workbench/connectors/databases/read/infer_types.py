@@ -9,7 +9,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 from workbench.connectors.databases.column_types import INSTANT, Declared
-from workbench.connectors.databases.decimals import ANY_DECIMAL, MOST_DIGITS, digits_of
+from workbench.connectors.databases.decimals import ANY_DECIMAL, FLOAT_DIGITS, MOST_DIGITS, digits_of
 from workbench.engine.canonical import canonical_text
 from workbench.engine.quoting import identifier
 from workbench.engine.session import Session
@@ -44,7 +44,6 @@ _BY_VALUE: dict[type, str] = {
     float: "DOUBLE",
     Decimal: ANY_DECIMAL,
 }
-_DIGITS_OF_A_FLOAT = 15
 _NUMBERS = {int, float, Decimal}
 _BYTES = {bytes, memoryview}
 
@@ -58,7 +57,7 @@ def from_text(sql: str, column: Column) -> str:
     return f"{sql}::{column.type}"
 
 
-def settled(session: Session, table: str, declared: Declared, seen: set[type]) -> tuple[Column, str]:
+def inferred_column(session: Session, table: str, declared: Declared, seen: set[type]) -> tuple[Column, str]:
     """The column, and the SQL that makes it of its text (empty for text). `seen` are the driver's types."""
     name, text = declared.name, identifier(declared.name)
     if seen <= _BYTES and (seen or declared.type == "BLOB"):
@@ -112,7 +111,7 @@ def _exact(session: Session, table: str, wanted: Column, seen: set[type]) -> tup
     all_fit = f"select count({text}) = count(try_cast({text} as bigint)) from {table}"
     if seen == {int} and wanted.kind != "decimal" and session.value(all_fit):
         return Column(wanted.name, "BIGINT"), f"{text}::BIGINT"
-    if wanted.kind == "decimal" and seen <= {int, float} and digits_of(wanted.type)[0] <= _DIGITS_OF_A_FLOAT:
+    if wanted.kind == "decimal" and seen <= {int, float} and digits_of(wanted.type)[0] <= FLOAT_DIGITS:
         # Usually each value is just what its column declares, which is far quicker to see.
         same = f"try_cast({text} as {wanted.type})::double is not distinct from {text}::double"
         if session.value(f"select bool_and({same}) from {table}"):

@@ -9,7 +9,7 @@ from typing import Any
 from workbench.connectors.contract import Context, Scan
 from workbench.connectors.databases.column_types import Declared
 from workbench.connectors.databases.engines.postgresql import Postgres
-from workbench.connectors.databases.prefetch import ahead
+from workbench.connectors.databases.prefetch import prefetched
 from workbench.connectors.databases.read.remote import RemoteReading
 from workbench.engine.quoting import identifier
 
@@ -68,7 +68,7 @@ class PostgresReading(RemoteReading):
         select += "" if limit is None else f" limit {limit}"
         statement = f"copy ({select}) to stdout (format csv, encoding 'UTF8')".encode()
         with self._database.attempt(), self._database.driver.cursor().copy(statement) as copy:
-            landed = ahead(
+            landed = prefetched(
                 lambda batch: batches.add_texts(_parsed(batch, len(self._declared))), _batches(copy)
             )
             self.rows_fetched += sum(landed)

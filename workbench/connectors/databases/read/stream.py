@@ -101,7 +101,7 @@ class StreamedReading(Reading):
         return self._loaded
 
     def _stream(self, declared: Sequence[Declared] | None) -> Scan:
-        with self._database.awake():
+        with self._database.in_snapshot():
             return stream(self.context.session, self._database, self._origin, declared, self._part)
 
     def _require_same(self, audited: Scan, whole: Scan) -> None:

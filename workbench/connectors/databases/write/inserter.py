@@ -1,4 +1,4 @@
-"""What a load needs of its way into a table."""
+"""The base class of the ways to insert batches into a table."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ Batch: TypeAlias = pa.Table
 
 @dataclass
 class Inserter(ABC):
-    """It lasts for one writing of one load."""
+    """Each time that a load is written, it gets a new one."""
 
     context: Context
     database: Database

@@ -110,7 +110,7 @@ class PostgresTransaction(Transaction):
     @cached_property
     def receipt(self) -> str:
         number = str(self.database.execute("select txid_current()").scalar())
-        # After a crash the server gives out again any number that it had not yet logged, and a stranger's
+        # After a crash the server gives out again any number that it had not yet logged, and another
         # commit would pass for ours. A later transaction that writes gets the log past this number.
         try:
             with self.database.engine.begin() as other:
@@ -146,6 +146,6 @@ class PostgresTransaction(Transaction):
     def _prepare_receipt(self) -> str:
         return ""
 
-    def _sign(self) -> None:
+    def _write_receipt(self) -> None:
         """COMMIT of a transaction that has failed rolls it back without an error; this raises one."""
         self.database.execute("select 1")

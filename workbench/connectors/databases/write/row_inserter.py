@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import chain, groupby
 from typing import Any
 
 import sqlalchemy as sa
 
-from workbench.connectors.contract import Account, Context, Reading, Scan
+from workbench.connectors.contract import Account, LocalRows, Reading, Scan
 from workbench.connectors.databases.column_types import Declared, untyped
 from workbench.connectors.databases.read.batches import Batches
 from workbench.connectors.databases.read.stream import Part, StreamedReading, stream
@@ -60,7 +60,8 @@ class RowInserter(Inserter):
         if not self.captures:
             part = Part(self.into, self.where)
             return StreamedReading(self.context, self.database, self.place, ExitStack(), part)
-        return _ReadBack(self.context, cache(self._stored), self.database.title)
+        account = Account(f"read back from {self.database.title}, computed here")
+        return LocalRows(self.context, self._stored, account)
 
     @cached_property
     def _returned_rows(self) -> Scan:
@@ -142,18 +143,3 @@ class RowInserter(Inserter):
     def _read(self, columns: Sequence[Declared]) -> Scan:
         with self.database.errors():
             return stream(self.context.session, self.database, self.place, columns)
-
-
-class _ReadBack(Reading):
-    def __init__(self, context: Context, scan: Callable[[], Scan], title: str) -> None:
-        super().__init__(context)
-        self._scan, self._title = scan, title
-
-    def columns(self) -> Sequence[Column]:
-        return self._scan().columns
-
-    def load(self) -> str:
-        return self._scan().relation
-
-    def account(self) -> Account:
-        return Account(f"read back from {self._title}, computed here")

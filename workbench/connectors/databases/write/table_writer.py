@@ -14,7 +14,7 @@ from workbench.connectors.contract import Account, Context, Reading
 from workbench.connectors.databases.catalogue import Place
 from workbench.connectors.databases.database import Database
 from workbench.connectors.databases.options import TableOptions
-from workbench.connectors.databases.prefetch import ahead
+from workbench.connectors.databases.prefetch import prefetched
 from workbench.connectors.databases.read.stream import fingerprint
 from workbench.connectors.databases.write.inserter import Batch, Inserter
 from workbench.connectors.databases.write.upserter import Upserter
@@ -38,7 +38,7 @@ _PIECES = 8
 class TableWriter:
     written: Reading
     """This run's rows as the table holds them."""
-    _writing: Inserter
+    _current_inserter: Inserter
     rows_before = 0
 
     def __init__(
@@ -88,11 +88,11 @@ class TableWriter:
         """If the transaction was undone, this runs again, with only the rows that were taken."""
         is_first = self._errors is None
         self._check_place()
-        inserter = self._writing = self._new_inserter(is_first, triggered)
+        inserter = self._current_inserter = self._new_inserter(is_first, triggered)
         if self._target.mode == "replace":
             inserter.clear()
         elif self._target.appends and is_first and not self._database.dates_rows:
-            self.rows_before = self._database.size(self.place)
+            self.rows_before = self._database.count(self.place)
         outside = self._count_outside() if triggered else 0
         refused: dict[int, str] = {}
         sent = 0
@@ -114,8 +114,8 @@ class TableWriter:
 
     def read_back(self) -> None:
         """A trigger, of this table or of another, may have changed the rows since INSERT returned them."""
-        self._writing.triggered = True
-        self.written = self._writing.written()
+        self._current_inserter.triggered = True
+        self.written = self._current_inserter.written()
 
     def fingerprint(self) -> object:
         """It changes if a label would."""
@@ -164,7 +164,10 @@ class TableWriter:
             if strays > 0:
                 raise rows_outside(strays, self._target.describe())
         elif self._key and not triggered:
-            stored, table = self._database.count(self.place, self._writing.where), self._target.describe()
+            stored, table = (
+                self._database.count(self.place, self._current_inserter.where),
+                self._target.describe(),
+            )
             if stored > taken:
                 raise key_held_twice(table)
             if stored < taken:
@@ -181,7 +184,7 @@ class TableWriter:
 
         spans = self._spans()
         with self._session.connection.cursor() as cursor:
-            yield from ahead(batch, spans)
+            yield from prefetched(batch, spans)
 
     def _spans(self) -> list[tuple[int, int]]:
         """The first and last position of each batch. A row that is larger than a batch goes alone."""

@@ -57,7 +57,7 @@ class Transaction:
         if load.place.exists and not self._triggered and self.database.has_triggers(load.place, load.updates):
             self._expect_triggers()
         self.loads.append(load)
-        self._catch_up()
+        self._write_pending()
 
     def unlock(self) -> None:
         """Where the transaction keeps readers out, it is undone for now, and made again at the commit."""
@@ -70,7 +70,7 @@ class Transaction:
         if not self._committed:
             if not self._written:
                 self._write_again()
-            self._sign()
+            self._write_receipt()
             # From here on the tables may hold the rows, even if the server's answer never comes.
             self._made.clear()
             self.database.connection.commit()
@@ -84,7 +84,7 @@ class Transaction:
                 self._made.pop().table().drop(self.database.connection)
                 self.database.connection.commit()
 
-    def _catch_up(self) -> None:
+    def _write_pending(self) -> None:
         if not self._begun:
             self._begin()
             self._begun = True
@@ -108,7 +108,7 @@ class Transaction:
 
     def _write_again(self) -> None:
         self._note_audited()
-        self._catch_up()
+        self._write_pending()
         for load in self.loads:
             if self._triggered and load.fingerprint() != self._audited[load]:
                 raise WorkbenchError(
@@ -140,7 +140,7 @@ class Transaction:
         connection.rollback()
         return receipt
 
-    def _sign(self) -> None:
+    def _write_receipt(self) -> None:
         if self._receipt:
             now = datetime.now(UTC).isoformat(timespec="seconds")
             self.database.connection.execute(

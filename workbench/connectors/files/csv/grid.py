@@ -10,12 +10,12 @@ from pathlib import Path
 
 from workbench.connectors.files.csv.delimiters import DELIMITERS, ONE_COLUMN, likeliest_delimiter
 from workbench.connectors.files.csv.lines import lines_taken, parsed, split_lines
-from workbench.connectors.files.csv.plain_lines import can_sift, sifted
+from workbench.connectors.files.csv.plain_lines import can_pass_raw, with_raw_rows
 from workbench.connectors.files.csv.printed import column_starts, fixed_width_lines, framed_lines, is_framed
 from workbench.connectors.files.decoding import encoding_of, open_text, text_blocks
-from workbench.connectors.files.layout.grid import HeadedGrid, Line, Record, Run
+from workbench.connectors.files.layout.grid import HeadedGrid, Line, RawRows, Record
 from workbench.connectors.files.layout.header import filled, kind_of
-from workbench.connectors.files.layout.signs import Looks
+from workbench.connectors.files.layout.signs import RowModel
 from workbench.connectors.files.options import FileOptions
 from workbench.errors import WorkbenchError
 
@@ -42,7 +42,7 @@ class CsvGrid(HeadedGrid):
         if self.unnamed and not self.complete:
             names = self.names
             self.choose_columns(
-                line for line in parsed(self._sifted_lines()) if line[0] > self.lines_above_rows
+                line for line in parsed(self._raw_or_parsed_lines()) if line[0] > self.lines_above_rows
             )
             self.sample = (
                 self.sample if names == self.names else list(islice(self.records(), len(self.sample)))
@@ -74,7 +74,7 @@ class CsvGrid(HeadedGrid):
         )
         self.column_starts = [] if given or told or self.framed else self._find_starts(top)
         self.delimiter = ONE_COLUMN if self.column_starts else self.delimiter
-        self._spaced = _has_space_after_each(top, self.delimiter)
+        self._has_padding = _has_space_after_each(top, self.delimiter)
 
     def _find_starts(self, top: Sequence[str]) -> list[int]:
         """Commas in the amounts of a table of fixed width do not part its header."""
@@ -86,7 +86,7 @@ class CsvGrid(HeadedGrid):
             for block in text_blocks(text, self.path.name, first_size=1 << 18):
                 yield from StringIO(block, newline="")
 
-    def _split(self, lines: Iterable[str | Run]) -> Iterator[Line | Run]:
+    def _split(self, lines: Iterable[str | RawRows]) -> Iterator[Line | RawRows]:
         if self.framed or self.column_starts:
             texts = (line for line in lines if isinstance(line, str))
             return (
@@ -95,11 +95,11 @@ class CsvGrid(HeadedGrid):
                 else framed_lines(texts, self.path.name, self.file.header)
             )
         check = self._refuse_stray_quotes if self.file.quotes is None else None
-        split = split_lines(lines, self.delimiter, self._spaced, self.file.quotes, self._empty, check)
+        split = split_lines(lines, self.delimiter, self._has_padding, self.file.quotes, self._empty, check)
         return islice(split, self._sep_lines, None)
 
     @property
-    def swallowing(self) -> str:
+    def stray_quote_pattern(self) -> str:
         """What a field matches if two stray quotes may have made it of several rows."""
         mark = re.escape(self.delimiter) + ("[^ ]" if self.delimiter in ",;" else "")
         return f"(?s){mark}.*[\r\n]|[\r\n].*{mark}"
@@ -110,7 +110,7 @@ class CsvGrid(HeadedGrid):
         alike = len(set(map(len, rows))) == 1 and all(
             len(set(map(kind_of, filled(texts)))) < 2 for texts in zip(*rows, strict=True)
         )
-        if alike and any(re.search(self.swallowing, cell) for cell in cells):
+        if alike and any(re.search(self.stray_quote_pattern, cell) for cell in cells):
             raise WorkbenchError(
                 f"{self.place(number)}: a quote runs on to line {number + len(lines) - 1}, and each of "
                 "those lines can be a row. Add quotes=False if quotes are plain characters, or quotes=True."
@@ -128,9 +128,9 @@ class CsvGrid(HeadedGrid):
     def lines(self) -> Iterator[Line]:
         return parsed(self._split(self._physical_lines()))
 
-    def _sifted_lines(self) -> Iterator[Line | Run]:
-        looks = Looks(self)
-        if not (self.is_regular and can_sift(looks, len(self.header))):
+    def _raw_or_parsed_lines(self) -> Iterator[Line | RawRows]:
+        model = RowModel(self)
+        if not (self.is_regular and can_pass_raw(model, len(self.header))):
             yield from self.lines()
             return
         with open_text(self.path, self.encoding) as text:
@@ -139,26 +139,29 @@ class CsvGrid(HeadedGrid):
                 *islice(iter(text.readline, ""), self.lines_above_rows + 1),
             ]
             yield from self._split(
-                chain(top, sifted(looks, text_blocks(text, self.path.name), len(self.header), self.newline))
+                chain(
+                    top,
+                    with_raw_rows(model, text_blocks(text, self.path.name), len(self.header), self.newline),
+                )
             )
 
-    def rows(self) -> Iterator[Record | Run]:
+    def rows(self) -> Iterator[Record | RawRows]:
         if self.complete:
             yield from self.sample
             return
-        for is_run, group in groupby(self._sifted_lines(), lambda line: isinstance(line, Run)):
+        for is_raw, group in groupby(self._raw_or_parsed_lines(), lambda line: isinstance(line, RawRows)):
             yield from (
                 group
-                if is_run
+                if is_raw
                 else self.under_header(line for line in parsed(group) if line[0] > self.lines_above_rows)
             )
 
     @property
-    def run_format(self) -> tuple[int, str, str, str]:
+    def raw_format(self) -> tuple[int, str, str, str]:
         return (
             (len(self.header), self.delimiter, self.newline, '"')
             if self.is_regular and not self.complete
-            else super().run_format
+            else super().raw_format
         )
 
     def height(self, cells: Sequence[str | None]) -> int:
@@ -176,10 +179,10 @@ class CsvGrid(HeadedGrid):
 
     @property
     def is_regular(self) -> bool:
-        """By its sample, DuckDB would find the same cells in it."""
+        """To judge by the sample, DuckDB would split its lines as Python does."""
         in_place = self.kept == list(range(len(self.kept))) and self.file.quotes is not False
         return in_place and not (
-            self._spaced or self.framed or self.column_starts or self.is_overflow or self.rule_line
+            self._has_padding or self.framed or self.column_starts or self.is_overflow or self.rule_line
         )
 
 

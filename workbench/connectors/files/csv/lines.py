@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from io import StringIO
 
-from workbench.connectors.files.layout.grid import BLANK, Line, Run
+from workbench.connectors.files.layout.grid import BLANK, Line, RawRows
 from workbench.connectors.files.limits import LONGEST_LINE
 
 _QUOTES = re.compile('("")|"')
@@ -15,29 +15,29 @@ _BACKSLASH = "A quote has a backslash before it, as Spark and MySQL write by def
 
 
 def split_lines(
-    lines: Iterable[str | Run],
+    lines: Iterable[str | RawRows],
     delimiter: str,
     spaced: bool = False,
     quotes: bool | None = None,
     empty: dict[int, int] | None = None,
     on_line_break: Callable[[int, Sequence[str], Sequence[str]], None] | None = None,
-) -> Iterator[Line | Run]:
+) -> Iterator[Line | RawRows]:
     """An open quote breaks only its own line, not those that it would swallow.
 
     Empty rows are left out, and noted in `empty`: how many fields each has, by its number.
-    A `Run` is passed on unparsed, unless it lies inside a quoted field.
+    A `RawRows` is passed on unparsed, unless it lies inside a quoted field.
     """
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     source = iter(lines)
     taken: list[str] = []
     returned: deque[str] = deque()
-    runs: list[Run] = []
+    raw: list[RawRows] = []
 
     def feed() -> Iterator[str]:
         while line := (returned.popleft() if returned else next(source, "")):
-            if isinstance(line, Run):
+            if isinstance(line, RawRows):
                 if not taken:
-                    runs.append(line)
+                    raw.append(line)
                     return
                 returned.extend(StringIO(line.text, newline=""))
                 continue
@@ -69,15 +69,15 @@ def split_lines(
             returned.extendleft(reversed(taken[1:]))
             taken.clear()
         else:
-            if not runs:
+            if not raw:
                 return
-            run = runs.pop()
-            yield Run(run.text, run.count, number)
+            run = raw.pop()
+            yield RawRows(run.text, run.count, number)
             number += run.count
 
 
-def parsed(lines: Iterable[Line | Run]) -> Iterator[Line]:
-    return (line for line in lines if not isinstance(line, Run))
+def parsed(lines: Iterable[Line | RawRows]) -> Iterator[Line]:
+    return (line for line in lines if not isinstance(line, RawRows))
 
 
 def _unpadded(line: str, delimiter: str) -> str:

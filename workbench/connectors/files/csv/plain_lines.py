@@ -7,17 +7,19 @@ from io import StringIO
 from itertools import chain, groupby, islice, pairwise
 from operator import itemgetter
 
-from workbench.connectors.files.layout.grid import FOOT_ROWS, Run
-from workbench.connectors.files.layout.signs import MENTION, Looks
-from workbench.connectors.files.layout.suspects import label_columns, steady_columns
+from workbench.connectors.files.layout.grid import FOOT_ROWS, RawRows
+from workbench.connectors.files.layout.signs import MENTION, RowModel
+from workbench.connectors.files.layout.suspects import filled_columns, label_columns
 
 _MOST_COLUMNS = 900
 """RE2 counts up to 1,000."""
 
 
-def sifted(looks: Looks, blocks: Iterator[str], width: int, newline: str) -> Iterator[str | Run]:
-    """The blocks' lines, with the plain ones in runs. Threads test blocks while the next are read."""
-    plain, odd = _patterns(looks, width, newline)
+def with_raw_rows(
+    model: RowModel, blocks: Iterator[str], width: int, newline: str
+) -> Iterator[str | RawRows]:
+    """The blocks' lines, with the plain ones joined as `RawRows`. Threads test the blocks."""
+    plain, odd = _patterns(model, width, newline)
 
     def are_plain(texts: list[str]) -> list[bool]:
         import pyarrow as pa
@@ -38,37 +40,37 @@ def sifted(looks: Looks, blocks: Iterator[str], width: int, newline: str) -> Ite
 
     for (block, is_plain), (after, is_plain_after) in pairwise(chain(tested(), [("", False)])):
         if is_plain and is_plain_after and after.count(newline, 0, 1 << 16) > FOOT_ROWS:
-            yield Run(block, block.count(newline[-1]))
+            yield RawRows(block, block.count(newline[-1]))
         elif is_plain:
-            yield from _run(block, newline)
+            yield from _raw_rows(block, newline)
         else:
             lines = StringIO(block, newline="").readlines()
             for are_rows, pairs in groupby(zip(lines, are_plain(lines), strict=True), itemgetter(1)):
                 texts = map(itemgetter(0), pairs)
-                yield from _run("".join(texts), newline) if are_rows else texts
+                yield from _raw_rows("".join(texts), newline) if are_rows else texts
 
 
-def can_sift(looks: Looks, width: int) -> bool:
-    return 1 < width <= _MOST_COLUMNS and not looks.grid.complete and looks.heading_column is None
+def can_pass_raw(model: RowModel, width: int) -> bool:
+    return 1 < width <= _MOST_COLUMNS and not model.grid.complete and model.heading_column is None
 
 
-def _run(text: str, newline: str) -> Iterator[str | Run]:
+def _raw_rows(text: str, newline: str) -> Iterator[str | RawRows]:
     """Its last lines are left to Python, since they may be the foot of the table."""
     first, *last = text[: -len(newline)].rsplit(newline, FOOT_ROWS)
-    yield Run(first + newline, first.count(newline[-1]) + 1)
+    yield RawRows(first + newline, first.count(newline[-1]) + 1)
     yield from (line + newline for line in last)
 
 
-def _patterns(looks: Looks, width: int, newline: str) -> tuple[str, str]:
+def _patterns(model: RowModel, width: int, newline: str) -> tuple[str, str]:
     """What a text of plain lines matches, and what it does not contain."""
-    grid = looks.grid
+    grid = model.grid
     mark = rf"\x{{{ord(grid.delimiter):x}}}"
 
     def field(start: str = "") -> str:
         return rf'(?:{start}[^"{mark}\r\n]*|"{start}(?:[^"\r\n]|"")*")'
 
     # A line that has nothing in a column that the sample's rows fill may be an empty row or a subtotal.
-    steady = steady_columns([record for record in grid.sample if not looks.sign(record)])
+    steady = filled_columns([record for record in grid.sample if not model.sign(record)])
     fields = [
         field("[0-9]" if steady[n] else rf"[^\x00-/{mark}]") if n in steady else field()
         for n in range(len(grid.names))

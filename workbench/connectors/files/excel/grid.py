@@ -33,13 +33,15 @@ class ListedGrid(HeadedGrid):
 
     unit = "Row"
 
-    def take(self, lines: list[Line], pointed: Mapping[int, str]) -> None:
+    def take(self, lines: list[Line], point_columns: Mapping[int, str]) -> None:
         self._lines = lines
         # An unnamed column counts wherever its first value is.
         self.find_header(self.lines(), judged=len(lines))
         if not self.file.decimal:
-            self.pointed = {
-                n: pointed[position] for n, position in enumerate(self.kept) if position in pointed
+            self.point_columns = {
+                n: point_columns[position]
+                for n, position in enumerate(self.kept)
+                if position in point_columns
             }
 
     @property
@@ -61,7 +63,7 @@ class SheetGrid(ListedGrid):
             others = len(workbook.sheet_names) - 1
         self.notes.append(f"sheet {sheet.name}" + (f" of {others + 1} sheets" if others else ""))
         if others and file.sheet is None:
-            self.passed_over.append(counted(others, "other sheet"))
+            self.skipped.append(counted(others, "other sheet"))
         self.take(*sheet_lines(sheet, file.decimal or "."))
         self.currencies = {
             n: currencies[position] for n, position in enumerate(self.kept) if position in currencies
@@ -91,9 +93,9 @@ class SheetGrid(ListedGrid):
 
 
 def sheet_lines(sheet: CalamineSheet, mark: str = ".") -> tuple[list[Line], dict[int, str]]:
-    """The rows that are not empty, from column A on; and the columns that are `pointed`."""
+    """The rows that are not empty, from column A on; and the columns that are `point_columns`."""
     lines: list[Line] = []
-    pointed: set[int] = set()
+    point_columns: set[int] = set()
     texts_of: dict[int, set[str]] = defaultdict(set)
     if sheet.start is None or sheet.end is None:
         return lines, {}
@@ -104,13 +106,13 @@ def sheet_lines(sheet: CalamineSheet, mark: str = ".") -> tuple[list[Line], dict
         for cells in zip(*batch, strict=True):
             texts, has_fraction = _column_text(cells, mark)
             if has_fraction:
-                pointed.add(len(columns))
+                point_columns.add(len(columns))
             texts_of[len(columns)].update(cell for cell in cells if type(cell) is str and len(cell) < 30)
             columns.append(texts)
         numbered = enumerate(zip(*columns, strict=True), first)
         lines += [(number, row, None) for number, row in numbered if row[0].strip() or "".join(row).strip()]
         first += len(batch)
-    return lines, {column: _unclear_number(texts_of[column]) for column in pointed}
+    return lines, {column: _unclear_number(texts_of[column]) for column in point_columns}
 
 
 def _unclear_number(texts: Collection[str]) -> str:

@@ -46,7 +46,7 @@ class MarkupGrid(ListedGrid):
     def __init__(self, path: Path, file: FileOptions) -> None:
         super().__init__(path, file)
         text = _read(path, file.encoding)
-        self._pointed: dict[int, str] = {}
+        self._point_columns: dict[int, str] = {}
         rows = self._spreadsheet(text) if _is_spreadsheet(text) else self._page(text)
         width = max((max(cells) + 1 for cells in rows.values() if cells), default=0)
         if width > MOST_COLUMNS or width * len(rows) > MOST_CELLS:
@@ -56,11 +56,11 @@ class MarkupGrid(ListedGrid):
         filled = ((number, cells) for number, cells in rows.items() if "".join(cells.values()).strip())
         self.take(
             [(number, [cells.get(n, "") for n in range(width)], None) for number, cells in filled],
-            self._pointed,
+            self._point_columns,
         )
 
     def _number(self, text: str, column: int) -> str:
-        self._pointed[column] = ""
+        self._point_columns[column] = ""
         return cell_text(float(text), self.file.decimal or ".")
 
     def _spreadsheet(self, text: str) -> dict[int, dict[int, str]]:
@@ -71,7 +71,7 @@ class MarkupGrid(ListedGrid):
                 raise unknown("sheet", str(self.file.sheet or 1), sheets, self.path.name)
             self.notes.append(f"XML sheet {name}" + (f" of {len(sheets)} sheets" if len(sheets) > 1 else ""))
             if len(sheets) > 1 and self.file.sheet is None:
-                self.passed_over.append(counted(len(sheets) - 1, "other sheet"))
+                self.skipped.append(counted(len(sheets) - 1, "other sheet"))
             rows: dict[int, dict[int, str]] = {}
             number = 0
             for row in sheets[name].iter(f"{_SS}Row"):

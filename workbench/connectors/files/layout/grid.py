@@ -33,7 +33,7 @@ Record = tuple[int, Sequence[str | None], str | None]
 
 
 @dataclass(frozen=True)
-class Run:
+class RawRows:
     """Lines that are known to be whole rows, left for DuckDB to parse."""
 
     text: str
@@ -51,7 +51,7 @@ class Grid(ABC):
     delimiter = ","
     framed = False
     may_have_totals = True
-    pointed: Mapping[int, str] = {}
+    point_columns: Mapping[int, str] = {}
     """Columns whose numbers the format writes with a point, each with any text such as 1,234 among them."""
     quoted: Collection[int] = ()
     """Columns that the format itself marks as strings."""
@@ -66,12 +66,12 @@ class Grid(ABC):
     def __init__(self, path: Path, file: FileOptions) -> None:
         self.path, self.file = path, file
         self.notes: list[str] = []
-        self.passed_over: list[str] = []
-        """Words for the titles and the sheets that are not read."""
+        self.skipped: list[str] = []
+        """Descriptions of the titles and the sheets that are not read."""
 
     @property
     def complete(self) -> bool:
-        """The sample is all of it."""
+        """The sample holds the whole file."""
         return len(self.sample) < self.sample_size
 
     @abstractmethod
@@ -83,17 +83,17 @@ class Grid(ABC):
     def all_records(self) -> Iterable[Record]:
         return self.sample if self.complete else self.records()
 
-    def rows(self) -> Iterable[Record | Run]:
-        """The same, by the quickest way."""
+    def rows(self) -> Iterable[Record | RawRows]:
+        """Like `all_records`, but lines that are known to be rows may come unparsed."""
         return self.all_records()
 
     @property
-    def run_format(self) -> tuple[int, str, str, str]:
-        """The number of fields, the delimiter, the line end and the quote."""
+    def raw_format(self) -> tuple[int, str, str, str]:
+        """Of its `RawRows`: the number of fields, the delimiter, the line end and the quote."""
         return len(self.names), ",", "\n", '"'
 
     def cell_sql(self, cell: str) -> str:
-        """The text of a field of that format."""
+        """SQL for the text of a field in the `raw_format`."""
         return cell
 
     @property
@@ -127,7 +127,7 @@ class HeadedGrid(Grid):
             raise WorkbenchError(f"{where}: {problem} Mend the header.")
         self.rule_line = body.pop(0)[0] if body and position >= 0 and self._underlines(body[0][1]) else 0
         if position > 0:
-            self.passed_over.append(f"{counted(position, self.unit.lower())} above the header")
+            self.skipped.append(f"{counted(position, self.unit.lower())} above the header")
         if (
             self.file.header is None
             and not self.rule_line

@@ -13,7 +13,7 @@ from workbench.errors import WorkbenchError
 _MOST_TITLE_ROWS = 30
 _YEAR = re.compile("(19|20)[0-9]{2}")
 NO_VALUE = frozenset({"", "-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None"})
-"""These say nothing of what kind of line they are in."""
+"""Spellings of a missing value, which fit a column of any kind."""
 _CODE = re.compile("[A-Za-z]+ ?[0-9]+")
 _UNIT = re.compile(
     r"[(\[][^0-9]{1,20}[)\]]|(?:in )?(?:[-$€£¥%]|EUR|USD|GBP|CHF|°[CF]|[kcm]?[gml][²³]?|pcs|days|h|t)"

@@ -1,4 +1,4 @@
-"""Tells by a line's looks what speaks against it as a row. `totals` then tests its amounts."""
+"""Marks the lines that look like totals, notes or headings. `totals` then tests their amounts."""
 
 import re
 from collections import Counter
@@ -41,6 +41,8 @@ _REMARK = re.compile(r"[*#©]|[^:]{1,40}:(?: |$)")
 
 
 class Sign(Enum):
+    """Why a line may be no row."""
+
     CALLED = auto()
     """It starts with "Total" or SAP's *, is a trailer record, or has a formula that sums its column."""
     MENTIONED = auto()
@@ -59,14 +61,14 @@ class Sign(Enum):
     """A rule of dashes, or text that is set off below the table and cannot be a row."""
 
 
-class Looks:
+class RowModel:
     """What a file's rows look like, by its sample."""
 
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
         self._rows = [cells for _, cells, problem in grid.sample if not problem]
         self.kinds = list(map(self._kind, range(len(grid.names))))
-        """Of each column: number, date, word or nothing."""
+        """The usual kind of each column's values: "number", "date", "word", or empty if it has none."""
         self._typed = [n for n, kind in enumerate(self.kinds) if kind in ("number", "date")]
         usual = (n for n in range(len(grid.names)) if any(cells[n] for cells in self._rows[:2]))
         self._subject = [n for n in usual if not n or self.kinds[n] != "number"]
@@ -95,7 +97,7 @@ class Looks:
             return None  # An amount or a key.
         texts = [text for cells in others if (text := cells[column])]
         totals = {_MENTIONED.sub("", text).strip(" :-") for text in texts if mentions(text)}
-        is_unlike = _looks(heading) not in (_looks(text) for text in texts if not mentions(text))
+        is_unlike = _style(heading) not in (_style(text) for text in texts if not mentions(text))
         counts = [len(filled(cells)) for cells in others]
         are_full = bool(self._typed) and min(counts, default=0) > 1 and median_high(counts) > 2
         order = filled([cells[column] for cells in self._rows])
@@ -117,7 +119,7 @@ class Looks:
         return has_words and not is_marked and not self.has_gaps(record)
 
     def sign(self, record: Record) -> Sign | None:
-        """Wherever the line stands."""
+        """The sign that a line has in any position. The last lines get more, from `foot_signs`."""
         line, cells, problem = record
         if line in self.grid.summing_lines or (self.grid.framed and (cells[0] or "").startswith("*")):
             return Sign.CALLED
@@ -142,7 +144,7 @@ class Looks:
         return Sign.GAPS if not all(cells) and self.has_gaps(record) and "number" in self.kinds[1:] else None
 
     def _is_a_header(self, record: Record) -> bool:
-        """That of a second table. With declared types it is an error row anyway."""
+        """It is the header of a second table. With declared types it is an error row anyway."""
         names = {record[1][n] for n in self._typed}
         return (
             len(names) > 1
@@ -164,13 +166,13 @@ class Looks:
         while rows and self._is_text_only(rows[-1]) and signs.get(rows[-1][0]) is not Sign.CALLED:
             rows.pop()
         follows_total = bool(rows) and signs.get(rows[-1][0]) is Sign.CALLED
-        signs |= self._of_remarks(last[len(rows) :], set_off, follows_total)
+        signs |= self._signs_of_remarks(last[len(rows) :], set_off, follows_total)
         for start in (record for record in rows if record[0] in set_off):
             if signs.get(start[0], Sign.UNLIKE) is Sign.UNLIKE and self._starts_another_table(start):
                 signs = {line: Sign.UNLIKE for line, _, _ in rows if line >= start[0]} | signs
         for record in rows[max(1, len(rows) - 3) :]:
             if signs.get(record[0]) in (None, Sign.GAPS) and (
-                sign := self._of_last(record, record is rows[-1])
+                sign := self._sign_of_last(record, record is rows[-1])
             ):
                 signs[record[0]] = sign
         if rows and rows[-1][0] not in signs and (self.grid.file.totals or self._is_outsized(rows)):
@@ -180,7 +182,7 @@ class Looks:
     def _starts_another_table(self, record: Record) -> bool:
         return "word" in self._misfits(record) or any(map(_BALANCE.fullmatch, filled(record[1])))
 
-    def _of_last(self, record: Record, is_the_last: bool) -> Sign | None:
+    def _sign_of_last(self, record: Record, is_the_last: bool) -> Sign | None:
         _, cells, problem = record
         first, misfits = cells[0] or "", self._misfits(record)
         starts_oddly = first not in NO_VALUE and kind_of(first) != self.kinds[0]
@@ -198,7 +200,9 @@ class Looks:
             return Sign.UNLIKE
         return Sign.MISFIT if misfits else None
 
-    def _of_remarks(self, block: Sequence[Record], set_off: set[int], follows_total: bool) -> dict[int, Sign]:
+    def _signs_of_remarks(
+        self, block: Sequence[Record], set_off: set[int], follows_total: bool
+    ) -> dict[int, Sign]:
         """`block` is the last lines, which have no number or date where a row has."""
         signs: dict[int, Sign] = {}
         for place, record in enumerate(block if len(self.kinds) > 1 else ()):
@@ -257,7 +261,7 @@ def _lone_value(cells: Sequence[str | None]) -> int | None:
     return columns[0] if len(columns) == 1 or is_labelled else None
 
 
-def _looks(text: str) -> tuple[object, ...]:
+def _style(text: str) -> tuple[object, ...]:
     """Reports set a heading off by capitals or a colon, or indent the rows below it."""
     return kind_of(text), text.isupper(), text.rstrip().endswith(":"), text[0].isspace()
 

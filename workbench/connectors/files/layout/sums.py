@@ -38,9 +38,9 @@ class Sums:
         """`relation` has the rows down to `last_row`, without the suspects and the `broken` lines."""
         self._suspects = suspects
         records = {line: suspects.records[line][1] for line in sorted(suspects)}
-        self.columns = [n for n, kind in enumerate(suspects.looks.kinds) if kind == "number"]
+        self.columns = [n for n, kind in enumerate(suspects.model.kinds) if kind == "number"]
         self.amounts: dict[int, dict[int, float]] = {line: {} for line in records}
-        """Each suspect's own, by column."""
+        """The amounts on each suspect line, by column."""
         self._marks = self._find_marks()
         for mark in MARKS:
             texts = {
@@ -70,7 +70,7 @@ class Sums:
         return Tally({(group, n): value for group in (ALL, *self.groups(line)) for n, value in own.items()})
 
     def groups(self, line: int) -> list[str]:
-        """The rows that a total may be of alone, as where it names a currency."""
+        """The groups of rows that the line names, such as a currency, each as "column=value"."""
         words = {
             word for cell in self._suspects.records[line][1] if cell for word in (cell.strip(), *cell.split())
         }
@@ -92,7 +92,7 @@ class Sums:
         ]
         columns = {
             n: {(cells[n] or "").strip() for cells in rows} - {""}
-            for n, kind in enumerate(suspects.looks.kinds)
+            for n, kind in enumerate(suspects.model.kinds)
             if kind == "word"
         }
         return {n: values for n, values in columns.items() if 1 < len(values) <= _MOST_GROUPS}
@@ -104,7 +104,7 @@ class Sums:
         shown = []
         for n in range(len(grid.names)):
             found = (marks[0] for cells in rows if len(marks := marks_of(cells[n] or "")) == 1)
-            shown.append(grid.file.decimal or ("." if n in grid.pointed else next(found, "")))
+            shown.append(grid.file.decimal or ("." if n in grid.point_columns else next(found, "")))
         usual = next((shown[n] for n in self.columns if shown[n]), "," if grid.delimiter == ";" else ".")
         return [mark or usual for mark in shown]
 
@@ -116,7 +116,7 @@ class Sums:
         lines: Sequence[int],
     ) -> None:
         """`inner` are the suspects that have rows below them."""
-        cells = [f"c{n}" for n in range(len(self._suspects.looks.kinds))]
+        cells = [f"c{n}" for n in range(len(self._suspects.model.kinds))]
         rows, below = relation(cells, bool(inner)), [*lines, 0][len(inner)]
         end = str(below)
         if inner:

@@ -1,7 +1,7 @@
 """Decides which suspect lines are no rows.
 
 A line is left out only on proof: the format marks it, or it is called a total and every amount in it is a
-sum of rows above. It is kept only if nothing speaks against it. Otherwise an error asks.
+sum of rows above. It is kept if it reads as an ordinary row. Otherwise an error asks for totals=.
 """
 
 import re
@@ -42,12 +42,12 @@ class Totals:
         self._signs = dict(sorted(suspects.items()))
         self._foot = [record for record in suspects.foot if self._signs.get(record[0]) not in _MARKED]
         self._last = self._foot[-1][0] if self._foot else 0
-        self._walk(set())
-        if chance := self._by_chance():
-            self._walk(chance)
+        self._fit_suspects(set())
+        if chance := self._chance_sums():
+            self._fit_suspects(chance)
 
     def left_out(self) -> tuple[set[int], list[str]]:
-        """The lines, and words for them. Raises if one is unclear, unless totals=True."""
+        """The lines, and their description for the report. Raises if one is unclear, unless totals=True."""
         unclear, is_told = dict(reversed(list(self._unclear()))), self._grid.file.totals
         if unclear and not is_told:
             line = min(unclear)
@@ -70,19 +70,19 @@ class Totals:
         ]
         return totals | notes, words
 
-    def _walk(self, rows: set[int]) -> None:
+    def _fit_suspects(self, rows: set[int]) -> None:
         """Fits each suspect, except those taken for `rows`, to the rows since the start or a total."""
         self._fits: dict[int, _Fit] = {}
         self._whole: set[int] = set()
-        self._heads: set[int] = set()
-        """Those that add up the rows below them."""
+        self._totals_above: set[int] = set()
+        """The lines that add up the rows below them."""
         running, starts = Tally(), [Tally()]
         heading: tuple[int, Tally] | None = None
         for line, sign in [*self._signs.items(), (0, Sign.CALLED)]:
             running += self._sums.above(line)
             if heading and sign in _LABELLED:
                 below = self._fit(heading[0], running, heading[1])
-                self._heads |= {heading[0]} if below.is_whole and below.rows > 1 else set()
+                self._totals_above |= {heading[0]} if below.is_whole and below.rows > 1 else set()
                 heading = None
             if not line or sign in _MARKED:
                 continue
@@ -134,8 +134,8 @@ class Totals:
                 fit.miss, fit.column, fit.expected = abs(amount - nearest), column, nearest
         return fit
 
-    def _by_chance(self) -> set[int]:
-        """One row can be the sum of others, and in a ledger each second row repeats the first."""
+    def _chance_sums(self) -> set[int]:
+        """The lines that add up only by chance, as in a ledger where each second row repeats the first."""
         unlabelled = sorted(line for line in self._whole if self._signs[line] not in _LABELLED)
         strong = {
             line for line in self._whole if self._fits[line].rows > 1 or self._signs[line] is Sign.CALLED
@@ -152,11 +152,11 @@ class Totals:
         return chance if strong - chance else self._whole
 
     def _unclear(self) -> Iterator[tuple[int, str]]:
-        """The lines that are neither proven totals nor plainly rows, and what speaks against each."""
+        """The lines that are neither proven totals nor plainly rows, each with the reason."""
         proven: set[int] = set()
         has_subtotals = any(line < self._last and self._signs[line] is Sign.MENTIONED for line in self._whole)
         for line, fit in self._fits.items():
-            sign, gaps = self._signs[line], self._suspects.looks.has_gaps(self._suspects.records[line])
+            sign, gaps = self._signs[line], self._suspects.model.has_gaps(self._suspects.records[line])
             # SAP marks only the first of its totals for each currency.
             goes_on = gaps and self._suspects.above[line][0] in proven
             is_labelled = sign is Sign.CALLED or (sign is Sign.MENTIONED and gaps)
@@ -165,7 +165,7 @@ class Totals:
             partly_adds_up = fit.sums and fit.rows > (1 if is_labelled or is_nameless else 3)
             if line in self._whole and (is_labelled or goes_on):
                 proven.add(line)
-            elif line in self._whole or line in self._heads:
+            elif line in self._whole or line in self._totals_above:
                 yield line, "holds the sum of other rows"
             elif sign is Sign.UNLIKE:
                 yield line, "is laid out unlike them"
@@ -182,13 +182,13 @@ class Totals:
                 if (
                     record[0] > total
                     and record[0] not in self._whole
-                    and not self._suspects.looks.is_full_row(record)
+                    and not self._suspects.model.is_full_row(record)
                 ):
                     yield record[0], "stands below the total"
 
     def _is_called_and_no_row(self, line: int) -> bool:
         """A supplier may be called Total."""
-        return self._signs[line] is Sign.CALLED and not self._suspects.looks.is_full_row(
+        return self._signs[line] is Sign.CALLED and not self._suspects.model.is_full_row(
             self._suspects.records[line]
         )
 

@@ -4,7 +4,6 @@ pyarrow has no conditional write. So a writer puts a marker beside the object an
 stores list what was put before, so of two writers at least one sees the other, and steps back.
 """
 
-import hashlib
 import random
 import time
 import uuid
@@ -13,9 +12,9 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from workbench.connectors.files.objects.store import Store
+from workbench.connectors.files.targets.atomic_write import hidden_prefix
 from workbench.errors import WorkbenchError
 
-HIDDEN = ".workbench-"
 _WAIT_SECONDS = 60
 _ABANDONED_AFTER = timedelta(minutes=15)
 _UPLOAD, _MARKER = ".tmp", ".lock"
@@ -23,7 +22,7 @@ _UPLOAD, _MARKER = ".tmp", ".lock"
 
 def _prefix(store: Store) -> str:
     folder, _, name = store.key.rpartition("/")
-    return f"{folder}/{HIDDEN}{hashlib.sha256(name.encode()).hexdigest()[:12]}-"
+    return f"{folder}/{hidden_prefix(name)}-"
 
 
 def new_upload_key(store: Store) -> str:

@@ -6,14 +6,13 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pyarrow as pa
 from pyarrow import fs
 
-from workbench.connectors.files.paths import dataset_files
+from workbench.connectors.files.paths import dataset_files, glob_matches
 from workbench.errors import WorkbenchError
 
 T = TypeVar("T")
@@ -62,7 +61,7 @@ class Store:
             listed = (
                 self.under("/".join(parts[:fixed]), len(pattern) > 1 or "**" in pattern) if pattern else {}
             )
-        if found := [key for key in listed if _matches(pattern, key.split("/")[fixed:])]:
+        if found := [key for key in listed if glob_matches(pattern, key.split("/")[fixed:])]:
             return found
         raise WorkbenchError(f"There is no file {self.url}. Check the path.")
 
@@ -106,14 +105,3 @@ class ObjectWatch:
         for key, before, after in zip(self._keys, self._before, now, strict=True):
             if before != after:
                 raise WorkbenchError(f"{key} changed while it was read. Run again once it is complete.")
-
-
-def _matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:
-    """As in a glob of local files, a wildcard does not match a hidden name."""
-    if not pattern or not parts:
-        return not pattern and not parts
-    is_hidden = parts[0].startswith(".") and not pattern[0].startswith(".")
-    if pattern[0] == "**":
-        rest = pattern[1:] or ["*"]
-        return _matches(rest, parts) or (not is_hidden and _matches(pattern, parts[1:]))
-    return not is_hidden and fnmatchcase(parts[0], pattern[0]) and _matches(pattern[1:], parts[1:])

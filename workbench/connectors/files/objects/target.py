@@ -10,11 +10,12 @@ from typing import Any
 
 from workbench.connectors.contract import Account, Context, Scan, Staged
 from workbench.connectors.files.limits import LARGEST_OBJECT
-from workbench.connectors.files.objects.lock import HIDDEN, locked, marker_of, new_upload_key
+from workbench.connectors.files.objects.lock import locked, marker_of, new_upload_key
 from workbench.connectors.files.objects.store import Store
 from workbench.connectors.files.options import FileOptions
 from workbench.connectors.files.paths import format_of
 from workbench.connectors.files.targets import stage
+from workbench.connectors.files.targets.atomic_write import HIDDEN
 from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 

@@ -11,15 +11,18 @@ from filelock import FileLock
 
 from workbench.engine.scratch import clear_stale, scratch_folder
 
+HIDDEN = ".workbench-"
 
-def _prefix(target: Path) -> str:
-    return f".workbench-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]}"
+
+def hidden_prefix(name: str) -> str:
+    """Of the locks and drafts beside the target with that name."""
+    return HIDDEN + hashlib.sha256(os.fsencode(name)).hexdigest()[:12]
 
 
 @contextmanager
-def turn(target: Path) -> Iterator[None]:
+def target_lock(target: Path) -> Iterator[None]:
     """One process at a time changes a target."""
-    path = target.with_name(f"{_prefix(target)}.lock")
+    path = target.with_name(f"{hidden_prefix(target.name)}.lock")
     with FileLock(path):
         try:
             yield
@@ -30,12 +33,12 @@ def turn(target: Path) -> Iterator[None]:
 
 
 def remove_stale(target: Path) -> None:
-    clear_stale(target.parent, f"{_prefix(target)}-")
+    clear_stale(target.parent, f"{hidden_prefix(target.name)}-")
 
 
 def folder_beside(target: Path) -> AbstractContextManager[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
-    return scratch_folder(target.parent, f"{_prefix(target)}-")
+    return scratch_folder(target.parent, f"{hidden_prefix(target.name)}-")
 
 
 def put_in_place(new: Path, target: Path) -> None:

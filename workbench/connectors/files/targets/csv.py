@@ -1,4 +1,4 @@
-"""A CSV file as a target. Its data is written unchanged; new rows follow the ways of those that are there."""
+"""A CSV file as a target. Its data is written unchanged; appended rows follow the file's format."""
 
 import codecs
 import gzip
@@ -11,7 +11,7 @@ from workbench.connectors.files.decoding import open_text
 from workbench.connectors.files.layout.suspects import rows_to_append_to
 from workbench.connectors.files.limits import LONGEST_LINE
 from workbench.connectors.files.parts import Parts
-from workbench.connectors.files.paths import FileWatch, exactly, is_gzip, suffix_of
+from workbench.connectors.files.paths import FileWatch, is_gzip, path_literal, suffix_of
 from workbench.connectors.files.targets.staged import StagedCells
 from workbench.connectors.files.text_source import TextReading
 from workbench.engine.quoting import identifier, literal
@@ -119,7 +119,7 @@ class StagedText(StagedCells):
         types = ", ".join(f"{cell}: 'varchar'" for cell in cells)
         longest = min(LONGEST_LINE, self._rows.stat().st_size + 4096)
         return (
-            f"(select {', '.join(map(value, self.columns()))} from read_csv({exactly(self._rows)}, "
+            f"(select {', '.join(map(value, self.columns()))} from read_csv({path_literal(self._rows)}, "
             f"columns={{{types}}}, header={not self._extends}, delim={literal(self._style.delimiter)}, "
             "quote='\"', escape='\"', auto_detect=false, allow_quoted_nulls=false, compression='none', "
             f"hive_partitioning=false, max_line_size={longest}, {PARALLEL_IF_ABLE}))"

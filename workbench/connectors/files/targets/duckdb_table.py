@@ -14,7 +14,7 @@ from workbench.connectors.files.duckdb_file import (
     tables_in,
 )
 from workbench.connectors.files.paths import file_errors
-from workbench.connectors.files.targets.atomic_write import put_in_place, turn
+from workbench.connectors.files.targets.atomic_write import put_in_place, target_lock
 from workbench.connectors.files.targets.staged import StagedFile
 from workbench.connectors.files.types.casts import ROW
 from workbench.connectors.modes import key_held_twice, require_unique, rows_outside
@@ -38,8 +38,8 @@ class StagedTable(StagedFile):
         # Before the table's own keys are checked, which would take a repeated key for an error row.
         self._key = self._unique(relation)
         if self.exists:
-            with turn(self.path), attached(self.session, self.path) as catalog:
-                self._rows = self.session.keep(f"from {self._vetted(catalog, relation)}")
+            with target_lock(self.path), attached(self.session, self.path) as catalog:
+                self._rows = self.session.keep(f"from {self._checked_rows(catalog, relation)}")
         else:
             self._rows = self.session.keep(f"from {self.fitted(relation, self.declared(relation))}")
         self._unique(self._rows)  # The table's types may have made two keys one.
@@ -66,7 +66,7 @@ class StagedTable(StagedFile):
     def load(self) -> str:
         return self._rows
 
-    def _vetted(self, catalog: str, relation: str) -> str:
+    def _checked_rows(self, catalog: str, relation: str) -> str:
         table = find_table(tables_in(self.session, catalog), self._name)
         if table is None:
             return self.fitted(relation, self.declared(relation))
@@ -124,7 +124,7 @@ class StagedTable(StagedFile):
         return self._token
 
     def publish(self) -> None:
-        with file_errors(self.file.describe(), "write"), turn(self.path):
+        with file_errors(self.file.describe(), "write"), target_lock(self.path):
             if not self.exists:
                 self.session.execute(f"attach {literal(self.whole)} as _blank (type duckdb); detach _blank")
                 put_in_place(self.whole, self.path)
@@ -167,7 +167,7 @@ class StagedTable(StagedFile):
 def has_receipt(session: Session, path: Path, receipt: str) -> bool:
     if not path.exists() or not path.stat().st_size:
         return False
-    with turn(path), attached(session, path) as catalog:
+    with target_lock(path), attached(session, path) as catalog:
         own = f"database_name = {literal(catalog)} and schema_name = {literal(OWN_SCHEMA)}"
         if not session.rows(f"select 1 from duckdb_tables() where {own}"):
             return False

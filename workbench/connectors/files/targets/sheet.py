@@ -53,7 +53,7 @@ class StagedSheet(StagedCells):
             ) from error
         draft.replace(self.whole)
 
-    def catch_up(self) -> None:
+    def merge_changes(self) -> None:
         """Another target of the flow may have written another sheet."""
         self._assemble()
 

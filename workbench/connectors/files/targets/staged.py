@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 from workbench.connectors.contract import Account, Context, Scan, Staged
 from workbench.connectors.files.options import FileOptions
 from workbench.connectors.files.paths import file_errors, identity, positions
-from workbench.connectors.files.targets.atomic_write import folder_beside, put_in_place, turn
+from workbench.connectors.files.targets.atomic_write import folder_beside, put_in_place, target_lock
 from workbench.connectors.files.types.casts import declared_types, fit
 from workbench.engine.types import Column, Kind, find_column
 from workbench.errors import WorkbenchError
@@ -74,12 +74,12 @@ class StagedFile(Staged):
         return json.dumps([self.folder.name, self.whole.name, self._before, identity(self.whole)])
 
     def publish(self) -> None:
-        with file_errors(self.file.describe(), "write"), turn(self.path):
+        with file_errors(self.file.describe(), "write"), target_lock(self.path):
             if identity(self.path) != self._before:
-                self.catch_up()
+                self.merge_changes()
             put_in_place(self.whole, self.path)
 
-    def catch_up(self) -> None:
+    def merge_changes(self) -> None:
         """The target has changed since staging, and what it has gained must not be lost."""
         if self.file.appends:
             raise WorkbenchError(

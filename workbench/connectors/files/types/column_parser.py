@@ -78,7 +78,7 @@ class Evidence:
 
 
 def evaluate(session: Session, sql: str, cell: str, values: Sequence[str]) -> list[Any]:
-    """What `sql` makes of each value as `cell`. So one parser serves the sample and the rest."""
+    """Evaluates `sql` with each value as `cell`, so that the sample is parsed as the whole file will be."""
     listed = f"""from_json({literal(json.dumps(list(values)))}, '["varchar"]')"""
     return [row[0] for row in session.rows(f"select {sql} from (select unnest({listed}) as {cell})")]
 

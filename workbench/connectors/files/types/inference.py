@@ -56,7 +56,7 @@ class TextColumn:
     quoted: bool = False
     """The format itself says that these are strings, so they are not numbers."""
     goes_by_shape: bool = False
-    """No option could make a date or a truth value of a plain number."""
+    """No option could make a date or a boolean of a plain number, so one value of each shape will do."""
     formats: dict[str, str] = field(default_factory=dict)
     """The currencies that a sheet's number formats show, each with a value."""
     examples: dict[str, None] = field(default_factory=dict)
@@ -166,7 +166,7 @@ class Inference:
         """Make the parsers of the columns named true of every row. Each round is one scan."""
         while checked := [column for column in self.needed_for(names) if column.parser.fits != "true"]:
             before = [column.parser for column in self.columns]
-            found = _disagreeing(self._session, relation, checked)
+            found = _misfits(self._session, relation, checked)
             if not found:
                 return
             for position, *values in found:
@@ -182,9 +182,7 @@ class Inference:
                 return
 
 
-def _disagreeing(
-    session: Session, relation: str, columns: Sequence[TextColumn]
-) -> list[tuple[int, str, str]]:
+def _misfits(session: Session, relation: str, columns: Sequence[TextColumn]) -> list[tuple[int, str, str]]:
     """For each column, by its position, the least and greatest misfit of each shape."""
     cells = ", ".join(f"case when not {column.agrees} then {column.cell} end" for column in columns)
     shape = "regexp_replace(regexp_replace(cell, '[0-9]', '9', 'g'), '\\p{Ll}+|\\pL{4,}', 'a', 'g')"

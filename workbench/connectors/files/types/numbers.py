@@ -26,7 +26,7 @@ from workbench.engine.quoting import literal
 MARKS = (".", ",")
 ADD_DECIMAL = 'Add decimal="." or decimal=",".'
 BETWEEN_COMMAS = "between commas"
-"""A hint: where commas part the fields, 1.234 has a decimal point. It says nothing of "1,234"."""
+"""A hint: where commas separate the fields, 1.234 has a decimal point. It says nothing of "1,234"."""
 _OTHER = {".": ",", ",": "."}
 _AFFIX = re.compile(r"[^-−+0-9\s.,'’()]+(?:(?<=[^\W\dA-Z])[.])?")
 _SIDE = re.compile(f"[.,][0-9]{{2}}{PAD}((?i:CR|DR)){PAD}$")
