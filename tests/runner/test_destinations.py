@@ -1,5 +1,6 @@
 """No run loses or doubles rows through where its targets lie."""
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -64,6 +65,17 @@ def test_one_sheet_may_be_made_from_another(ws, flow):
         )
     )
     assert run.objects[1].fate == "published"
+
+
+def test_a_duckdb_view_may_not_read_the_flows_own_target(ws, flow, tmp_path):
+    with duckdb.connect(tmp_path / "o.duckdb") as database:
+        database.execute("create table t as select 1 as id; create view v as from t; create view w as from v")
+    flow = flow.source("S", wb.File("o.duckdb", table="W"))
+    with pytest.raises(wb.WorkbenchError, match="which S reads"):
+        ws.run(flow.target("T", wb.File("o.duckdb", table="t", mode="append")))
+    assert (
+        ws.run(flow.target("T", wb.File("o.duckdb", table="u", mode="append"))).objects[1].fate == "published"
+    )
 
 
 def test_a_target_may_not_overwrite_an_overflow_file(ws, flow):

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from workbench.connectors.contract import Context
 from workbench.connectors.databases.options import QueryOptions, TableOptions
+from workbench.connectors.files.duckdb_file import attached, split_name
 from workbench.connectors.files.options import FileOptions
 from workbench.connectors.files.paths import SUFFIXES, find_files, glob_matches, locate, suffix_of
+from workbench.engine.quoting import literal
 from workbench.errors import WorkbenchError
 from workbench.flows.parts import TargetObject
 from workbench.runner.execution import Execution
@@ -63,8 +65,35 @@ def _overlap(other: object, target: object, context: Context) -> bool:
         path = locate(context.folder, target.path)
         if _takes_in(context.folder, str(other.path), path):
             parts = {_part_of(other, path), _part_of(target, path)}
-            return len(parts) == 1 or "" in parts
+            return (
+                len(parts) == 1 or "" in parts or _part_of(target, path) in _behind_view(other, path, context)
+            )
     return False
+
+
+def _behind_view(file: FileOptions, path: Path, context: Context) -> list[str]:
+    """The tables and views that a view of a DuckDB file reads."""
+    if not (file.table and path.exists() and path.stat().st_size):
+        return []
+    from workbench.connectors.databases.tables_read import table_names_in
+
+    with attached(context.session, path) as catalog:
+        views = dict(
+            context.session.rows(
+                "select lower(schema_name || '.' || view_name), sql from duckdb_views() "
+                f"where database_name = {literal(catalog)}"
+            )
+        )
+    names = [".".join(split_name(file.table.casefold()))]
+    for name in names:
+        for schema, table in table_names_in(views[name], "duckdb") if name in views else ():
+            # A bare name may be in the view's own schema.
+            places = {
+                f"{each}.{table}".casefold()
+                for each in ([schema] if schema else ["main", split_name(name)[0]])
+            }
+            names += places.difference(names)
+    return [name.removeprefix("main.") for name in names]
 
 
 def _part_of(file: FileOptions, path: Path) -> str:

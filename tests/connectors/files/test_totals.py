@@ -7,7 +7,7 @@ import pytest
 
 import workbench as wb
 from tests.connectors.files.helpers import audited, loaded, saved, values
-from workbench.connectors.files.layout.grid import Run
+from workbench.connectors.files.layout.grid import RawRows
 from workbench.connectors.files.spool import Spool
 from workbench.engine.session import Session
 
@@ -158,6 +158,7 @@ def test_a_line_that_something_speaks_against_is_asked_about(tmp_path, text, lin
         "name,a,b\nAnn,n/a,NA\nBo,3.5,1\nCy,4.5,2\n",
         "land,people,area\nAruba,,\nBenin,13,114\nChad,,\nCuba,11,109\nFiji,1,18\n",
         "name,qty\na,1\nb,2\nc,3\n",
+        "code,qty\n,1\n,2\nx,3\n007,4\n",
         "id,name,amount\n1,Ann,2.50\n2,Bo,3.50\nA3,Cy,1.00\n",
         "test,kind,score\nA,Result,5\nB,Result,8\nC,Result,4\n",
         "name,amount\nAnn,2.50\nBo,3.50\nCy,\n",
@@ -249,7 +250,7 @@ def test_a_file_that_duckdb_cannot_share_among_threads_is_read_by_one(lines):
     row = '1,"' + "a,b\n" * lines + 'c,d"\n'
     with Session() as session:
         spool = Spool(session, 2)
-        spool.add([Run(row * 500, 500)] * 160)
+        spool.add([RawRows(row * 500, 500)] * 160)
         assert session.count(spool.relation(["id", "text"])) == 80_000
 
 

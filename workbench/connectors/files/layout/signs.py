@@ -185,7 +185,8 @@ class RowModel:
     def _sign_of_last(self, record: Record, is_the_last: bool) -> Sign | None:
         _, cells, problem = record
         first, misfits = cells[0] or "", self._misfits(record)
-        starts_oddly = first not in NO_VALUE and kind_of(first) != self.kinds[0]
+        is_code = first.isdigit() and first.startswith("0")
+        starts_oddly = first not in NO_VALUE and not is_code and kind_of(first) != self.kinds[0]
         # In a feed, the first field gives each record's type.
         types = [row[0] for row in self._rows[:50] if row[0] != first]
         has_own_type = len(types) > 1 == len(set(types)) and len(types) + 1 >= len(self._rows[:50])
