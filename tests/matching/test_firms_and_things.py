@@ -1,10 +1,11 @@
 """What looks alike and is not the same: sister companies, sizes, volumes and editions."""
 
 import json
+import random
 
 import pytest
 
-from tests.matching.tables import PERSON, groups, kinds, matched, strangers, sure
+from tests.matching.tables import PERSON, groups, kinds, matched, strangers, sure, word
 from workbench.errors import WorkbenchError
 
 BOOK = ["title", "author", "year"]
@@ -124,6 +125,15 @@ def test_a_model_number_is_sure_only_when_whole():
     ]
     names += ["Sony DSC-W170 Camera", "Sony DSC-W170R Camera"]
     assert sure(matched(["product"], *([name] for name in names))) == [[1, 2]]
+
+
+def test_a_likeness_that_many_others_have_says_less():
+    rng = random.Random(2)
+    others = [[f"{word(rng, 3)} {word(rng, 3)}"] for _ in range(3000)]
+    series = "Harrow Bridge Piano Collection Deluxe Edition"
+    titles = [[f"{series} {word(rng, 2)} {word(rng, 2)}"] for _ in range(5)]
+    two, five = (matched(["title"], *some, *others).explain(1, 2) for some in (titles[:2], titles))
+    assert (two.grouped, five.grouped) == (True, False)
 
 
 def test_a_second_name_line_does_not_join_two_firms():

@@ -38,6 +38,27 @@ PAIRS = {
         ["Ivo Tolv", *HOME],
         ["Ivo & Una Tolv", *HOME],
     ),
+    "twins with one email that spells one": (
+        [*PUPIL, "email"],
+        *([name, *BORN, "ella.tolv@example.org"] for name in ("Ella", "Ellie")),
+    ),
+    "twins by alike middle names": (
+        ["first_name", "middle_name", *PUPIL[1:]],
+        *(["Maria", name, *BORN] for name in ("Luisa", "Lucia")),
+    ),
+    "namesakes by a digit of their birth dates": (
+        PUPIL,
+        ["Ivo", *BORN],
+        ["Ivo", "Tolv", "2016-05-06", "Kiel"],
+    ),
+    "namesakes by their genders": ([*PUPIL, "gender"], ["Robin", *BORN, "M"], ["Robin", *BORN, "F"]),
+    "a space": (["title", "author"], ["Now Here", "Mira Tolv"], ["Nowhere", "Mira Tolv"]),
+    "a last letter": (["product", "brand"], ["Larch Model Y", "Larch"], ["Larch Model", "Larch"]),
+    "a word with a digit": (
+        ["product"],
+        ["Citrate pro3s lyase from yeast"],
+        ["Citrate pro3s lyase ligase from yeast"],
+    ),
     "a firm's word and its start": (FIRM, ["Brandt Investments", *HOME], ["Brandt Invest", *HOME]),
     "twins who rhyme": (PERSON, ["Jayden", *MIRA[1:]], ["Kayden", *MIRA[1:]]),
     "twins by their ending": (PERSON, ["Valentino", *MIRA[1:]], ["Valentina", *MIRA[1:]]),
@@ -187,6 +208,13 @@ def test_a_slip_in_a_given_name_is_sure_only_with_an_identifier():
     rows = [[name, *MIRA[1:]] for name in ("Daniel", "Dankel")]
     assert (groups(matches := matched(PERSON, *rows)), sure(matches)) == ([[1, 2]], [])
     assert sure(matched([*PERSON, "ssn"], *([*row, "771-20-4481"] for row in rows))) == [[1, 2]]
+
+
+def test_an_identifier_shows_that_two_names_are_one_persons_in_all_their_records():
+    rows = [["Eddie", *MIRA[1:], "771-20-4481"], ["Edward", *MIRA[1:], "771-20-4481"]]
+    rows += [["Eddie", *MIRA[1:5], None, None]]
+    assert sure(matched([*PERSON, "ssn"], *rows)) == [[1, 2, 3]]
+    assert sure(matched([*PERSON, "ssn"], *rows, ["Edwin", *MIRA[1:], None])) == []
 
 
 def test_two_common_names_are_no_slip_of_each_other():

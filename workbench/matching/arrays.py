@@ -90,13 +90,14 @@ def firsts(owners: Ints, *preferences: Floats) -> Ints:
 
 def components(size: int, left: Ints, right: Ints) -> Ints:
     """Each node's lowest connected node."""
-    label = np.arange(size, dtype=np.int32)
-    while len(left):
-        np.minimum.at(label, np.maximum(left, right), np.minimum(left, right))
-        while not np.array_equal(above := label[label], label):
-            label = above
+    label, touched = np.arange(size, dtype=np.int32), np.zeros(0, np.int32)
+    while len(apart := np.flatnonzero(left != right)):
+        left, right = np.maximum(left[apart], right[apart]), np.minimum(left[apart], right[apart])
+        np.minimum.at(label, left, right)
+        touched = np.append(touched, left)
+        while not np.array_equal(above := label[label[touched]], label[touched]):
+            label[touched] = above
         left, right = label[left], label[right]
-        left, right = left[left != right], right[left != right]
     return label
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import structs
 
 from workbench.errors import WorkbenchError, unknown
-from workbench.matching.arrays import Floats, Ints
+from workbench.matching.arrays import Floats, Ints, joined
 from workbench.matching.decisions import Decisions
 from workbench.matching.evidence import Explainer
 from workbench.matching.existing_groups import ExistingGroups
@@ -108,7 +108,7 @@ class Result:
 
     def _too_few(self) -> list[str]:
         compared, near = self.scored.compared, self.scored.probability > _NEARLY_ALIKE
-        alike = len(np.union1d(compared.left[near], compared.right[near]))
+        alike = np.count_nonzero(np.bincount(joined([compared.left[near], compared.right[near]])))
         grouped = int((self.explainer.assembled.groups.numbers > 0).sum())
         if self.job.existing.settled.any() or alike < max(10 * grouped, 20, self.job.records.size / 20):
             return []

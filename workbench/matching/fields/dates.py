@@ -36,6 +36,7 @@ class Date(Comparator):
         Level("two digits of the year swapped", "weak", 0.003, 1e-4),
         Level("different", "different", 0.025, 1),
     )
+    SLIP = 2
 
     def __init__(self, values: Texts, master: object = None) -> None:
         super().__init__(values)

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from functools import cached_property
 from statistics import fmean
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from rapidfuzz.distance import OSA, JaroWinkler, LCSseq, Prefix
+from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA, JaroWinkler, LCSseq, Levenshtein, Prefix
 from rapidfuzz.process import cdist
 
 from workbench.matching.arrays import Flags, Ints, among, distinct, packed
@@ -210,10 +211,6 @@ def _meant(values: Texts, known: Flags) -> Ints:
     return meant
 
 
-def _undoubled(name: str) -> list[str]:
-    return [letter for letter, _ in groupby(name)]
-
-
 class GivenName(Name):
     LEVELS = (
         Level("the same", "same", 0.76, 5e-3),
@@ -264,13 +261,31 @@ class GivenName(Name):
         levels[short[self.initials[left[short]] == self.initials[right[short]]]] = self.INITIAL
         return levels
 
-    def mistyped(self, left: Ints, right: Ints) -> Flags:
-        """Of names one letter apart, if that is a doubled or a swapped letter. No twins are named so."""
-        one, other = (objects(self.values, side) for side in (left, right))
-        same = [
-            sorted(a) == sorted(b) or _undoubled(a) == _undoubled(b) for a, b in zip(one, other, strict=True)
-        ]
-        return np.asarray(np.array(same, bool) & ~(self.known[left] & self.known[right]))
+    def of_one_person(self, left: Ints, right: Ints, mailboxes: Texts) -> Flags:
+        """Of alike names, if no twins would be named so. `mailboxes` has each pair's shared one, or ''."""
+        one, other, boxes = objects(self.values, left), objects(self.values, right), mailboxes.to_numpy(False)
+        slip = measured(one, other, OSA.distance) == 1
+        swapped = measured(one, other, Levenshtein.distance) == 2
+        found = slip & (swapped | (self._undoubled[left] == self._undoubled[right]))
+        for names, whole, longer in ((one, left, right), (other, right, left)):
+            # The other adds a second name, or is no name while their own address spells this one.
+            added = self.lengths[longer] > self.lengths[whole] + 2
+            found |= added & ~self.compound[whole] & (self._first[whole] == self._first[longer])
+            spelt = (strings.lengths(mailboxes) >= self.lengths[whole]) & (self.lengths[whole] > 2)
+            spelt[spelt] = measured(names[spelt], boxes[spelt], fuzz.partial_ratio) == 100
+            found |= spelt & ~self.known[longer]
+        return np.asarray(found & ~(self.known[left] & self.known[right]))
+
+    @cached_property
+    def _undoubled(self) -> Ints:
+        starts, letters = strings.raw(self.values)
+        doubled = np.diff(letters, prepend=0) == 0
+        doubled[starts[:-1]] = False
+        return strings.encoded(strings.without(starts, letters, doubled))[0]
+
+    @cached_property
+    def _first(self) -> Ints:
+        return strings.encoded(pc.list_element(pc.split_pattern(self.values, " "), 0))[0]
 
     def loose_keys(self) -> list[Ints]:
         return [self.initials, self.part(-3)]

@@ -67,7 +67,7 @@ def raw(values: Texts) -> tuple[Ints, Ints]:
     return starts - starts[0], np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
 
 
-def _without(starts: Ints, data: Ints, dropped: Flags) -> Texts:
+def without(starts: Ints, data: Ints, dropped: Flags) -> Texts:
     starts = starts - np.searchsorted(np.flatnonzero(dropped), starts)
     buffers = [None, pa.py_buffer(starts), pa.py_buffer(data[~dropped])]
     return pa.Array.from_buffers(TEXT, len(starts) - 1, buffers)
@@ -88,21 +88,21 @@ def folded(values: Texts, keep: str = "", drop: str = "'`") -> Texts:
     starts, data = raw(values)
     data = _byte_table(keep, drop)[data]
     if not data.all():
-        starts, data = raw(_without(starts, data, data == 0))
+        starts, data = raw(without(starts, data, data == 0))
     spaces = data == _SPACE
     spaces[1:] &= spaces[:-1].copy()
     spaces[:1] = False
-    return pc.ascii_trim(_without(starts, data, spaces), " ")
+    return pc.ascii_trim(without(starts, data, spaces), " ")
 
 
 def digits(values: Texts) -> Texts:
     starts, data = raw(values)
-    return _without(starts, data, (data < ord("0")) | (data > ord("9")))
+    return without(starts, data, (data < ord("0")) | (data > ord("9")))
 
 
 def squeezed(values: Texts) -> Texts:
     starts, data = raw(values)
-    return _without(starts, data, data == _SPACE)
+    return without(starts, data, data == _SPACE)
 
 
 def rewritten(values: Texts, where: Flags, rewrite: Callable[[str], str]) -> Texts:

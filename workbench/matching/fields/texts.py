@@ -18,8 +18,8 @@ from workbench.matching.fields.word_overlap import FEATURE_BITS, SHORTENED, SLIP
 
 _AT_ONCE = 20_000
 _SEQUEL = rf"\b({vocabulary.VOLUME_WORDS}) ([2-9]|\d\d)\b|^\D+ [2-9]$"
-_SIZE = r"^\d+(x\d+)?[a-z]{1,4}$|^[a-z]?\d+(x\d+)+$|^\d+[a-z]{5,}$|^(19|20)\d\d(19|20)?\d\d$"
-"""Such as 500gb, m8x25, 8port or 20042005, which are no model numbers."""
+_NO_MODEL = r"^\d+(x\d+)?[a-z]+$|^[a-z]?\d+(x\d+)+$|^(19|20)\d\d(19|20)?\d\d$|[a-z]{6}|^\D*\d\D*$"
+"""Such as 500gb, m8x25, 20042005, adenine2503 or pro3s, which are no model numbers."""
 _OMISSION, _NUMBERS, _EXCUSED = 0.2, 1.5, 0.8
 """The weights of added words and of words with digits, and how far another column makes up for a word."""
 
@@ -121,7 +121,7 @@ class Text(Vectors):
         )
         """For each value, what it shares with itself."""
         self._codes = self.words.numeric & (self.words.lengths >= 5)
-        self._codes &= ~flags(pc.match_substring_regex(self.words.vocabulary, _SIZE))
+        self._codes &= ~flags(pc.match_substring_regex(self.words.vocabulary, _NO_MODEL))
         self.sequels = flags(pc.match_substring_regex(values, _SEQUEL))
         parts = [_grams(values.slice(at, _AT_ONCE)) for at in range(0, len(values), _AT_ONCE)]
         self.vectors = vectors = sparse.vstack(parts, format="csr")

@@ -74,7 +74,7 @@ VOLUME_WORDS = "vol|volume|volumen|part|pt|book|season|band|bd|teil|tome|tomo|pa
 UNITS = "[kmgt]b|[cm]?m|[cm]?l|[km]?g|oz|lbs?|[kmg]?hz|k?w|v|mah"
 FORM_SPELLINGS = spellings("ltd=limited inc=incorporated corp=corporation co=company")
 NUMERALS = spellings("2=ii 3=iii 4=iv 6=vi 7=vii 8=viii 9=ix")
-JOINING_WORDS = words("the and of und et y")
+JOINING_WORDS = words("the and of und et")
 ARTICLES = words("a an der die das le la les el il de het")
 LEADING_LEGAL_FORMS = "ooo|ao|oao|zao|pao|tov|pt|uab|sia|nv|bv"
 EASTERN_LEGAL_FORMS = (

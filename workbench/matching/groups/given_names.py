@@ -53,9 +53,7 @@ class GivenNames:
         return np.asarray(np.searchsorted(self._entries, entries))
 
     def _agree(self, one: Ints, other: Ints) -> Flags:
-        agreeing = (one == other) | among(packed(one, other), self._aliases)
-        agreeing[~agreeing] = np.isin(self._names.grade(one[~agreeing], other[~agreeing]), _AGREEING)
-        return np.asarray(agreeing)
+        return np.asarray((one == other) | among(packed(one, other), self._aliases))
 
     def _spelt_right(self) -> Ints:
         """For each entry its name or, for an initial or a slip, the name in its group that is meant."""

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from workbench.matching.arrays import Flags, Floats, Ints, components, distinct, joined, packed
+from workbench.matching.fields.names import GivenName
 from workbench.matching.fields.numbers import Number
 from workbench.matching.groups.given_names import GivenNames
 from workbench.matching.pairs.cautions import cautions
@@ -27,6 +28,8 @@ _SHORT = 1 / 3
 """Of the words in the table's usual title."""
 _HABIT_GROUPS, _HABIT_SHARE = 20, 0.1
 """What so many groups have, beyond this share of all, is how the table writes its duplicates."""
+_CLEAR = 0.98
+"""Even then, their pairs must be this likely."""
 
 
 class Suspicion(NamedTuple):
@@ -69,17 +72,29 @@ def _cautioned(
         np.bincount(labels)[labels[left]] > _SMALL
     )
     habit = _HABIT_GROUPS + _HABIT_SHARE * len(distinct(labels[left]))
+    signs, groups = Signs(scored.scorer, inside), labels[left]
+
+    def unlinked(pairs: Ints, barred: Flags | bool = True, links: Flags | bool = True) -> Ints:
+        """Those with no way from one record to the other along `links`. Their own are `barred`."""
+        usable = links & ~((np.bincount(pairs, minlength=len(left)) > 0) & barred)
+        usable &= np.isin(groups, groups[pairs], kind="table")
+        parts = components(len(labels), settled[left[usable]], settled[right[usable]])[settled]
+        return np.asarray(pairs[parts[left[pairs]] != parts[right[pairs]]])
+
     for caution in cautions(scored.scorer, inside.take(chosen)):
         found = chosen[caution.pairs]
         if Excuse.OTHER_RECORDS in caution.excuse:
             found = found[~vouched[found]]
         if Excuse.LINKS in caution.excuse and len(found):
-            parts = components(len(labels), np.delete(settled[left], found), np.delete(settled[right], found))
-            found = found[parts[settled[left[found]]] != parts[settled[right[found]]]]
+            found = unlinked(found)
+        if Excuse.NAME_LINKS in caution.excuse and len(found):
+            named = signs.has("identifier", "same") | signs.has("given", "same", GivenName.SLIP)
+            found = unlinked(found, links=named)
         if Excuse.ALIASES in caution.excuse and len(found):
             found = found[~GivenNames(scored.scorer.fields, labels).explain(left[found], right[found])]
-        if Excuse.HABIT not in caution.excuse or len(distinct(labels[left[found]])) <= habit:
-            yield caution.words, found
+        if Excuse.HABIT in caution.excuse and len(distinct(groups[found])) > habit:
+            found = unlinked(found, barred=probability <= _CLEAR)
+        yield caution.words, found
 
 
 def _other_categories(scored: Scored, left: Ints, right: Ints) -> Flags:

@@ -24,6 +24,7 @@ class Scorer:
     linked: bool = False
     """If each record has at most one partner in a source."""
     least_prior: float = 0
+    crowding: Floats | None = None
 
     def __post_init__(self) -> None:
         self.people = PersonModel(self.fields, self.weights)
@@ -36,7 +37,9 @@ class Scorer:
         self.named = np.zeros(self.size, bool)
         """The records that the general model judges: those that name no person."""
         if any(field.names_records for field in self.fields):
-            self.names = NameModel(self.fields, self.weights.names or NameWeights(0.5, {}), self.linked)
+            self.names = NameModel(
+                self.fields, self.weights.names or NameWeights(0.5, {}), self.linked, self.crowding
+            )
             self.named = ~of_people(self.fields, self.size)
 
     def by_name(self, compared: Compared) -> Flags:

@@ -5,11 +5,11 @@ often its agreement is seen in this table's duplicates than in its look-alikes. 
 weigh nothing, whatever kind it was taken for, and so does a brand that every variant shares.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench.matching.arrays import Floats, Ints, firsts, joined
+from workbench.matching.arrays import Floats, Ints, firsts, joined, packed, unpacked
 from workbench.matching.fields.dates import YearOfIssue
 from workbench.matching.fields.field import Field
 from workbench.matching.fields.texts import Likeness, Text
@@ -23,8 +23,8 @@ _FOR_EQUAL_NAMES = (2, 6)
 """From names that say next to nothing, to long and rare ones."""
 _MOST_FOR_A_FIELD, _MOST_FOR_DESCRIPTIONS, _MOST_FOR_ALL = 8, 4, 7
 """Variants and branches agree in much, so no amount of agreement outweighs every difference."""
-_MOST_AGAINST = (-7, -3)
-"""For a field that differs, and for one that agrees only weakly."""
+_MOST_AGAINST, _AGAINST_WEAKLY, _AGAINST_AGAIN = -7, -3, -2
+"""For a field that differs, one that agrees only weakly, and all the columns together, which repeat them."""
 _REPEATS = 0.6
 """Fields repeat each other, so each further one that points the same way counts this much less."""
 _ROUNDS, _ASSUMED, _FLUKES = 4, 10, 2
@@ -39,6 +39,8 @@ class NameModel:
     fields: list[Field]
     weights: NameWeights
     linked: bool
+    crowding: Floats | None = None
+    """For each record, the similarity of the third most alike name."""
 
     def __post_init__(self) -> None:
         self.at = next(at for at, field in enumerate(self.fields) if field.names_records)
@@ -52,7 +54,25 @@ class NameModel:
         against = np.interp(self.weights.even_similarity, [0.3, 0.45], [0.35, 1]) if self.linked else 1
         if self.fields[self.at].role == "title":
             alike *= 1 - 0.15 * against * (compared.levels[self.at] == Text.REPLACED_WORD)
-        return np.asarray(alike * (1 - 0.35 * against * other_numbers) * (1 - 0.35 * against * other_words))
+        alike = alike * (1 - 0.35 * against * other_numbers) * (1 - 0.35 * against * other_words)
+        if self.crowding is None:
+            return np.asarray(alike)
+        # A likeness that stands out says more, and one that many others have says less. But where names
+        # have many spellings, those others are duplicates too.
+        crowding = np.maximum(self.crowding[compared.left], self.crowding[compared.right])
+        usual = np.clip(1.2 * (crowding - 0.4), -0.15 * (1 - other_numbers), 0.7)
+        usual[usual > 0] *= np.interp(self.weights.even_similarity, [0.4, 0.52], [0, 1])
+        return np.asarray(np.maximum((alike - usual) / (1 - usual), alike - 0.2))
+
+    def crowding_in(self, compared: Compared) -> Floats:
+        codes, some = self.fields[self.at].codes, compared.take(compared.levels[self.at] > 0)
+        pairs, first = np.unique(packed(codes[some.left], codes[some.right]), return_index=True)
+        names, similarity = joined(unpacked(pairs)), np.tile(self.similarity(some.take(first)), 2)
+        order = np.lexsort((-similarity, names))
+        third = order[np.arange(len(order)) - np.searchsorted(names[order], names[order]) == 2]
+        crowding = np.zeros(len(self.fields[self.at].values) + 1, np.float32)
+        crowding[names[third]] = similarity[third]
+        return np.asarray(crowding[codes])
 
     def bits(self, compared: Compared, competing: bool = False) -> Floats:
         """For each field and pair. Their sum is the log odds of a match.
@@ -82,7 +102,8 @@ class NameModel:
     def _field_bits(self, field: Field, levels: Ints, rarities: Floats) -> Floats:
         in_matches, in_others = self.shares(field)
         table = np.log2(_falling(in_matches, in_others))
-        least = np.where(_differing(field), *_MOST_AGAINST)
+        least = np.where(_differing(field), _MOST_AGAINST, _AGAINST_WEAKLY)
+        least = np.maximum(least, _AGAINST_AGAIN) if field.role == "rest" else least
         weak = [level.agreement == "weak" and field.kind.distinctive for level in field.comparator.LEVELS]
         table = np.append(np.clip(table - max(table[-1], 0), least, np.where(weak, 1, _MOST_FOR_A_FIELD)), 0)
         bits = table.astype(np.float32)[levels]
@@ -144,13 +165,10 @@ def _usual(field: Field) -> tuple[Floats, Floats]:
     return in_matches, shared * in_matches + (1 - shared) * by_chance / by_chance.sum()
 
 
-def fitted_names(
-    fields: list[Field], start: Weights, compared: Compared, sources: Ints | None
-) -> NameWeights:
+def fitted_names(model: NameModel, start: Weights, compared: Compared, sources: Ints | None) -> NameWeights:
     """By expectation-maximisation, from the names alone. `sources` is given where links are one to one."""
-    model = NameModel(fields, NameWeights(0.5, {}), sources is not None)
-    even = _even_similarity(model, compared, sources)
-    model.weights = NameWeights(even, {})
+    fields, even = model.fields, _even_similarity(replace(model, crowding=None), compared, sources)
+    model = replace(model, weights=NameWeights(even, {}))
     # Pairs that compete for one partner must all be seen; otherwise those of some records are enough.
     step = 1 + len(compared.left) // _MOST_PAIRS_FITTED
     compared = compared.take(np.flatnonzero(compared.left % step == 0))
@@ -194,7 +212,7 @@ def _raised(model: NameModel, compared: Compared) -> float:
     while even < _HIGHEST_EVEN:
         some = ratios[(similarity > even) & (similarity <= even + 0.1)]
         # This is the slope of their likelihood where half of them match.
-        if len(some) < 50 or np.mean((some - 1) / (some + 1)) > -0.25:
+        if len(some) < 20 or np.mean((some - 1) / (some + 1)) > -1 / 3:
             break
         even = round(even + 0.05, 3)
     return even

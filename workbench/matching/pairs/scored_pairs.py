@@ -159,6 +159,8 @@ def score_pairs(
     prior = 0.3 / max(known, 300) if existing.settled.any() else 0
     start = Scorer(fields, usual, size, rules.sources is not None, prior)
     compared = _promising(start, tried)
+    if start.names and not start.linked:
+        start = replace(start, crowding=start.names.crowding_in(compared.take(start.by_name(compared))))
     step("Learning the weights")
     scorer = replace(start, weights=_fitted(start, weights, compared, int(active.sum()), rules.sources))
     step("Scoring")
@@ -212,7 +214,7 @@ def _fitted(
         weights = fitted(start.people, compared.take(~by_name) if by_name.any() else compared, size)
     names = weights.names
     if not names and start.names:
-        names = fitted_names(start.fields, start.weights, compared.take(by_name), sources)
+        names = fitted_names(start.names, start.weights, compared.take(by_name), sources)
     fields = start.weights.fields | {
         field.name: FieldWeights.of(
             field.comparator.LEVELS, *weights.fields[field.name].shares(field.comparator.LEVELS)
@@ -227,8 +229,7 @@ def originals(fields: list[Field], rules: Rules, decisions: Decisions, existing:
     """Records with the same values are compared once, unless something else may set them apart."""
     everyone = np.arange(size := len(existing.settled))
     original = first_copies([field.codes for field in fields], size)
-    for field in fields:
-        field.count(original == everyone)
+    in_parallel(lambda field: field.count(original == everyone), fields, size)
     person = [field.codes >= 0 for field in fields if field.role in PERSON]
     marks = [
         field.codes >= 0
@@ -240,8 +241,10 @@ def originals(fields: list[Field], rules: Rules, decisions: Decisions, existing:
     alone = ~identified | (rules.sources is not None)
     pins[alone] = size + everyone[alone]
     named = [*rules.break_groups.values(), *rules.veto.values(), *rules.decisive.values()]
-    if named or (pins >= 0).any():
-        original = first_copies([original, pins, *named], size)
+    copied = np.flatnonzero(np.bincount(original)[original] > 1)
+    original[copied] = copied[
+        first_copies([codes[copied] for codes in (original, pins, *named)], len(copied))
+    ]
     # A decision stands for a record's copies too, unless it parts them.
     left, right = original[decisions.left], original[decisions.right]
     if not decisions.same.all():

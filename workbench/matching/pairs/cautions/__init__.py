@@ -9,7 +9,7 @@ from workbench.matching.fields.kinds import PERSON
 from workbench.matching.fields.streets import Street
 from workbench.matching.pairs.cautions.names import of_names
 from workbench.matching.pairs.cautions.people import of_people
-from workbench.matching.pairs.cautions.signs import APART, REVIEW, UNLIKELY, WATCHED, Caution, Signs
+from workbench.matching.pairs.cautions.signs import APART, UNLIKELY, WATCHED, Caution, Signs
 from workbench.matching.pairs.comparison_vectors import Compared
 from workbench.matching.pairs.match_weights import Scorer
 
@@ -18,7 +18,7 @@ def cautions(scorer: Scorer, compared: Compared) -> list[Caution]:
     """The gravest first."""
     signs, by_name = Signs(scorer, compared), scorer.by_name(compared)
     found = list(_of_anything(signs))
-    if scorer.places.keys() & PERSON and not by_name.all():
+    if signs.knows(*PERSON) and not by_name.all():
         found += [each._replace(pairs=each.pairs & ~by_name) for each in of_people(signs)]
     if scorer.names and by_name.any():
         found += [each._replace(pairs=each.pairs & by_name) for each in of_names(signs, scorer.names)]
@@ -37,7 +37,7 @@ def _of_anything(signs: Signs) -> Iterator[Caution]:
     yield Caution(
         "They are in different units of one building.",
         APART,
-        signs.has("street", Street.OTHER_UNIT) & ~signs.personal,
+        signs.has("street", Street.OTHER_UNIT) & ~(signs.own | signs.has("phone", "same")),
     )
     # The general model learns how far a code can be trusted, but a reviewer sees two all the same.
     trusted = ~scorer.by_name(compared)
@@ -51,7 +51,6 @@ def _of_anything(signs: Signs) -> Iterator[Caution]:
             UNLIKELY,
             confirmed & (compared.levels[at] == len(field.comparator.LEVELS) - 1) & ~signs.own & trusted,
         )
-    yield Caution("Their identifiers differ.", REVIEW, signs.conflict("identifier", "different") & trusted)
     yield Caution("Their identifiers differ.", WATCHED, signs.conflict("identifier", "different"))
     yield Caution(
         "Their identifiers may be neighbours in a series.",

@@ -21,18 +21,16 @@ _RARE_CODE = 0.8
 def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
     compared, fields = signs.compared, model.fields
     name, firms = compared.levels[model.at], fields[model.at].role == "organisation"
-    coded = signs.has("identifier", "same") | (compared.likeness[Likeness.SHARED_CODE] >= _RARE_CODE) & (
-        not firms
-    )
+    coded = (compared.likeness[Likeness.SHARED_CODE] >= _RARE_CODE) & (not firms)
+    for at in signs.scorer.places.get("identifier", []):
+        # Page numbers pass for identifiers too, but duplicates often differ in them.
+        coded |= (compared.levels[at] == 0) & (model.shares(fields[at])[0][0] >= _USUAL)
     # A code proves nothing by itself, since its column may have been misread.
     proven = coded & (name >= 0) & (name <= Text.REWORDED)
     alike = (name >= 0) & (name <= (Text.SLIPS if firms else Text.PART if model.linked else Text.ABBREVIATED))
     two = "sister companies, or two at one address" if firms else "two variants"
     # Where duplicates have few spellings and no rival decides, one clear difference makes a variant.
     variant = UNLIKELY if not firms and not model.linked and model.weights.even_similarity > 0.5 else WATCHED
-    yield Caution(
-        f"Their names hold different numbers: they may be {two}.", WATCHED, name == Text.OTHER_NUMBER
-    )
     other_number = (name == Text.OTHER_NUMBER) & (compared.likeness[Likeness.OTHER_NUMBERS] == 1)
     replaced = (name == Text.REPLACED_WORD) & (compared.likeness[Likeness.OTHER_WORDS] < 0.5)
     yield Caution(
@@ -45,11 +43,11 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
             signs.conflict(role, "weak") & ~alike & (role == "edition")
         )
         yield Caution("Their makers or years differ.", variant, other & ~coded)
-    yield Caution(f"Their names differ by more than slips: they may be {two}.", WATCHED, ~alike & ~proven)
+    # One slip turns salted into unsalted, and a firm into its sister. Only rivals for a link rule that out.
+    respelt = ~alike
     if firms or not model.linked:
-        # One slip turns salted into unsalted, and a firm into its sister.
-        respelt = _respelt(fields[model.at], compared, alike & (name > 0) & ~proven)
-        yield Caution(f"Their names differ by more than spacing: they may be {two}.", WATCHED, respelt)
+        respelt |= _respelt(fields[model.at], compared, alike & (name > 0))
+    yield Caution(f"Their names differ: they may be {two}.", WATCHED, respelt & ~proven)
     yield Caution(
         "Their legal forms differ: they may be sister companies.",
         WATCHED,
@@ -99,9 +97,9 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
 
 
 def _respelt(names: Field, compared: Compared, chosen: Flags) -> Flags:
-    """The `chosen` pairs whose names have other letters, or the same in another order. An ü may be ue."""
+    """The `chosen` pairs whose names differ by more than ü for ue."""
     one, other = (
-        pc.replace_substring_regex(names.values.take(names.codes[side[chosen]]), " |([aou])e", r"\1")
+        pc.replace_substring_regex(names.values.take(names.codes[side[chosen]]), "([aou])e", r"\1")
         for side in (compared.left, compared.right)
     )
     found = chosen.copy()

@@ -24,6 +24,8 @@ class Excuse(Flag):
     """Both records have better partners, or the group is large."""
     LINKS = auto()
     """Pairs without this caution lead from one record to the other."""
+    NAME_LINKS = auto()
+    """Likewise, but only pairs that share an identifier or a given name."""
     HABIT = auto()
     """Many of the table's groups have such pairs, with no other excuse."""
     ALIASES = auto()
@@ -55,6 +57,12 @@ class Signs:
         """As `has`, where no other field of the role agrees."""
         return self.has(role, *wanted) & ~self.has(role, "same", "close")
 
+    def any_agrees(self, *roles: Role) -> Flags:
+        return np.asarray(np.logical_or.reduce([self.has(role, "same", "close", "weak") for role in roles]))
+
+    def knows(self, *roles: Role) -> bool:
+        return not self.scorer.places.keys().isdisjoint(roles)
+
     @cached_property
     def proven(self) -> Flags:
         return self.has("identifier", "same", "close")
@@ -65,8 +73,13 @@ class Signs:
         return self.proven | self.has("email", "same", "close") | self.has("birth", "same")
 
     @cached_property
-    def personal(self) -> Flags:
-        return self.own | self.has("phone", "same")
+    def one_home(self) -> Flags:
+        return self.has("street", "same", "close") | self.has("phone", "same", "close")
+
+    @cached_property
+    def reached(self) -> Flags:
+        """One address, phone or email reaches both."""
+        return self.one_home | self.has("email", "same", "close")
 
     def learnt_share(self, role: Role, agreement: Agreement) -> float:
         """How many duplicates compare so, in the first field of this role."""
