@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+import workbench as wb
 from tests.review import victims
 from tests.review.staged import Load, codes, column, finish, groups, outcomes, run, status
 
@@ -105,6 +106,35 @@ def test_a_feed_killed_at_any_commit_is_made_up_for_even_if_the_change_is_taken_
         if not killed:
             break
     assert turn > 3
+
+
+def what_a_load_gets(review):
+    """Entity ids depend on when a load first asked, so the surviving records stand for them."""
+    records, best = review.cross_reference(), review.best_records()
+    survivors = dict(zip(records.entity_id, records.surviving_record_id, strict=True))
+    return (
+        sorted(zip(records.source_record_id, records.surviving_record_id.fillna(""), strict=True)),
+        sorted(zip(best.entity_id.map(survivors), best.name, best.records_merged, strict=True)),
+        sorted(review.log().query("action in ('decide', 'correct')").action),
+        review.backlog(),
+    )
+
+
+def test_daily_jobs_killed_at_random_statements_end_as_if_undisturbed(any_ws, tmp_path):
+    calm, chance = wb.Workspace(tmp_path / "calm"), random.Random(2)
+    reviews = [each.add_review("customers", reviewers=["ana"]) for each in (any_ws, calm)]
+    load, kills = Load(reviews[0]), 0
+    for day in range(3):
+        for turn in (chance.randrange(60), chance.randrange(300)):
+            process = start(victims.feed_day, any_ws.path, day, turn)
+            process.join()
+            assert process.exitcode in (0, -signal.SIGKILL)
+            kills += process.exitcode != 0
+            load.apply()
+        for each in (any_ws, calm):
+            victims.feed_day(each.path, day)
+    load.check()
+    assert (what_a_load_gets(reviews[0]), kills > 3) == (what_a_load_gets(reviews[1]), True)
 
 
 @pytest.mark.parametrize("action", ["join", "reopen"])
