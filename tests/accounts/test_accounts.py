@@ -6,7 +6,6 @@ import pytest
 from click.testing import CliRunner
 
 from workbench.accounts import throttle
-from workbench.accounts.passwords import random_password
 from workbench.accounts.sessions import Sessions
 from workbench.accounts.throttle import TooManyAttempts, attempt_sign_in
 from workbench.cli.main import main
@@ -107,10 +106,6 @@ def test_guesses_sent_together_are_throttled_for_a_while_and_for_that_address(an
         earlier = datetime.now(UTC) - timedelta(minutes=throttle.WINDOW_MINUTES + 1)
         connection.execute(sign_in_attempts.update().values(made_at=earlier))
     assert guess(PASSWORD).name == "ana"
-
-
-def test_random_passwords_differ():
-    assert len({random_password() for _ in range(100)}) == 100
 
 
 def test_the_user_command(ws):

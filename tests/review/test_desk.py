@@ -192,7 +192,7 @@ def test_a_screen_edits_a_draft(local):
     a, b, c, d = (("crm", name) for name in "abcd")
     draft = group.toggle(group.toggle(group.current, a), d)
     assert draft.parts == ((b, c, d), (a,))
-    assert group.toggle(draft, d).code(d) is None
+    assert d not in group.toggle(draft, d).codes
     assert group.toggle(group.current.all_different(), c).merged == [(a, c)]
     assert group.best(draft.with_master(c).pick("name", b))[0]["name"] == ("Name b", b, "picked")
 

@@ -6,7 +6,6 @@ import msgspec
 
 from widgets.links import link
 from workbench.errors import counted
-from workbench.reports.highlight import marked
 from workbench.review.model.decision import Decision
 from workbench.review.model.record import label
 
@@ -54,7 +53,6 @@ WORDS = {
     "outcome": outcome,
     "score": score,
     "label": label,
-    "marked": marked,
     "link": link,
 }
 """The functions that the templates call."""

@@ -8,12 +8,6 @@ from workbench.errors import WorkbenchError
 SHORTEST, LONGEST = 8, 1024
 
 
-def random_password() -> str:
-    """Four groups of four, without the characters that are easily mistaken for each other."""
-    alphabet = "abcdefghjkmnpqrstuvwxyz23456789"
-    return "-".join("".join(secrets.choice(alphabet) for _ in range(4)) for _ in range(4))
-
-
 def hash_password(password: str) -> str:
     from argon2 import PasswordHasher
 

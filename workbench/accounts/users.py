@@ -72,7 +72,7 @@ class Accounts:
             **_password_values(password, temporary or by is not None),
         }
         with self.store.write() as connection:
-            self._authorize(connection, by)
+            self.check_administrator(connection, by)
             if (taken := _spelled_like(connection, name)) is not None:
                 raise WorkbenchError(f"There is already a user {taken.name}. Choose another name.")
             if connection.execute(users.update().where(users.c.name == name).values(values)).rowcount:
@@ -145,19 +145,19 @@ class Accounts:
         roles = connection.execute(_ROLES_OF, {"name": name}).scalar()
         return None if roles is None else frozenset(roles.split())
 
+    def check_administrator(self, connection: sa.Connection, by: str | None) -> None:
+        if by is not None and "administrator" not in (self.roles_of(connection, by) or ()):
+            raise WorkbenchError(f"Only an administrator can do that, and {by} is not one.")
+
     def _row(self, name: str) -> sa.Row[Any] | None:
         if not _NAME.fullmatch(name):
             return None
         with self.store.read() as connection:
             return connection.execute(users.select().where(users.c.name == name, _ACTIVE)).first()
 
-    def _authorize(self, connection: sa.Connection, by: str | None) -> None:
-        if by is not None and "administrator" not in (self.roles_of(connection, by) or ()):
-            raise WorkbenchError("Only an administrator can change users.")
-
     def _change(self, name: str, by: str | None, values: dict[str, Any]) -> None:
         with self.store.write() as connection:
-            self._authorize(connection, by)
+            self.check_administrator(connection, by)
             change = users.update().where(users.c.name == name, _ACTIVE).values(values)
             if not connection.execute(change).rowcount:
                 raise unknown("user", name, [user.name for user in _everyone(connection)])

@@ -43,7 +43,7 @@ def save_setup(
             f"{name!r} cannot name a review. Use up to 80 letters and digits, with spaces . - or _."
         )
     with home.store.read() as connection:
-        home.check_administrator(connection, by)
+        home.accounts.check_administrator(connection, by)
         stored_setup = connection.execute(sa.select(reviews.c.setup).where(reviews.c.name == name)).scalar()
     setup = make_setup(options)
     setup = replace(setup, staging=setup.staging and checked_staging(setup.staging, home))
@@ -70,12 +70,8 @@ def save_setup(
         elif seen and _chosen(seen) != _chosen(read_setup(before.setup)):
             raise WorkbenchError(f"Not saved. The settings of {name} were changed meanwhile. Try again.")
         else:
-            _change(
-                Work(Ledger(home, before.id, name), connection, read_setup(before.setup)),
-                setup,
-                by,
-                renamed or {},
-            )
+            work = Work(Ledger(home, before.id, name), connection, read_setup(before.setup))
+            _change(work, setup, by, renamed or {})
     if setup.pending is not None and tables.is_own:
         with tables.write() as connection:
             make_view(connection, tables.shape, {}, replace=False)

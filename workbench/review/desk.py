@@ -177,7 +177,7 @@ class Desk:
             return transitions.reject(current, self.user, work.now, reason)
 
         returned = self._act(group, "approve", "reject", step)
-        notices.tell_returned(self._ledger, returned)
+        notices.email_returned(self._ledger, returned)
         return returned
 
     def override(
@@ -242,7 +242,7 @@ class Desk:
         return after
 
     def _comment(self, work: Work, group: Group, text: str) -> None:
-        why = transitions.written(text, "The comment is empty.")
+        why = transitions.required_text(text, "The comment is empty.")
         work.log(work.entry(self.user, "comment", group.run.id, group.id, why=why))
 
     def _act(

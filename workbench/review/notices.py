@@ -18,7 +18,7 @@ from workbench.store.tables.review import groups, job_runs
 _REMIND_EVERY = timedelta(days=1)
 
 
-def tell_new(ledger: Ledger, runs: Iterable[Run]) -> list[str]:
+def email_new(ledger: Ledger, runs: Iterable[Run]) -> list[str]:
     """Like the others, gives what could not be sent."""
     with ledger.read() as work:
         if not work.setup.emails:
@@ -37,7 +37,7 @@ def tell_new(ledger: Ledger, runs: Iterable[Run]) -> list[str]:
     return failures
 
 
-def tell_returned(ledger: Ledger, group: Group) -> list[str]:
+def email_returned(ledger: Ledger, group: Group) -> list[str]:
     if not group.setup.emails:
         return []
     subject = f"{ledger.name}: group {group.number} was returned to you"
@@ -47,7 +47,7 @@ def tell_returned(ledger: Ledger, group: Group) -> list[str]:
     return _send(ledger, [group.decided_by or ""], subject, text)
 
 
-def tell_overdue(ledger: Ledger) -> list[str]:
+def email_overdue(ledger: Ledger) -> list[str]:
     """At most once a day for each job run."""
     if not ledger.setup.emails:
         return []

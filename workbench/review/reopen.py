@@ -24,7 +24,7 @@ WAIT_SECONDS = 120
 
 def reopen(ledger: Ledger, seen: Seen, user: str | None, reason: str) -> Group:
     # No job run is collected meanwhile, which would still merge the records.
-    with ledger.alone_at("collecting", WAIT_SECONDS):
+    with ledger.lock("collecting", WAIT_SECONDS):
         group = _as_it_is(ledger, seen)
         transitions.reopen(group, group.run.collected_at, reason)
         keys, rows = {record.key for record in group.members}, _current_rows(ledger, group)
@@ -46,7 +46,7 @@ def reopen(ledger: Ledger, seen: Seen, user: str | None, reason: str) -> Group:
             if current.version != group.version:
                 raise transitions.conflict(current)
             if _reopen(work, current, user, reason, rows):
-                _hold_others(work, current, [*ids, *(each.group_id or 0 for each in clusters)], user)
+                _hold_other_runs(work, current, [*ids, *(each.group_id or 0 for each in clusters)], user)
     write_soon(ledger)
     with ledger.read() as work:
         return load_one(work, current.id)
@@ -92,7 +92,7 @@ def _reopen(work: Work, group: Group, user: str | None, reason: str, rows: Seque
     return True
 
 
-def _hold_others(work: Work, group: Group, ids: Sequence[int], user: str | None) -> None:
+def _hold_other_runs(work: Work, group: Group, ids: Sequence[int], user: str | None) -> None:
     """Groups that merge two of its records, or that were settled by its decision, wait for the new one."""
     keys, known = {record.key for record in group.members}, set(followers(work, group.id))
     why = (

@@ -50,7 +50,7 @@ def realign(ledger: Ledger) -> list[str]:
     tables = ledger.tables(setup)
     if tables.is_own:
         return []
-    with ledger.alone_at("collecting"), ledger.alone_at("write-back"):
+    with ledger.lock("collecting"), ledger.lock("write-back"):
         with ledger.read() as work:
             runs, sealed = work.runs, sealed_columns(work)
         tables.forget_shape()

@@ -58,7 +58,9 @@ class Review(Results):
         from workbench.review.entities.desk import EntityDesk
 
         home, by = self._ledger.home, self._by
-        return EntityDesk(self._ledger, by, lambda work: home.check_administrator(work.connection, by))
+        return EntityDesk(
+            self._ledger, by, lambda work: home.accounts.check_administrator(work.connection, by)
+        )
 
     def as_administrator(self, name: str) -> Review:
         """The same review, where each call checks this user's role and the log has their name."""

@@ -85,7 +85,7 @@ class Reviews:
     def hand_over(self, user: str, successor: str, *, by: str | None = None) -> None:
         """In every review, the successor takes the user's place in teams, and their assigned groups."""
         with self._home.store.write() as connection:
-            self._home.check_administrator(connection, by)
+            self._home.accounts.check_administrator(connection, by)
             self.leave_teams(connection, user, by, successor)
 
     def leave_teams(
@@ -150,7 +150,7 @@ class Reviews:
 
     def _check(self, by: str | None) -> None:
         with self._home.store.read() as connection:
-            self._home.check_administrator(connection, by)
+            self._home.accounts.check_administrator(connection, by)
 
     @contextmanager
     def _engine(self, datastore: str, by: str | None, *, changes: bool = False) -> Iterator[sa.Engine]:

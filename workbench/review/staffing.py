@@ -39,7 +39,7 @@ class Stuck(NamedTuple):
     groups: int
 
 
-def able(work: Work, team: Team, stage: Stage) -> list[str]:
+def with_role(work: Work, team: Team, stage: Stage) -> list[str]:
     """The team's people who hold the role. A name that has no account is taken on trust."""
     roles = {name: work.ledger.home.accounts.roles_of(work.connection, name) for name in team.people(stage)}
     return [name for name, held in roles.items() if held is None or ROLE_FOR[stage] in held]
@@ -56,7 +56,7 @@ def duties(work: Work, user: str) -> list[Duty]:
             *(work.ledger.name, team.name, stage),
             _count(work, team, stage),
             _count(work, team, stage, groups.c.assignee == user),
-            [name for name in able(work, team, stage) if name != user],
+            [name for name in with_role(work, team, stage) if name != user],
         )
         for team in work.setup.all_teams
         for stage in ROLE_FOR
@@ -68,7 +68,7 @@ def stuck(work: Work) -> list[Stuck]:
     found = []
     for team in work.setup.all_teams:
         for stage in ROLE_FOR:
-            people = able(work, team, stage)
+            people = with_role(work, team, stage)
             cannot: list[sa.ColumnElement[bool]] = [
                 groups.c.assignee.is_not(None) & groups.c.assignee.not_in(people) if people else sa.true()
             ]
@@ -82,7 +82,7 @@ def stuck(work: Work) -> list[Stuck]:
 def return_to_reviewer(work: Work, group: Group) -> None:
     """To the whole team, if the one who decided it has left."""
     team = next(team for team in work.setup.all_teams if team.name == group.team)
-    if group.decided_by in able(work, team, "review"):
+    if group.decided_by in with_role(work, team, "review"):
         work.execute(groups.update().where(groups.c.id == group.id).values(assignee=group.decided_by))
 
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError
-from workbench.review.common.batches import fetch
 from workbench.review.model.group import UNREVIEWED, Group
 from workbench.review.model.record import Record, as_number, comparable, in_order, read_record, to_json
 from workbench.review.model.settings import Setup
-from workbench.review.staging.evidence import select_evidence
+from workbench.review.staging.side_tables import evidence_table, select_run
 from workbench.review.store import queue
 from workbench.review.store.clusters import Cluster, Roster
 from workbench.review.store.filters import Condition
@@ -24,7 +24,6 @@ from workbench.store.tables.review import groups
 
 Draft = dict[str, Any]
 """The values of a stored group."""
-_LARGEST_NUMBER = 2**63 - 1
 
 
 def open_group(ledger: Ledger, number: object, job_run_id: object, where: Condition) -> Group:
@@ -34,7 +33,7 @@ def open_group(ledger: Ledger, number: object, job_run_id: object, where: Condit
             return load_groups(work, [queue.find_number(work, number, job_run_id, where)])[0]
         except WorkbenchError:
             wanted, runs = as_number(number), reversed(work.runs_named(job_run_id))
-            if wanted is None or abs(wanted) > _LARGEST_NUMBER:
+            if wanted is None or abs(wanted) > queue.LARGEST_NUMBER:
                 raise
             cluster = next(filter(None, (Roster(work, run).numbered(wanted) for run in runs)), None)
             if cluster is None or (cluster.number == wanted and cluster.group_id):
@@ -62,8 +61,10 @@ def draft(ledger: Ledger, cluster: Cluster) -> Draft | None:
         return None
     records = in_order(read_record(row, run.columns, setup.names.master_rank) for row in rows.values())
     with tables.read() as connection:
-        query = select_evidence(tables, connection, run.job_run_id, [key[1] for key in keys])
-        found = [] if query is None else [row for rows in fetch(connection, query) for row in rows]
+        found: Sequence[Any] = ()
+        if (query := select_run(connection, evidence_table(tables), run.job_run_id)) is not None:
+            ids, (_, left_id, _, right_id, *_) = [key[1] for key in keys], query.selected_columns
+            found = connection.execute(query.where(left_id.in_(ids), right_id.in_(ids))).all()
     pairs = [
         (*left, *right, score, reason or "", fields)
         for ls, li, rs, ri, score, _, reason, fields in found

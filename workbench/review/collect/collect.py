@@ -16,11 +16,12 @@ from workbench.review.collect.evidence import attach_evidence
 from workbench.review.collect.run_reader import RunReader
 from workbench.review.collect.save_run import count_groups, gather_groups, keep_run
 from workbench.review.common.batches import insert_rows
-from workbench.review.common.spool import spool
+from workbench.review.common.spool import spool_keys
+from workbench.review.model.record import comparable
 from workbench.review.model.settings import Setup, check_scale
 from workbench.review.release.entity_ids import identify_earlier_runs
-from workbench.review.staging.deleted import read_deleted
 from workbench.review.staging.indexes import LARGE, index_groups
+from workbench.review.staging.side_tables import deleted_table, select_run
 from workbench.review.staging.tables import StagingTables
 from workbench.review.store import snapshots
 from workbench.review.store.save import follow_decisions_since, last_entry
@@ -71,7 +72,7 @@ class Collected:
 def collect(ledger: Ledger, user: str | None) -> Collected:
     result = Collected()
     ledger.home.clear_killed_jobs()
-    with ledger.alone_at("collecting"):
+    with ledger.lock("collecting"):
         with ledger.read() as work:
             setup, taken = work.setup, {str(run.job_run_id) for run in work.runs}
             ids = work.execute(sa.select(job_runs.c.id).filter_by(review_id=ledger.id, finished=True)).all()
@@ -100,7 +101,7 @@ def collect(ledger: Ledger, user: str | None) -> Collected:
         result.notices.append(f"The staging table could not be written, and will be tried again: {error}")
     with ledger.read() as work:
         runs = [run for run in work.runs if run.job_run_id in result.runs]
-    result.notices += notices.tell_new(ledger, runs) + notices.tell_overdue(ledger)
+    result.notices += notices.email_new(ledger, runs) + notices.email_overdue(ledger)
     return result
 
 
@@ -144,10 +145,12 @@ def _collect_run(
 
 
 def _deleted_records(reader: RunReader) -> bytes | None:
-    if not (keys := read_deleted(reader.tables, reader.job_run_id)):
-        return None
-    query = f"select cells[1] as source, cells[2] as id from {spool(reader.session, [keys])}"
-    return snapshots.pack(reader.session, query)
+    with reader.tables.read() as connection:
+        query = select_run(connection, deleted_table(reader.tables), reader.job_run_id)
+        if query is None or not (rows := connection.execute(query).all()):
+            return None
+    keys = [(comparable(source), comparable(record_id)) for source, record_id in rows]
+    return snapshots.pack(reader.session, f"from {spool_keys(reader.session, keys)}")
 
 
 def _check_fit(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from workbench.review.collect.run_reader import RunReader
 from workbench.review.common.batches import fetch
 from workbench.review.common.spool import spool
-from workbench.review.staging.evidence import select_evidence
+from workbench.review.staging.side_tables import evidence_table, select_run
 
 _MOST_NEAR_MISSES = 20
 
@@ -18,7 +18,7 @@ def attach_evidence(reader: RunReader) -> None:
     """
     session, tables, job_run_id = reader.session, reader.tables, reader.job_run_id
     with tables.read() as connection:
-        query = select_evidence(tables, connection, job_run_id)
+        query = select_run(connection, evidence_table(tables), job_run_id)
         pairs = spool(session, [] if query is None else fetch(connection, query))
     session.execute(f"""
         create table pairs as

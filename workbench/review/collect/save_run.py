@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from workbench.engine.quoting import literal
 from workbench.engine.session import Session
 from workbench.review.collect.run_reader import RunReader
-from workbench.review.common.batches import as_stored, insert_rows
+from workbench.review.common.batches import insert_rows
 from workbench.review.common.spool import CELLS, cell, streamed
 from workbench.review.model.record import DATA, to_json
 from workbench.review.model.settings import Setup
@@ -21,6 +21,7 @@ from workbench.review.staging.schema import find_name
 from workbench.review.staging.seals import hashed_in_duckdb
 from workbench.review.store import snapshots
 from workbench.review.store.transactions import Work
+from workbench.store.plain_sql import stored_time
 from workbench.store.tables.review import groups, job_runs, twins
 
 _IS_REPEATED = "state = 'done' and repeated is true"
@@ -116,7 +117,7 @@ def keep_run(work: Work, reader: RunReader, setup: Setup, last_number: int) -> i
 
 
 def _keep_groups(work: Work, session: Session, run_id: int) -> None:
-    now = literal(as_stored(work.now))
+    now = literal(stored_time(work.now))
     # The codes of regular and of repeated groups are written for the whole run at once, so those owe nothing.
     is_owed = "state = 'done'" if work.setup.pending is None else "state = 'done' or irregular"
     as_they_are = ("number", "score", "size", "team", "state", "reopened", "decision", "part_numbers")

@@ -1,7 +1,6 @@
 """Moving many rows and keys through SQLAlchemy quickly."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
 from itertools import islice
 from math import nan
 from typing import Any, TypeVar
@@ -27,11 +26,6 @@ def fetch(
 
 def among(column: sa.ColumnElement[Any], parameter: str) -> sa.ColumnElement[bool]:
     return column.in_(sa.bindparam(parameter, expanding=True))
-
-
-def as_stored(moment: datetime) -> str:
-    """An `Instant` of the store, for `insert_rows`."""
-    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}"
 
 
 def insert_rows(

@@ -9,9 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import sqlalchemy as sa
-
-from workbench.errors import WorkbenchError
 from workbench.settings import Settings
 from workbench.store.database import Store
 
@@ -26,10 +23,6 @@ class Home:
     settings: Settings
     folder: Path
     accounts: Accounts
-
-    def check_administrator(self, connection: sa.Connection, user: str | None) -> None:
-        if user is not None and "administrator" not in (self.accounts.roles_of(connection, user) or ()):
-            raise WorkbenchError(f"Only an administrator can do that, and {user} is not one.")
 
     def clear_killed_jobs(self) -> None:
         """Their scratch folders hold records. A job's lock dies with its process."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from workbench.engine.quoting import literal
-from workbench.review.model.record import Row, encoder
+from workbench.review.model.record import Key, Row, encoder
 
 if TYPE_CHECKING:
     from workbench.engine.session import Session
@@ -33,6 +33,11 @@ def spool(session: Session, batches: Iterable[Sequence[Row | msgspec.Raw]]) -> s
                 longest = max(longest, 1 + max(map(len, lines.splitlines())))
     return f"""(select json::varchar as line, {CELLS}
                 from read_ndjson_objects({literal(path)}, maximum_object_size = {longest}))"""
+
+
+def spool_keys(session: Session, keys: Iterable[Key]) -> str:
+    """A relation of `source` and `id`."""
+    return f"(select cells[1] as source, cells[2] as id from {spool(session, [list(keys)])})"
 
 
 def cell(place: int) -> str:

@@ -15,12 +15,12 @@ from workbench.review.entities.search import Hit, search
 from workbench.review.model.frames import Columns
 from workbench.review.model.group import Group
 from workbench.review.model.record import Key, Record, comparable, find_key, label
-from workbench.review.model.transitions import written
+from workbench.review.model.transitions import required_text
 from workbench.review.release.outcomes import current_book
 from workbench.review.reopen import reopen
 from workbench.review.staging.own_tables import restore_types
 from workbench.review.store.clusters import Roster
-from workbench.review.store.corrections import add_correction, read_corrections, standing, typed_like
+from workbench.review.store.corrections import add_correction, in_force, read_corrections, typed_like
 from workbench.review.store.transactions import Ledger, Work
 from workbench.store.plain_sql import storable
 
@@ -78,7 +78,7 @@ class EntityDesk:
     def join(self, *entities: object, reason: str = "") -> Group:
         """Give a group that proposes to merge these entities, groups or records. Decide it as any other."""
         self._allowed()
-        why = written(reason, "Give a reason for joining them.")
+        why = required_text(reason, "Give a reason for joining them.")
         anchors = [self._record(each) for each in entities]
         if len(anchors) < 2:
             raise WorkbenchError("Name at least two entities, groups or records to join.")
@@ -89,7 +89,7 @@ class EntityDesk:
 
     def correct(self, entity: object, field: str, value: object, reason: str = "") -> Entity:
         """Type a value of the best record. An empty text blanks it, and None withdraws the correction."""
-        found, why = self.open(entity), written(reason, "Give a reason for the correction.")
+        found, why = self.open(entity), required_text(reason, "Give a reason for the correction.")
         if field not in found.columns:
             raise unknown("column", field, found.columns)
         survivor, text = self._record(found), None if value is None else storable(comparable(value)).strip()
@@ -102,19 +102,13 @@ class EntityDesk:
             if text is None:
                 # Withdrawn on each record that has one, or a split would bring it back.
                 stored, keys = read_corrections(work), [*(each.key for each in found.records), *found.former]
-                holders = [key for key in keys if field in standing(stored, [key])]
+                holders = [key for key in keys if field in in_force(stored, [key])]
             for key in holders or [survivor]:
                 add_correction(work, key, field, text, self.user, why)
             place = f"{field} of entity {found.id} ({label(survivor)})"
-            before, after = (
-                comparable(found.best[field].value),
-                "as the rules choose" if text is None else text,
-            )
-            work.log(
-                work.entry(
-                    self.user, "correct", before=f"{place}: {before}", after=f"{place}: {after}", why=why
-                )
-            )
+            before = f"{place}: {comparable(found.best[field].value)}"
+            after = f"{place}: {'as the rules choose' if text is None else text}"
+            work.log(work.entry(self.user, "correct", before=before, after=after, why=why))
         return self.open(found.id)
 
     def _check_type(self, field: str, text: str) -> None:

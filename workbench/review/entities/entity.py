@@ -17,7 +17,7 @@ from workbench.review.model.group import UNREVIEWED, Group
 from workbench.review.model.record import Key, Record, in_order, label, read_record
 from workbench.review.release.entity_ids import EntityBook
 from workbench.review.store.clusters import Cluster, Roster
-from workbench.review.store.corrections import ByRecord, read_corrections, standing
+from workbench.review.store.corrections import ByRecord, in_force, read_corrections
 from workbench.review.store.load import load_groups
 from workbench.review.store.memory import Memory
 from workbench.review.store.transactions import Work
@@ -90,7 +90,7 @@ def load_entity(book: EntityBook, entity_id: int) -> Entity:
     group = unreviewed.as_group(ledger, cluster) if cluster and records else None
     picks = group.current.picks if group else ()
     best = best_record(records, column_sets(everything, setup.together), setup.best, picks) if records else {}
-    for field, row in standing(corrections, keys if records else ()).items():
+    for field, row in in_force(corrections, keys if records else ()).items():
         best[field] = Chosen(row.value, None, "corrected")
     history = [
         *(Event(datetime.fromtimestamp(at, UTC), _event_text(entity_id, *event)) for at, *event in events),

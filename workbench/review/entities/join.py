@@ -33,7 +33,7 @@ def join(ledger: Ledger, anchors: Sequence[Key], user: str | None, why: str) -> 
     clusters, proposal = _newest(ledger, anchors), None
     if len({cluster.run.id for cluster in clusters}) > 1:
         proposal = _bring_together(ledger, anchors)
-    with ledger.alone_at("collecting", WAIT_SECONDS):
+    with ledger.lock("collecting", WAIT_SECONDS):
         clusters = _newest(ledger, anchors)
         proposal = proposal or _proposal(ledger, clusters, anchors)
         drafts = {each: unreviewed.draft(ledger, each) for each in clusters if not each.group_id}
@@ -92,7 +92,7 @@ def _bring_together(ledger: Ledger, anchors: Sequence[Key]) -> Decision:
                 "These records were last in different job runs, and your own job fills the staging table. "
                 "Have it send them in one run, and join them then."
             )
-    with ledger.alone_at("publishing", WAIT_SECONDS):
+    with ledger.lock("publishing", WAIT_SECONDS):
         collect(ledger, None)  # A run that is ready may have newer values, which the copy must not overtake.
         clusters = _newest(ledger, anchors)
         with entity_book(ledger) as book:

@@ -41,9 +41,6 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
             for place, key in enumerate(part)
         }
 
-    def code(self, key: Key) -> str | None:
-        return self.codes.get(key)
-
     def part_of(self, key: Key) -> int | None:
         return next((index for index, part in enumerate(self.merged) if key in part), None)
 

@@ -93,7 +93,7 @@ def reject(group: Group, user: str, now: datetime, reason: str) -> Standing:
     return replace(
         _judged(group, user, now),
         state="returned",
-        reason=written(reason, "Give a reason for the rejection."),
+        reason=required_text(reason, "Give a reason for the rejection."),
     )
 
 
@@ -107,7 +107,7 @@ def override(group: Group, user: str, now: datetime, decision: Decision, reason:
         after,
         state="done",
         decision=_allowed(group, decision),
-        reason=written(reason, "Give a reason for the override."),
+        reason=required_text(reason, "Give a reason for the override."),
     )
 
 
@@ -118,7 +118,7 @@ def reopen(group: Group, now: datetime, reason: str) -> Standing:
         "waiting",
         group.version + 1,
         group.decision,
-        reason=written(reason, "Give a reason for the reopening."),
+        reason=required_text(reason, "Give a reason for the reopening."),
         reopened_at=now,
     )
 
@@ -150,7 +150,7 @@ def follow_memory(group: Group, now: datetime) -> Standing | None:
     return replace(after, state="done", decision=group.proposal, decided_at=now)
 
 
-def written(words: str | None, if_missing: str) -> str:
+def required_text(words: str | None, if_missing: str) -> str:
     require_type("A comment or a reason", words, str | None)
     if not words or not words.strip():
         raise WorkbenchError(if_missing)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from workbench.engine.quoting import literal
 from workbench.errors import WorkbenchError
-from workbench.review.common.spool import spool
+from workbench.review.common.spool import spool, spool_keys
 from workbench.review.model.record import Key, comparable, label
 from workbench.review.publish.matcher_output import Output, as_text
 from workbench.review.store import snapshots
@@ -85,26 +85,24 @@ class Feed:
                     f"Say which source the deleted record {record_id} is of, as (source, id)."
                 )
             keys.add((sources[0], record_id))
+        named = spool_keys(session, keys)
         # A matcher may name a deleted record day after day, and it is published once.
         session.execute(f"""
             create table deleted as
-            from ({self._relation(keys)} union from ({self._relation(earlier)})
+            from (from {named} union from {spool_keys(session, earlier)}
                   semi join (from published union all by name from unconfirmed) using (source, id)
                   anti join roles using (source, id))
             anti join (from (from published where digest is null) anti join unconfirmed using (source, id))
                 using (source, id)""")
-        if both := session.rows(f"from ({self._relation(keys)}) semi join roles using (source, id) limit 1"):
+        if both := session.rows(f"from {named} semi join roles using (source, id) limit 1"):
             raise WorkbenchError(
                 f"{label(both[0])} is deleted, but is still in the groups. Take it out of them."
             )
         return session.rows("from deleted order by all")
 
-    def _relation(self, keys: Iterable[Key]) -> str:
-        return f"select cells[1] as source, cells[2] as id from {spool(self._session, [list(keys)])}"
-
     def whole(self) -> Output:
         """The old digests are dropped, in case the process dies before the new ones are kept."""
-        self.keep(published=snapshots.pack(self._session, "from published limit 0"))
+        self._keep(published=snapshots.pack(self._session, "from published limit 0"))
         return self._output
 
     def changes(self) -> Output:
@@ -130,7 +128,7 @@ class Feed:
                 join (from chosen where doubtful) c on c.id = i and coalesce(s, '') in ('', c.source)
                 join offered o on o.id = oi and coalesce(os, '') in ('', o.source)""")
         self._take_decided_mates(output.deleted)
-        self._announce()
+        self._mark_unconfirmed()
         rows = session.arrow("select position from chosen order by position")["position"]
         roles = output.roles.take(rows)
         evidence = None if output.evidence is None else _among(output.evidence, roles["id"])
@@ -145,7 +143,8 @@ class Feed:
                 return
             asked |= keys
             with self._ledger.read() as work:
-                self._take(self._relation(Memory.around(work.connection, self._ledger.id, keys).by_key))
+                decided = Memory.around(work.connection, self._ledger.id, keys).by_key
+            self._take(f"from {spool_keys(session, decided)}")
 
     def _take(self, keys: str) -> None:
         self._session.execute(f"""
@@ -158,11 +157,11 @@ class Feed:
             insert into chosen from offered semi join chosen using (number)
             anti join chosen c using (position)""")
 
-    def _announce(self) -> None:
+    def _mark_unconfirmed(self) -> None:
         """If the process dies once the staging table has these records, their old digests are wrong."""
         if self._session.count("published"):
             keys = "from unconfirmed union all select source, id from chosen union all from deleted"
-            self.keep(unconfirmed=snapshots.pack(self._session, keys))
+            self._keep(unconfirmed=snapshots.pack(self._session, keys))
 
     def digests(self) -> dict[str, bytes]:
         """What the store is to keep once the job run is in the staging table."""
@@ -177,10 +176,9 @@ class Feed:
             "unconfirmed": snapshots.pack(self._session, f"from unconfirmed {others}"),
         }
 
-    def keep(self, **packed: bytes) -> None:
+    def _keep(self, **packed: bytes) -> None:
         with self._ledger.write() as work:
-            for name, content in packed.items():
-                snapshots.keep(work, name, content)
+            snapshots.keep_all(work, packed)
 
 
 def _among(batches: Iterable[pa.RecordBatch], ids: pa.ChunkedArray) -> list[pa.RecordBatch]:

@@ -14,7 +14,7 @@ from workbench.engine.types import Column, find_column
 from workbench.errors import WorkbenchError
 from workbench.review.model.record import Key, label
 from workbench.review.model.staging import ROLES, Staging
-from workbench.review.staging.evidence import COLUMNS
+from workbench.review.staging.side_tables import EVIDENCE
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -31,7 +31,7 @@ class Output:
     """Id, source, group number, rank and score."""
     data: pa.Table
     evidence: Iterable[pa.RecordBatch] | None
-    """With the columns of `evidence.COLUMNS`."""
+    """With the columns of `EVIDENCE`."""
     identifying: Sequence[str] = ()
     incremental: bool = False
     """Whether the matcher added to an earlier result."""
@@ -220,7 +220,7 @@ def _check_keys(session: Session, table: str, source: str, record_id: str) -> No
 def _read_evidence(context: Context, evidence: object, *, with_sources: bool) -> Iterable[pa.RecordBatch]:
     rows = _Input(context, evidence, "the evidence")
     cells = []
-    for name in COLUMNS:
+    for name in EVIDENCE:
         needed = name.endswith("_id") or (with_sources and name.endswith("_source"))
         column = rows.find(name if needed else None, name)
         value = "null" if column is None else identifier(column.name)

@@ -18,11 +18,11 @@ from workbench.review.model.record import ID, SOURCE, Key, as_number, comparable
 from workbench.review.model.settings import check_scale
 from workbench.review.publish.feed import Feed
 from workbench.review.publish.matcher_output import Naming, Output, highest_score, read_deleted, read_output
-from workbench.review.staging.deleted import deleted_table
-from workbench.review.staging.evidence import COLUMNS, evidence_table
-from workbench.review.staging.own_tables import make_room
+from workbench.review.staging.own_tables import fit_columns
 from workbench.review.staging.schema import find_name, table_named
+from workbench.review.staging.side_tables import EVIDENCE, deleted_table, evidence_table
 from workbench.review.staging.tables import StagingTables
+from workbench.review.store import snapshots
 from workbench.review.store.outcomes import sealed_columns
 from workbench.review.store.transactions import Ledger
 from workbench.review.writeback.live_rows import rows_of
@@ -48,7 +48,7 @@ def publish(
 
     setup, home = ledger.setup, ledger.home
     tables = ledger.tables(setup)
-    with ledger.session("publishing") as session, ledger.alone_at("publishing"):
+    with ledger.session("publishing") as session, ledger.lock("publishing"):
         context = Context(session, workspace=home.folder, datastores=home.settings.datastores)
         output = read_output(context, tables.names, matches, naming, evidence, setup.scores)
         check_scale(highest_score(output, tables.names), setup.scores)
@@ -57,31 +57,28 @@ def publish(
         output = (
             feed.changes() if (output.incremental if only_changes is None else only_changes) else feed.whole()
         )
+        if output.identifying:
+            # Before the run is ready, as whoever collects it seals these columns.
+            with ledger.write() as work:
+                work.store_setup(replace(work.setup, published_identifying=output.identifying))
         # DuckDB works out the digests on another core while Python inserts.
         with ThreadPoolExecutor(1) as helper:
             digests = helper.submit(feed.digests)
             job_run_id = write_run(ledger, output, job_run_id)
-            feed.keep(**digests.result())
-    with ledger.write() as work:
-        if output.identifying:
-            work.store_setup(replace(work.setup, published_identifying=output.identifying))
         gone = f", {len(output.deleted):,} deleted" * bool(output.deleted)
-        work.log(
-            work.entry(
-                user, "publish", after=f"Job run {job_run_id}: {output.roles.num_rows:,} records{gone}."
-            )
-        )
+        summary = f"Job run {job_run_id}: {output.roles.num_rows:,} records{gone}."
+        with ledger.write() as work:
+            snapshots.keep_all(work, digests.result())
+            work.log(work.entry(user, "publish", after=summary))
     return job_run_id
 
 
 def write_run(ledger: Ledger, output: Output, job_run_id: int | str | None) -> int | str:
     """The rows, their evidence, the deleted records and the ready status commit together."""
     with ledger.read() as work:
-        tables, sealed = (
-            ledger.tables(work.setup),
-            None if work.setup.pending is None else sealed_columns(work),
-        )
-    data = make_room(tables, output.data, sealed) if tables.is_own else output.data
+        tables = ledger.tables(work.setup)
+        sealed = None if work.setup.pending is None else sealed_columns(work)
+    data = fit_columns(tables, output.data, sealed) if tables.is_own else output.data
     shape = tables.fresh_shape()
     names = [find_name(name, shape.data, shape.names.table) for name in output.data.column_names]
     evidence = evidence_table(tables)
@@ -157,7 +154,7 @@ def _new_run(connection: sa.Connection, tables: StagingTables, wanted: int | str
 def _evidence_rows(
     connection: sa.Connection, job_run_id: int | str, batch: pa.RecordBatch
 ) -> Iterator[Sequence[Any]]:
-    columns = [batch[name].cast("int32") if name == "near_miss" else batch[name] for name in COLUMNS]
+    columns = [batch[name].cast("int32") if name == "near_miss" else batch[name] for name in EVIDENCE]
     return _rows(connection, str(job_run_id), columns)
 
 

@@ -16,7 +16,7 @@ from workbench.review.model.record import Key, Record, as_score, comparable, in_
 from workbench.review.release.entity_ids import EntityBook
 from workbench.review.release.outcomes import KEY, combined, current_book, outcomes, run_outcomes
 from workbench.review.staging.schema import released_name
-from workbench.review.store.corrections import ByRecord, read_corrections, standing, typed_like
+from workbench.review.store.corrections import ByRecord, in_force, read_corrections, typed_like
 from workbench.review.store.filters import in_runs
 from workbench.review.store.transactions import Ledger, Work
 from workbench.store.tables.review import groups
@@ -115,7 +115,7 @@ def _correct(best: pd.DataFrame, owners: pd.DataFrame, corrections: ByRecord) ->
     touched = owners[owners["id"].isin({key[1] for key in corrections})]
     for entity, members in touched.groupby("entity"):
         place = best["entity_id"] == entity
-        for name, row in standing(corrections, zip(members["source"], members["id"], strict=True)).items():
+        for name, row in in_force(corrections, zip(members["source"], members["id"], strict=True)).items():
             if (field := released_name(name)) not in best:
                 continue
             example = next(iter(best[field].dropna().head(1).tolist()), "")

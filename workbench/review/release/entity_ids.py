@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 from workbench.engine.quoting import literal
-from workbench.review.common.spool import spool
+from workbench.review.common.spool import spool_keys
 from workbench.review.model.job_run import Run
 from workbench.review.model.record import Key, read_record
 from workbench.review.store import decided_pairs, snapshots
@@ -57,7 +57,7 @@ _RECORDS = """
 @contextmanager
 def entity_book(ledger: Ledger, *, but_newest: bool = False) -> Iterator[EntityBook]:
     """With ids given to all that is released. One process at a time has it."""
-    with ledger.session("releasing") as session, ledger.alone_at("entities"):
+    with ledger.session("releasing") as session, ledger.lock("entities"):
         book = EntityBook(ledger, session)
         book.catch_up(_behind(ledger, but_newest))
         yield book
@@ -140,9 +140,10 @@ class EntityBook:
         left = session.value("select count(*) from outdated anti join assigned using (cluster)")
         if left and last:
             self._follow_newer_runs()
-        session.execute("insert into assigned select source, id, cluster, entity_id from outdated "
-                        "join (select distinct cluster, entity_id from assigned) using (cluster) "
-                        "anti join assigned a using (source, id)")  # fmt: skip
+        session.execute("""
+            insert into assigned select source, id, cluster, entity_id from outdated
+            join (select distinct cluster, entity_id from assigned) using (cluster)
+            anti join assigned a using (source, id)""")
         self._keep(run, None if left and not last else revision)
         return not left
 
@@ -166,9 +167,8 @@ class EntityBook:
             unchanged += [key for key in then if then[key] == now.get(key)]
         session.execute(f"""
             create or replace table outdated as
-            from fresh anti join (select cells[1] as source, cells[2] as id
-                from {spool(session, [unchanged])})
-                using (source, id) where newer_run is not null;
+            from fresh anti join {spool_keys(session, unchanged)} using (source, id)
+            where newer_run is not null;
             delete from fresh using outdated o where fresh.source = o.source and fresh.id = o.id""")
 
     @cached_property
@@ -269,7 +269,6 @@ class EntityBook:
         packed = {table: snapshots.pack(session, f"from {table}") for table in _TABLES}
         packed[f"entities of run {run.id}"] = snapshots.pack(session, "from assigned")
         with self.ledger.write() as work:
-            for name, content in packed.items():
-                snapshots.keep(work, name, content)
+            snapshots.keep_all(work, packed)
             if revision is not None:
                 work.execute(job_runs.update().filter_by(id=run.id).values(identified_revision=revision))

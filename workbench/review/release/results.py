@@ -34,7 +34,7 @@ class Results:
     @contextmanager
     def _work(self, *, write: bool = False) -> Iterator[Work]:
         with self._ledger.write() if write else self._ledger.read() as work:
-            self._ledger.home.check_administrator(work.connection, self._by)
+            self._ledger.home.accounts.check_administrator(work.connection, self._by)
             yield work
 
     def _allowed(self) -> Setup:

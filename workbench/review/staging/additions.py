@@ -8,7 +8,7 @@ from workbench.connectors.databases.catalogue import table_names
 from workbench.errors import WorkbenchError, unknown
 from workbench.review.model.record import comparable
 from workbench.review.model.staging import Staging
-from workbench.review.staging.schema import column_types, find_name, table_named
+from workbench.review.staging.schema import column_types, declared_table, find_name, table_named
 from workbench.review.staging.tables import StagingTables
 
 ADDABLE = ("source_system", "job_run_id", "match_review_result")
@@ -44,9 +44,8 @@ def add_job_table(engine: sa.Engine, table: str, run_column: str) -> str:
         raise WorkbenchError(f"There is already a table {name}. Choose it as the job table.")
     run_column = find_name(run_column, list(types), table)
     kind = sa.String(100) if isinstance(types[run_column], sa.types.NullType) else types[run_column]
-    schema, _, bare = name.rpartition(".")
     columns = sa.Column(_USUAL.job_run_id, kind), sa.Column(_USUAL.status, sa.String(20))
-    jobs = sa.Table(bare, sa.MetaData(), *columns, schema=schema or None)
+    jobs = declared_table(name, *columns)
     run = table_named(table, [run_column]).c[run_column]
     with engine.begin() as connection:
         jobs.create(connection)

@@ -6,6 +6,7 @@ from contextlib import suppress
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError
+from workbench.review.staging.schema import declared_table
 from workbench.review.staging.tables import StagingTables
 
 LARGE = 20_000
@@ -25,9 +26,6 @@ def index_groups(tables: StagingTables) -> None:
             return
         if shape.dialect == "postgresql":
             connection.exec_driver_sql("set local lock_timeout = '2s'")
-        column, name = (
-            sa.Column(shape.number.name, sa.BigInteger),
-            f"match_group_{zlib.crc32(table.name.encode()):08x}",
-        )
-        sa.Table(table.name, sa.MetaData(), column, schema=table.schema)
-        sa.Index(name, column).create(connection)
+        index = sa.Index(f"match_group_{zlib.crc32(table.name.encode()):08x}", shape.number.name)
+        declared_table(shape.names.table, sa.Column(shape.number.name, sa.BigInteger), index)
+        index.create(connection)

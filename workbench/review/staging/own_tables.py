@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from workbench.review.staging.released_view import Sealed, view_lifted
+from workbench.review.staging.released_view import Sealed, view_dropped
 from workbench.review.staging.schema import released_name
 from workbench.review.staging.seals import steady_text
 from workbench.review.staging.tables import StagingTables
@@ -63,7 +63,7 @@ def create_own_tables(tables: StagingTables) -> None:
         metadata.create_all(connection)
 
 
-def make_room(tables: StagingTables, data: pa.Table, sealed: Sealed | None) -> pa.Table:
+def fit_columns(tables: StagingTables, data: pa.Table, sealed: Sealed | None) -> pa.Table:
     """Add the columns that are new, and widen those whose type has changed. Gives the data to insert.
 
     `sealed` is None if the review has no view.
@@ -94,7 +94,7 @@ def make_room(tables: StagingTables, data: pa.Table, sealed: Sealed | None) -> p
                 widened[stored] = wider
         if widened:
             why = f"The column {next(iter(widened))} must change its type"
-            with nullcontext() if sealed is None else view_lifted(connection, shape, sealed, why):
+            with nullcontext() if sealed is None else view_dropped(connection, shape, sealed, why):
                 for name, kind in widened.items():
                     # By way of the text that the seals hold, so that they stay whole.
                     text = steady_text(sa.column(name), shape.types[name]).compile(connection)

@@ -13,7 +13,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError
-from workbench.review.staging.schema import Shape, released_name, table_named
+from workbench.review.staging.schema import Shape, declared_table, released_name, table_named
 from workbench.review.staging.seals import record_name, seal
 
 Sealed = Mapping[int | str, Sequence[str]]
@@ -83,7 +83,7 @@ def make_view(connection: sa.Connection, shape: Shape, sealed: Sealed, *, replac
 
 
 @contextmanager
-def view_lifted(connection: sa.Connection, shape: Shape, sealed: Sealed, why: str) -> Iterator[None]:
+def view_dropped(connection: sa.Connection, shape: Shape, sealed: Sealed, why: str) -> Iterator[None]:
     """PostgreSQL changes no column's type under a view. The view comes back with its grants."""
     view = _quoted(connection, shape, "released")
     grants = """select privilege_type, coalesce(nullif(grantee, 0)::regrole::text, 'public'), is_grantable
@@ -115,12 +115,10 @@ def _sealed_rows(shape: Shape, sealed: Sealed) -> sa.Select[Any]:
 
 
 def _declared_outcomes(shape: Shape) -> sa.Table:
-    schema, _, name = f"{shape.names.table}_outcomes".rpartition(".")
-    kind, stem = shape.types[shape.run.name], f"outcomes_{zlib.crc32(name.encode()):08x}"
+    kind, stem = shape.types[shape.run.name], f"outcomes_{zlib.crc32(shape.outcomes.name.encode()):08x}"
     is_mysql, grouped = shape.dialect == "mysql", sa.text("group_number is not null")
-    return sa.Table(
-        name,
-        sa.MetaData(),
+    return declared_table(
+        f"{shape.names.table}_outcomes",
         sa.Column("job_run_id", sa.Text() if isinstance(kind, sa.types.NullType) else kind),
         sa.Column("group_number", sa.BigInteger),
         sa.Column("cluster", sa.String(60)),
@@ -130,7 +128,6 @@ def _declared_outcomes(shape: Shape) -> sa.Table:
         sa.Index(f"{stem}_group", "group_number", sqlite_where=grouped, postgresql_where=grouped),
         # MySQL has no hash join to fall back on.
         *([sa.Index(f"{stem}_seal", "seal")] if is_mysql else []),
-        schema=schema or None,
     )
 
 

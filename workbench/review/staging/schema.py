@@ -34,6 +34,12 @@ def table_named(name: str, columns: Sequence[str]) -> sa.TableClause:
     return sa.table(table, *(sa.column(column, AsGiven()) for column in columns), schema=schema or None)
 
 
+def declared_table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    """One that can be created."""
+    schema, _, table = name.rpartition(".")
+    return sa.Table(table, sa.MetaData(), *parts, schema=schema or None)
+
+
 def column_types(database: sa.Engine | sa.Connection, name: str) -> dict[str, sa.types.TypeEngine[Any]]:
     schema, _, table = name.rpartition(".")
     with database_errors(database.engine):

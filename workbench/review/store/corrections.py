@@ -32,7 +32,7 @@ def read_corrections(work: Work) -> ByRecord:
     return dict(found)
 
 
-def standing(found: ByRecord, keys: Iterable[Key]) -> dict[str, sa.Row[Any]]:
+def in_force(found: ByRecord, keys: Iterable[Key]) -> dict[str, sa.Row[Any]]:
     """For each field, the newest correction on these records, unless that withdrew the others."""
     rows = sorted((row for key in keys for row in found.get(key, ())), key=lambda row: row.id)
     return {field: row for field, row in {row.field: row for row in rows}.items() if row.value is not None}

@@ -11,10 +11,11 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from workbench.review.common.batches import among, as_stored, batches, insert_rows
+from workbench.review.common.batches import among, batches, insert_rows
 from workbench.review.model.decision import Decision
 from workbench.review.model.record import Key, to_json
 from workbench.review.model.resolve import Entities, Past
+from workbench.store.plain_sql import stored_time
 from workbench.store.tables.review import memory
 
 _ORDER = (memory.c.group_id, memory.c.part, memory.c.place)
@@ -106,7 +107,7 @@ def remember(connection: sa.Connection, review_id: int, pasts: Sequence[Past]) -
     connection.execute(_FORGET, {"ids": [past.group_id for past in pasts]})
     rows = []
     for turn, past in enumerate(pasts, last + 1):
-        decision = review_id, past.group_id, turn, past.by, as_stored(past.at)
+        decision = review_id, past.group_id, turn, past.by, stored_time(past.at)
         for side, part in enumerate(past.decision.parts):
             for place, key in enumerate(part):
                 picks = [field for field, origin in past.decision.picks if origin == key]

@@ -35,6 +35,8 @@ AS_COLLECTED = sa.and_(
     groups.c.unwritten_since.is_(None),
 )
 """A group that repeats a decision and has not changed since. The roster has its outcomes."""
+SAME_VERSION = groups.update().filter_by(id=sa.bindparam("group"), version=sa.bindparam("seen"))
+"""An update that misses a group which has changed since it was read, so that it stays in the backlog."""
 BROKEN = "-"
 """A seal that no row has."""
 _each = msgspec.json.Decoder(list[msgspec.Raw]).decode

@@ -26,7 +26,7 @@ _ORDERS: dict[str, Sequence[Any]] = {
     "size": [groups.c.size],
     "-size": [groups.c.size.desc()],
 }
-_LARGEST_NUMBER = 2**63 - 1
+LARGEST_NUMBER = 2**63 - 1
 
 
 class Line(NamedTuple):
@@ -74,7 +74,7 @@ def page(work: Work, where: Condition, order: str = "queue", offset: int = 0, li
     if str(order) not in _ORDERS:
         raise unknown("order", str(order), _ORDERS)
     if not all(
-        isinstance(count, Integral) and 0 <= int(count) <= _LARGEST_NUMBER for count in (offset, limit)
+        isinstance(count, Integral) and 0 <= int(count) <= LARGEST_NUMBER for count in (offset, limit)
     ):
         raise WorkbenchError("offset and limit must be whole numbers, and cannot be negative.")
     sorting = [*_ORDERS[order], groups.c.id]
@@ -101,7 +101,7 @@ def _line(work: Work, row: sa.Row[Any]) -> Line:
 def find_number(work: Work, number: object, job_run_id: object, where: Condition) -> int:
     """The id of the group with this number, in the newest job run that has one."""
     written, found = str(number).strip(), None
-    if re.fullmatch("-?[0-9]{1,19}", written) and abs(int(written)) <= _LARGEST_NUMBER:
+    if re.fullmatch("-?[0-9]{1,19}", written) and abs(int(written)) <= LARGEST_NUMBER:
         numbered = [in_runs(work, job_run_id), groups.c.number == int(written), where]
         found = work.execute(sa.select(sa.func.max(groups.c.id)).where(*numbered)).scalar()
     if found is None:

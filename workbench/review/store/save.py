@@ -48,7 +48,7 @@ def save(work: Work, steps: Sequence[Step], user: str | None, action: str, why: 
     work.execute(_UNSKIP, ids)
     entries = []
     for group, after in steps:
-        told = _told(group, group), _told(group, after)
+        told = _described(group, group), _described(group, after)
         entries.append(work.entry(user, action, group.run.id, group.id, *told, after.reason or why))
     work.log(*entries)
     if undone := {group.run.id for group, _ in steps if group.state == "done"}:
@@ -86,7 +86,7 @@ def _reaches_staging(group: Group, after: Standing) -> bool:
     return "done" in (group.state, after.state)
 
 
-def _told(group: Group, standing: Standing) -> str:
+def _described(group: Group, standing: Standing) -> str:
     return f"{standing.state}: {standing.decision or group.proposal}"
 
 

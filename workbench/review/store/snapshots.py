@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
@@ -26,6 +27,11 @@ def pack(session: Session, query: str) -> bytes:
 def keep(work: Work, name: str, content: bytes) -> None:
     work.execute(rosters.delete().filter_by(review_id=work.ledger.id, name=name))
     work.execute(rosters.insert().values(review_id=work.ledger.id, name=name, content=content))
+
+
+def keep_all(work: Work, contents: Mapping[str, bytes]) -> None:
+    for name, content in contents.items():
+        keep(work, name, content)
 
 
 def kept(work: Work, name: str) -> bytes | None:

@@ -40,10 +40,12 @@ def read_setup(stored: str) -> Setup:
 
 
 class Ledger:
+    """One review in the store, with its staging tables."""
+
     def __init__(self, home: Home, id: int, name: str) -> None:
         self.home, self.id, self.name = home, id, name
         self.known_runs: dict[int, Run] = {}
-        self.leave_staging_until = 0.0
+        self.staging_paused_until = 0.0
         self._tables: StagingTables | None = None
 
     @contextmanager
@@ -72,15 +74,15 @@ class Ledger:
         return self.home.session(f"{self.id}-{job}")
 
     @contextmanager
-    def alone_at(self, job: str, wait_seconds: float = 3600) -> Iterator[None]:
+    def lock(self, job: str, wait_seconds: float = 3600) -> Iterator[None]:
         """Keep other processes from the same job. A process that dies lets go."""
         busy = WorkbenchError(f"Another process is busy with the {job} of {self.name}. Try again later.")
         if self.home.store.is_sqlite:
             from filelock import FileLock, Timeout
 
-            lock = FileLock(f"{self.home.store.engine.url.database}.{self.id}-{job}.lock")
+            file = FileLock(f"{self.home.store.engine.url.database}.{self.id}-{job}.lock")
             try:
-                held = lock.acquire(wait_seconds, poll_interval=0.005)
+                held = file.acquire(wait_seconds, poll_interval=0.005)
             except Timeout:
                 raise busy from None
             with held:

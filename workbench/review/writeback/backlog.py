@@ -22,7 +22,7 @@ from workbench.review.model.job_run import Run
 from workbench.review.model.record import to_json
 from workbench.review.model.settings import Setup
 from workbench.review.store.filters import in_runs
-from workbench.review.store.outcomes import AS_COLLECTED, decided_outcomes
+from workbench.review.store.outcomes import AS_COLLECTED, SAME_VERSION, decided_outcomes
 from workbench.review.store.transactions import Ledger, Work
 from workbench.review.writeback.pending_codes import mark_pending
 from workbench.review.writeback.repeated_codes import owe_repeated, write_repeated
@@ -58,13 +58,8 @@ _UNFINISHED = (
     .where(job_runs.c.review_id == sa.bindparam("review"), ~(job_runs.c.finished & job_runs.c.marked))
     .order_by(job_runs.c.id)
 )
-# A group that has changed since it was read is still owed.
-_SAME_VERSION = groups.update().where(
-    groups.c.id == sa.bindparam("group"), groups.c.version == sa.bindparam("seen")
-)
-_WRITTEN = _SAME_VERSION.values(unwritten_since=sa.null(), write_error=sa.null())
-_RUN_BY_ID = job_runs.update().where(job_runs.c.id == sa.bindparam("run"))
-_REVISE = _RUN_BY_ID.values(revision=job_runs.c.revision + 1)
+_WRITTEN = SAME_VERSION.values(unwritten_since=sa.null(), write_error=sa.null())
+_REVISE = job_runs.update().filter_by(id=sa.bindparam("run")).values(revision=job_runs.c.revision + 1)
 
 
 class Unwritten(NamedTuple):
@@ -78,13 +73,13 @@ class Unwritten(NamedTuple):
 def write_soon(ledger: Ledger) -> None:
     """Try now, and leave a failure in the backlog. A database that hangs is left alone for a while."""
     start = time.monotonic()
-    if start < ledger.leave_staging_until:
+    if start < ledger.staging_paused_until:
         return
     try:
         write_back(ledger, _WAIT_SECONDS, retry_refused=False)
     except WorkbenchError:
         if time.monotonic() - start > _SLOW_SECONDS:
-            ledger.leave_staging_until = time.monotonic() + _REST_SECONDS
+            ledger.staging_paused_until = time.monotonic() + _REST_SECONDS
 
 
 def write_back(
@@ -96,7 +91,7 @@ def write_back(
 ) -> int:
     """`collected` is the id of a run that has just been collected, and the session that has its tables."""
     written, failure = 0, None
-    with ledger.alone_at("write-back", wait_seconds):
+    with ledger.lock("write-back", wait_seconds):
         with ledger.read() as work:
             runs = [(work.run(row.id), row) for row in work.execute(_UNFINISHED, {"review": ledger.id}).all()]
         for run, stored in runs:
@@ -106,7 +101,7 @@ def write_back(
             except WorkbenchError as error:
                 failure = error
                 with suppress(WorkbenchError):
-                    _note(ledger, run, write_error=str(error))
+                    _update_run(ledger, run, write_error=str(error))
     if failure:
         raise failure
     return written
@@ -139,11 +134,11 @@ def _write_run(
     if not stored.marked:
         if setup.pending is not None:
             copy_run(ledger, run, None if stored.write_error else session)
-        _note(ledger, run, marked=True, revision=job_runs.c.revision + 1)
+        _update_run(ledger, run, marked=True, revision=job_runs.c.revision + 1)
     if not (undecided or stored.finished):
         _finish_if_done(ledger, setup, run)
     if stored.write_error:
-        _note(ledger, run, write_error=None)
+        _update_run(ledger, run, write_error=None)
     return written
 
 
@@ -176,7 +171,7 @@ def _write_groups(
         else:
             written.append(this | {"outcomes": to_json(outcomes[row.id]) if row.id in outcomes else None})
     with ledger.write() as work:
-        for statement, values in ((_SAME_VERSION, refused), (_WRITTEN, written)):
+        for statement, values in ((SAME_VERSION, refused), (_WRITTEN, written)):
             if values:
                 work.execute(statement, values)
         if seals:
@@ -201,7 +196,7 @@ def _finish_if_done(ledger: Ledger, setup: Setup, run: Run) -> None:
             work.execute(job_runs.update().where(job_runs.c.id == run.id).values(finished=True))
 
 
-def _note(ledger: Ledger, run: Run, **values: object) -> None:
+def _update_run(ledger: Ledger, run: Run, **values: object) -> None:
     with ledger.write() as work:
         work.execute(job_runs.update().where(job_runs.c.id == run.id).values(**values))
 

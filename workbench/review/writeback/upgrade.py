@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import sqlalchemy as sa
-
 from workbench.review.common.batches import batches, fetch
 from workbench.review.common.spool import cell, spool
 from workbench.review.model.job_run import Run
 from workbench.review.model.record import ID, RANK, SOURCE, to_json
 from workbench.review.staging.seals import fetched_seal
 from workbench.review.store import snapshots
-from workbench.review.store.outcomes import BROKEN, decided_outcomes, load_roster
+from workbench.review.store.outcomes import BROKEN, SAME_VERSION, decided_outcomes, load_roster
 from workbench.review.store.transactions import Ledger
 from workbench.review.writeback.result_codes import CodeWriter
 from workbench.store.tables.review import groups, job_runs
@@ -24,11 +22,8 @@ def seal_old_run(ledger: Ledger, run: Run) -> list[str]:
             load_roster(work, session, run)
             written = groups.select().filter_by(run_id=run.id, state="done", unwritten_since=None)
             done = work.execute(written).all()
-        tables, sealed, seals = (
-            ledger.tables(setup),
-            setup.identifying_among(run.columns),
-            dict[int, list[str | None]](),
-        )
+        tables, sealed = ledger.tables(setup), setup.identifying_among(run.columns)
+        seals: dict[int, list[str | None]] = {}
         shape = tables.fresh_shape()
         query = shape.select(()).add_columns(fetched_seal(shape, sealed))
         with tables.read() as connection:
@@ -49,20 +44,8 @@ def seal_old_run(ledger: Ledger, run: Run) -> list[str]:
         roster = snapshots.pack(session, "from roster order by rowid")
     with ledger.write() as work:
         snapshots.keep(work, name, roster)
-        if done:
-            values = [
-                {
-                    "group": row.id,
-                    "seen": row.version,
-                    "outcomes": to_json(decided_outcomes(row, seals.get(row.id, ()))),
-                }
-                for row in done
-            ]
-            work.execute(
-                groups.update().where(
-                    groups.c.id == sa.bindparam("group"), groups.c.version == sa.bindparam("seen")
-                ),
-                values,
-            )
+        for row in done:
+            outcomes = to_json(decided_outcomes(row, seals.get(row.id, ())))
+            work.execute(SAME_VERSION, {"group": row.id, "seen": row.version, "outcomes": outcomes})
         work.execute(job_runs.update().filter_by(id=run.id).values(sealed_columns=to_json(sealed)))
     return sealed
