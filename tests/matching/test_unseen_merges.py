@@ -52,6 +52,20 @@ PAIRS = {
         ["Ivo", "Tolv", "2016-05-06", "Kiel"],
     ),
     "namesakes by their genders": ([*PUPIL, "gender"], ["Robin", *BORN, "M"], ["Robin", *BORN, "F"]),
+    "sister firms of one tax number": (
+        [*FIRM, "vat"],
+        *([f"Brandt Logistik {part} GmbH", *HOME, "DE811234567"] for part in ("", "Holding")),
+    ),
+    "twins by an accent": (PERSON, ["Hùng", *MIRA[1:]], ["Hưng", *MIRA[1:]]),
+    "twins who are romanised alike": (["name", "street", "city"], ["रमा Tolv", *HOME], ["राम Tolv", *HOME]),
+    "feet and inches": (["product", "brand"], ["Patch cable 6'", "Larch"], ['Patch cable 6"', "Larch"]),
+    "less and more": (["product"], ["Parcel <10 kg"], ["Parcel >10 kg"]),
+    "a leading point": (["product"], ["Saline solution .9%"], ["Saline solution 9%"]),
+    "one name and nothing else in common": (
+        ["c1", "c2"],
+        ["Harrow Bridge Works", "timber and fencing"],
+        ["Harrow Bridge Works", "bicycle repairs"],
+    ),
     "a space": (["title", "author"], ["Now Here", "Mira Tolv"], ["Nowhere", "Mira Tolv"]),
     "a last letter": (["product", "brand"], ["Larch Model Y", "Larch"], ["Larch Model", "Larch"]),
     "a word with a digit": (
@@ -291,9 +305,9 @@ def test_categories_that_two_systems_name_differently_raise_no_doubt():
     rng = random.Random(6)
     shelves = [("Fiction", "Belletristik"), ("Travel", "Reise")] * 10
     titles = [f"{word(rng, 3)} {word(rng, 2)} {word(rng, 3)}" for _ in shelves]
-    rows = [[title, shelf] for title, both in zip(titles, shelves, strict=True) for shelf in both]
-    matches = matched(["title", "genre"], *rows)
-    assert kinds(matches) == ["long text", "category"]
+    rows = [[title, shelf, "1994"] for title, both in zip(titles, shelves, strict=True) for shelf in both]
+    matches = matched(["title", "genre", "year"], *rows)
+    assert kinds(matches) == ["long text", "category", "year of issue"]
     assert len(sure(matches)) == 20
 
 

@@ -94,7 +94,7 @@ class Result:
         saved = (job.model.weights and job.model.weights.correction) or {}
         self.scored = untaught.taught(job.decisions if job.learns else None, saved)
         notable = self.scored.notable()
-        assembled = assemble(notable, rules, job.decisions, job.existing)
+        assembled = assemble(job.records, notable, rules, job.decisions, job.existing)
         self.explainer = Explainer(
             job.records, notable, rules, job.decisions, assembled, ~job.existing.settled
         )

@@ -8,6 +8,7 @@ import numpy as np
 from workbench.matching.arrays import Flags, Floats, Ints, components, firsts, joined, packed, unpacked
 from workbench.matching.decisions import Decisions
 from workbench.matching.existing_groups import ExistingGroups
+from workbench.matching.fields.records import Records
 from workbench.matching.fields.strings import lengths
 from workbench.matching.groups import join_scores
 from workbench.matching.groups.group_checks import Suspicion, suspicions
@@ -37,7 +38,9 @@ class Assembled:
     suspicions: list[Suspicion]
 
 
-def assemble(scored: Scored, rules: Rules, decisions: Decisions, existing: ExistingGroups) -> Assembled:
+def assemble(
+    records: Records, scored: Scored, rules: Rules, decisions: Decisions, existing: ExistingGroups
+) -> Assembled:
     size = len(scored.original)
     everyone = np.arange(size)
     active = scored.original == everyone
@@ -67,7 +70,7 @@ def assemble(scored: Scored, rules: Rules, decisions: Decisions, existing: Exist
     probability[copies] = np.minimum(probability[copies], np.maximum(likeness, EVEN))
     proven = joined([forced, packed(originals, copies)[rules.proven(originals, copies)]])
     vouched = _vouched(start, proven, labels)
-    suspected = [*suspicions(scored, labels, vouched), *_bridges(existing.earlier, vouched, master)]
+    suspected = [*suspicions(records, scored, labels, vouched), *_bridges(existing.earlier, vouched, master)]
     blamed = _blamed(suspected, vouched, master, probability)
     probability[blamed] = np.minimum(probability[blamed], REVIEW)
     scores = score_of(probability)

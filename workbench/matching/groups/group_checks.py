@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
+from rapidfuzz.distance import LCSseq
 
 from workbench.matching.arrays import Flags, Floats, Ints, components, distinct, joined, packed
+from workbench.matching.fields import strings
 from workbench.matching.fields.names import GivenName
 from workbench.matching.fields.numbers import Number
+from workbench.matching.fields.records import Records
 from workbench.matching.groups.given_names import GivenNames
 from workbench.matching.pairs.cautions import cautions
 from workbench.matching.pairs.cautions.signs import Excuse, Signs
@@ -38,7 +41,7 @@ class Suspicion(NamedTuple):
     """Packed and sorted."""
 
 
-def suspicions(scored: Scored, labels: Ints, settled: Ints) -> list[Suspicion]:
+def suspicions(records: Records, scored: Scored, labels: Ints, settled: Ints) -> list[Suspicion]:
     """The gravest first. `settled` has one number for the records that are known to belong together."""
     copies = np.flatnonzero(scored.original != np.arange(len(labels)))
     within = labels[scored.compared.left] == labels[scored.compared.right]
@@ -50,6 +53,7 @@ def suspicions(scored: Scored, labels: Ints, settled: Ints) -> list[Suspicion]:
     left, right = inside.left, inside.right
     found = [
         *_cautioned(scored, inside, probability, cautioned, labels, settled),
+        ("Their names differ in an accent, a character or a sign.", _other_signs(records, scored, inside)),
         ("A size or category differs: they may be two variants.", _other_categories(scored, left, right)),
         ("Other records of this name stand for something else.", _recurring(scored, labels, left, right)),
         ("So short a title may stand for several things.", _short_titles(scored, inside)),
@@ -95,6 +99,21 @@ def _cautioned(
         if Excuse.HABIT in caution.excuse and len(distinct(groups[found])) > habit:
             found = unlinked(found, barred=probability <= _CLEAR)
         yield caution.words, found
+
+
+def _other_signs(records: Records, scored: Scored, inside: Compared) -> Flags:
+    """Cleaning makes one of Hùng and Hưng, or of <10 and >10. Only a sign that was left out is harmless."""
+    found = np.zeros(len(inside.left), bool)
+    for field in (field for field in scored.scorer.fields if field.names_records or field.role == "given"):
+        plain = r"[ .,;:()/\w]+" if field.names_records else "[[:ascii:]]+"
+        for column in field.columns:
+            written = [records.compared(column, side) for side in (inside.left, inside.right)]
+            pairs = np.flatnonzero(strings.flags(pc.not_equal(*written)))
+            lower = (pc.utf8_lower(pc.utf8_normalize(side.take(pairs), "NFKC")) for side in written)
+            one, other = (pc.replace_substring_regex(side, plain, "") for side in lower)
+            shared = strings.measured(one.to_pylist(), other.to_pylist(), LCSseq.similarity)
+            found[pairs] |= shared < np.minimum(pc.utf8_length(one), pc.utf8_length(other))
+    return found & ~Signs(scored.scorer, inside).has("identifier", "same")
 
 
 def _other_categories(scored: Scored, left: Ints, right: Ints) -> Flags:

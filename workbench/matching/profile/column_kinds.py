@@ -1,12 +1,11 @@
 """Works out what each column is, from its name and a sample of its values."""
 
-import re
 from collections.abc import Mapping
 from statistics import fmean
 
 from workbench.matching.fields import vocabulary
 from workbench.matching.fields.dates import YEAR
-from workbench.matching.fields.kinds import FIELD_KINDS, IGNORE, NAME_KINDS
+from workbench.matching.fields.kinds import FIELD_KINDS, IGNORE, KINDS, NAME_KINDS
 from workbench.matching.fields.numbers import DURATION
 from workbench.matching.fields.records import Records
 from workbench.matching.fields.strings import HAN
@@ -57,57 +56,40 @@ def _choose(sample: Sample) -> Choice:
             return Choice("date", _BY_NAME)
         return Choice("category", _BY_NAME)
     if hint not in ("phone", "postcode", headers.PERSONAL_ID) and sample.years:
-        return _choose_date(sample)
+        recent = sample.years[len(sample.years) // 5] >= 2005
+        return (
+            Choice(IGNORE, "recent dates, such as those of a load") if recent else Choice("date", _BY_VALUES)
+        )
     numeric = sample.share(r"\d") > 0.7
     if hint == headers.PERSONAL_ID and numeric:
         return Choice("identifier", _BY_NAME)
-    if hint == "identifier" and numeric and (sample.share(r"^\d{1,3}\D?$") < 0.8 or not sample.repeats):
+    if hint == "identifier" and numeric and sample.share(r"^\d{1,3}\D?$") < 0.8:
         return _choose_code(sample)
     if hint in (headers.NAME, "full name"):
         return Choice(_choose_name(sample, hint), "from its name and its values")
-    if hint == headers.TITLE:
-        hint = "long text"
-    if hint in (
-        None,
-        headers.PERSONAL_ID,
-        headers.AGE,
-        headers.AMOUNT,
-        headers.DEGREES,
-        "identifier",
-    ) or not _bears_out(sample, hint, numeric):
-        return _choose_by_values(sample, numeric)
-    return Choice(str(hint), _BY_NAME)
+    kind = "long text" if hint == headers.TITLE else hint
+    if kind in KINDS and kind != "identifier" and _bears_out(sample, kind, numeric):
+        return Choice(kind, _BY_NAME)
+    return _choose_by_values(sample, numeric)
 
 
-def _bears_out(sample: Sample, hint: str | None, numeric: bool) -> bool:
-    if hint in ("phone", "postcode"):
+def _bears_out(sample: Sample, kind: str, numeric: bool) -> bool:
+    if kind in ("phone", "postcode"):
         return numeric
-    if hint in (*NAME_KINDS, "organisation", "city", "maker"):
-        return sample.share(r"\pL") > 0.5
-    if hint == "long text":
-        return not sample.few_values and sample.share(r"\pL\pL") > 0.5 and sample.share(r"^\S*\d\S*$") < 0.5
-    return hint != "email" or sample.share("@") > 0.2
-
-
-def _choose_date(sample: Sample) -> Choice:
-    years = sample.years
-    timed = sample.share(r"\d:\d\d") - sample.share(r"00:00:00") > 0.5
-    if timed or years[len(years) // 5] >= 2005:
-        return Choice(IGNORE, "recent dates or times, such as those of a load")
-    if re.fullmatch("date|datum|fecha|data", sample.column.lower()) and years[len(years) // 5] >= 1990:
-        return Choice(IGNORE, "the date of an event")
-    return Choice("date", _BY_VALUES)
+    if kind in (*NAME_KINDS, "organisation", "city", "maker", "long text"):
+        return sample.share(r"\pL") > 0.5 and not (kind == "long text" and sample.few_values)
+    return kind != "email" or sample.share("@") > 0.2
 
 
 def _choose_code(sample: Sample) -> Choice:
     if not sample.repeats:
         return Choice(IGNORE, "no value occurs twice")
-    return Choice("category" if sample.few_values else "identifier", _BY_VALUES)
+    return Choice("identifier", _BY_VALUES)
 
 
 def _choose_name(sample: Sample, hint: str | None) -> str:
     firm = sample.firms
-    if sample.mean_words > 5 or (sample.mean_words > 3 and sample.share(r"\d") > 0.4):
+    if sample.mean_words > 5:
         return "organisation" if firm > 0.3 else "long text"
     # Where people and firms share a column, each record is judged as what it is.
     if firm > 0.2 and hint != "full name" and not (firm < 0.9 and sample.people_among_firms):
@@ -119,11 +101,7 @@ def _choose_name(sample: Sample, hint: str | None) -> str:
     if sample.mean_words < 1.4:
         return WORD
     shaped = fmean(2 <= len(words) <= 4 for words in sample.words) > 0.85 and sample.share(r"\d") < 0.1
-    return (
-        "full name"
-        if hint == "full name" or sample.given_names > 0.3 or shaped or firm > 0.2
-        else "long text"
-    )
+    return "full name" if hint == "full name" or sample.given_names > 0.3 or shaped else "long text"
 
 
 def _choose_by_values(sample: Sample, numeric: bool) -> Choice:
@@ -131,13 +109,10 @@ def _choose_by_values(sample: Sample, numeric: bool) -> Choice:
         return Choice(IGNORE, AMOUNT)
     if sample.holding(frozenset(vocabulary.GENDERS)) > 0.8 and sample.mean_words < 1.1:
         return Choice("gender", _BY_VALUES)
+    if sample.share(YEAR) > 0.9:
+        return Choice("category", _BY_VALUES)
     if sample.share(_POSTCODE) > 0.7:
-        years = sample.share(YEAR) > 0.9
-        return (
-            Choice("category" if years else "postcode", _BY_VALUES)
-            if sample.repeats
-            else _choose_code(sample)
-        )
+        return Choice("postcode", _BY_VALUES) if sample.repeats else _choose_code(sample)
     if (
         sample.share(r"^[+(]?\d[\d ()./-]{6,}(x\d+)?$") > 0.7
         and sample.share(r"^[+(0]|\d \d|\d{3}\D\d{3}\D\d{4}") > 0.4
@@ -145,6 +120,9 @@ def _choose_by_values(sample: Sample, numeric: bool) -> Choice:
         return Choice("phone", _BY_VALUES)
     if sample.few_values:
         return Choice("category", _BY_VALUES)
+    units = {word for words in sample.words for word in words if not word.isdigit()}
+    if sample.share(r"^\d+ \pL") > 0.7 and len(units) < min(5, sample.size / 10):
+        return Choice(IGNORE, AMOUNT)
     if sample.share(_SMALL_NUMBER) > 0.8:
         return Choice(IGNORE, SMALL_NUMBERS)
     lettered = sample.share(r"\pL{3}|" + f"[{HAN}]") > 0.7

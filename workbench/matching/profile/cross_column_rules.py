@@ -17,6 +17,7 @@ from workbench.matching.profile.samples import AMOUNT, SMALL_NUMBERS, WORD, Choi
 _TEXTS = ("title", "organisation", "long text", WORD)
 _PERSONAL = ("gender", "date", "date part", "age or birth year")
 _CONTACT = ("email", "phone", "street")
+_OF_PEOPLE = (headers.BIRTH, "phone", "gender", "surname", "full name")
 _PAIRS_READ = 300
 _MOST_OF_A_KIND = 6
 
@@ -61,70 +62,54 @@ class CrossColumnRules:
     def _in_parts(self) -> None:
         samples = [one for one in self.samples.values() if one.column not in self.given]
         for three in zip(samples, samples[1:], samples[2:], strict=False):
-            if self._having("date", "date part") or any(one.hint == headers.BOOKKEEPING for one in three):
-                continue
             for year, month, day in permutations(three):
-                if min(year.share(YEAR), month.share(MONTH), day.share(DAY)) > 0.9 and (
-                    year.share("^1") > 0.2 or year.hint == headers.BIRTH
+                dated = min(year.share(YEAR), month.share(MONTH), day.share(DAY)) > 0.9
+                if (
+                    dated
+                    and (year.share("^1") > 0.2 or year.hint == headers.BIRTH)
+                    and not self._having("date", "date part")
                 ):
                     for part in three:
                         self._set(part, "date part")
         degrees = [one for one in samples if one.share(r"^-?[0-3]?\d?\d([.,]\d+)?$") > 0.9]
-        named = [one for one in degrees if one.hint == headers.DEGREES]
         fine = [
-            one for one in degrees if one in named or (one.hint is None and one.share(r"[.,]\d{3}") > 0.3)
-        ]
-        both = (
-            [named[:2]] if len(named) > 1 else [[a, b] for a, b in pairwise(fine) if self._offset(b, a) == 1]
-        )
-        for part in both[0] if both and not self._having("coordinates") else []:
-            self._set(part, "coordinates", "from its name" if part.hint else "from its values")
+            one for one in degrees
+            if one.hint == headers.DEGREES or (one.hint is None and one.share(r"[.,]\d{3}") > 0.3)
+        ]  # fmt: skip
+        both = next(((a, b) for a, b in pairwise(fine) if self._offset(b, a) == 1), ())
+        for part in both if not self._having("coordinates") else ():
+            self._set(part, "coordinates")
 
     def _not_people(self) -> None:
         """Many titles and firms' names look like people's, and the people beside a title only describe it."""
-        for title in (
-            self._having("title")
-            + [one for one in self._open("long text") if one.hint == headers.TITLE and not one.much_repeated][
-                :1
-            ]
-        ):
-            beside = [one for one in self.samples.values() if one.within(title.filled) > 0.8]
-            if not any(self._says_who(one, title) for one in beside):
-                for sample in (one for one in beside if one.column not in self.given):
-                    if self._kind(sample) in (WORD, "organisation", "street", "city", *NAME_KINDS):
-                        self._set(sample, "long text", "it describes what the title names")
-                    elif self._kind(sample) in ("postcode", "phone") and not sample.hint:
-                        self._set(sample, "category", "it describes what the title names")
+        titles = [
+            one for one in self._open("long text") if one.hint == headers.TITLE and not one.much_repeated
+        ]
+        for title in self._having("title") + [one for one in titles[:1] if not self._is_a_job(one)]:
+            for sample in self._open(WORD, "street", "city", *NAME_KINDS):
+                if sample.within(title.filled) > 0.8:
+                    self._set(sample, "long text", "it describes what the title names")
         firm = any(one.hint for one in self._having("organisation"))
         reachable = bool(self._having(*_PERSONAL, *_CONTACT))
         for sample in self._open("full name"):
             if sample.hint == "full name":
                 continue
             works = [
-                one
-                for one in self._having("long text", "full name")
+                one for one in self._having("long text", "full name")
                 if one.given_names < 0.3 and one.hint in (None, headers.NAME) and not one.much_repeated
                 and one.within(sample.filled) > 0.5
-                and (self._offset(one, sample) < 0 or one.distinct > 1.2 * sample.distinct)
             ]  # fmt: skip
-            if sample.given_names < 0.3 and (firm or not reachable or self._having("maker")):
+            if sample.given_names < 0.3 and (firm or not reachable):
                 self._set(sample, "long text")
             elif works and not reachable and not sample.hint:
                 self._set(sample, "maker", "it names who made what the title names")
 
-    def _says_who(self, sample: Sample, title: Sample) -> bool:
-        kind, named = self._kind(sample), sample.hint is not None or sample.column in self.given
-        if title.within(sample.filled) < 0.5:
-            return False
-        if (
-            kind in ("full name", WORD)
-            and sample.hint == headers.NAME
-            and not self._having(*_PERSONAL, *_CONTACT)
-        ):
-            return False
-        if kind in ("organisation", "full name", WORD):
-            return named and sample.hint != "long text" and sample.distinct > 0.5 * title.distinct
-        return kind == "email" or sample.hint == headers.BIRTH or (named and kind in ("phone", *NAME_KINDS))
+    def _is_a_job(self, title: Sample) -> bool:
+        return any(
+            one.hint in _OF_PEOPLE or self._kind(one) == "email"
+            or (one.hint == "organisation" and one.distinct > 0.5 * title.distinct)
+            for one in self.samples.values() if title.within(one.filled) > 0.5
+        )  # fmt: skip
 
     def _towns(self) -> None:
         guessed = self._guessed(WORD, "full name", "organisation")
@@ -139,12 +124,6 @@ class CrossColumnRules:
                 self._set(town, "city")
 
     def _parts_of_names(self) -> None:
-        for whole in self._open("full name")[:1]:
-            for sample in self._open(WORD):
-                rows = [(part, name.split()) for part, name in sample.beside(whole)[:_PAIRS_READ]]
-                for place, kind in ((0, "given name"), (-1, "surname")):
-                    if sum(part == words[place] for part, words in rows) > 0.6 * len(rows):
-                        self._set(sample, kind)
         # "Nombre" beside "Apellidos" is the given name, and "Name" beside "Vorname" the surname.
         parts = {self._kind(sample) for sample in self._having("given name", "surname")}
         for sample in [one for one in self._open(WORD, "full name") if one.hint == headers.NAME][:1]:
@@ -153,10 +132,12 @@ class CrossColumnRules:
         words = [one for one in self._open(WORD) if one.mean_words < 1.7]
         if words and not self._having("given name"):
             best = max(words, key=lambda sample: sample.given_names * sample.size)
-            others = [one for one in self._having("full name", *_TEXTS[:3]) if one.within(best.filled) > 0.5]
+            others = [one for one in self._having("full name", *_TEXTS[:3]) if best.within(one.filled) > 0.5]
             personal = self._having(*_PERSONAL, *_CONTACT) or self._having("surname")
-            if (best.given_names > 0.3 and (personal or not others)) or (
-                len(words) > 1 and personal and not others
+            if (
+                (personal or not others)
+                if best.given_names > 0.3
+                else (words[1:] and personal and not others)
             ):
                 self._set(best if best.given_names > 0.15 else words[0], "given name")
         for given in self._having("given name")[:1]:
@@ -187,24 +168,14 @@ class CrossColumnRules:
             named |= sample.filled
         names = [one for one in self._having("full name") if one.firms > 0.02]
         texts = self._having(*_TEXTS)
-        if not texts and not named.any():
-            streets = [one for one in self._guessed("street") if one.streets < 0.45]
-            others = self._having("maker", "city") * (not self._having(*_CONTACT, "identifier"))
-            texts = streets + others
+        if not texts and not self._having(*_CONTACT, "identifier"):
+            texts = self._having("maker", "city")
         while unnamed := [one for one in texts if one.within(~named) > 0.5 or self._kind(one) == "title"]:
             most = max(one.distinct for one in unnamed)
             name = min(unnamed, key=lambda one: self._unfit_as_name(one, named, most))
-            if (
-                names
-                and self._kind(name) != "title"
-                and (name.filled & ~named).sum() < 0.8 * name.filled.sum()
-            ):
-                break
-            names, named, texts = (
-                [*names, name],
-                named | name.filled,
-                [one for one in texts if one is not name],
-            )
+            names.append(name)
+            texts.remove(name)
+            named = named | name.filled
             if name.column not in self.given:
                 reachable = any(name.within(one.filled) > 0.5 for one in self._having(*_CONTACT))
                 firm = self._kind(name) == "organisation" or (reachable and name.hint != headers.TITLE)
@@ -213,15 +184,13 @@ class CrossColumnRules:
         return [name.column for name in names]
 
     def _unfit_as_name(self, text: Sample, named: Flags, most: int) -> tuple[bool, ...]:
-        share = (text.filled & ~named).sum() / max((~named).sum(), 1)
         return (
             self._kind(text) != "title",
-            share < 0.3,
+            (text.filled & ~named).sum() < 0.5 * (~named).sum(),
             text.distinct < 0.15 * most,
             text.hint not in (headers.TITLE, headers.NAME, "organisation"),
             text.mean_words > 25,
             text.firms < 0.4 and text.hint != headers.TITLE and text.given_names + text.initials > 0.5,
-            share < 0.7,
             self._kind(text) == WORD and text.hint is None and text.distinct < 0.6 * most,
         )
 
@@ -245,7 +214,7 @@ class CrossColumnRules:
                 sample.share(r"^\W*(1[5-9]|20)\d\d(\.0|\D{0,3})$") > 0.7
                 and sample.hint != headers.BOOKKEEPING
             ):
-                self._set(sample, "category" if self._having("year of issue") else "year of issue")
+                self._set(sample, "year of issue")
             elif (
                 reason in (AMOUNT, SMALL_NUMBERS)
                 and sample.share(r"\d") > 0.7
@@ -267,10 +236,6 @@ class CrossColumnRules:
                 self._set(sample, IGNORE, f"enough other columns of the kind {kind} are compared")
 
     def _addresses(self) -> None:
-        if self._having(*NAME_KINDS) and not self._having("street"):
-            for sample in self._guessed("long text"):
-                if sample.share(r"\d") > 0.8 and sample.mean_words < 16:
-                    self._set(sample, "street")
         for sample in self._open(IGNORE):
             if self.choices[sample.column].reason == SMALL_NUMBERS and any(
                 abs(self._offset(street, sample)) == 1 and street.share(r"\d") < 0.3
@@ -283,8 +248,7 @@ class CrossColumnRules:
         people = [one.column for one in self._having(*NAME_KINDS)]
         for sample in self._open("identifier") if people else []:
             if sample.hint != headers.PERSONAL_ID and _strangers_share(sample, people + names):
-                placed = any(town.follows(sample) > 0.7 for town in self._open("city"))
-                kind = "postcode" if placed or self._having("street") else "category"
+                kind = "postcode" if self._having("street") else "category"
                 self._set(sample, kind if sample.repeats else IGNORE, "different names share its values")
 
 

@@ -25,8 +25,8 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
     for at in signs.scorer.places.get("identifier", []):
         # Page numbers pass for identifiers too, but duplicates often differ in them.
         coded |= (compared.levels[at] == 0) & (model.shares(fields[at])[0][0] >= _USUAL)
-    # A code proves nothing by itself, since its column may have been misread.
-    proven = coded & (name >= 0) & (name <= Text.REWORDED)
+    # A code proves nothing by itself: its column may have been misread, and sister firms share numbers.
+    proven = coded & (name >= 0) & (name <= (Text.SLIPS if firms else Text.REWORDED))
     alike = (name >= 0) & (name <= (Text.SLIPS if firms else Text.PART if model.linked else Text.ABBREVIATED))
     two = "sister companies, or two at one address" if firms else "two variants"
     # Where duplicates have few spellings and no rival decides, one clear difference makes a variant.
@@ -82,12 +82,11 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
             yield Caution(
                 f"One has no {field.name}: they may be {two}.", WATCHED, blank & ~proven, Excuse.LINKS
             )
-    if others := [at for at in model.others if fields[at].role != "rest" and not (firms or model.linked)]:
+    if others := [at for at in model.others if fields[at].role != "rest"]:
+        bare = (compared.levels[others] < 0).all(axis=0)
+        unsupported = ~supported & ~coded & ~(bare & (firms or model.linked))
         yield Caution(
-            f"Nothing but their names can be compared: they may be {two}.",
-            WATCHED,
-            (compared.levels[others] < 0).all(axis=0) & ~coded,
-            Excuse.LINKS,
+            f"Nothing but their names agrees: they may be {two}.", WATCHED, unsupported, Excuse.LINKS
         )
     if expected:
         yield Caution("Only the names agree.", REVIEW, ~supported & ~proven, Excuse.OTHER_RECORDS)
