@@ -147,7 +147,7 @@ class HeadedGrid(Grid):
 
     def require_header(self) -> None:
         is_shown = self.file.header is not None or self.file.types or self.rule_line or self.framed
-        rows = [cells for _, cells, problem in self.sample[:100] if not problem]
+        rows = [cells for _, cells, problem in self.sample[:100] if not problem or len(cells) == 1]
         if not is_shown and may_be_a_record([self.header[n] for n in self.kept], rows):
             raise self._header_or_row()
 

@@ -2,7 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import starmap
+
+from workbench.connectors.files.layout.header import filled, kind_of
 
 _COMMON_NAMES = """
 account action address alias amount answer area article attribute author billing birth branch brand business
@@ -25,34 +28,44 @@ ulica namn navn stad nimi jméno název адрес город имя назва�
 """
 _WORDS = frozenset(_COMMON_NAMES.casefold().split())
 _WORD = re.compile(r"[^\W\d_]+")
+_NAME_TRAITS: list[Callable[[str], bool]] = [str.islower, lambda text: "_" in text or text[-1] in ":?"]
+_OTHER_TRAITS: list[Callable[[str], bool]] = [
+    str.isupper,
+    lambda text: any(map(str.isdigit, text)),
+    lambda text: text.count(" ") > 2,
+]
+"""Among a few rows, these may set one apart by chance."""
 
 
 def may_be_a_record(header: Sequence[str], rows: Sequence[Sequence[str | None]]) -> bool:
-    """Nothing sets the line apart from the rows: neither its words, nor how any of its cells is written."""
-    columns = [
-        (name.strip(), [text for row in rows if (text := (row[n] or "").strip())])
-        for n, name in enumerate(header)
-    ]
-    if (
-        not rows
-        or all(len(name) == 1 for name, _ in columns)
-        or any(_stands_out(name, values) for name, values in columns)
-    ):
+    """Nothing sets the line apart from the rows: neither its words, nor how its cells are written."""
+    columns = [(name.strip(), filled([row[n] for row in rows])) for n, name in enumerate(header)]
+    if not rows or all(len(name) == 1 for name, _ in columns):
         return False
-    # One such word may be chance, as in Kansas City.
-    worded = [name for name, values in columns if _has_a_name(name) and not any(map(_has_a_name, values))]
-    return len(worded) < 2
+    columns = [(name, values) for name, values in columns if name]
+    # One usual word among others may be chance, as in Kansas City.
+    for test, needed in ((_is_a_name, 1), (_has_a_name, 2)):
+        if (
+            sum(test(name) and 5 * sum(map(test, values)) <= len(values) for name, values in columns)
+            >= needed
+        ):
+            return False
+    if any(kind_of(name) not in map(kind_of, values) for name, values in columns):
+        return False
+    return any(starmap(_is_like_a_value, columns)) or not any(starmap(_stands_out, columns))
+
+
+def _is_like_a_value(name: str, values: Sequence[str]) -> bool:
+    return name in values or (_is_wordy(name) and name[-1] not in ":?" and any(map(_is_wordy, values)))
 
 
 def _stands_out(name: str, values: Sequence[str]) -> bool:
-    if not name or not values:
-        return bool(name)
-    if _is_a_name(name) and not any(map(_is_a_name, values)):
-        return True
     counts = Counter(values)
     # Where every value comes again and again, a new one is hardly another of them.
-    is_new = len(values) >= 20 and min(counts.values()) > 1 and name not in counts
-    return is_new or _style(name) not in map(_style, counts)
+    if len(values) >= 20 and min(counts.values()) > 1:
+        return True
+    traits = _NAME_TRAITS if len(values) < 10 else _NAME_TRAITS + _OTHER_TRAITS
+    return any(trait(name) not in map(trait, counts) for trait in traits)
 
 
 def _words(text: str) -> list[str]:
@@ -68,6 +81,6 @@ def _has_a_name(text: str) -> bool:
     return not _WORDS.isdisjoint(_words(text))
 
 
-def _style(text: str) -> tuple[bool, ...]:
-    has_digit, is_prose = any(map(str.isdigit, text)), text.count(" ") > 4
-    return text[0].islower(), text.isupper(), "_" in text, text[-1] in ":?", has_digit, is_prose
+def _is_wordy(text: str) -> bool:
+    """As an address or a sentence is, and a name seldom."""
+    return text.count(" ") > (1 if any(map(str.isdigit, text)) else 4)
