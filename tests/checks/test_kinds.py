@@ -282,3 +282,32 @@ def test_a_subquery_finds_no_row_by_mistaking_whose_column_is_meant(ws):
     ]
     with pytest.raises(wb.WorkbenchError, match="finds any row"):
         Holds("exists (from K where K.id = id)")
+
+
+@pytest.mark.parametrize(
+    "condition, holds",
+    [
+        ("i >= '1.4'", False),
+        ("i < '1.4' and 'é' <> 'e' and i = '1.0'", True),
+        ("i in ('1.4', '2')", False),
+        ("i between '1.4' and 3", False),
+        ("i + 1 = ' 24e-1'", False),
+        ("case i when '0.5' then true else false end", False),
+        ("d >= '1.254'", False),
+        ("exists (from T as other where other.d = '1.254')", False),
+        ("i = '1.4'::int and code = '1.4' and code <> '1.40'", True),
+        ("code in (1, 2)", False),
+        ("trim(code) = i", False),
+        ("code.trim() = 1.4 and cast(code as int) = 1", True),
+        ("code = 1.4 and code::int = 1", True),
+        ("blank > 0 or i >= '1.4'", False),
+        ("day >= '2026-03-01 12:00'", False),
+        ("day = '2026-03-01 00:00' and day = date '2026-03-01 12:00'", True),
+        ("second >= '2026-03-01 10:00:00.4'", False),
+        ("second <= '2026-03-01 11:00:00+02:00'", False),
+    ],
+)
+def test_text_is_not_rounded_to_fit_the_other_side(ws, condition, holds):
+    row = {"i": [1], "d": [Decimal("1.25")], "code": ["1.4"], "day": [date(2026, 3, 1)], "blank": [None]}
+    data = pa.table(row | {"second": pa.array([datetime(2026, 3, 1, 10)], pa.timestamp("s"))})
+    assert failing(ws, data, Holds(condition), Holds("i = 0", where=condition)) == [not holds, holds]

@@ -197,6 +197,21 @@ def test_an_acknowledged_incident_alerts_when_another_group_fails(any_ws, as_che
     assert "Cork" not in str(any_ws.incident(1).acknowledge("ana").plain())
 
 
+@pytest.mark.parametrize("as_check", [False, True])
+def test_a_new_group_alerts_among_hundreds_that_fail(ws, as_check):
+    def state_after(good):
+        rows = f"select 'shop' || (1000 + range) as shop, if(range = {good}, 1, -1) as n from range(300)"
+        flow = wb.Flow("f").sql("A", rows).audit("A", wb.Sum("n"), by="shop")
+        flow = flow.check("A", checks.Between("n", 0)) if as_check else flow.rule("$Sum_A > 0")
+        run = ws.run(flow.on_failure(raise_exception=False), explain=False)
+        assert not run.without_rows().verdicts[0].failed_names
+        return ws.incident(1).state
+
+    state_after(250)
+    ws.incident(1).acknowledge("ana")
+    assert [state_after(250), state_after(260)] == ["acknowledged", "open"]
+
+
 @pytest.mark.parametrize("bad", [2, None])
 def test_an_acknowledged_incident_alerts_for_a_relapse(any_ws, night, bad):
     def state_after(day, rows):

@@ -241,7 +241,16 @@ def test_the_watch_gives_up_only_an_address_that_does_not_exist(ws):
 
 
 def test_a_run_that_is_dated_in_the_future_does_not_put_off_the_watch(ws, monkeypatch):
-    ws.run(GOOD.expected(every_hours=1), at=hours_ago(-9000))
+    ws.run(wb.Flow("nightly").sql("A", "select 1").expected(every_hours=1), at=hours_ago(-9000))
     later = SimpleNamespace(now=lambda zone: hours_ago(-2))
     monkeypatch.setattr("workbench.history.incidents.expected.datetime", later)
     assert ws.watch().overdue == [GOOD.name]
+
+
+def test_a_mistyped_channel_shows_before_any_alert_is_due(hook):
+    flow = GOOD.rule("$Count_A > 0", on_failure=wb.Notify("taem")).expected(every_hours=24)
+    for start in (hook.ws.watch, hook.ws.run):
+        with pytest.raises(wb.WorkbenchError, match=r"channel.*taem.*team"):
+            start(flow)
+    [post] = hook.posts
+    assert "taem" in post["message"]

@@ -83,6 +83,39 @@ def test_today_in_sql_is_a_rules_today(ws, monkeypatch, zone):
         time.tzset()
 
 
+@pytest.mark.parametrize("zone", ["Etc/GMT+12", "Etc/GMT-14"])
+@pytest.mark.parametrize(
+    "recent",
+    [
+        "wall > now() - interval {} hour",
+        "current_timestamp - A.wall < interval {} hour",
+        "date_diff('minute', wall::text::timestamp, now()) < {} * 60",
+        "epoch(now()) - epoch(wall) < {} * 3600",
+        "zoned > now() - interval {0} hour and wall between now() - interval {0} hour and now()",
+        "seconds > epoch(now()) - {} * 3600",
+        "utc > (now() at time zone 'UTC') - interval {} hour",
+        "(select max(wall) from A) > now() - interval {} hour",
+    ],
+)
+def test_a_time_with_no_zone_is_local_beside_now(ws, monkeypatch, zone, recent):
+    monkeypatch.setenv("TZ", zone)
+    time.tzset()
+    try:
+        then = datetime.now(UTC) - timedelta(hours=3)
+        times = {"wall": then.astimezone().replace(tzinfo=None), "utc": then.replace(tzinfo=None)}
+        flow = wb.Flow("f").source("A", pd.DataFrame([times | {"zoned": then, "seconds": then.timestamp()}]))
+        for hours in (2, 4):
+            test = recent.format(hours)
+            flow = flow.sql(f"IN_{hours}", f"from A where {test}").audit(f"IN_{hours}")
+            flow = flow.check("A", wb.checks.Holds(test, warn=True))
+        run = ws.run(flow, explain=False)
+        assert list(run.checks["failing"]) == [1, 0]
+        assert (run.labels["$Count_IN_2"], run.labels["$Count_IN_4"]) == (0, 1)
+    finally:
+        monkeypatch.undo()
+        time.tzset()
+
+
 def looked_back(ws, flow, **options):
     """What previous() gave."""
     return ws.run(flow.rule("previous($Count_IN) > 0"), **options).verdicts[0].left

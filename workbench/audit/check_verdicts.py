@@ -3,7 +3,7 @@
 from workbench.audit.checks import Check, Columns
 from workbench.audit.labels import Label
 from workbench.audit.points import Figure, Measurement
-from workbench.audit.verdicts import GROUPS_KEPT, CheckResult, Comparison, Verdict, group_name
+from workbench.audit.verdicts import CheckResult, Comparison, Verdict, group_name
 from workbench.errors import counted
 
 
@@ -32,10 +32,8 @@ def check_verdict(label: Label, check: Check, measurement: Measurement) -> Verdi
         result = CheckResult(result.object, result.kind, result.dimension, len(groups), len(failed))
     elif not failed:
         overall = Comparison("Passed", reason=_count(check, total))
-    deciding, kept = failed[0] if failed else overall, tuple(failed[:GROUPS_KEPT])
-    return Verdict(
-        rule_text(label, check), deciding, label.title, len(groups), len(failed), kept, check=result
-    )
+    verdict = Verdict(rule_text(label, check), failed[0] if failed else overall, label.title, check=result)
+    return verdict.in_groups(len(groups), failed)
 
 
 def _comparison(check: Check, figure: Figure, group: str = "") -> Comparison:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 
 from workbench.audit.dialects import Dialect
 from workbench.engine.query_nodes import Node, names_given, walk
@@ -70,15 +71,26 @@ class Condition:
         select = parse_select(self.select.with_outer_tables(renamed))
         return select.with_tables(renamed).removeprefix(f"{_SELECT}(").removesuffix("\n)")
 
-    def sql(self, name: str, dialect: Dialect, columns: Sequence[Column], bound: Callable[[str], str]) -> str:
+    def sql(
+        self,
+        name: str,
+        dialect: Dialect,
+        columns: Sequence[Column],
+        others: Mapping[str, Sequence[Column]],
+        bound: Callable[[str], str],
+    ) -> str:
         """For the rows of the object `name`, which every query calls `audited`."""
-        for column in self.columns_among(columns):
+        from workbench.engine.comparisons import unrounded, with_local_now
+        from workbench.engine.queries import parse_select
+
+        for column in (used := self.columns_among(columns)):
             if column.doubt and column.name.casefold() in self.select.interpreted_columns:
                 raise WorkbenchError(column.doubt)
         select, own = self.select.sql, name.casefold()
         if own in self._names and all(column.name.casefold() != own for column in columns):
             select = self.select.with_outer_tables({own: "audited"})
-        sql = dialect.condition(bound(select).removeprefix(_SELECT), columns)
+        select = with_local_now(parse_select(select), [*used, *chain(*others.values())])
+        sql = dialect.condition(unrounded(bound(select), used, others).removeprefix(_SELECT), columns)
         if self._is_boolean or not dialect.runs_any_sql:
             return sql
         # DuckDB would take any number but 0 for true.

@@ -32,12 +32,10 @@ class Rows:
     """From text."""
 
     def sql(self, condition: Condition) -> str:
-        sql = condition.sql(self.name, self.dialect, self.columns, self.bound)
-        for table in condition.select.tables:
-            self.other(table)  # Computes it.
+        others = {table: self.other(table).columns for table in condition.select.tables}
         for table, column in condition.looked_up:
-            find_column(self.other(table).columns, column, table)
-        return sql
+            find_column(others[table], column, table)
+        return condition.sql(self.name, self.dialect, self.columns, others, self.bound)
 
     def nan_tests(self, columns: Sequence[Column]) -> list[str]:
         return [test for column in columns if (test := self.dialect.is_nan(column))]

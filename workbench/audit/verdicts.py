@@ -20,7 +20,7 @@ Baseline = Callable[[Measurement], Sequence[tuple[datetime, Measurement]]]
 
 GROUPED_BASELINE_RUNS = 100
 _BEST_FIRST = get_args(Result)
-GROUPS_KEPT = 100
+_GROUPS_KEPT = 100
 
 
 class Comparison(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -76,6 +76,21 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
     failing_since: int | None = None
     """The run in which it began to fail, if that was an earlier one."""
     check: CheckResult | None = None
+    further_groups: tuple[str, ...] = ()
+    """The names of the other failed groups."""
+
+    def in_groups(self, checked: int, failed: Sequence[Comparison]) -> "Verdict":
+        return replace(
+            self,
+            groups_checked=checked,
+            groups_failed=len(failed),
+            failed_groups=tuple(failed[:_GROUPS_KEPT]),
+            further_groups=tuple(each.group for each in failed[_GROUPS_KEPT:]),
+        )
+
+    @property
+    def failed_names(self) -> set[str]:
+        return {*(each.group for each in self.failed_groups), *self.further_groups}
 
     @property
     def title(self) -> str:
@@ -148,7 +163,7 @@ class Judge:
         others = list(self._not_passing(expression, used, groups))
         deciding = max(others, key=lambda each: _BEST_FIRST.index(each.result), default=Comparison("Passed"))
         failed = [each for each in others if each.fails]
-        return Verdict(expression.text, deciding, name, len(groups), len(failed), tuple(failed[:GROUPS_KEPT]))
+        return Verdict(expression.text, deciding, name).in_groups(len(groups), failed)
 
     def _unlike_rows(self, expression: Expression) -> str:
         """The same values under other names, as amount_eur and amount_usd, have the same checksum."""

@@ -51,12 +51,15 @@ def as_pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) 
 
 
 def file_or_table(place: str, table: str | None) -> object:
-    """With a table's name, `place` is a datastore's name or URL, or a DuckDB file."""
+    """With a table's name, `place` is a datastore's name or URL, a DuckDB file or a workbook."""
     if table is None:
         return place
     from workbench.connectors.file import File
+    from workbench.connectors.files.paths import SUFFIXES, suffix_of
     from workbench.connectors.table import Table
 
+    if SUFFIXES.get(suffix_of(Path(place))) == "excel":
+        return File(place, sheet=table)
     if place.lower().endswith((".duckdb", ".ddb")):
         return File(place, table=table)
 

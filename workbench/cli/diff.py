@@ -40,8 +40,8 @@ _IN_JSON = ("equal", "counts", "by_column", "key", "only_in_source", "only_in_ta
 @click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out.")
 @click.option("--tolerance", metavar="[COLUMN=]AMOUNT", multiple=True, help="Such as 0.01, or 2s for times.")
 @click.option("--sensitive", metavar="COLUMN", multiple=True, help="Mask a column's values.")
-@click.option("--source-table", metavar="NAME", help="SOURCE is then a datastore's name or URL.")
-@click.option("--target-table", metavar="NAME", help="TARGET is then a datastore's name or URL.")
+@click.option("--source-table", metavar="NAME", help="A table of the datastore SOURCE, or a sheet.")
+@click.option("--target-table", metavar="NAME", help="A table of the datastore TARGET, or a sheet.")
 @click.option("--rows", type=FILE, help="Also write all the rows that differ, as .csv or .xlsx.")
 @click.option("--html", type=OUTPUT, help="Also write the report as one HTML file.")
 @json_option

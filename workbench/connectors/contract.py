@@ -110,6 +110,11 @@ class Reading(ABC):
         """Complete once `load` or `aggregate` has run."""
         return Account()
 
+    @property
+    def workbooks(self) -> list[Path]:
+        """Those that it reads with no sheet named."""
+        return []
+
     def verify(self) -> None:  # noqa: B027
         """Raise if the source changed while it was being read."""
 

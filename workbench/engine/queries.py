@@ -133,7 +133,7 @@ class Select:
                 if old.casefold() in qualifiers and "alias" not in node:
                     written += f" as {found[0].decode()}"
                 edits.append((*found.span(), written))
-        return _edited(text, edits)
+        return edited(text, edits)
 
     def with_outer_tables(self, renamed: Mapping[str, str]) -> str:
         """The text with T renamed in each T.x whose T no FROM gives. `renamed` has case-folded keys."""
@@ -149,7 +149,7 @@ class Select:
             table, *column = node["column_names"]
             if column and id(node) not in inner and (new := renamed.get(table.casefold())):
                 edits.append((*next(_NAME.finditer(text, node["query_location"])).span(), plain_name(new)))
-        return _edited(text, edits)
+        return edited(text, edits)
 
     def with_variables(self, constants: Mapping[str, str]) -> str:
         """The text, fit to stand in brackets, with SQL constants in place of the variables."""
@@ -161,12 +161,11 @@ class Select:
         for cast in self._of_type("OPERATOR_CAST"):
             # The day of now() is the local one too, like current_date.
             child, wanted = cast["child"], cast.get("type_expr", {}).get("type_name", "")
-            name = child.get("function_name") or child.get("column_names", [""])[-1]
-            if wanted.lower() == "date" and name.lower() in _NOW:
+            if wanted.lower() == "date" and is_now(child):
                 at = child["query_location"]
                 edits.append((at, at + child["query_location_length"], "today()"))
         # The line break ends any last comment.
-        return _edited(text, edits) + "\n"
+        return edited(text, edits) + "\n"
 
 
 @lru_cache(maxsize=512)
@@ -184,6 +183,19 @@ def parse_select(sql: str) -> Select:
     if len(parsed.get("statements", ())) != 1:
         raise WorkbenchError("The SQL must be one SELECT. A PIVOT must list its values with IN.")
     return Select(sql, parsed["statements"][0]["node"])
+
+
+@lru_cache(maxsize=512)
+def bound_plan(sql: str) -> Node:
+    """With the types and casts that DuckDB gives a query that reads no table. Empty if it is refused."""
+    call = f"select json_serialize_plan({literal(sql)}, skip_null := true, optimize := false)"
+    with _parsing, translated_errors():
+        plan: Node = json.loads(_parser().execute(call).fetchall()[0][0])
+    return {} if plan["error"] else plan
+
+
+def is_now(node: Node) -> bool:
+    return (node.get("function_name") or node.get("column_names", [""])[-1]).lower() in _NOW
 
 
 @lru_cache(maxsize=512)
@@ -207,7 +219,7 @@ def plain_name(name: str) -> str:
     return name if bare else identifier(name)
 
 
-def _edited(text: bytes, edits: list[tuple[int, int, str]]) -> str:
+def edited(text: bytes, edits: list[tuple[int, int, str]]) -> str:
     for start, end, replacement in sorted(set(edits), reverse=True):
         text = text[:start] + replacement.encode() + text[end:]
     return text.decode()

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from workbench.calls import public
 from workbench.connectors.contract import Reading, Workspace, outside_a_run
+from workbench.connectors.files.excel.sheets import sheets_of
 from workbench.connectors.inputs import as_source
 from workbench.engine.session import Session
 from workbench.errors import WorkbenchError, counted, without_quoted
@@ -51,6 +52,7 @@ def diff(
             context = outside_a_run(workspace)
             session = on_error.enter_context(context.session)
             old, new = (opened.enter_context(closing(each.open(context))) for each in inputs)
+            _refuse_unread_sheets(old, new)
             found = compared(old, new, (inputs[0].describe(), inputs[1].describe()), options, session.close)
             on_error.pop_all()
     except WorkbenchError as error:
@@ -58,6 +60,16 @@ def diff(
             raise WorkbenchError(without_quoted(str(error))) from None
         raise
     return found
+
+
+def _refuse_unread_sheets(old: Reading, new: Reading) -> None:
+    """Two workbooks are not equal just because their first sheets are."""
+    for path in (*old.workbooks, *new.workbooks) if old.workbooks and new.workbooks else ():
+        if len(sheets := sheets_of(path)) > 1:
+            raise WorkbenchError(
+                f"{path.name} has the sheets {listed(sheets)}. Compare them all with wb.diff_all (--all), "
+                "or name one with wb.File(path, sheet=…) (--source-table)."
+            )
 
 
 def compared(

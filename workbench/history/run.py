@@ -227,7 +227,9 @@ class Run(msgspec.Struct, Displayed, frozen=True, omit_defaults=True, kw_only=Tr
 
 def _without_rows(verdict: Verdict) -> Verdict:
     check = verdict.check and replace(verdict.check, sample=None)
-    return replace(verdict, deciding=_unnamed(verdict.deciding), failed_groups=(), check=check)
+    return replace(
+        verdict, deciding=_unnamed(verdict.deciding), failed_groups=(), further_groups=(), check=check
+    )
 
 
 def _unnamed(comparison: Comparison) -> Comparison:

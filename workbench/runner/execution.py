@@ -18,6 +18,8 @@ from workbench.audit.statistics.base import WrongType
 from workbench.connectors.contract import Account, Context, Reading, Scan, Source, Staged, Target
 from workbench.connectors.databases.read.remote import RemoteReading, remote_of
 from workbench.connectors.file import File
+from workbench.engine.comparisons import with_local_now
+from workbench.engine.queries import parse_select
 from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import QueryError
 from workbench.engine.types import Column
@@ -199,6 +201,14 @@ class Execution:
     def bound(self, sql: str) -> str:
         if _READS_CLOCK.search(sql):
             self.session.execute(self.variables.clock_sql)
+            select = parse_select(sql)
+            read = {table.casefold() for table in select.tables}
+            inputs = [
+                x for name, columns in self._columns.items() if name.casefold() in read for x in columns
+            ]
+            # A condition has no FROM, and has seen to this itself.
+            if select.tree.get("from_table", {}).get("type") != "EMPTY":
+                sql = with_local_now(select, inputs)
         known = (column for columns in self._columns.values() for column in columns)
         return self.variables.bound(sql, {each.name.casefold() for each in known if each.kind == "text"})
 

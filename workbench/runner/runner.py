@@ -128,6 +128,8 @@ class Runner:
         return self.options.get("explain", True)
 
     def _load(self, scratch: Path, progress: Progress) -> None:
+        for action in due_actions(self.flow):
+            action.check(self.site.settings)
         with Session(scratch, self.site.settings.memory_limit) as session:
             self.execution = Execution(
                 self.flow, self.site.context(self.flow, session), self.variables, progress

@@ -269,7 +269,7 @@ def test_an_empty_sap_list_has_no_rows_and_a_second_list_is_asked_about(tmp_path
 
 def test_a_late_value_in_an_unnamed_column_and_repeated_names(tmp_path):
     read = values(saved(tmp_path, "id,Amount,amount,Amount_2,\n" + "1,2,3,4,\n" * 2500 + "1,2,3,4,late\n"))
-    assert list(read) == ["id", "Amount", "amount_3", "Amount_2", "column_5"]
+    assert list(read) == ["id", "Amount_1", "amount_3", "Amount_2", "column_5"]
     assert read["column_5"][-2:] == [None, "late"]
 
 

@@ -42,7 +42,7 @@ def test_a_frames_mixed_columns(ws):
     with pytest.raises(wb.WorkbenchError, match=r"Row 2 of the frame: 'k\.A\.' is not a number"):
         audited(ws, frame, wb.Sum("words"))
     assert wb.read(pd.DataFrame({"share": [Fraction(1, 3), 1]}))["share"].tolist() == ["1/3", "1"]
-    assert values(pd.DataFrame([[1, 2]], columns=["a", "A"])) == {"a": [1], "A_2": [2]}
+    assert values(pd.DataFrame([[1, 2]], columns=["a", "A"])) == {"a_2": [1], "A_1": [2]}
 
 
 def test_parquet_files_are_joined_without_rounding(tmp_path):

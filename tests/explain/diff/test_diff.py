@@ -6,11 +6,13 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import workbench as wb
 from tests.explain.frames import column, counts, table
+from workbench.cli.main import main
 from workbench.explain.diff import buckets
 
 
@@ -329,4 +331,29 @@ def test_it_says_which_parts_of_a_file_it_did_not_compare(tmp_path):
     with pd.ExcelWriter(book := tmp_path / "book.xlsx") as writer:
         for name in ("one", "two"):
             pd.DataFrame({"id": [1]}).to_excel(writer, sheet_name=name, index=False)
-    assert "Left out of the source, and not compared: 1 other sheet." in str(wb.diff(book, book))
+    first = wb.File(book, sheet="one")
+    assert "Left out of the source, and not compared: 1 other sheet." in str(wb.diff(book, first))
+
+
+def test_workbooks_are_not_equal_for_their_first_sheets(tmp_path):
+    old, new, plain = (str(tmp_path / f"{name}.xlsx") for name in ("old", "new", "plain"))
+    for book, last in ((old, [1]), (new, [2]), (plain, [])):
+        with pd.ExcelWriter(book) as writer:
+            pd.DataFrame({"id": [1]}).to_excel(writer, sheet_name="one", index=False)
+            pd.DataFrame({"id": last} if last else {}).to_excel(writer, sheet_name="two", index=False)
+    for pair in ((old, new), (plain, new), (old, plain)):
+        with pytest.raises(wb.WorkbenchError, match="has the sheets one and two"):
+            wb.diff(*pair)
+        assert not wb.diff_all(*pair).equal
+    assert wb.diff(plain, plain).equal and wb.diff_all(old, old).equal
+    sheets = (["--source-table", name, "--target-table", name] for name in ("one", "two"))
+    codes = [CliRunner().invoke(main, ["diff", old, new, *x]).exit_code for x in ([], ["--all"], *sheets)]
+    assert codes == [2, 1, 0, 1]
+
+
+def test_names_that_differ_only_in_case_pair_by_spelling(tmp_path):
+    old = pd.DataFrame({"a": [1], "A": [2]})
+    for names, equal in ((["A", "a"], False), (["a", "A"], True)):
+        (new := old.set_axis(names, axis=1)).to_csv(file := tmp_path / "new.csv", index=False)
+        assert wb.diff(old, new).equal == wb.diff(old, file).equal == equal
+    assert wb.diff(old, old[["A", "a"]]).equal

@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 from workbench.connectors.contract import Account, Context, Reading, Scan
@@ -19,7 +20,7 @@ from workbench.connectors.files.csv.duckdb_scan import direct_scan
 from workbench.connectors.files.csv.grid import CsvGrid
 from workbench.connectors.files.options import FileOptions
 from workbench.connectors.files.parts import Parts
-from workbench.connectors.files.paths import Watch
+from workbench.connectors.files.paths import Watch, format_of
 from workbench.connectors.files.spool import Spool
 from workbench.connectors.files.types.column_parser import COLUMN, unpadded
 from workbench.connectors.files.types.inference import Inference, TextColumn
@@ -52,6 +53,11 @@ class TextReading(Reading):
     @property
     def types_known(self) -> bool:
         return self._is_sure or bool(self._loaded)
+
+    @property
+    def workbooks(self) -> list[Path]:
+        paths = (part.grid.path for part in self._parts)
+        return [path for path in paths if self._file.sheet is None and format_of(path) == "excel"]
 
     def columns(self) -> Sequence[Column]:
         return [

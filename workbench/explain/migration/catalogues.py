@@ -12,6 +12,7 @@ from pathlib import Path
 from workbench.connectors.contract import Context, Source
 from workbench.connectors.file import File
 from workbench.connectors.files.duckdb_file import contents
+from workbench.connectors.files.excel.sheets import sheets_of
 from workbench.connectors.files.paths import SUFFIXES, is_gzip, suffix_of
 from workbench.connectors.table import Table, list_tables
 from workbench.engine.quoting import literal
@@ -51,6 +52,8 @@ def catalogue_of(given: str | os.PathLike[str], schema: str | None, context: Con
         raise WorkbenchError(f"{title} is no folder, no file, and no datastore of the workspace.{hint}")
     elif (inner := _of_database_file(path, context)) is not None:
         tables = inner
+    elif sheets := sheets_of(path):
+        tables = {sheet: Entry(File(path, sheet=sheet)) for sheet in sheets}
     else:
         raise WorkbenchError(f"{title} is one table. Give a folder or a database, or compare it alone.")
     if schema is None:
@@ -96,7 +99,7 @@ def _tables_in(path: Path, context: Context) -> dict[str, Entry]:
         with suppress(WorkbenchError, OSError):  # Reading it says what is wrong.
             if tables := _of_database_file(path, context):
                 return tables if len(tables) > 1 else dict.fromkeys([""], *tables.values())
-    several = [sheet for sheets in map(_sheets, parts) if len(sheets) > 1 for sheet in sheets]
+    several = [sheet for sheets in map(sheets_of, parts) if len(sheets) > 1 for sheet in sheets]
     return {sheet: Entry(File(source, sheet=sheet or None)) for sheet in several or [""]}
 
 
@@ -104,18 +107,6 @@ def _of_database_file(path: Path, context: Context) -> dict[str, Entry] | None:
     if _is_sqlite(path):
         return _of_database(f"sqlite:///{path.resolve()}", context)
     return _of_duckdb(path, context) if SUFFIXES.get(suffix_of(path)) == "duckdb" else None
-
-
-def _sheets(path: Path) -> list[str]:
-    """None for what is no workbook. If it is broken, reading it says so."""
-    if SUFFIXES.get(suffix_of(path)) == "excel":
-        from workbench.connectors.files.excel.markup import xml_sheets_with_values
-        from workbench.connectors.files.excel.workbook import sheets_with_values
-
-        for listed in (sheets_with_values, xml_sheets_with_values):
-            with suppress(WorkbenchError):
-                return listed(path)
-    return []
 
 
 def _is_data(path: Path) -> bool:

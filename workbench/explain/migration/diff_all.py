@@ -34,7 +34,7 @@ def diff_all(
     workspace: Workspace | None = None,
     progress: bool | Listener = True,
 ) -> DiffAll:
-    """Each side is a folder, a DuckDB or SQLite file, a URL, or a datastore's name in `workspace`."""
+    """Each side is a folder, a workbook, a DuckDB or SQLite file, a URL, or a datastore of `workspace`."""
     given, context = read_overrides(overrides), outside_a_run(workspace)
     shared = SharedSession(context.session)
     with Progress(progress) as told, ExitStack() as on_error:

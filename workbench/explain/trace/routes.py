@@ -205,18 +205,10 @@ def _as_decimals(factors: Sequence[Fraction]) -> list[Decimal] | None:
 
 
 def _passed(ends: Ends, verdict: Verdict) -> set[Group]:
-    """A verdict names only its first failed groups. Past those, a group passed if its sides are equal."""
-    labels, failed = ends.labels, {each.group for each in verdict.failed_groups}
-    tables = {label.name: dict(label.groups) for label in labels}
-    groups = {x for table in tables.values() for x in table if group_name(labels[0].by, x) not in failed}
-    if len(verdict.failed_groups) == verdict.groups_failed:
-        return groups
-
-    def holds(group: Group) -> bool:
-        start, end = (total(each, lambda x: tables[x.name].get(group, x.absent)) for each in ends)
-        return start is not None and start == end
-
-    return set(filter(holds, groups))
+    by, failed = ends.labels[0].by, verdict.failed_names
+    return {
+        group for label in ends.labels for group, _ in label.groups if group_name(by, group) not in failed
+    }
 
 
 def _holds(ends: Ends) -> bool:

@@ -43,6 +43,9 @@ class Action(ABC):
     def take(self, event: Event) -> None:
         """Raises TimeoutError after the workspace's `action_timeout_seconds`."""
 
+    def check(self, settings: Settings) -> None:  # noqa: B027
+        """Raises if it names what the workspace lacks, which must not wait for the night of a failure."""
+
     @property
     def variables(self) -> tuple[str, ...]:
         return ()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
 from workbench.flows.actions.base import Action, Event, within
+from workbench.settings import Settings
 
 _NAME = re.compile(r"[\w#][\w .-]{0,99}")
 
@@ -33,11 +34,13 @@ class Notify(Action):
     def entry(self) -> tuple[str, str]:
         return "notify", self.channel
 
+    def check(self, settings: Settings) -> None:
+        if self.channel not in settings.channels:
+            raise unknown("channel", self.channel, settings.channels, "workspace.yaml")
+
     def take(self, event: Event) -> None:
         from workbench.connectors.chat import post
 
-        channels = event.settings.channels
-        if self.channel not in channels:
-            raise unknown("channel", self.channel, channels, "workspace.yaml")
-        message = event.as_text()
-        within(event.settings.action_timeout_seconds, lambda: post(channels[self.channel], *message))
+        self.check(event.settings)
+        channel, message = event.settings.channels[self.channel], event.as_text()
+        within(event.settings.action_timeout_seconds, lambda: post(channel, *message))

@@ -104,13 +104,7 @@ def _began_to_fail(sql: PlainSql, run: Run) -> bool:
         return old.title == now.title or old_forms[old.title] == forms[now.title]
 
     def failed_before(now: Verdict) -> bool:
-        groups = {each.group for each in now.failed_groups}
-        return any(
-            is_same(old, now)
-            and now.groups_failed <= old.groups_failed
-            and groups <= {each.group for each in old.failed_groups}
-            for old in earlier.failures
-        )
+        return any(is_same(old, now) and now.failed_names <= old.failed_names for old in earlier.failures)
 
     return not all(map(failed_before, run.failures))
 

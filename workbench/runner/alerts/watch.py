@@ -33,6 +33,8 @@ def watch(site: Site, flows: Sequence[Flow], forget: Sequence[str]) -> Watched:
             if not (isinstance(flow, Flow) and flow.every_hours):
                 name = getattr(flow, "name", flow)
                 raise WorkbenchError(f"{name} does not say when it is expected. Add expected(every_hours=…).")
+            for action in due_actions(flow):
+                action.check(site.settings)
             expected.expect(
                 sql, flow.name, flow.every_hours, as_alerts(due_actions(flow), Variables(None, flow))
             )

@@ -144,14 +144,18 @@ def second_header(cells: Cells, below: Sequence[Cells]) -> str | None:
 
 
 def distinct_names(names: Sequence[str], where: str) -> list[str]:
-    """A name that comes again gets a number: Amount, Amount_2."""
+    """A name that comes again gets a number: Amount, Amount_2.
+
+    Names that differ only in case all get one, by their spelling, so that none is taken for the other.
+    """
     if len(names) > MOST_COLUMNS:
         raise WorkbenchError(f"{where} has {len(names):,} columns; the limit is {MOST_COLUMNS:,}.")
-    given, seen, distinct = {name.casefold() for name in names}, Counter[str](), []
-    for name in names:
+    spellings, seen, distinct = Counter(map(str.casefold, set(names))), Counter[str](), list(names)
+    for place, name in sorted(enumerate(names), key=lambda each: each[1]):
         folded = name.casefold()
         seen[folded] += 1
-        while seen[folded] > 1 and f"{folded}_{seen[folded]}" in given:
-            seen[folded] += 1
-        distinct.append(f"{name}_{seen[folded]}" if seen[folded] > 1 else name)
+        if seen[folded] > 1 or spellings[folded] > 1:
+            while f"{folded}_{seen[folded]}" in spellings:
+                seen[folded] += 1
+            distinct[place] = f"{name}_{seen[folded]}"
     return distinct
