@@ -123,6 +123,15 @@ def test_a_retry_after_the_rows_were_taken_out(ws, load, tmp_path):
     assert days(tmp_path) == [3]
 
 
+def test_a_retry_finds_its_rows_after_older_ones_were_purged(ws, tmp_path):
+    target = wb.Table(f"sqlite:///{tmp_path}/log.db", "log", mode="append")
+    ws.run(stamped(tmp_path, target, ["a", "b", "c"]))
+    broken_before("COPY", ws, flow := stamped(tmp_path, target, ["a", "d"]))
+    with sa.create_engine(target.datastore, poolclass=sa.NullPool).begin() as connection:
+        connection.exec_driver_sql("delete from log where code in ('b', 'c')")
+    assert ws.run(flow).objects[2].fate == "already published"
+
+
 def removing(tmp_path, target):
     """Gives a function that puts the target back as it is now."""
     if isinstance(target, wb.File):

@@ -143,7 +143,7 @@ class Staged(Reading):
     """This run's rows, written aside. As a reading, it gives them as the target now holds them."""
 
     rows_before = 0
-    """How many rows an append found in the target, so that a retry does not take those for its own."""
+    """How many rows an append found, or the last one's number, so that a retry can pass over them."""
 
     @property
     @abstractmethod

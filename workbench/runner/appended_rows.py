@@ -11,8 +11,6 @@ from workbench.engine.quoting import identifier, identifiers
 from workbench.engine.types import Column, find_column
 from workbench.history.run import ObjectReport
 
-_IS_NEW = "_workbench_is_new"
-
 
 def find_appended(
     context: Context, target: Target, given: str, by: Sequence[str], earlier: ObjectReport
@@ -38,14 +36,15 @@ def find_appended(
         rows = session.keep(
             f"""with _held as (
                 select *, row({keys or "0"})::varchar as _key
-                from (select {held}, row_number() over () as _place from {stored} qualify {is_new})),
+                from (select {held}, row_number() over () as _place from {stored}
+                    qualify {is_new or "true"})),
             _wanted as (select row({wanted or "1"})::varchar as _key, count(*) as _times
                 from {given} group by all)
             select {identifiers(each.name for each in columns)} from _held join _wanted using (_key)
             qualify row_number() over (partition by _key order by _place desc) <= _times order by _place"""
         )
     account = Account("found in the target", earlier.rejected, earlier.error_rows, earlier.overflow)
-    gained = max(size - earlier.rows_before, 0)
+    gained = size if is_new else max(size - earlier.rows_before, 0)
     return LocalRows(context, lambda: Scan(rows, session.columns(rows)), account), min(
         session.count(rows), gained
     )
@@ -76,11 +75,12 @@ def _as_source(
 ) -> tuple[Source, str] | None:
     """With a condition that keeps out its older rows, if they can be told. None if the target is gone."""
     if isinstance(target, Table):
-        from workbench.connectors.databases.connect import rows_with_age
+        from workbench.connectors.databases.connect import IS_NEW, query_with_age
 
-        if sql := rows_with_age(context, target, earlier.receipt, _IS_NEW):
-            return Query(target.datastore, sql, password_env=target.password_env), _IS_NEW
-        return None if sql is None else (target, "true")
+        names = [each.name for each in columns]
+        if sql := query_with_age(context, target, names, earlier.rows_before, earlier.receipt):
+            return Query(target.datastore, sql, password_env=target.password_env), f"{IS_NEW}::boolean"
+        return None if sql is None else (target, "")
     if not (isinstance(target, File) and target.has_content(context)):
         return None
     if not target.table:

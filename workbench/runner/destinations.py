@@ -1,6 +1,7 @@
 """Refuses two targets that are one, and a target that the flow also reads, however each is spelt."""
 
 from contextlib import suppress
+from functools import cache
 from itertools import combinations, product
 from pathlib import Path
 
@@ -18,17 +19,30 @@ from workbench.runner.execution import Execution
 def check_destinations(execution: Execution) -> None:
     context, connectors = execution.context, execution.connectors
     targets = {name: each for name, each in execution.objects.items() if isinstance(each, TargetObject)}
+    in_databases = {name: x for name, x in connectors.items() if isinstance(x, TableOptions | QueryOptions)}
+
+    @cache
+    def tables(name: str) -> set[tuple[object, ...]]:
+        from workbench.connectors.databases.connect import tables_of
+
+        return tables_of(context, in_databases[name])
+
+    def overlap(other: str, target: str) -> bool:
+        if other in in_databases and target in in_databases:
+            return not tables(other).isdisjoint(tables(target))
+        return _files_overlap(connectors[other], connectors[target], context)
+
     for first, second in combinations(targets, 2):
         # Only a database knows whether two URLs lead to it, and it is asked only about namesakes.
         names = {getattr(connectors[each], "bare_name", None) for each in (first, second)}
-        if len(names) == 1 and _overlap(connectors[first], connectors[second], context):
+        if len(names) == 1 and overlap(first, second):
             raise WorkbenchError(
                 f"{first} and {second} both write {connectors[second].describe()}. Join their rows in a step."
             )
     _check_overflow_files(execution)
     for name, target in targets.items():
         for source in connectors.keys() - targets.keys() if not target.in_place else ():
-            if _overlap(connectors[source], connectors[name], context):
+            if overlap(source, name):
                 raise WorkbenchError(
                     f"{name} writes {connectors[name].describe()}, which {source} reads, so each run would "
                     f"take in the last one's rows. Write elsewhere, or give the target in_place=True."
@@ -56,11 +70,7 @@ def _check_overflow_files(execution: Execution) -> None:
                 )
 
 
-def _overlap(other: object, target: object, context: Context) -> bool:
-    if isinstance(other, TableOptions | QueryOptions) and isinstance(target, TableOptions):
-        from workbench.connectors.databases.connect import overlaps
-
-        return overlaps(context, other, target)
+def _files_overlap(other: object, target: object, context: Context) -> bool:
     if isinstance(other, FileOptions) and isinstance(target, FileOptions):
         path = locate(context.folder, target.path)
         if _takes_in(context.folder, str(other.path), path):

@@ -223,3 +223,21 @@ def test_loads_killed_at_random_are_whole_and_harmless_to_repeat(ws, dw, tmp_pat
         ws.run(flow, variables={"n": last})
         assert dw.run("select count(*) from days") == [(20 * (last + 1),)]
         assert held(dw) == [(id, min(id // 10, last)) for id in range(10 * last + 20)]
+
+
+def test_a_retry_appends_again_once_its_rows_are_gone_from_among_identical_ones(ws, db, tmp_path):
+    def stop(line):
+        if line == "Publishing COPY":
+            raise KeyboardInterrupt
+
+    db.run("create table log (code integer)", "insert into log values (1)")
+    flow = wb.Flow("f").source("S", pd.DataFrame({"code": [1]})).target("LOG", db.table("log", mode="append"))
+    with pytest.raises(KeyboardInterrupt):
+        ws.run(flow := flow.target("COPY", tmp_path / "copy.csv"), progress=stop)
+    address = {"sqlite": "_rowid_", "postgresql": "ctid"}.get(db.kind)
+    newest = f"where {address} = (select max({address}) from log)" if address else "limit 1"
+    db.run(f"delete from log {newest}")
+    with pytest.raises(wb.WorkbenchError, match="0 of them can be found"):
+        ws.run(flow)
+    ws.run(flow, append_again=True)
+    assert db.run("select count(*) from log") == [(2,)]

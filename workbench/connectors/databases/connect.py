@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal
@@ -28,6 +28,7 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.settings import Datastore
 from workbench.store.datastores import find_datastore, is_spark, is_url, open_engine, require_file
 
+IS_NEW = "_workbench_is_new"
 _SELECT = re.compile(r"(\s|\(|--.*|/\*[\s\S]*?\*/)*+(select|with|values)\b", re.IGNORECASE)
 _CONNECTIONS: WeakValueDictionary[tuple[Session, sa.URL, str], Database] = WeakValueDictionary()
 _TRANSACTIONS: WeakValueDictionary[Database, Transaction] = WeakValueDictionary()
@@ -67,29 +68,21 @@ def stage_target(context: Context, target: TableOptions, relation: str) -> Stage
         return Load(writer, transaction, loan)
 
 
-def overlaps(context: Context, other: TableOptions | QueryOptions, target: TableOptions) -> bool:
-    """`other` is the target's table, or reads it, however each is spelt. The table need not exist yet."""
-    if any(is_spark(each.found_in(context.datastores).url) for each in (other, target)):
-        return False
-    engines = _engine(context, other), _engine(context, target)
-    backends = {engine.dialect.name.replace("mariadb", "mysql") for engine in engines}
-    if backends == {"sqlite"}:
-        first, second = (Path(engine.url.database or "").resolve() for engine in engines)
-        if first != second or not first.exists():
-            return first == second and isinstance(other, TableOptions) and other.bare_name == target.bare_name
-    if len(backends) > 1:
-        return False
-    with _connected(engines[0]) as theirs, _connected(engines[1]) as ours:
-        if theirs.identity != ours.identity:
-            return False
-        origin = _origin(context, theirs, other)
-        written = _full_name(ours, catalogue.locate(ours.connection, target.name, target.schema))
-        return any(_full_name(theirs, place) == written for place in tables_read(theirs, origin))
-
-
-def _full_name(database: Database, place: catalogue.Place) -> tuple[str | None, str]:
-    schema = place.schema or database.engine.dialect.default_schema_name
-    return schema, place.name if place.exists else place.name.casefold()
+def tables_of(context: Context, connector: TableOptions | QueryOptions) -> set[tuple[object, ...]]:
+    """Those that it is or reads, each the same however it is spelt. They need not exist yet."""
+    if is_spark(connector.found_in(context.datastores).url):
+        return set()
+    engine = _engine(context, connector)
+    if engine.dialect.name == "sqlite" and not (path := Path(engine.url.database or "")).exists():
+        return (
+            {(path.resolve(), "main", connector.bare_name)} if isinstance(connector, TableOptions) else set()
+        )
+    with _connected(engine) as database:
+        identity, home = database.identity, engine.dialect.default_schema_name
+        return {
+            (*identity, place.schema or home, place.name if place.exists else place.name.casefold())
+            for place in tables_read(database, _origin(context, database, connector))
+        }
 
 
 def _origin(
@@ -100,10 +93,12 @@ def _origin(
     return database.bound(source.statement, context.variables)
 
 
-def rows_with_age(context: Context, table: TableOptions, receipt: str, is_new: str) -> str | None:
-    """A query of the table. None if there is no such table, and empty unless the database dates its rows.
+def query_with_age(
+    context: Context, table: TableOptions, given: Collection[str], rows_before: int, receipt: str
+) -> str | None:
+    """A query of the table, with a column `IS_NEW` for the rows that are no older than an append.
 
-    Its column `is_new` tells the rows that are no older than the transaction with that receipt.
+    None if there is no such table, and empty if its database cannot tell those rows.
     """
     engine = _engine(context, table)
     if engine.dialect.name == "sqlite" and not Path(engine.url.database or "").exists():
@@ -112,10 +107,8 @@ def rows_with_age(context: Context, table: TableOptions, receipt: str, is_new: s
         place = catalogue.locate(database.connection, table.name, table.schema)
         if not place.exists:
             return None
-        if not (database.dates_rows and receipt.isdecimal()):
-            return ""
-        age = f"age('{int(receipt) % 2**32}'::xid)"
-        return f"select *, age(xmin) between 0 and {age} as {is_new} from {relation_of(place)}"
+        is_new = database.newer_rows(place, given, rows_before, receipt)
+        return is_new and f"select *, {is_new} as {IS_NEW} from {database.relation(place)}"
 
 
 def was_published(context: Context, target: TableOptions, receipt: str) -> bool | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -33,8 +33,6 @@ class Database:
     """CREATE TABLE is part of the transaction."""
     locks_out_others = False
     """An open transaction keeps out readers, and writers of other tables."""
-    dates_rows = False
-    """Each row tells which transaction wrote it, so an append need not count the older ones."""
     sqlglot_dialect = ""
     batch_bytes = 8_000_000
     """About how much data is sent at once."""
@@ -185,7 +183,15 @@ class Database:
             select = self.latest(select.where(sa.literal_column(where)))
         return int(self.connection.execute(select).scalar_one())
 
-    def note_new_rows(self, place: Place, name: str) -> str:
+    def rows_before(self, place: Place, given: Collection[str]) -> int:
+        """What `newer_rows` will need to know of the table as it is before an append of those columns."""
+        return self.count(place)
+
+    def newer_rows(self, place: Place, given: Collection[str], rows_before: int, receipt: str) -> str:
+        """A condition for the rows that are no older than that append. Empty if they cannot be told."""
+        return ""
+
+    def note_new_rows(self, place: Place, given: Collection[str], name: str) -> str:
         """A condition for the rows inserted from now on, or empty. `name` is free for a temporary table."""
         return ""
 

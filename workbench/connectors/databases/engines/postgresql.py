@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import sqlalchemy as sa
@@ -52,7 +52,7 @@ _OLDEST_THAT_COMPUTES = 14
 
 class Postgres(Database):
     title = "PostgreSQL"
-    undoes_ddl = dates_rows = True
+    undoes_ddl = True
     sqlglot_dialect = "postgres"
     with_own_ids = "overriding system value"
 
@@ -119,6 +119,13 @@ class Postgres(Database):
     def lock(self, place: Place) -> None:
         """Other writers' rows would survive a DELETE, or double a key. Readers are not blocked."""
         self.execute(f"lock table {relation_of(place)} in share row exclusive mode")
+
+    def rows_before(self, place: Place, given: Collection[str]) -> int:
+        """Each row names the transaction that wrote it, so a large table need not be counted."""
+        return 0
+
+    def newer_rows(self, place: Place, given: Collection[str], rows_before: int, receipt: str) -> str:
+        return f"age(xmin) between 0 and age('{int(receipt) % 2**32}'::xid)" if receipt.isdecimal() else ""
 
     def temporary(self, name: str, like: Place, columns: Sequence[str], key: Sequence[str]) -> Place:
         self.execute(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -113,28 +113,44 @@ class Sqlite(Database):
             return canonical_text(name, column)
         return super().outgoing(column)
 
-    def note_new_rows(self, place: Place, name: str) -> str:
+    def rows_before(self, place: Place, given: Collection[str]) -> int:
+        last = self._last_rowid(place, given)
+        return self.count(place) if last is None else last
+
+    def newer_rows(self, place: Place, given: Collection[str], rows_before: int, receipt: str) -> str:
+        return "" if self._last_rowid(place, given) is None else f"_rowid_ > {rows_before}"
+
+    def note_new_rows(self, place: Place, given: Collection[str], name: str) -> str:
         """By their rowid, which is far faster than RETURNING."""
-        table = self.relation(place)
-        if any(each.name.lower() == "_rowid_" for each in self.declared(place)):
+        if (last := self._last_rowid(place, given)) is not None:
+            return f"_rowid_ > {last}"
+        if not self._has_rowid(place):
             return ""
-        try:
-            last = self.execute(f"select coalesce(max(_rowid_), 0) from {table}").scalar_one()
-            # Rows are numbered upwards, unless a key may give the number or the numbers run out.
-            if last < 2**62 and len(self.primary_key(place)) != 1 and not self._is_virtual(place):
-                return f"_rowid_ > {last}"
-            self.execute(f"create temp table {name} (id integer primary key)")
-            self.execute(
-                f"create temp trigger {name}_noting after insert on {table} "
-                f"begin insert into {name} values (new._rowid_); end"
-            )
-        except sa.exc.OperationalError:  # A table WITHOUT ROWID, or a virtual one.
-            return ""
+        self.execute(f"create temp table {name} (id integer primary key)")
+        self.execute(
+            f"create temp trigger {name}_noting after insert on {self.relation(place)} "
+            f"begin insert into {name} values (new._rowid_); end"
+        )
         return f"_rowid_ in {name}"
 
-    def _is_virtual(self, place: Place) -> bool:
-        made = f"select rootpage from sqlite_master where type = 'table' and name = {literal(place.name)}"
-        return not self.execute(made).scalar()
+    def _last_rowid(self, place: Place, given: Collection[str]) -> int | None:
+        """None unless new rows get higher ones. They do not if a key gives the number, or if they run out."""
+        key = [each.name.casefold() for each in self.primary_key(place)]
+        if not self._has_rowid(place) or (len(key) == 1 and key[0] in map(str.casefold, given)):
+            return None
+        last: int = self.execute(f"select coalesce(max(_rowid_), 0) from {self.relation(place)}").scalar_one()
+        return last if last < 2**62 else None
+
+    def _has_rowid(self, place: Place) -> bool:
+        """A virtual table has no root page."""
+        root = f"select rootpage from sqlite_master where type = 'table' and name = {literal(place.name)}"
+        if not self.execute(root).scalar() or any(x.name.lower() == "_rowid_" for x in self.declared(place)):
+            return False
+        try:
+            self.execute(f"select _rowid_ from {self.relation(place)} limit 0")
+        except sa.exc.OperationalError:  # A table WITHOUT ROWID.
+            return False
+        return True
 
     def temporary(self, name: str, like: Place, columns: Sequence[str], key: Sequence[str]) -> Place:
         self.execute(

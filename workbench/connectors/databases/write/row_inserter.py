@@ -26,9 +26,8 @@ _VALUES_AT_ONCE = 999
 class RowInserter(Inserter):
     def __post_init__(self) -> None:
         if self.captures and not self.triggered:
-            self.where = self.database.note_new_rows(
-                self.place, self.context.session.fresh_name("workbench_new")
-            )
+            name = self.context.session.fresh_name("workbench_new")
+            self.where = self.database.note_new_rows(self.place, [each.name for each in self.into], name)
             self.captures = not self.where
         returns = self.captures and self.database.engine.dialect.insert_executemany_returning
         searches = self.captures and (self.triggered or not returns)

@@ -91,8 +91,8 @@ class TableWriter:
         inserter = self._current_inserter = self._new_inserter(is_first, triggered)
         if self._target.mode == "replace":
             inserter.clear()
-        elif self._target.appends and is_first and not self._database.dates_rows:
-            self.rows_before = self._database.count(self.place)
+        elif self._target.appends and is_first:
+            self.rows_before = self._database.rows_before(self.place, [each.name for each in self._given])
         outside = self._count_outside() if triggered else 0
         refused: dict[int, str] = {}
         sent = 0
