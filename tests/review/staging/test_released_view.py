@@ -30,6 +30,20 @@ def test_runs_with_other_columns_and_very_many_share_the_view(local):
     assert [len(column(local, "outcome", n, view=True)) for n in (1, 2)] == [2, 2]
 
 
+def test_sqlite_reads_one_run_of_the_view_with_no_more_work_than_all(local):
+    run(local, " | ".join(f"a{n} b{n}:99" for n in range(300)))
+
+    def work(condition):
+        steps = []
+        with local._ledger.tables(local.setup).read() as connection:
+            connection.connection.set_progress_handler(lambda: steps.append(1), 100)
+            query = f"select * from customers_match_result_released where {condition}"
+            assert len(connection.exec_driver_sql(query).all()) == 600
+        return len(steps)
+
+    assert work("job_run_id = '1'") < 2 * work("true")
+
+
 def test_the_view_keeps_its_grants_and_holds_in_any_time_zone_on_postgresql(ws, postgres_url):
     ws.configure(store=postgres_url)
     review = ws.add_review("A" * 40, **PEOPLE)

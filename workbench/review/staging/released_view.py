@@ -68,6 +68,9 @@ def make_view(connection: sa.Connection, shape: Shape, sealed: Sealed, *, replac
         columns = sorted(query.selected_columns, key=lambda column: places.get(column.name, len(places)))
         query = query.with_only_columns(*columns)
     sql = str(query.compile(connection, compile_kwargs={"literal_binds": True}))
+    if shape.dialect == "sqlite":
+        # This keeps a load's filter outside. SQLite would take a job run for ten rows, and scan for each.
+        sql += " limit -1"
     # Databases rewrite a view's SQL, but keep its aliases, so one of them says which SQL it was made from.
     version = f"v{zlib.crc32(sql.encode()):08x}"
     if exists and version in inspector.get_view_definition(name, schema or None):
