@@ -30,3 +30,30 @@ def test_an_average_over_more_runs_than_are_kept_does_not_wait_for_ever(ws):
     assert ws.run(flow.rule("$Count_X >= trailing_avg($Count_X, 100)")).verdicts[0].result == "Waiting"
     (verdict,) = failed(ws, flow.rule("$Count_X >= trailing_avg($Count_X, 101)"), explain=False).verdicts
     assert "from 1 to 100" in verdict.detail
+
+
+def shops(ws, rule, day, **amounts):
+    rows = pd.DataFrame({"shop": list(amounts), "n": list(amounts.values())})
+    flow = wb.Flow("shops").source("X", rows).audit("X", wb.Sum("n"), by="shop").rule(rule)
+    return ws.run(flow.on_failure(raise_exception=False), variables={"day": f"2026-03-{day:02}"})
+
+
+def test_a_group_is_checked_while_it_is_in_the_runs_that_the_rule_reads(ws):
+    shops(ws, "$Sum_X > 0", 1, a=5, b=20)
+    shops(ws, "$Sum_X > 0", 2, a=5)
+    assert shops(ws, "$Sum_X >= trailing_avg($Sum_X, 2)", 3, a=5).verdicts[0].failed_names == {"shop b"}
+    assert shops(ws, "$Sum_X > previous($Sum_X) + trailing_avg($Sum_X, 1)", 3, a=11).status == "Passed"
+
+
+def test_a_shop_that_closes_on_sundays_is_missed_on_a_monday(ws):
+    for day in range(2, 23):
+        shops(ws, "$Sum_X > 0", day, a=5, **({} if day % 7 == 1 else {"b": 20}))
+    assert shops(ws, "not unusual($Sum_X)", 23, a=5).verdicts[0].failed_names == {"shop b"}
+
+
+def test_a_trend_is_explained_by_the_groups_that_failed(ws):
+    shops(ws, "$Sum_X > 0", 1, a=1, b=2)
+    assert str(shops(ws, "$Sum_X >= previous($Sum_X)", 2, a=9).explain()) == (
+        "In the group that failed, $Sum_X is 2 lower than in the last good run: "
+        "all of shop b is absent (2 before)."
+    )

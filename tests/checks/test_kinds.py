@@ -311,3 +311,8 @@ def test_text_is_not_rounded_to_fit_the_other_side(ws, condition, holds):
     row = {"i": [1], "d": [Decimal("1.25")], "code": ["1.4"], "day": [date(2026, 3, 1)], "blank": [None]}
     data = pa.table(row | {"second": pa.array([datetime(2026, 3, 1, 10)], pa.timestamp("s"))})
     assert failing(ws, data, Holds(condition), Holds("i = 0", where=condition)) == [not holds, holds]
+
+
+def test_an_explanation_selects_the_rows_that_the_label_counted(ws):
+    flow = wb.Flow("f").source("A", column(1, 2)).audit("A", wb.Count(where="x < '1.4'", label="Low"))
+    assert "A has 1 row that $Low counts" in str(ws.preview(flow.rule("$Low = 0")).run().explain())

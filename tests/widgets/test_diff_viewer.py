@@ -82,3 +82,16 @@ def test_it_starts_empty_takes_an_upload_and_a_picked_file_and_finds_their_key(w
     viewer.act("forget", "target")
     with pytest.raises(wb.WorkbenchError, match="Nothing has been compared"):
         viewer.rows()
+
+
+def test_each_workbook_shows_its_sheet_and_takes_another(ws, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    viewer = widgets.DiffViewer(workspace=ws)
+    for name, last in (("old.xlsx", 1), ("new.xlsx", 2)):
+        with pd.ExcelWriter(name) as writer:
+            for sheet, amount in (("North", 1), ("South", last)):
+                pd.DataFrame({"id": [1], "amount": [amount]}).to_excel(writer, sheet_name=sheet, index=False)
+        viewer.act("open_entry", name)
+    assert viewer.diff.equal and texts(viewer.html, "option[selected]")[:2] == ["North", "North"]
+    viewer.act("target_sheet", "South")
+    assert not viewer.diff.equal and texts(viewer.html, "option[selected]")[:2] == ["North", "South"]

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 from markupsafe import Markup
 
 from widgets.picker.picker import DataPicker
 from workbench.connectors.contract import outside_a_run
+from workbench.connectors.file import File
+from workbench.connectors.files.excel.sheets import sheets_of
 from workbench.connectors.inputs import as_source
 from workbench.connectors.table import Table
 from workbench.explain.compare import diff
@@ -26,7 +29,9 @@ class Choice:
     def __init__(self, ws: Workspace, show: Callable[[Diff | None], None]) -> None:
         self._ws, self._show = ws, show
         self.picker = DataPicker(ws, self._chosen)
-        self.sides: dict[str, str | Table] = {}
+        self.sides: dict[str, str | File | Table] = {}
+        self.sheets: dict[str, list[str]] = {}
+        """Of each side that is a workbook with several."""
         self.columns: dict[str, str] = {}
         """The target's names by the source's."""
         self.key: list[str] = []
@@ -43,6 +48,7 @@ class Choice:
 
     def do_forget(self, side: str) -> None:
         self.sides.pop(side, None)
+        self.sheets.pop(side, None)
         self.columns, self.key = {}, []
         self._show(None)
 
@@ -53,13 +59,30 @@ class Choice:
     def do_remove_key(self, column: str) -> None:
         self._compare([each for each in self.key if each != column])
 
+    def do_source_sheet(self, sheet: str) -> None:
+        self._take_sheet("source", sheet)
+
+    def do_target_sheet(self, sheet: str) -> None:
+        self._take_sheet("target", sheet)
+
+    def _take_sheet(self, side: str, sheet: str) -> None:
+        if isinstance(book := self.sides.get(side), File):
+            self._take(side, replace(book, sheet=sheet))
+
     def _wanted(self) -> str:
         return next((side for side in _SIDES if side not in self.sides), "")
 
     def _chosen(self, _name: str, data: str | Table) -> None:
-        """Data that cannot be read is refused here, so that the picker stays open."""
         if not (wanted := self._wanted()):
             return
+        if isinstance(data, str) and len(sheets := sheets_of(Path(data))) > 1:
+            self.sides[wanted], self.sheets[wanted] = File(data, sheet=sheets[0]), sheets
+            self._take(wanted, self.sides[wanted])
+        else:
+            self._take(wanted, data)
+
+    def _take(self, wanted: str, data: str | File | Table) -> None:
+        """Data that cannot be read is refused here, so that the picker stays open."""
         sides, context = self.sides | {wanted: data}, outside_a_run(self._ws)
         with context.session, ExitStack() as opened:
             readings = [

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain
 
 from workbench.audit.dialects import Dialect
 from workbench.engine.query_nodes import Node, names_given, walk
@@ -80,8 +79,7 @@ class Condition:
         bound: Callable[[str], str],
     ) -> str:
         """For the rows of the object `name`, which every query calls `audited`."""
-        from workbench.engine.comparisons import unrounded, with_local_now
-        from workbench.engine.queries import parse_select
+        from workbench.engine.comparisons import exact_condition
 
         for column in (used := self.columns_among(columns)):
             if column.doubt and column.name.casefold() in self.select.interpreted_columns:
@@ -89,8 +87,7 @@ class Condition:
         select, own = self.select.sql, name.casefold()
         if own in self._names and all(column.name.casefold() != own for column in columns):
             select = self.select.with_outer_tables({own: "audited"})
-        select = with_local_now(parse_select(select), [*used, *chain(*others.values())])
-        sql = dialect.condition(unrounded(bound(select), used, others).removeprefix(_SELECT), columns)
+        sql = dialect.condition(exact_condition(select, used, others, bound).removeprefix(_SELECT), columns)
         if self._is_boolean or not dialect.runs_any_sql:
             return sql
         # DuckDB would take any number but 0 for true.

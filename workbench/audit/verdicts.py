@@ -176,10 +176,12 @@ class Judge:
         return ""
 
     def _groups(self, expression: Expression, used: Iterable[Measurement]) -> list[Group]:
-        """Those of any of its labels. A group that has vanished since the last run must be checked too."""
+        """Those of any of its labels, and those that are only in the earlier runs that it reads."""
         groups = [group for measurement in used for group, _ in measurement.groups]
         for written in expression.history_labels:
-            for _, _, table in self._earlier_groups(written)[:1]:
+            # With no figure for a missing group, as for Max, each further run would fail for it again.
+            runs = 1 if self._named[written.casefold()].absent.unknown else expression.runs_read(written)
+            for _, _, table in self._earlier_groups(written)[:runs]:
                 groups += table
         return list(dict.fromkeys(groups))
 

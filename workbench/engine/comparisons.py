@@ -1,8 +1,9 @@
 """Rewrites the comparisons in which DuckDB would silently change one side to fit the other."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from itertools import chain
 
 from workbench.engine.queries import Select, bound_plan, edited, is_now, parse_select
 from workbench.engine.query_nodes import Node, walk
@@ -16,11 +17,16 @@ _MAKES_ZONED = re.compile(r"(?i)timezone|to_timestamp|\w*timestamptz\w*|timestam
 _MAKES_ZONELESS = re.compile(r"(?i)(try_)?strptime|make_date|make_timestamp|date|datetime|timestamp(_\w+)?")
 
 
-def unrounded(sql: str, own: Sequence[Column], others: Mapping[str, Sequence[Column]]) -> str:
-    """A SELECT with no FROM, on the rows `audited`, in which text keeps its value beside a number or a date.
+def exact_condition(
+    sql: str, own: Sequence[Column], others: Mapping[str, Sequence[Column]], bound: Callable[[str], str] = str
+) -> str:
+    """`sql` is a SELECT with no FROM, on the rows `audited`. `bound` writes the variables into it."""
+    local = with_local_now(parse_select(sql), [*own, *chain(*others.values())])
+    return _unrounded(bound(local), own, others)
 
-    DuckDB gives text the other side's type, so that 1 >= '1.4', and a day is not before its own noon.
-    """
+
+def _unrounded(sql: str, own: Sequence[Column], others: Mapping[str, Sequence[Column]]) -> str:
+    """DuckDB gives text the other side's type, so that 1 >= '1.4', and a day is not before its own noon."""
     select, tables = (
         parse_select(sql),
         {name.lower(): each for name, each in others.items()} | {"audited": own},

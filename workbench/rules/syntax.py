@@ -114,3 +114,10 @@ class Expression:
         """The labels whose earlier values the rule needs."""
         calls = (node for node in self.root.walk() if node.name in HISTORY_FUNCTIONS)
         return tuple(dict.fromkeys(call.parts[0].name for call in calls))
+
+    def runs_read(self, label: str) -> int | None:
+        """How many of the label's earlier values it needs; None if its text does not say."""
+        calls = (x for x in self.root.walk() if x.name in HISTORY_FUNCTIONS and x.parts[0].name == label)
+        counts = [1 if call.name == "previous" else call.parts[-1].constant for call in calls]
+        whole = [count for count in counts if isinstance(count, int)]
+        return max(whole) if len(whole) == len(counts) else None

@@ -356,4 +356,12 @@ def test_names_that_differ_only_in_case_pair_by_spelling(tmp_path):
     for names, equal in ((["A", "a"], False), (["a", "A"], True)):
         (new := old.set_axis(names, axis=1)).to_csv(file := tmp_path / "new.csv", index=False)
         assert wb.diff(old, new).equal == wb.diff(old, file).equal == equal
+        for name, frame in (("old", old), ("new", new)):
+            frame.to_parquet(tmp_path / f"{name}.parquet")
+        assert wb.diff(tmp_path / "old.parquet", tmp_path / "new.parquet").equal == equal
     assert wb.diff(old, old[["A", "a"]]).equal
+
+
+def test_a_long_whole_float_is_quoted_with_the_digits_that_were_compared():
+    old, new = (pd.DataFrame({"id": [1], "v": [v]}) for v in (1234567890123450, 1234567890123452.0))
+    assert "1234567890123450 → 1234567890123452" in str(wb.diff(old, new, key="id"))

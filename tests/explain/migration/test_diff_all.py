@@ -237,3 +237,16 @@ def test_a_skipped_table_takes_no_namesake_with_it(tmp_path):
     assert wb.diff_all(tmp_path / "old", tmp_path / "new", {"skip": ["a_b"]}).tables["table"].tolist() == [
         "ab"
     ]
+
+
+def test_partitions_are_no_tables_of_their_own(postgres_url):
+    engine = sqlalchemy.create_engine(postgres_url)
+    with engine.begin() as connection:
+        connection.exec_driver_sql(
+            "create schema plain; create table plain.t as select 1 as id; create schema parted;"
+            "create table parted.t (id int) partition by range (id);"
+            "create table parted.rest partition of parted.t default; insert into parted.t values (1)"
+        )
+    engine.dispose()
+    found = wb.diff_all(postgres_url, postgres_url, source_schema="plain", target_schema="parted")
+    assert found.equal and list(found.tables["same"]) == [1]

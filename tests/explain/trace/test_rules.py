@@ -98,10 +98,9 @@ def test_a_trend_names_the_values_that_account_for_it(ws, each_group):
 
     run("true")
     (cause,) = run("product_id <> 93 and order_id <> 1").explain().causes
-    assert (
-        cause.text
-        == "DAY has 51 fewer rows than in the last good run: all of product_id 93 is absent (50 before)."
-    )
+    size = "In the group that failed, DAY has 50" if each_group else "DAY has 51"
+    absent = "all of product_id 93 is absent (50 before)"
+    assert cause.text == f"{size} fewer rows than in the last good run: {absent}."
     assert "93" not in cause.plain_text
 
 

@@ -29,7 +29,11 @@ def parquet_relation(
     types = " ".join({column.type for columns in own.values() for column in columns})
     # A column of that name would hide DuckDB's own, by which each row finds its folders.
     hides_index = any(each.name.casefold() == "file_index" for columns in own.values() for each in columns)
-    if (folders and hides_index) or _needs_pyarrow(session, paths, types):
+    if (
+        (folders and hides_index)
+        or _repeats_name(session, paths, own)
+        or _needs_pyarrow(session, paths, types)
+    ):
         tables = [_by_pyarrow(session, path) for path in paths]
         own = dict(zip(own, map(session.columns, tables), strict=True))
         selects = (
@@ -92,6 +96,13 @@ def _listed(paths: Sequence[Path]) -> str:
 
 def _has(session: Session, part: str, paths: Sequence[Path], condition: str) -> bool:
     return bool(session.rows(f"select 1 from parquet_{part}({_listed(paths)}) where {condition} limit 1"))
+
+
+def _repeats_name(session: Session, paths: Sequence[Path], own: Mapping[str, Sequence[Column]]) -> bool:
+    """Of a and A, DuckDB numbers whichever comes second, so that two files might pair them crosswise."""
+    names = {column.name.casefold() for columns in own.values() for column in columns}
+    twins = "true qualify count(distinct name) over (partition by lower(name)) > 1"
+    return any(f"{name}_1" in names for name in names) and _has(session, "schema", paths, twins)
 
 
 def _needs_pyarrow(session: Session, paths: Sequence[Path], types: str) -> bool:

@@ -76,9 +76,7 @@ class ColumnPair(OldAndNew[Column]):
             return _moment_text(sql, column)
         if column.kind == "text" and kinds & NUMERIC:
             return _number_text(sql)
-        if column.type == "DOUBLE":
-            return f"if({is_long_whole(sql)}, {sql}::bigint::varchar, {canonical_text(sql, column)})"
-        return canonical_text(sql, column)
+        return float_text(sql, column) if column.kind == "float" else canonical_text(sql, column)
 
     def hashed(self, which: Which, sql: str = "") -> str:
         """Arguments for hash().
@@ -152,6 +150,12 @@ def _digits(column: Column) -> tuple[int, int]:
 def is_long_whole(sql: str) -> str:
     """A double holds whole numbers of 16 digits exactly, such as the ids that pandas reads beside a NaN."""
     return f"(abs({sql}) between 1e15 and {2**53} and {sql} = floor({sql}))"
+
+
+def float_text(sql: str, column: Column) -> str:
+    """With the digits that a diff compares."""
+    text = canonical_text(sql, column)
+    return f"if({is_long_whole(sql)}, {sql}::bigint::varchar, {text})" if column.type == "DOUBLE" else text
 
 
 def exact_text(sql: str) -> str:

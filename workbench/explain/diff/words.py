@@ -7,7 +7,7 @@ from typing import NamedTuple
 from workbench.audit.findings import MASK
 from workbench.engine.canonical import canonical_text
 from workbench.engine.types import Column
-from workbench.explain.diff.column_pairs import ColumnPair, exact_text, folded
+from workbench.explain.diff.column_pairs import ColumnPair, exact_text, float_text, folded
 
 _LONGEST_VALUE = 60
 _MOST_LISTED = 3
@@ -46,7 +46,9 @@ class Secrets:
 
 
 def as_text(sql: str, column: Column) -> str:
-    return canonical_text(sql, column) if column.kind in ("float", "binary") else exact_text(sql)
+    if column.kind == "float":
+        return float_text(sql, column)
+    return canonical_text(sql, column) if column.kind == "binary" else exact_text(sql)
 
 
 def shown(value: str | None, column: Column) -> str:

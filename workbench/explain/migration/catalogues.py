@@ -23,6 +23,13 @@ _NO_TABLES = (".md", ".yaml", ".yml", ".log", ".sql", ".crc", ".html", ".pdf", "
 """Any other file in a folder counts as a table, so that one which cannot be read is not passed over."""
 _NUMBERING = re.compile(r"[^/]*=[^/]*/|[0-9a-f-]{16,}|\d+")
 """What tells apart the parts of one table: folders such as day=…, ids and numbers."""
+_PARTITIONS = """
+    select concat_ws('.', nullif(nspname, current_schema()), part.relname)
+    from pg_class as part join pg_namespace on pg_namespace.oid = part.relnamespace
+    join pg_class as whole on whole.oid = pg_partition_root(part.oid)
+    where part.relispartition and part.relnamespace = whole.relnamespace
+"""
+"""Their rows are compared with their table's. One in another schema may be all that is compared of it."""
 
 
 @dataclass(frozen=True)
@@ -140,7 +147,12 @@ def _of_database(datastore: str, context: Context) -> dict[str, Entry]:
     try:
         with datastores.database_errors(engine), warnings.catch_warnings(action="ignore"):
             inspector = sa.inspect(engine)
-            home, wanted = inspector.default_schema_name, set(names)
+            home = inspector.default_schema_name
+            if engine.dialect.name == "postgresql":
+                with engine.connect() as connection:
+                    parts = set(connection.exec_driver_sql(_PARTITIONS).scalars())
+                names = [name for name in names if name not in parts]
+            wanted = set(names)
             for schema in {None} | {
                 x for x in inspector.get_schema_names() if any(n.startswith(f"{x}.") for n in names)
             }:

@@ -7,6 +7,8 @@ import sqlglot
 from sqlglot import exp
 
 from workbench.audit.points import Measurement
+from workbench.engine.comparisons import exact_condition
+from workbench.engine.queries import parse_select
 from workbench.engine.types import Column
 from workbench.explain.diff.column_pairs import folded
 from workbench.explain.lineage.clauses import as_sql
@@ -41,10 +43,17 @@ class Selection(NamedTuple):
         return f"({as_sql(self.template.transform(named))}) is not true"
 
 
+def selecting(lineage: Lineage, label: Measurement) -> str:
+    """A SELECT of its where=, as that was computed."""
+    sql, evidence = f"select {label.where or 'true'}", lineage.evidence
+    others = {name: evidence.columns(name) for name in parse_select(sql).tables if name in lineage.objects}
+    return exact_condition(sql, evidence.columns(label.object), others, evidence.bound)
+
+
 def shared_selection(lineage: Lineage, labels: Sequence[Measurement]) -> Selection | None:
     """None unless it is one condition, on columns that every one of the objects has."""
     try:
-        parsed = {x.where: _parsed(lineage.evidence.bound(f"select {x.where}")) for x in labels if x.where}
+        parsed = {x.where: _parsed(selecting(lineage, x)) for x in labels if x.where}
     except sqlglot.errors.SqlglotError:
         return None
     written, (template, usual) = next(iter(parsed.items()))

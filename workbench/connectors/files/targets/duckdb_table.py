@@ -19,6 +19,7 @@ from workbench.connectors.files.targets.staged import StagedFile
 from workbench.connectors.files.types.casts import ROW
 from workbench.connectors.modes import key_held_twice, require_unique, rows_outside
 from workbench.connectors.overflow import REASON
+from workbench.engine.comparisons import exact_condition
 from workbench.engine.constants import constant
 from workbench.engine.quoting import identifier, identifiers, literal
 from workbench.engine.session import QueryError, Session
@@ -40,6 +41,11 @@ class StagedTable(StagedFile):
         if self.exists:
             with target_lock(self.path), attached(self.session, self.path) as catalog:
                 self._rows = self.session.keep(f"from {self._checked_rows(catalog, relation)}")
+                if self._key and (table := find_table(tables_in(self.session, catalog), self._name)):
+                    # A union takes on the table's collation, which may make a and A one key.
+                    key = identifiers(self._key)
+                    held = f"select {key} from {qualified(catalog, table)} limit 0"
+                    self._unique(f"(({held}) union all select {key} from {self._rows})")
         else:
             self._rows = self.session.keep(f"from {self.fitted(relation, self.declared(relation))}")
         self._unique(self._rows)  # The table's types may have made two keys one.
@@ -71,6 +77,8 @@ class StagedTable(StagedFile):
         if table is None:
             return self.fitted(relation, self.declared(relation))
         there = self.session.columns(qualified(catalog, table))
+        exact = exact_condition(f"select {self._where}", there, {}) if self.file.where else self._where
+        self._where = exact.removeprefix("select ")
         if self.file.appends:
             self.rows_before = self.session.count(qualified(catalog, table))
         if self._key:

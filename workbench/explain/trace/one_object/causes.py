@@ -1,6 +1,6 @@
 """Explains a rule that measures one object: its NULLs, its repeats, its rows, or its trend."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 
 from workbench.audit.findings import Cause
@@ -14,6 +14,7 @@ from workbench.explain.trace.context import cause_of
 from workbench.explain.trace.one_object.nulls import null_causes
 from workbench.explain.trace.one_object.repeats import repeat_causes
 from workbench.explain.trace.route_trace import causes_between
+from workbench.explain.trace.selections import selecting
 from workbench.rules import parse
 
 _MOST_OF_IT = Decimal("0.8")
@@ -38,7 +39,10 @@ def causes_at_one_point(
         return _emptied(lineage, name)
     if trends := {each.casefold() for each in parse(verdict.rule).history_labels}:
         changing = (x for x in labels if trends.intersection(map(str.casefold, x.names)))
-        return [cause for each in changing for _, last in baseline(each)[:1] if (cause := _trend(each, last))]
+        found = (
+            _trend(each, last, verdict.failed_names) for each in changing for _, last in baseline(each)[:1]
+        )
+        return [cause for cause in found if cause]
     return _unwanted(lineage, verdict, labels[0]) if len(labels) == 1 else []
 
 
@@ -60,7 +64,7 @@ def _unwanted(lineage: Lineage, verdict: Verdict, label: Measurement) -> list[Ca
     if label.function != "Count" or verdict.groups_failed or not is_limit or max(sides) != label.value:
         return []
     where = label.where
-    test = lineage.evidence.bound(f"select {where or 'true'}").removeprefix("select ")
+    test = selecting(lineage, label).removeprefix("select ")
     rows = f"(from {lineage.relation(label.object)} where {test})"
     chosen = f" that {label.name} counts" if where else ""
     allowed = "none" if not min(sides) else "fewer"
@@ -73,18 +77,24 @@ def _number(figure: Figure) -> Decimal:
     return Decimal(figure.exact.value) if isinstance(figure.exact.value, int | Decimal) else Decimal(0)
 
 
-def _trend(now: Measurement, last: Measurement) -> Cause | None:
-    """The few groups that account for most of the change since the last good run."""
-    change = _number(now.total) - _number(last.total)
+def _trend(now: Measurement, last: Measurement, failed: Collection[str]) -> Cause | None:
+    """The few groups that account for most of the change since the last good run.
+
+    Where the rule was checked in each group, only those that `failed` count.
+    """
     if (
         now.function not in ("Count", "Sum")
-        or not (change and now.groups and last.groups)
+        or not (now.groups and last.groups)
         or now.unknown
         or last.unknown
     ):
         return None
     new, old = dict(now.groups), dict(last.groups)
     moves = {x: _number(new.get(x, Figure())) - _number(old.get(x, Figure())) for x in (*old, *new)}
+    passed = {x for x in moves if failed and group_name(now.by, x) not in failed and moves[x]}
+    moves = {x: move for x, move in moves.items() if x not in passed}
+    if not (change := sum(moves.values(), Decimal(0))):
+        return None
     largest = sorted(moves, key=lambda group: -moves[group] / change)[:_MOST_GROUPS]
     shares = [sum(moves[x] for x in largest[:at]) / change for at in range(1, len(largest) + 1)]
     enough = next((at for at, share in enumerate(shares, 1) if share >= _MOST_OF_IT), None)
@@ -101,6 +111,8 @@ def _trend(now: Measurement, last: Measurement) -> Cause | None:
     else:
         size = f"{now.name} is {abs(change):,f} {'lower' if change < 0 else 'higher'}"
     opening = f"{size} than in the last good run"
+    if passed:
+        opening = f"In the {'group' if len(failed) == 1 else 'groups'} that failed, {opening}"
     spread = f"{opening}, spread over more than {_MOST_GROUPS} values of {listed(now.by)}."
     plain = f"{opening}, mostly in {counted(len(said), 'value')} of {listed(now.by)}." if said else spread
     text = f"{opening}: {listed(said)}." if said else spread
