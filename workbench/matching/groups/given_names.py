@@ -30,7 +30,6 @@ class GivenNames:
         self._entries, records = np.unique(self._entries_of(self._field), return_counts=True)
         groups, self._codes = unpacked(self._entries)
         leading = firsts(groups, self._names.is_initial[self._codes], -records)
-        self._leader = self._codes[leading][np.searchsorted(groups[leading], groups)]
         self._bearers = np.bincount(self._codes[leading], minlength=len(self._names.values))
         """For each name, the people who mostly go by it."""
         self._meant = self._spelt_right()
@@ -40,9 +39,10 @@ class GivenNames:
     def explain(self, left: Ints, right: Ints) -> Flags:
         """For pairs within groups, if their different given names can be one person's."""
         one, other = self._places(left), self._places(right)
-        borrowed, usual = self._borrowed(), self._usual()
+        borrowed, meant = self._borrowed(), self._meant
+        agreeing = (meant[one] == meant[other]) | among(packed(meant[one], meant[other]), self._aliases)
         named = (self._field.codes[left] >= 0) & (self._field.codes[right] >= 0)
-        return np.asarray(named & (self._agree(usual[one], usual[other]) | borrowed[one] | borrowed[other]))
+        return np.asarray(named & (agreeing | borrowed[one] | borrowed[other]))
 
     def _entries_of(self, field: Field) -> Ints:
         return np.asarray((self._labels << 32 | field.codes)[field.codes >= 0])
@@ -51,9 +51,6 @@ class GivenNames:
         """Of the records' entries; any place for a record with no given name."""
         entries = self._labels[records] << 32 | self._field.codes[records]
         return np.asarray(np.searchsorted(self._entries, entries))
-
-    def _agree(self, one: Ints, other: Ints) -> Flags:
-        return np.asarray((one == other) | among(packed(one, other), self._aliases))
 
     def _spelt_right(self) -> Ints:
         """For each entry its name or, for an initial or a slip, the name in its group that is meant."""
@@ -70,20 +67,6 @@ class GivenNames:
         meant = codes.copy()
         meant[slips[best]] = model[best]
         return meant
-
-    def _usual(self) -> Ints:
-        """For each entry its group's commonest name, if it agrees with that, and otherwise its own.
-
-        A short form stands for no longer name: Chris must not join Christina to Christopher.
-        """
-        lengths = self._names.lengths
-        rows = np.flatnonzero(self._meant != self._leader)
-        meant, leader = self._meant[rows], self._leader[rows]
-        short = self._names.part(0, 2)[meant] == self._names.part(0, 2)[leader]
-        short &= lengths[leader] < lengths[meant] - 1
-        usual = self._meant.copy()
-        usual[rows] = np.where(self._agree(meant, leader) & ~short, leader, meant)
-        return usual
 
     def _borrowed(self) -> Flags:
         """The entries that are a middle name or surname of their group, or a form of one."""

@@ -4,15 +4,12 @@ import numpy as np
 
 from workbench.matching.arrays import Flags, Floats, Ints, among, joined, packed, run_starts, unpacked
 from workbench.matching.groups.linkage import Tree
-from workbench.matching.pairs.cautions.signs import REVIEW
 from workbench.matching.pairs.scored_pairs import Scored
 from workbench.matching.scores import EVEN, SURE, from_logit, logit
 
 _LISTED, _NEAR = 0.1, 0.45
 """The mean probabilities from which a near miss is listed, and from which it sends the group to review."""
 _NO_PARTNER, _BEST_PARTNER = 0.05, 0.9995
-_CHAINED = 5
-"""So many records that mostly do not match the group they join are a chain."""
 
 
 def confidence(tree: Tree, scored: Scored, forced: Ints) -> Floats:
@@ -30,9 +27,7 @@ def confidence(tree: Tree, scored: Scored, forced: Ints) -> Floats:
     floor = logit(np.array(_NO_PARTNER))
     gains = logit(np.clip(best, _NO_PARTNER, _BEST_PARTNER)) - floor
     sure = from_logit(np.bincount(joins[order[starts]], gains, len(tree.means)) / tree.smaller + floor)
-
-    chains = (tree.means < EVEN) & (tree.smaller >= _CHAINED)
-    sure = np.clip(sure, EVEN, np.where(chains, REVIEW, 1))
+    sure = np.maximum(sure, EVEN)
     left, right = unpacked(forced)
     sure[tree.join_between(left, right)[0]] = sure[-1] = 1
     return sure

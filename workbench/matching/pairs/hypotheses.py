@@ -52,11 +52,6 @@ HYPOTHESES = (
         (PERSON, _CONTACT), fixed=True,
     ),
     Hypothesis(
-        "namesakes", False, 0.03,
-        {"given": 1, "surname": 1, "middle": 0.3, "gender": 1, "locality": 0.05, "email": 0.002},
-        (PERSON,),
-    ),
-    Hypothesis(
         "strangers of one birth date", False, 0.02,
         {"birth": 1, "locality": 0.9, "trait": 0.3},
         (PERSON, ("birth",)),

@@ -101,7 +101,8 @@ class NameModel:
 
     def _field_bits(self, field: Field, levels: Ints, rarities: Floats) -> Floats:
         in_matches, in_others = self.shares(field)
-        table = np.log2(_falling(in_matches, in_others))
+        # To agree more never says less than to differ.
+        table = np.log2(np.maximum(in_matches / in_others, in_matches[-1] / in_others[-1]))
         least = np.where(_differing(field), _MOST_AGAINST, _AGAINST_WEAKLY)
         least = np.maximum(least, _AGAINST_AGAIN) if field.role == "rest" else least
         weak = [level.agreement == "weak" and field.kind.distinctive for level in field.comparator.LEVELS]
@@ -121,12 +122,6 @@ class NameModel:
 def _supports(field: Field) -> bool:
     repeats = field.role == "rest" and len(field.columns) == 1
     return not (field.names_records or repeats or field.role == "form")
-
-
-def _falling(in_matches: Floats, in_others: Floats) -> Floats:
-    """The ratio of each level. Levels are pooled where agreeing less would say more (isotonic regression)."""
-    m, u = (np.subtract.outer(np.cumsum(each), np.cumsum(each) - each) for each in (in_matches, in_others))
-    return np.array([(m[at:, : at + 1] / u[at:, : at + 1]).max(axis=0).min() for at in range(len(m))])
 
 
 def _cap_gains(bits: Floats, places: list[int], most: Floats | float) -> None:
