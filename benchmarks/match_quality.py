@@ -18,13 +18,14 @@ def pairs(records, *columns):
 
 
 def taught(matches, rounds=30):
+    """The F1 after each round of ten answers."""
     entity = dict(matches.records[["record_id", "true_entity"]].to_numpy())
     for _ in range(rounds):
         asked = matches.questions(10)
         same = asked["left_id"].map(entity) == asked["right_id"].map(entity)
         answers = asked.assign(decision=same.map({True: "match", False: "unmatch"}))
         matches = matches.again(decisions=answers, progress=False)
-    return matches
+        yield matches.quality()["f1"][0]
 
 
 def run(bench):
@@ -35,11 +36,12 @@ def run(bench):
         )
         found, sure = matches.quality().iloc[0], matches.groups.query("score > 95")["match_group_number"]
         unseen = matches.records[matches.records["match_group_number"].isin(sure)]
+        curve = [] if bench.small else list(taught(matches))
         print(
             f"{name + ', linked' * bool(options):<24} precision {found.precision:.3f}  "
             f"recall {found.recall:.3f}  F1 {found.f1:.3f}  "
             f"{1 - len(sure) / len(matches.groups):4.0%} to review  "
             f"{pairs(unseen) - pairs(unseen, 'true_entity'):,} of {pairs(unseen):,} unseen pairs wrong",
-            "" if bench.small else f" with 300 answers {taught(matches).quality()['f1'][0]:.3f}",
+            f" with 300 answers {curve[-1]:.3f}, at least {min(curve):.3f} on the way" if curve else "",
             flush=True,
         )

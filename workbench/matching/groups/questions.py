@@ -10,6 +10,8 @@ from workbench.matching.scores import from_logit, logit
 
 _DISTRUST = 1.2
 """The log odds are divided by this, since a model is surer than it should be on a table that is new to it."""
+_STAKES = 0.15
+"""Joins of large groups are not typical pairs, and if only they are asked about, the lesson misleads."""
 
 
 def doubts(scored: Scored, assembled: Assembled, decisions: Decisions) -> tuple[Ints, Floats]:
@@ -38,7 +40,7 @@ def doubts(scored: Scored, assembled: Assembled, decisions: Decisions) -> tuple[
     stakes[made] = tree.smaller[-1 - keys[made]] * (sizes[labels[left[made]]] - tree.smaller[-1 - keys[made]])
     answered = np.sort(joins(scored.original[decisions.left], scored.original[decisions.right]))
     open_ = np.flatnonzero(~among(keys, answered) & (keys != -len(tree.means)))
-    order = open_[np.argsort(-(doubt * np.sqrt(np.maximum(stakes, 1)))[open_], kind="stable")]
+    order = open_[np.argsort(-(doubt * np.maximum(stakes, 1) ** _STAKES)[open_], kind="stable")]
     return packed(left, right)[order], doubt[order]
 
 
