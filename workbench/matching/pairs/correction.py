@@ -18,7 +18,7 @@ _SUREST = 7
 """Log odds beyond this count as this."""
 _SPREADS = (0.15, 0.4, 1)
 """How far a weight may be expected to move. The answers choose among these."""
-_ANCHORS = 50
+_ANCHORS = 35
 """Unanswered pairs keep their odds with the force of so many answers, so that a lesson stays local."""
 _CLEARLY = 6
 """The gain in log evidence from which a correction is used."""

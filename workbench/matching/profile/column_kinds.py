@@ -67,9 +67,9 @@ def _choose(sample: Sample) -> Choice:
         return _choose_code(sample)
     if hint in (headers.NAME, "full name"):
         return Choice(_choose_name(sample, hint), "from its name and its values")
-    kind = "long text" if hint == headers.TITLE else hint
-    if kind in KINDS and kind != "identifier" and _bears_out(sample, kind, numeric):
-        return Choice(kind, _BY_NAME)
+    hint = "long text" if hint == headers.TITLE else hint
+    if hint in KINDS and hint != "identifier" and _bears_out(sample, hint, numeric):
+        return Choice(hint, _BY_NAME)
     return _choose_by_values(sample, numeric)
 
 
