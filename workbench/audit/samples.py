@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from workbench.audit.findings import MASK, Sample
-from workbench.engine.canonical import canonical_text
+from workbench.engine.canonical import shown_text
 from workbench.engine.quoting import identifier, literal
 from workbench.engine.session import QueryError, Session
 from workbench.engine.types import Column
@@ -82,7 +82,7 @@ def _storable(session: Session, table: str, name: str, cell: Cell) -> str:
 
 def _text(name: str, cell: Cell) -> str:
     is_printed = cell.column.kind in ("float", "binary") and not cell.hidden
-    return canonical_text(name, cell.column) if is_printed else f"{name}::varchar"
+    return shown_text(name, cell.column) if is_printed else f"{name}::varchar"
 
 
 def _shortened(text: str | None) -> str | None:

@@ -37,6 +37,17 @@ def canonical_text(sql: str, column: Column) -> str:
     return f"{sql}::varchar"
 
 
+def is_long_whole(sql: str) -> str:
+    """A double holds whole numbers of 16 digits exactly, such as the ids that pandas reads beside a NaN."""
+    return f"(abs({sql}) between 1e15 and {2**53} and {sql} = floor({sql}))"
+
+
+def shown_text(sql: str, column: Column) -> str:
+    """The canonical text, but with every digit of a float that a diff compares."""
+    text = canonical_text(sql, column)
+    return f"if({is_long_whole(sql)}, {sql}::bigint::varchar, {text})" if column.type == "DOUBLE" else text
+
+
 def _decimal(sql: str, column: Column) -> str:
     text, scale = f"{sql}::varchar", column.scale
     if column.type == f"DECIMAL({scale},{scale})":  # DuckDB then writes .5

@@ -237,6 +237,14 @@ def test_a_time_and_a_numeric_nan_in_postgresql(ws, pg):
     assert list(checked(ws, pg.table("t"), *wanted).checks["failing"]) == [1, 1, 1]
 
 
+def test_a_numeric_with_a_nan_fails_alike_when_it_is_fetched(ws, pg):
+    pg.run("create table t (d numeric)", "insert into t values ('NaN'), (10.0), (10.00), (1.50), (1.5), (1)")
+    flow = wb.Flow("f").source("A", pg.table("t")).sql("B", "from A")
+    for name in "AB":
+        run = ws.run(flow.check(name, checks.NotNull("d", warn=True), checks.Unique("d", warn=True)))
+        assert list(run.checks["failing"]) == [1, 4]
+
+
 def test_of_a_long_table_only_the_failing_rows_are_fetched(ws, pg):
     pg.run("create table t as select n, n % 50000 as k from generate_series(1, 100001) as n")
     pg.run("create table p as select generate_series(1, 49999) as k")

@@ -112,6 +112,8 @@ class Dialect(ABC):
 
     def is_nan(self, column: Column) -> str | None:
         """None for a column that cannot be."""
+        if column.doubt:  # Among exact numbers, a NaN leaves the column as text.
+            return f"{self.name(column)} = 'NaN'"
         return f"isnan({self.name(column)})" if column.kind == "float" else None
 
     @abstractmethod

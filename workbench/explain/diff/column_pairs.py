@@ -6,7 +6,7 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Generic, Literal, TypeVar
 
-from workbench.engine.canonical import as_double, canonical_text
+from workbench.engine.canonical import as_double, canonical_text, shown_text
 from workbench.engine.quoting import identifier
 from workbench.engine.types import MOMENTS, NUMERIC, Column, Kind
 
@@ -76,7 +76,7 @@ class ColumnPair(OldAndNew[Column]):
             return _moment_text(sql, column)
         if column.kind == "text" and kinds & NUMERIC:
             return _number_text(sql)
-        return float_text(sql, column) if column.kind == "float" else canonical_text(sql, column)
+        return shown_text(sql, column)
 
     def hashed(self, which: Which, sql: str = "") -> str:
         """Arguments for hash().
@@ -145,17 +145,6 @@ def _digits(column: Column) -> tuple[int, int]:
     if column.kind == "decimal":
         return column.precision, column.scale
     return 1 if column.kind == "boolean" else _WHOLE_DIGITS.get(column.type.removeprefix("U"), 39), 0
-
-
-def is_long_whole(sql: str) -> str:
-    """A double holds whole numbers of 16 digits exactly, such as the ids that pandas reads beside a NaN."""
-    return f"(abs({sql}) between 1e15 and {2**53} and {sql} = floor({sql}))"
-
-
-def float_text(sql: str, column: Column) -> str:
-    """With the digits that a diff compares."""
-    text = canonical_text(sql, column)
-    return f"if({is_long_whole(sql)}, {sql}::bigint::varchar, {text})" if column.type == "DOUBLE" else text
 
 
 def exact_text(sql: str) -> str:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from workbench.audit.findings import MASK
-from workbench.engine.canonical import canonical_text
+from workbench.engine.canonical import shown_text
 from workbench.engine.types import Column
-from workbench.explain.diff.column_pairs import ColumnPair, exact_text, float_text, folded
+from workbench.explain.diff.column_pairs import ColumnPair, exact_text, folded
 
 _LONGEST_VALUE = 60
 _MOST_LISTED = 3
@@ -46,9 +46,7 @@ class Secrets:
 
 
 def as_text(sql: str, column: Column) -> str:
-    if column.kind == "float":
-        return float_text(sql, column)
-    return canonical_text(sql, column) if column.kind == "binary" else exact_text(sql)
+    return shown_text(sql, column) if column.kind in ("float", "binary") else exact_text(sql)
 
 
 def shown(value: str | None, column: Column) -> str:

@@ -72,7 +72,9 @@ def inferred_column(session: Session, table: str, declared: Declared, seen: set[
         return found
     what = f"number of up to {MOST_DIGITS} digits" if wanted.kind in NUMERIC else wanted.kind
     doubt = f"{name} holds a value that is no {what}, so it is read as text. Mend it, or cast it in wb.Query."
-    return Column(name, "VARCHAR", doubt), ""
+    # As text, 1.0 and 1.00 would be two values.
+    trimmed = rf"regexp_replace({text}, '^(-?\d+)(?:\.0+|(\.\d*[1-9])0+)$', '\1\2')"
+    return Column(name, "VARCHAR", doubt), trimmed if wanted.kind == "decimal" else ""
 
 
 def _by_shape(session: Session, table: str, wanted: Column) -> tuple[Column, str] | None:

@@ -6,8 +6,9 @@ Printing numbers and dates would cost a database more than sending them.
 from dataclasses import dataclass
 
 from workbench.audit.dialects import Dialect
+from workbench.engine.canonical import is_long_whole
 from workbench.engine.types import MOMENTS, Column
-from workbench.explain.diff.column_pairs import ColumnPair, Which, is_long_whole
+from workbench.explain.diff.column_pairs import ColumnPair, Which
 
 _WITHIN_BIGINT = {"TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER"}
 _DIGITS_OF_BIGINT = 18
