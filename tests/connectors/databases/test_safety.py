@@ -169,3 +169,13 @@ def test_a_query_or_a_view_may_not_read_the_flows_own_target(ws, db, source, is_
             ws.run(flow.target("T", target), variables=variables)
     run = ws.run(flow.target("T", target, in_place=is_refused), variables=variables)
     assert run.objects[1].fate == "published"
+
+
+def test_a_view_whose_definition_is_hidden_can_still_feed_a_table(ws, maria):
+    user = f"reader_{maria.engine.url.database}"[:30]
+    maria.run("create table other (id integer)", "insert into other values (1)")
+    maria.run("create view every as select id from other", f"create user {user}@localhost")
+    maria.run(f"grant select on every to {user}@localhost")
+    source = wb.Query(str(maria.engine.url.set(username=user)), "select id from every")
+    ws.run(wb.Flow("f").source("S", source).target("T", maria.table("orders", mode="append")))
+    assert maria.run("select id from orders") == [(1,)]

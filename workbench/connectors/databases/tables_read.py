@@ -16,7 +16,8 @@ def tables_read(database: Database, origin: Place | str) -> list[Place]:
     places = [origin] if isinstance(origin, Place) else list(_named_in(database, origin))
     for place in places:
         if place.is_view:
-            with suppress(NotImplementedError, sa.exc.NoSuchTableError):
+            # MySQL may let a login read a view and not its definition.
+            with suppress(NotImplementedError, sa.exc.SQLAlchemyError):
                 sql = sa.inspect(database.connection).get_view_definition(place.name, place.schema)
                 places += [each for each in _named_in(database, sql or "") if each not in places]
     return places
