@@ -57,3 +57,5 @@ def test_a_trend_is_explained_by_the_groups_that_failed(ws):
         "In the group that failed, $Sum_X is 2 lower than in the last good run: "
         "all of shop b is absent (2 before)."
     )
+    both_ways = shops(ws, "$Sum_X = previous($Sum_X)", 2, a=4)
+    assert "shop a went from 1 to 4 and all of shop b is absent" in str(both_ways.explain())

@@ -202,3 +202,34 @@ def test_a_planted_fault_is_placed_at_its_step(ws, seed):
     assert not any(f"S{place}" in cause.text.partition('". ')[2] for place in range(guilty + 1, 4)), (
         cause.text
     )
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["coalesce(nullif(region, 'North'), '?')", "if(id < 2, '?', region)", "replace(region, 'No', '?')"],
+)
+def test_a_formula_is_not_blamed_for_a_value_that_it_only_passes_on(ws, formula):
+    flow = BASE.sql("X", f"select id, {formula} as area from ORDERS where id < 7")
+    text = cause_of(ws, flow, "X", checks.OneOf("area", ["North"])).text
+    assert "ORDERS arrived with the values of 2 of them." in text and "Step X made the values of" in text
+
+
+def test_a_stale_group_is_not_told_the_newest_row_of_another(ws):
+    rows = pd.DataFrame({"shop": ["Aden", "Bonn"], "day": [date.today(), date(2020, 1, 2)]})
+    flow = wb.Flow("f").source("A", rows).audit("A", by="shop")
+    cause = cause_of(ws, flow, "A", checks.Fresh("day", days=1))
+    assert cause.text.endswith("fails in 1 group; shop Bonn: no row has day in the last 1 day.")
+    assert "Bonn" not in cause.plain_text
+
+
+def test_a_subquerys_column_has_no_made_up_name(ws):
+    most = "(select max(nullif(most, 5)) from CUSTOMERS where CUSTOMERS.customer_id = ORDERS.customer_id)"
+    flow = BASE.sql("X", f"select id, {most} as most from ORDERS")
+    assert "made the result NULL in 1 group" in cause_of(ws, flow, "X", checks.NotNull("most")).text
+
+
+def test_a_cast_is_not_blamed_for_values_that_fail_together(ws):
+    flow = BASE.sql("X", "select price::decimal(9, 2) as price, discount from ORDERS")
+    assert (
+        "ORDERS arrived with those values." in cause_of(ws, flow, "X", checks.Holds("discount < price")).text
+    )

@@ -59,7 +59,11 @@ class _Failure:
 
     def cause(self, *sentences: Words | None, step: str = "") -> Cause:
         title, check = self._verdict.title, self._check
-        if not check.judges_rows:
+        head: str | Words
+        if not check.judges_rows and (failed := self._verdict.groups_failed):
+            opening = f'The check "{title}" fails in {counted(failed, "group")}'
+            head = Words(f"{opening}; {self._verdict.deciding}.", f"{opening}.")
+        elif not check.judges_rows:
             head = f'The check "{title}" fails: {self._verdict.deciding.reason}.'
         elif check.overflow:
             head = f'The check "{title}" set {counted(self._count, "row")} aside.'
@@ -177,7 +181,8 @@ class _Failure:
         return self.cause(values, *told, in_common(contrast), step=step)
 
     def _newest(self) -> Words | None:
-        if not (sample := self._result.sample) or not sample.rows:
+        # The sample is of the whole table, whose newest row may be in a group that passed.
+        if self._verdict.groups_failed or not (sample := self._result.sample) or not sample.rows:
             return None
         (column,) = self._check.column_names
         value = sample.rows[0][[*map(folded, sample.columns)].index(folded(column))]

@@ -1,14 +1,21 @@
-"""Follows the values that fail a check back, through each plain copy, to where they first appear."""
+"""Follows the values that fail a check back, through the steps that keep them, to where they first appear."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice, product
 from typing import NamedTuple
 
 from workbench.audit.dialects.duckdb import DIALECT
+from workbench.engine.quoting import identifier
 from workbench.engine.types import Column
 from workbench.explain.diff.column_pairs import folded
 from workbench.explain.diff.words import Words
+from workbench.explain.lineage.clauses import as_sql
 from workbench.explain.lineage.graph import Lineage
+from workbench.explain.lineage.part import Origin, Part
+from workbench.explain.lineage.partial_queries import qualified, with_clauses
 from workbench.explain.trace.context import how_computed, out_of_date
+
+_MOST_TRIED = 8
 
 
 class Placed(NamedTuple):
@@ -37,6 +44,7 @@ def value_origins(
             yield Placed(here.name, total, Words.of(out_of_date(here.name)))
             continue
         earlier = [found for feed in _copies(lineage, here) if (found := _given(lineage, here, *feed))]
+        earlier += _left_unchanged(lineage, here)
         waiting += earlier
         keys = ", ".join(f"v{at}" for at in range(len(start)))
         inherited = "".join(f" except select {keys}, n from {each.table}" for each in earlier)
@@ -74,6 +82,37 @@ def _given(lineage: Lineage, here: _Values, feed: str, columns: tuple[str, ...])
         query += f" join {own} as own on {same('own')} where own.n <= given.n"
     table = lineage.session.keep(query)
     return _Values(feed, columns, table) if lineage.session.count(table) else None
+
+
+def _left_unchanged(lineage: Lineage, here: _Values) -> Iterator[_Values]:
+    """The values that a formula, such as a coalesce or a trim, only passed on."""
+    part = lineage.part(here.name)
+    if not (part and part.select) or part.aggregates or all(map(part.copied_from, here.columns)):
+        return
+    lineage.prepare(part)
+    own = [lineage.columns(here.name)[column] for column in here.columns]
+    keys, givens = ([f"{prefix}{at}" for at in range(len(own))] for prefix in ("v", "_given"))
+    names = ", ".join([*(identifier(each.name) for each in part.columns), *givens])
+    for origins in islice(product(*(_passable(part, column) for column in here.columns)), _MOST_TRIED):
+        if len({each.source.alias for each in origins}) > 1:
+            continue
+        feed, cells = origins[0].source.feed, [qualified(each.source, each.column) for each in origins]
+        after = [DIALECT.canonical(DIALECT.name(column), column) for column in own]
+        before = map(DIALECT.canonical, givens, (lineage.columns(feed)[each.column] for each in origins))
+        unchanged = " and ".join(map("{} is not distinct from {}".format, after, before))
+        computed = f"({as_sql(with_clauses(part, (), cells))}) as computed({names})"
+        same = f"(select {', '.join(after)} from {computed} group by all having bool_and({unchanged}))"
+        listed = ", ".join(keys)
+        table = lineage.session.keep(f"from {here.table} semi join {same} as same({listed}) using ({listed})")
+        if lineage.session.count(table):
+            yield _Values(feed, tuple(each.column for each in origins), table)
+
+
+def _passable(part: Part, column: str) -> list[Origin]:
+    """In a product of two columns, either may equal the result by chance."""
+    origins, formula = [each for each in part.origins(column) if each.source.feed], part.formula(column)
+    picks_one = len(origins) == 1 or (formula and formula.key in ("coalesce", "case", "if"))
+    return [each for each in origins if picks_one or each.column == column]
 
 
 def _sentence(lineage: Lineage, here: _Values, rows: int, total: int) -> Words:

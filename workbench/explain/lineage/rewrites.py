@@ -19,6 +19,9 @@ from workbench.explain.lineage.clauses import (
     tests,
 )
 
+_RESULT = "the result"
+"""A subquery's column, as a cause's sentence will name it."""
+
 
 def without_pivot(pivot: exp.Pivot, feed: str, given: Sequence[str], made: Sequence[str]) -> exp.Expr:
     """`given` are the columns of `feed`, and `made` those of the result."""
@@ -77,7 +80,7 @@ def joined_subqueries(select: exp.Select, build: Callable[[exp.Select, str], str
                 star.set("except_", [*(star.args.get("except_") or ()), *(x.copy() for x in found_columns)])
             on = (outer.eq(key.copy()) for key, outer in zip(found_columns, found[1], strict=False))
             select.append("joins", exp.Join(this=exp.table_(part), side="LEFT", on=exp.and_(*on)))
-            total = exp.column("_total", part)
+            total = exp.column(_RESULT, part, quoted=True)
             node.replace(exp.func("coalesce", total, "0") if found[0].selects[-1].find(exp.Count) else total)
     return select
 
@@ -103,8 +106,8 @@ def _grouped(inner: exp.Select) -> tuple[exp.Select, list[exp.Expr]] | None:
         exp.alias_(key, as_sql(key) if key.text("table") else f"its {key.name or at}", quoted=True)
         for at, key in enumerate(keys)
     ]
-    groups = inner.select(*named, exp.alias_(inner.selects[0].unalias(), "_total"), append=False).group_by(
-        *keys
-    )
+    groups = inner.select(
+        *named, exp.alias_(inner.selects[0].unalias(), _RESULT, quoted=True), append=False
+    ).group_by(*keys)
     groups.set("where", exp.Where(this=exp.and_(*rest)) if rest else None)
     return (groups, outer) if keys else None

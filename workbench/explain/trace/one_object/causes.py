@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from decimal import Decimal
+from itertools import accumulate
 
 from workbench.audit.findings import Cause
 from workbench.audit.points import Figure, Measurement
@@ -95,8 +96,11 @@ def _trend(now: Measurement, last: Measurement, failed: Collection[str]) -> Caus
     moves = {x: move for x, move in moves.items() if x not in passed}
     if not (change := sum(moves.values(), Decimal(0))):
         return None
-    largest = sorted(moves, key=lambda group: -moves[group] / change)[:_MOST_GROUPS]
-    shares = [sum(moves[x] for x in largest[:at]) / change for at in range(1, len(largest) + 1)]
+    # A group that failed counts whichever way it moved.
+    way = sum(map(abs, moves.values()))
+    parts = {x: abs(move) / way if failed else move / change for x, move in moves.items()}
+    largest = sorted(parts, key=lambda group: -parts[group])[:_MOST_GROUPS]
+    shares = accumulate(parts[x] for x in largest)
     enough = next((at for at, share in enumerate(shares, 1) if share >= _MOST_OF_IT), None)
     said = [
         f"all of {group_name(now.by, x)} is absent ({_number(old[x]):,f} before)"
