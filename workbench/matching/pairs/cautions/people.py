@@ -32,12 +32,14 @@ def _two_people(signs: Signs) -> Iterator[Caution]:
         APART,
         other_name & other_birth & signs.one_home & ~signs.proven,
     )
-    other_mark = conflict("identifier", "different") | conflict("email", "different") & signs.one_home
-    yield Caution(
-        "The birth dates differ, and so does a given name, email or identifier.",
-        UNLIKELY,
-        other_birth & (other_mark | other_name & ~signs.reached) & ~signs.proven,
-    )
+    for words, other in {
+        "Both the birth date and the given name differ.": other_name & ~signs.reached,
+        "Both the birth date and an identifier differ.": conflict("identifier", "different"),
+        "Both the birth date and the email differ: they may be parent and child.": (
+            conflict("email", "different") & signs.one_home
+        ),
+    }.items():
+        yield Caution(words, UNLIKELY, other_birth & other & ~signs.proven)
     yield Caution(
         "They have no name in common.",
         UNLIKELY,
