@@ -233,3 +233,8 @@ def test_a_cast_is_not_blamed_for_values_that_fail_together(ws):
     assert (
         "ORDERS arrived with those values." in cause_of(ws, flow, "X", checks.Holds("discount < price")).text
     )
+
+
+def test_values_from_two_columns_of_a_source_are_counted_together(ws):
+    flow = BASE.sql("X", "select if(id = 5, region, channel) as word from ORDERS where id in (4, 5)")
+    assert "ORDERS arrived with these values." in cause_of(ws, flow, "X", checks.OneOf("word", ["web"])).text

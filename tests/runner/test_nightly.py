@@ -94,6 +94,7 @@ def test_today_in_sql_is_a_rules_today(ws, monkeypatch, zone):
         "zoned > now() - interval {0} hour and wall between now() - interval {0} hour and now()",
         "seconds > epoch(now()) - {} * 3600",
         "utc > (now() at time zone 'UTC') - interval {} hour",
+        "exists (from (select now()::timestamptz - interval {} hour as oldest) where wall > oldest)",
         "(select max(wall) from A) > now() - interval {} hour",
     ],
 )
@@ -114,6 +115,13 @@ def test_a_time_with_no_zone_is_local_beside_now(ws, monkeypatch, zone, recent):
     finally:
         monkeypatch.undo()
         time.tzset()
+
+
+def test_a_stamp_that_is_compared_with_a_local_time_keeps_its_zone(ws):
+    query = (
+        "with t as (select timestamp '2020-01-01' as wall, now() as seen) from t where wall::timestamp < seen"
+    )
+    assert ws.preview(wb.Flow("f").sql("A", query)).rows("A")["seen"].dt.tz
 
 
 def looked_back(ws, flow, **options):

@@ -37,14 +37,17 @@ def _unrounded(sql: str, own: Sequence[Column], others: Mapping[str, Sequence[Co
     nodes = [node for node, _ in walk(select.tree) if "class" in node]
     written = {_span(node): node for node in nodes if node["class"] != "CAST" and _has_whole_span(node)}
     cast_by_user = {_span(node["child"]) for node in nodes if node["class"] == "CAST"}
+    made_text = {_span(x) for x in nodes if x["class"] == "CAST" and _type_of(x) in ("varchar", "text")}
     text, edits = sql.encode(), []
     for span, wanted in _casts_of_text(sql, tables):
-        if span in written and span not in cast_by_user:
+        wider = "timestamp" if wanted in _ROUGH_TIMES else "decimal(38, 18)" * _is_exact(wanted)
+        if span in made_text and wider:
+            edits.append((span[1], span[1], f"::{wider}"))
+        elif span in written and span not in cast_by_user:
             node, source = written[span], text[span[0] : span[1]].decode()
             if node["class"] == "CONSTANT":
                 exact = _exact_constant(node["literal"]["text"].strip(), wanted)
             else:
-                wider = "timestamp" if wanted in _ROUGH_TIMES else "decimal(38, 18)" * _is_exact(wanted)
                 exact = wider and f"cast({source} as {wider})"
             edits += [(*span, exact)] if exact else []
     # Of two that are nested, the outer one decides.
@@ -54,6 +57,10 @@ def _unrounded(sql: str, own: Sequence[Column], others: Mapping[str, Sequence[Co
 def _span(node: Node) -> tuple[int, int]:
     start = node.get("query_location", 0)
     return start, start + node.get("query_location_length", 0)
+
+
+def _type_of(cast: Node) -> str:
+    return str(cast.get("type_expr", {}).get("type_name", "")).lower()
 
 
 def _has_whole_span(node: Node) -> bool:
@@ -109,20 +116,39 @@ def with_local_now(select: Select, columns: Sequence[Column]) -> str:
         return select.sql
     zoned = {each.name.casefold() for each in columns if each.kind == "instant"}
     zoneless = {each.name.casefold() for each in columns if each.kind in ("date", "timestamp")}
-
-    def is_one(node: Node, names: set[str], makers: re.Pattern[str]) -> bool:
-        maker = node.get("function_name") or node.get("type_name", "")
-        return node.get("column_names", [""])[-1].casefold() in names or bool(makers.fullmatch(maker))
-
     comparisons = [node for node in nodes if str(node.get("type")).startswith("COMPARE_")]
     items = [item for node in nodes for item in node.get("select_list", ())]
-    local: dict[tuple[int, int], bool] = {}
+    # Such a column may be loaded too, so it keeps its zone, and is converted where it is compared.
+    named = [item for item in items if "alias" in item and _is_near_now(item)]
+    limits = {item["alias"].casefold() for item in named} - zoned - zoneless
+    text, local = select.sql.encode(), {_span(x): "" for item in named for x, _ in walk(item) if is_now(x)}
     # The smallest comparison or selected value that holds both the clock and a time decides.
     for parts in sorted(([part for part, _ in walk(each)] for each in (*comparisons, *items)), key=len):
-        has_zone = any(is_one(part, zoned, _MAKES_ZONED) for part in parts)
-        if has_zone or any(is_one(part, zoneless, _MAKES_ZONELESS) for part in parts):
-            for clock in filter(is_now, parts):
-                local.setdefault(_span(clock), not has_zone)
-        elif parts[0] in comparisons:
-            local = dict.fromkeys(map(_span, filter(is_now, parts)), False) | local
-    return edited(select.sql.encode(), [(*span, "localtimestamp") for span in local if local[span]])
+        has_zone = any(_is_one(x, zoned, _MAKES_ZONED) and not _is_near_now(x) for x in parts)
+        is_local = not has_zone and any(_is_one(x, zoneless, _MAKES_ZONELESS) for x in parts)
+        for part in parts if has_zone or is_local or parts[0] in comparisons else ():
+            if is_now(part):
+                local.setdefault(_span(part), "localtimestamp" * is_local)
+            elif _name(part) in limits:
+                written = text[slice(*_span(part))].decode()
+                local.setdefault(_span(part), f"(localtimestamp + ({written} - now()))" * is_local)
+    return edited(text, [(*span, new) for span, new in local.items() if new])
+
+
+def _name(node: Node) -> str:
+    return str(node.get("column_names", [""])[-1]).casefold()
+
+
+def _is_one(node: Node, names: set[str], makers: re.Pattern[str]) -> bool:
+    return _name(node) in names or bool(makers.fullmatch(node.get("function_name") or _type_of(node)))
+
+
+def _is_near_now(node: Node) -> bool:
+    """It is now(), give or take an interval."""
+    if node.get("class") == "CAST":
+        return bool(_MAKES_ZONED.fullmatch(_type_of(node))) and _is_near_now(node["child"])
+    if node.get("function_name") in ("+", "-") and len(sides := node["arguments"]) == 2:
+        first, second = (each["expression"] for each in sides)
+        is_interval = _type_of(second) == "interval" or second.get("function_name", "").startswith("to_")
+        return is_interval and _is_near_now(first)
+    return is_now(node)

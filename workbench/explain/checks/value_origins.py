@@ -39,9 +39,13 @@ def value_origins(
     session, start = lineage.session, tuple(folded(column.name) for column in judged)
     table = session.keep(_counted(failing, judged))
     waiting = [_Values(name, start, table)] if session.count(table) else []
+    arrived: dict[str, list[_Values]] = {}
     for here in waiting:
         if lineage.is_stale(here.name, here.columns):
             yield Placed(here.name, total, Words.of(out_of_date(here.name)))
+            continue
+        if not (lineage.inputs(here.name) or lineage.part(here.name)):
+            arrived.setdefault(here.name, []).append(here)
             continue
         earlier = [found for feed in _copies(lineage, here) if (found := _given(lineage, here, *feed))]
         earlier += _left_unchanged(lineage, here)
@@ -50,6 +54,10 @@ def value_origins(
         inherited = "".join(f" except select {keys}, n from {each.table}" for each in earlier)
         if rows := session.value(f"select sum(n) from (select {keys}, n from {here.table}{inherited})"):
             yield Placed(lineage.step_of(here.name), rows, _sentence(lineage, here, rows, total))
+    # A source may have brought the values in several columns, or by several ways.
+    for source, ways in arrived.items():
+        rows = session.value(f"select sum(n) from ({' union '.join(f'from {each.table}' for each in ways)})")
+        yield Placed(lineage.step_of(source), rows, _sentence(lineage, ways[0], rows, total))
 
 
 def _counted(relation: str, columns: Sequence[Column]) -> str:
