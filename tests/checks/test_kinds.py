@@ -298,6 +298,7 @@ def test_a_subquery_finds_no_row_by_mistaking_whose_column_is_meant(ws):
         ("i = '1.4'::int and code = '1.4' and code <> '1.40'", True),
         ("code in (1, 2)", False),
         ("trim(code) = i", False),
+        ("code <> '' and i < 'inf'::double", True),
         ("code::text = 1 or cast(code as varchar) = 1", False),
         ("code.trim() = 1.4 and cast(code as int) = 1", True),
         ("code = 1.4 and code::int = 1", True),

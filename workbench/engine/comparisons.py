@@ -46,7 +46,7 @@ def _unrounded(sql: str, own: Sequence[Column], others: Mapping[str, Sequence[Co
         elif span in written and span not in cast_by_user:
             node, source = written[span], text[span[0] : span[1]].decode()
             if node["class"] == "CONSTANT":
-                exact = _exact_constant(node["literal"]["text"].strip(), wanted)
+                exact = _exact_constant(node["literal"].get("text", "").strip(), wanted)
             else:
                 exact = wider and f"cast({source} as {wider})"
             edits += [(*span, exact)] if exact else []
