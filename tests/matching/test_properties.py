@@ -54,6 +54,7 @@ NOISE = {
     "categories": lambda rng: rng.choice(["red", "green", "blue"]),
     "words": lambda rng: " ".join(word(rng, 2) for _ in range(rng.randint(2, 6))),
     "dates": lambda rng: f"{rng.randrange(1950, 2000)}-0{rng.randint(1, 9)}-{rng.randint(10, 28)}",
+    "years": lambda rng: str(rng.randrange(1990, 2020)),
     "numbers": lambda rng: str(rng.randrange(10_000, 10_400)),
 }
 
@@ -64,6 +65,12 @@ def test_a_column_of_noise_changes_little(kind, noise):
     frame, rng = generated(kind, 300), random.Random(1)
     frame["extra"] = [NOISE[noise](rng) for _ in frame.index]
     assert f1(match(frame)) > f1(usual(kind)) - 0.05
+
+
+def test_random_years_do_not_part_things_that_have_nothing_else():
+    frame, rng = generated("products", 300).drop(columns=["brand", "price"]), random.Random(1)
+    dated = match(frame.assign(extra=[NOISE["years"](rng) for _ in frame.index]))
+    assert f1(dated) > f1(match(frame)) - 0.05
 
 
 @each_kind

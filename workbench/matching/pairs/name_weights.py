@@ -227,7 +227,8 @@ def _learnt(
     at_random = random.shares(field.comparator.LEVELS)[1]
     in_others = np.maximum(in_others, at_random * differing)
     # Namesakes pass for duplicates at first, and must not teach that a year or a street hardly matters.
-    if field.kind.steady and in_matches[~differing].sum() > max(0.25, 1.5 * at_random[~differing].sum()):
+    agreeing = (seen[~differing].sum() + _ASSUMED / 2) / (seen.sum() + _ASSUMED / 2)
+    if field.kind.steady and agreeing > max(0.25, 1.5 * at_random[~differing].sum()):
         in_matches = _limited(field, in_matches, most)
     return FieldWeights.of(field.comparator.LEVELS, in_matches, in_others)
 

@@ -38,11 +38,6 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
         variant,
         (other_number | replaced) & ~coded,
     )
-    for role in ("maker", "edition"):
-        other = signs.conflict(role, "different") | (
-            signs.conflict(role, "weak") & ~alike & (role == "edition")
-        )
-        yield Caution("Their makers or years differ.", variant, other & ~coded)
     # One slip turns salted into unsalted, and a firm into its sister. Only rivals for a link rule that out.
     respelt = ~alike
     if firms or not model.linked:
@@ -64,8 +59,14 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
         # Where duplicates mostly have the very same code or number, even a close one is another.
         if field.role in ("identifier", "trait") and in_matches[0] >= _USUAL:
             agreeing = levels == 0
+        # A column of noise may pass for a year or a town. It then asks for a review, but parts no pair.
+        steady = field.kind.steady and in_matches[-1] < 1 - _USUAL
+        expected |= steady or in_matches[close].sum() >= _USUAL
         usual = field.kind.steady or in_matches[close].sum() >= _USUAL
-        expected |= usual
+        if steady and field.role in ("maker", "edition"):
+            other = (levels == len(close) - 1) | (levels > 0) & ~alike & (field.role == "edition")
+            other &= ~signs.has(field.role, "same", "close")
+            yield Caution("Their makers or years differ.", variant, other & ~coded)
         if usual or (field.role == "text" and in_matches[close].sum() >= _USUAL / 2):
             other = (levels >= 0) & ~agreeing if usual else levels >= Text.LITTLE
             other &= ~(proven & (field.role != "identifier"))
