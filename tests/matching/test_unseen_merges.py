@@ -58,6 +58,58 @@ PAIRS = {
     ),
     "twins by an accent": (PERSON, ["Hùng", *MIRA[1:]], ["Hưng", *MIRA[1:]]),
     "twins who are romanised alike": (["name", "street", "city"], ["रमा Tolv", *HOME], ["राम Tolv", *HOME]),
+    "twins after their mother's name": (
+        ["c1", "c2", "birth_date", "street", "city"],
+        *(["Helen Tolv", f"{name} Tolv", BORN[1], *HOME] for name in ("Oliver", "Amelia")),
+    ),
+    "namesakes by their mothers": (
+        [*PUPIL, "mother"],
+        *(["Ivo", *BORN, name] for name in ("Helen Tolv", "Karen Marsh")),
+    ),
+    "a newborn and its mother": (["name", "street", "city"], ["Baby Una Tolv", *HOME], ["Una Tolv", *HOME]),
+    "a couple with one account": (
+        [*PERSON[:2], "street", "city", "iban"],
+        *([name, "Tolv", *HOME, "DE89370400440532013000"] for name in ("Hans", "Erika")),
+    ),
+    "father and son with one policy": (
+        ["name", "birth_date", "street", "city", "policy_no"],
+        *(["Ivo Tolv", born, *HOME, "H77120"] for born in ("1950-02-03", "1981-11-23")),
+    ),
+    "father and son with another date in common": (
+        ["name", "birth_date", "admitted", "street", "city"],
+        *(["Ivo Tolv", born, "1999-06-07", *HOME] for born in ("1950-02-03", "1981-11-23")),
+    ),
+    "namesakes in one firm": (
+        ["name", "company", "phone", "email"],
+        *(["Wei Zhang", "Larch Ltd", "0431 55012", f"wei.zhang{n}@example.org"] for n in ("", 3)),
+    ),
+    "shops north and south": (
+        FIRM,
+        *(["Corner Pharmacy", f"10 {side} Main Street", "Hull"] for side in "NS"),
+    ),
+    "shops a mile apart": (
+        ["company", "lat", "lon"],
+        ["Larch Coffee", "51.3800", "-2.3600"],
+        ["Larch Coffee", "51.3910", "-2.3410"],
+    ),
+    "junior and senior in German": (
+        ["name", "street", "city"],
+        *([f"Ivo Tolv {end}", *HOME] for end in ("jun.", "sen.")),
+    ),
+    "father and son with one email": (
+        ["name", "birth_date", "email", "phone"],
+        *(["Ivo Tolv", born, "tolvs@example.org", f"0431 {born}"] for born in ("1950-02-03", "1981-11-23")),
+    ),
+    "colleagues by a letter": (
+        ["name", "email"],
+        *([f"Nancy {name}", f"nancy.{name}@example.org"] for name in ("Hansen", "Hanson")),
+    ),
+    "doses by a point": (
+        ["product", "strength"],
+        ["Ramipril", "2.5 mg"],
+        ["Ramipril", "25 mg"],
+        ["Aspirin", "25 mg"],
+    ),
     "feet and inches": (["product", "brand"], ["Patch cable 6'", "Larch"], ['Patch cable 6"', "Larch"]),
     "less and more": (["product"], ["Parcel <10 kg"], ["Parcel >10 kg"]),
     "a leading point": (["product"], ["Saline solution .9%"], ["Saline solution 9%"]),
@@ -412,3 +464,37 @@ def test_things_with_all_but_their_names_blank_are_reviewed():
     bare, full = ["Larch Freestanding Gas Range", None], [SHOE, "Waterproof, with a cork sole"]
     matches = matched(["product", "description"], bare, bare, full, full, ["Oak Desk", "Has two drawers"])
     assert (groups(matches), sure(matches)) == ([[1, 2], [3, 4]], [[3, 4]])
+
+
+def test_a_relatives_name_is_not_taken_for_the_records_own():
+    columns = ["mother_first_name", "mother_last_name", *PERSON]
+    matches = matched(columns, ["Helen", "Marsh", *MIRA], ["Karen", "Doyle", *MIRA], ["Karen", "Doyle", *IVO])
+    assert kinds(matches)[:4] == [
+        *["other name"] * 2,
+        "given name",
+        "surname",
+    ]
+    assert (groups(matches), sure(matches)) == ([[1, 2]], [])
+
+
+def test_a_name_left_over_by_another_order_is_not_called_missing():
+    matches = matched(["name", "street", "city"], ["Baby Una Tolv", *HOME], ["Una Tolv", *HOME])
+    assert matches.explain(1, 2).fields[0].verdict == "no counterpart, with the names in another order"
+
+
+def test_a_padded_key_is_no_phone_and_a_feed_deletes_none_or_floats():
+    rows = table(["c1", *PERSON], *([f"{at:010}", *row] for at, row in enumerate(strangers(9), 1)))
+    earlier = wb.match(rows[:8], id="id")
+    assert kinds(earlier)[0] == "ignore"
+    assert len(wb.match(rows[8:], id="id", existing=earlier, deleted=None).records) == 9
+    assert len(wb.match(rows[8:], id="id", existing=earlier, deleted=pd.Series([1, 2, None])).records) == 7
+
+
+def test_a_given_name_is_not_paired_with_a_relatives_name():
+    people = strangers(40)
+    whole = table(
+        ["pupil", "mother", *PERSON[2:]], *([f"{a} {b}", f"Helen {b}", *rest] for a, b, *rest in people)
+    )
+    linked = wb.match({"a": whole, "b": table(PERSON, *people)}, id="id")
+    assert "mother" not in " ".join(linked.notes)
+    assert len(sure(linked)) == 40

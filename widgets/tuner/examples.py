@@ -62,7 +62,7 @@ def of_group(matches: Matches, number: int, low: float) -> Example:
 
 
 def of_near_miss(pair: PairEvidence) -> Example:
-    values = [(each.field, each.left, each.right) for each in pair.fields]
+    values = [(each.field, each.left, each.right) for each in pair.fields if each.columns]
     return Example("Never grouped", pair.score, [pair.left, pair.right], values)
 
 

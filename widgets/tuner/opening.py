@@ -2,10 +2,10 @@
 
 from workbench.connectors.table import Table
 from workbench.flows.to_python import literal
+from workbench.matching.fields import headers
 from workbench.matching.fields.records import read_table
 from workbench.matching.match import match
 from workbench.matching.matches import Matches
-from workbench.matching.profile import headers
 from workbench.progress import Listener
 from workbench.workspace import Workspace
 

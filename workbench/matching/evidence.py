@@ -197,11 +197,12 @@ class Explainer:
     ) -> Texts:
         """For each pair a FieldEvidence as JSON and a comma, or '' if both values are blank."""
         levels = compared.levels[at]
-        swapped = compared.swapped & (levels >= 0) & (field.role in NAME_PARTS)
+        swapped = compared.swapped & (field.role in NAME_PARTS)
         counted = (ratios == 1) & (levels == 0) & (len(self.scored.scorer.places[field.role]) > 1)
         grades = [("missing or a placeholder", "missing"), *(level[:2] for level in field.comparator.LEVELS)]
         verdicts = strings.texts([
-            f'","verdict":"{words}{order}{again}","agreement":"{agreement}","weight":'
+            f'","verdict":"{"no counterpart" if order and agreement == "missing" else words}{order}{again}",'
+            f'"agreement":"{agreement}","weight":'
             for words, agreement in grades
             for order in ("", ", with the names in another order")
             for again in ("", ", already counted")

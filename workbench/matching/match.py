@@ -42,7 +42,7 @@ def match(
     decisions: object = None,
     model: MatchModel | str | os.PathLike[str] | None = None,
     existing: object = None,
-    deleted: Iterable[object] = (),
+    deleted: Iterable[object] | None = None,
     truth: str | None = None,
     progress: Listener | bool = True,
     workspace: Workspace | None = None,
@@ -67,6 +67,7 @@ def match(
     """
     if not isinstance(model, MatchModel | str | os.PathLike | None):
         raise WorkbenchError("model= takes the path of a saved model, or the .model of an earlier match.")
+    deleted = () if deleted is None else deleted
     earlier = existing if isinstance(existing, Matches) else None
     saved = MatchModel.load(model) if isinstance(model, str | os.PathLike) else model
     learns = not (saved and saved.weights)

@@ -99,6 +99,11 @@ def _deleted(master: Master, new: Records, deleted: Iterable[object]) -> tuple[I
     if isinstance(deleted, str) or not isinstance(deleted, Iterable) or hasattr(deleted, "columns"):
         raise WorkbenchError('deleted= takes a list of ids, or of (source, id), as in deleted=["17"].')
     names = [name if isinstance(name, tuple | list) and len(name) == 2 else ("", name) for name in deleted]
+    # pandas makes floats of the ids in a column with a gap.
+    names = [
+        [int(part) if isinstance(part, float) and part.is_integer() else part for part in name]
+        for name in names
+    ]
     sources, ids = (strings.texts([str(name[at]) for name in names]) for at in range(2))
     rows = master.with_ids(ids)
     there = new.like(master.take(rows))

@@ -80,7 +80,7 @@ class Email(Spelled):
         Level("alike", "weak", 0.03, 1e-4),
         Level("different", "different", 0.17, 1),
     )
-    ECHOES_OF_THE_NAME = (2, 3)
+    ALIKE, ECHOES_OF_THE_NAME = 3, (2, 3)
 
     def __init__(self, values: Texts, master: object = None) -> None:
         super().__init__(values)

@@ -41,6 +41,7 @@ FIELD_KINDS = {
     "given name": Kind(GivenName, "given"),
     "middle name": Kind(GivenName, "middle"),
     "surname": Kind(Name, "surname"),
+    "other name": Kind(Text, "text", steady=True),
     "organisation": Kind(Organisation, "organisation"),
     "title": Kind(Text, "title"),
     "street": Kind(Street, "street", distinctive=True, steady=True),

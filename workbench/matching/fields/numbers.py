@@ -65,6 +65,7 @@ class Coordinates(Comparator):
         Level("within 50 km", "weak", 0.03, 1e-2),
         Level("far apart", "different", 0.02, 1),
     )
+    NEARBY = 2
 
     def __init__(self, values: Texts, master: object = None) -> None:
         super().__init__(values)

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from statistics import fmean
 
-from workbench.matching.fields import vocabulary
+from workbench.matching.fields import headers, vocabulary
 from workbench.matching.fields.dates import YEAR
 from workbench.matching.fields.kinds import FIELD_KINDS, IGNORE, KINDS, NAME_KINDS
 from workbench.matching.fields.numbers import DURATION
 from workbench.matching.fields.records import Records
 from workbench.matching.fields.strings import HAN
-from workbench.matching.profile import headers
 from workbench.matching.profile.cross_column_rules import CrossColumnRules
 from workbench.matching.profile.samples import AMOUNT, SMALL_NUMBERS, WORD, Choice, Sample
 
@@ -115,7 +114,7 @@ def _choose_by_values(sample: Sample, numeric: bool) -> Choice:
         return Choice("postcode", _BY_VALUES) if sample.repeats else _choose_code(sample)
     if (
         sample.share(r"^[+(]?\d[\d ()./-]{6,}(x\d+)?$") > 0.7
-        and sample.share(r"^[+(0]|\d \d|\d{3}\D\d{3}\D\d{4}") > 0.4
+        and sample.share(r"^[+(]|^00?[1-9]|\d \d|\d{3}\D\d{3}\D\d{4}") > 0.4
     ):
         return Choice("phone", _BY_VALUES)
     if sample.few_values:
@@ -132,6 +131,8 @@ def _choose_by_values(sample: Sample, numeric: bool) -> Choice:
     )
     if lettered and sample.mean_words < 12 and (sample.streets > 0.45 or numbered):
         return Choice("street", _BY_VALUES)
+    if sample.share(rf"(?i)^\d[\d.,/]* ?(%|({vocabulary.UNITS}|mcg)\b)") > 0.5:
+        return Choice("category", _BY_VALUES)
     if numeric and (sample.mean_words < 2 or not lettered):
         return _choose_code(sample)
     return Choice(_choose_name(sample, None), _BY_VALUES)

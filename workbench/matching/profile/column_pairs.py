@@ -84,7 +84,8 @@ def _guessed(
         for to in kinds:
             shared = len(mine[name] & theirs[to]) / max(min(len(mine[name]), len(theirs[to])), 10)
             fits = kind == kinds[to] and (kind not in ("category", "number", "identifier") or shared > 0)
-            parts = {kind, kinds[to]} <= set(NAME_KINDS) and "full name" in (kind, kinds[to])
+            both = {kind, kinds[to]}
+            parts = both <= {*NAME_KINDS, "other name"} and not both.isdisjoint({"full name", "other name"})
             if fits or (shared > _ALIKE and not parts and (kind != IGNORE or shared > 2 * _ALIKE)):
                 merits[name, to] = 0.5 * fits + shared
     pairs: dict[str, str] = {}

@@ -7,11 +7,10 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from workbench.matching.arrays import Flags
-from workbench.matching.fields import strings
+from workbench.matching.fields import headers, strings
 from workbench.matching.fields.comparator import plain_words
 from workbench.matching.fields.dates import DAY, MONTH, YEAR
 from workbench.matching.fields.kinds import IGNORE, NAME_KINDS
-from workbench.matching.profile import headers
 from workbench.matching.profile.samples import AMOUNT, SMALL_NUMBERS, WORD, Choice, Sample
 
 _TEXTS = ("title", "organisation", "long text", WORD)
@@ -35,6 +34,7 @@ class CrossColumnRules:
         self._not_people()
         self._towns()
         self._parts_of_names()
+        self._other_people()
         names = self._names()
         self._descriptions(names)
         self._addresses()
@@ -159,6 +159,25 @@ class CrossColumnRules:
             for sample in seconds[:1] if not self._having("middle name") else []:
                 self._set(sample, "middle name")
 
+    def _other_people(self) -> None:
+        """A mother's or a doctor's name must not stand in for the record's own."""
+        people = self._having("given name", "full name")
+        most = max((one.size for one in people), default=0)
+        people.sort(key=lambda one: (one.column not in self.given, one.of_another, one.size < most / 2))
+        people += [
+            one for one in self._open(WORD) if most and (one.given_names > 0.3 or one.hint == headers.NAME)
+        ]
+        for other in people[1:]:
+            rows = [(set(a.split()), set(b.split())) for a, b in other.beside(people[0])]
+            same = sum(len(a & b) >= min(len(a), len(b), 2) for a, b in rows)
+            if other.column in self.given or 2 * same >= len(rows) or other.within(people[0].filled) < 0.5:
+                continue
+            parts = self._open("middle name", "surname", WORD) if self._kind(other) != "full name" else []
+            for part in (other, *parts):
+                nearest = min(people, key=lambda one: abs(self._offset(part, one) - 0.6))
+                if part is other or (part.of_another if other.of_another else nearest is other):
+                    self._set(part, "other name", f"it is not the name in {people[0].column}")
+
     def _names(self) -> list[str]:
         """The best column of text, and then the best for the records that this leaves with no name."""
         if not self.samples:
@@ -197,6 +216,7 @@ class CrossColumnRules:
     def _descriptions(self, names: list[str]) -> None:
         """What is left describes the record. Amounts and years tell things apart, but not people or firms."""
         titles = [self.samples[name] for name in names if self.choices[name].kind in ("title", "long text")]
+        firms = [self.samples[name] for name in names if self.choices[name].kind != "full name"]
         places = self._having("city", "postcode")[:_MOST_OF_A_KIND]
         for sample in self.samples.values():
             kind, reason = self.choices[sample.column]
@@ -206,8 +226,8 @@ class CrossColumnRules:
                 if kind == WORD:
                     placed = not places or any(sample.follows(place) > 0.7 for place in places)
                     self._set(sample, "city" if placed else "category")
-                elif kind == "organisation" and names and sample.within(self.samples[names[0]].filled) > 0.5:
-                    self._set(sample, "long text", f"{names[0]} names the record")
+                elif kind == "organisation" and firms and sample.within(firms[0].filled) > 0.5:
+                    self._set(sample, "long text", f"{firms[0].column} names the record")
                 elif kind == "maker":
                     self._set(sample, "category")
             elif (

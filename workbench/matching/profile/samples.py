@@ -7,12 +7,11 @@ from typing import NamedTuple
 import pyarrow.compute as pc
 
 from workbench.matching.arrays import Flags
-from workbench.matching.fields import strings, vocabulary
+from workbench.matching.fields import headers, strings, vocabulary
 from workbench.matching.fields.comparator import plain_words
 from workbench.matching.fields.dates import Date
 from workbench.matching.fields.records import Records
 from workbench.matching.fields.strings import Texts
-from workbench.matching.profile import headers
 
 _ROWS_SAMPLED = 3000
 _VALUES_READ, _FEWEST_VALUES = 300, 30
@@ -29,6 +28,7 @@ class Choice(NamedTuple):
 class Sample:
     def __init__(self, records: Records, column: str) -> None:
         self.records, self.column, self.hint = records, column, headers.hint_in(column)
+        self.of_another = not headers.OTHER_PEOPLE.isdisjoint(headers.words_in(column))
         rows: Texts = records.sample(column, _ROWS_SAMPLED)
         self.plain_rows = plain_words(rows)
         self.filled = strings.lengths(self.plain_rows) > 0

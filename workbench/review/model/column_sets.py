@@ -27,7 +27,7 @@ def column_sets(columns: Sequence[str], named: Sequence[Sequence[str]] | bool) -
 @lru_cache(maxsize=64)
 def _by_header(columns: tuple[str, ...]) -> list[tuple[str, ...]]:
     """A word that several parts share, as in billing_street and billing_city, marks a set of their own."""
-    from workbench.matching.profile.headers import hint_in, words_in
+    from workbench.matching.fields.headers import hint_in, words_in
 
     words = {name: set(words_in(name)) for name in columns}
     hints = {

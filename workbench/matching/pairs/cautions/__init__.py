@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.matching.arrays import Floats
 from workbench.matching.fields.kinds import PERSON
+from workbench.matching.fields.numbers import Coordinates
 from workbench.matching.fields.streets import Street
 from workbench.matching.pairs.cautions.names import of_names
 from workbench.matching.pairs.cautions.people import of_people
@@ -41,6 +42,14 @@ def _of_anything(signs: Signs) -> Iterator[Caution]:
     )
     # The general model learns how far a code can be trusted, but a reviewer sees two all the same.
     trusted = ~scorer.by_name(compared)
+    near = signs.has("street", "close")
+    if signs.knows("organisation", "street"):
+        near |= signs.has("place", Coordinates.NEARBY) & ~signs.has("street", "same")
+    yield Caution(
+        "Their addresses are only alike or near: they may be two places.",
+        WATCHED,
+        near & ~(trusted & signs.knows(*PERSON)) & ~signs.has("identifier", "same") & (not scorer.linked),
+    )
     for at in scorer.places.get("identifier", []):
         field = scorer.fields[at]
         confirmed = (
@@ -51,7 +60,9 @@ def _of_anything(signs: Signs) -> Iterator[Caution]:
             UNLIKELY,
             confirmed & (compared.levels[at] == len(field.comparator.LEVELS) - 1) & ~signs.own & trusted,
         )
-    yield Caution("Their identifiers differ.", WATCHED, signs.conflict("identifier", "different"))
+    yield Caution(
+        "Their identifiers differ.", WATCHED, signs.has("identifier", "different") & ~signs.identified
+    )
     yield Caution(
         "Their identifiers may be neighbours in a series.",
         WATCHED,

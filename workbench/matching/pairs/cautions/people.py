@@ -8,7 +8,7 @@ from workbench.matching.arrays import Flags, Ints
 from workbench.matching.fields import strings
 from workbench.matching.fields.codes import Email
 from workbench.matching.fields.dates import Date
-from workbench.matching.fields.kinds import NAME_PARTS
+from workbench.matching.fields.kinds import NAME_PARTS, PERSON
 from workbench.matching.fields.names import COUPLE, GivenName
 from workbench.matching.pairs.cautions.signs import APART, REVIEW, UNLIKELY, WATCHED, Caution, Excuse, Signs
 
@@ -48,7 +48,7 @@ def _two_people(signs: Signs) -> Iterator[Caution]:
 
 
 def _other_given_names(signs: Signs) -> Iterator[Caution]:
-    has, conflict, unproven = signs.has, signs.conflict, ~signs.has("identifier", "same")
+    has, conflict, unproven = signs.has, signs.conflict, ~signs.identified
     # Where nothing shows who lives together, the table may show that its people go by several names.
     varying = not signs.knows("street", "phone") and signs.learnt_share("given", "different") > _OFTEN
     excuse = Excuse.NAME_LINKS | (Excuse.ALIASES if varying else Excuse.NONE)
@@ -63,6 +63,12 @@ def _other_given_names(signs: Signs) -> Iterator[Caution]:
     alike = has("given", "close", "weak") & ~has("given", GivenName.INITIAL) & unproven
     alike[alike] = ~_one_person(signs, np.flatnonzero(alike))
     yield Caution("The given names are only alike: they may be twins.", WATCHED, alike, excuse)
+    for at in (at for role in PERSON for at in signs.scorer.places.get(role, [])):
+        # With the names in another order, a part can be left over, as in "Baby Una Tolv".
+        codes, compared = signs.scorer.fields[at].codes, signs.compared
+        over = (compared.levels[at] < 0) & ((codes[compared.left] | codes[compared.right]) >= 0)
+        over &= unproven if at in signs.scorer.places.get("given", []) else ~signs.own
+        yield Caution("One name has a further part: they may be relatives.", WATCHED, over, excuse)
     unclear = has("given", "close", "weak") | ~has("given", "same") & signs.one_home
     yield Caution(
         "The given names do not tell them apart, but an email or identifier does: they may be twins.",
@@ -95,7 +101,7 @@ def _one_person(signs: Signs, pairs: Ints) -> Flags:
 
 
 def _relatives(signs: Signs) -> Iterator[Caution]:
-    has, conflict, unproven = signs.has, signs.conflict, ~signs.has("identifier", "same")
+    has, conflict, unproven = signs.has, signs.conflict, ~signs.identified
     yield Caution(
         "The birth dates differ: they may be parent and child.",
         REVIEW,
@@ -122,19 +128,36 @@ def _relatives(signs: Signs) -> Iterator[Caution]:
 def _namesakes(signs: Signs) -> Iterator[Caution]:
     has, conflict, strangers = signs.has, signs.conflict, ~(signs.proven | signs.reached)
     words = "The birth dates differ: they may be namesakes, or parent and child."
-    yield Caution(words, WATCHED, conflict("birth", "different") & ~signs.own)
+    mailed = has("email", "same", "close") & (not signs.knows("street", "phone"))
+    other = has("birth", "different") & ~(signs.identified | mailed)
+    yield Caution(words, WATCHED, other & ~has("birth", "same", "close"))
+    yield Caution(
+        "One date agrees, but another differs: they may be relatives.",
+        WATCHED,
+        other & has("birth", "same", "close"),
+    )
     alike = conflict("birth", "weak") | has("birth", Date.SLIP) & ~signs.own
     yield Caution(words, WATCHED, alike & strangers, Excuse.LINKS | Excuse.HABIT)
     yield Caution(
-        "Their surnames differ, and they have no address, phone or email in common.",
+        "Their surnames differ, and too little else agrees.",
         WATCHED,
-        has("surname", "different") & strangers,
+        has("surname", "different") & (strangers | ~signs.own),
         Excuse.LINKS,
     )
     yield Caution(
         "Their organisations differ: they may be two that have one contact person.",
         WATCHED,
         conflict("organisation", "different", "weak") & ~signs.own,
+    )
+    for at in signs.scorer.places.get("text", []):
+        if (field := signs.scorer.fields[at]).kind.steady:
+            other = (signs.compared.levels[at] > 0) & ~signs.identified
+            yield Caution(f"They differ in {field.name}: they may be relatives or namesakes.", WATCHED, other)
+    # Colleagues of one name get numbered addresses, and Hansen's is one letter from Hanson's.
+    numbered = conflict("email", Email.ALIKE) & signs.one_home & ~signs.own
+    echoed = has("email", "close") & has("surname", "close") & (not signs.knows("birth")) & ~signs.one_home
+    yield Caution(
+        "Their emails are only alike: they may be namesakes.", WATCHED, (numbered | echoed) & ~signs.proven
     )
     if others := signs.scorer.places.keys() - {*NAME_PARTS, "generation", "gender", "form"}:
         yield Caution("Only the names agree.", WATCHED, ~signs.any_agrees(*others), Excuse.OTHER_RECORDS)

@@ -8,6 +8,7 @@ import numpy as np
 
 from workbench.matching.arrays import Flags
 from workbench.matching.fields.comparator import Agreement
+from workbench.matching.fields.headers import PERSONAL_ID, hint_in
 from workbench.matching.fields.kinds import Role
 from workbench.matching.pairs.comparison_vectors import Compared
 from workbench.matching.pairs.match_weights import Scorer
@@ -66,6 +67,13 @@ class Signs:
     @cached_property
     def proven(self) -> Flags:
         return self.has("identifier", "same", "close")
+
+    @cached_property
+    def identified(self) -> Flags:
+        """A number agrees that is one person's by its header. A family may share an account or a policy."""
+        places = self.scorer.places.get("identifier", [])
+        own = [at for at in places if hint_in(self.scorer.fields[at].name) == PERSONAL_ID]
+        return np.asarray((self.compared.levels[own] == 0).any(axis=0))
 
     @cached_property
     def own(self) -> Flags:

@@ -14,6 +14,10 @@ FEATURES = words("""
     publication premiere aired erschienen erscheinungsdatum parution sortie publicacion estreno pubblicazione
 """)
 """These say nothing about who someone is, but tell the variants of a thing apart."""
+OTHER_PEOPLE = words("""
+    mother mothers father fathers parent guardian spouse partner kin emergency doctor physician gp teacher
+    mutter vater eltern arzt mere pere conjoint madre padre tutor mae pai responsavel moeder vader ouder
+""")
 
 # The first entry that fits wins. A word of six letters or more also fits inside a longer one.
 _HINTS = {
@@ -50,7 +54,7 @@ _HINTS = {
         anrede anred civilite 性別 性别""",
     PERSONAL_ID: """ssn soc_sec social passport licence license national tax vat tin ein nino nhs dni
         nif nie cif cpf cnpj piva bsn pesel inn siren siret fiscale personnummer steuer ustid lei duns
-        stceg stcd ust idnr mwst tva btw iva kvk nip abn iban isbn ean gtin upc doi""",
+        stceg stcd ust idnr mwst tva btw iva kvk nip abn isbn ean gtin upc doi""",
     "organisation": """company organisation organization org firm firma business employer vendor
         supplier site institution unternehmen lieferant societe entreprise raison empresa razon
         azienda ragione denominazione bedrijf foretag kompaniya organizatsiya sirket restaurant 会社 取引先
@@ -76,7 +80,8 @@ _HINTS = {
         genre""",
     NAME: """name names nom nombre nome naam namn navn nazwa nazvanie ad adi isim nev onoma nimi nama nume
         customer contact kunde 名前 이름""",
-    "identifier": "id no nr number num code key ref account sku modelno mpn nummer numero",
+    "identifier": """id no nr number num code key ref account iban sku modelno mpn nummer numero kunnr lifnr
+        matnr""",
 }
 
 
