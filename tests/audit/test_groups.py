@@ -25,6 +25,18 @@ def test_a_number_names_one_group_in_any_type(ws):
     assert run.verdicts[0].groups_checked == 2
 
 
+def test_a_date_and_its_midnight_are_one_group(ws):
+    rows = pd.DataFrame({"id": [1, 2, 3], "at": pd.to_datetime(["2026-03-01", "2026-03-02", "2026-03-02"])})
+    flow = wb.Flow("days").source("A", rows).sql("B", 'select id, "at"::date as "at" from A where id < 3')
+    run = failed(ws, flow.audit(["A", "B"], by="at").rule("$Count_A = $Count_B"))
+    assert (run.verdicts[0].groups_checked, run.verdicts[0].failed_names) == (2, {"at 2026-03-02"})
+    assert "id < 3" in str(run.explain())
+
+    texts = pd.DataFrame({"at": ["2026-03-01", "2026-03-01T00:00:00.000000"]})
+    flow = wb.Flow("texts").source("A", texts).audit("A", by="at").rule("$Count_A = 1")
+    assert ws.run(flow).verdicts[0].groups_checked == 2
+
+
 def test_an_average_over_more_runs_than_are_kept_does_not_wait_for_ever(ws):
     flow = wb.Flow("long").source("X", SALES).audit("X", by="region")
     assert ws.run(flow.rule("$Count_X >= trailing_avg($Count_X, 100)")).verdicts[0].result == "Waiting"

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 import workbench as wb
 
 
-def broken_before(target, ws, flow):
+def broken_before(target, ws, flow, **options):
     def stop(line):
         if line == f"Publishing {target}":
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        ws.run(flow, progress=stop)
+        ws.run(flow, progress=stop, **options)
 
 
 @pytest.fixture
@@ -32,11 +32,72 @@ def days(tmp_path):
 
 def test_a_retry_that_comes_after_another_load(ws, load, tmp_path):
     broken_before("COPY", ws, load(1))
-    ws.run(load(2))
+    ws.run(load(2), append_again=True)
     ws.run(load(1))
     assert days(tmp_path) == [1, 2]
     ws.run(load(1))
     assert days(tmp_path) == [1, 2, 1], "Once the retry has ended well, the same rows are a new load"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [({}, {}), ({"day": "2026-03-28"}, {"day": "20260328"}), ({"most": 1}, {"most": 2})]
+)
+def test_a_retry_from_a_changed_source_asks(ws, load, tmp_path, first, second):
+    broken_before("COPY", ws, load(1), variables=first)
+    for _ in range(2):
+        with pytest.raises(wb.WorkbenchError, match="have changed since"):
+            ws.run(load(2), variables=second)
+    assert days(tmp_path) == [1]
+    ws.run(load(2), variables=second, append_again=True)
+    ws.run(load(3), variables=second)
+    assert days(tmp_path) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("name", "step"), [("day", "day"), ("region", "day, $G_region as region")])
+def test_another_day_or_region_is_a_new_load_and_leaves_the_retry_open(ws, tmp_path, name, step):
+    def load(value):
+        flow = wb.Flow("load", folder=tmp_path).source("A", pd.DataFrame({"day": [value]}))
+        flow = flow.sql("B", f"select {step} from A").target("LOG", wb.File("log.csv", mode="append"))
+        return flow.target("COPY", "copy.csv")
+
+    broken_before("COPY", ws, load(1), variables={name: "2026-03-28"})
+    ws.run(load(2), variables={name: "2026-03-29"})
+    with pytest.raises(wb.WorkbenchError, match="have changed since"):
+        ws.run(load(3), variables={name: "2026-03-28"})
+    assert days(tmp_path) == [1, 2]
+
+
+def test_the_same_rows_on_the_next_day_are_asked_about(ws, load):
+    broken_before("COPY", ws, load(1), variables={"day": "2026-03-28"})
+    with pytest.raises(wb.WorkbenchError, match="have changed since"):
+        ws.run(load(1), variables={"day": "2026-03-29"})
+
+
+def test_a_broken_run_that_had_no_rows_holds_up_nothing(ws, load, tmp_path):
+    ws.run(load(1))
+    empty = wb.Flow("load", folder=tmp_path).source("IN", pd.DataFrame({"day": [1]})[:0])
+    broken_before(
+        "COPY", ws, empty.target("LOG", wb.File("log.csv", mode="append")).target("COPY", "copy.csv")
+    )
+    ws.run(load(2))
+    assert days(tmp_path) == [1, 2]
+
+
+def test_a_retry_that_names_the_sheet(ws, tmp_path):
+    broken_before("COPY", ws, stamped(tmp_path, wb.File("log.xlsx", mode="append"), ["a"]))
+    run = ws.run(stamped(tmp_path, wb.File("log.xlsx", mode="append", sheet="Sheet1"), ["a"]))
+    assert run.objects[2].fate == "already published"
+
+
+def test_a_retry_does_not_count_the_older_twin_of_a_rejected_row(ws, tmp_path):
+    target = wb.Table(f"sqlite:///{tmp_path}/log.db", "log", mode="append", overflow="refused.csv")
+    with sa.create_engine(target.datastore, poolclass=sa.NullPool).begin() as connection:
+        connection.exec_driver_sql("create table log (id integer primary key)")
+        connection.exec_driver_sql("insert into log values (1)")
+    flow = wb.Flow("load", folder=tmp_path).source("IN", pd.DataFrame({"id": [1, 2]}))
+    broken_before("COPY", ws, flow := flow.target("LOG", target).target("COPY", "copy.csv"))
+    with pytest.raises(wb.WorkbenchError, match="cannot be told from older"):
+        ws.run(flow)
 
 
 def test_a_retry_that_spells_the_target_another_way(ws, load, tmp_path):

@@ -21,6 +21,7 @@ from workbench.rules.values import Value, format_value
 
 MOST_GROUPS = 100_000
 _SHORTCUTS_WORTH_A_SECOND_SCAN = 16
+MIDNIGHT = "T00:00:00.000000"
 Group = tuple[str | None, ...]
 
 
@@ -52,6 +53,16 @@ class Measurement(msgspec.Struct, frozen=True, omit_defaults=True):
     where: str = ""
     covers: tuple[str, ...] = ()
     """For a checksum of whole rows, which holds no names: those of the columns, in lower case."""
+
+    def __post_init__(self) -> None:
+        """A midnight is named as its date, so the two are one group, also in runs that were stored."""
+        if any(name and name.endswith(MIDNIGHT) for group, _ in self.groups for name in group):
+            groups = {
+                tuple(name and name.removesuffix(MIDNIGHT) for name in group): figure
+                for group, figure in self.groups
+            }
+            if len(groups) == len(self.groups):  # Text may have both spellings.
+                msgspec.structs.force_setattr(self, "groups", tuple(groups.items()))
 
     @property
     def name(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from workbench.engine.quoting import identifier, identifiers
 from workbench.engine.session import Session
-from workbench.engine.types import find_column
+from workbench.engine.types import Column, find_column
 from workbench.errors import WorkbenchError, unknown
 
 MODES = ("replace", "append", "upsert")
@@ -48,6 +48,15 @@ def require_unique(session: Session, rows: str, key: Sequence[str], target: str)
             "Give each row a key of its own in a step before."
         )
     return names
+
+
+def require_spelling_kept(given: Column, held: Column, target: str) -> None:
+    """A file's 1.1 may be read as 1.10, and would then update another row."""
+    if held.kind == "text" and given.kind not in ("text", "integer", "other"):
+        raise WorkbenchError(
+            f"The key {held.name} is text in {target}, and {given.kind} in the new rows, which may spell it "
+            f'another way. Read it with types={{"{given.name}": "text"}}, or make it text in a step before.'
+        )
 
 
 def rows_outside(count: int, target: str) -> WorkbenchError:

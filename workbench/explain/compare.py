@@ -52,7 +52,7 @@ def diff(
             context = outside_a_run(workspace)
             session = on_error.enter_context(context.session)
             old, new = (opened.enter_context(closing(each.open(context))) for each in inputs)
-            _refuse_unread_sheets(old, new)
+            refuse_unread_sheets(old, new)
             found = compared(old, new, (inputs[0].describe(), inputs[1].describe()), options, session.close)
             on_error.pop_all()
     except WorkbenchError as error:
@@ -62,13 +62,13 @@ def diff(
     return found
 
 
-def _refuse_unread_sheets(old: Reading, new: Reading) -> None:
+def refuse_unread_sheets(old: Reading, new: Reading) -> None:
     """Two workbooks are not equal just because their first sheets are."""
     for path in (*old.workbooks, *new.workbooks) if old.workbooks and new.workbooks else ():
         if len(sheets := sheets_of(path)) > 1:
             raise WorkbenchError(
                 f"{path.name} has the sheets {listed(sheets)}. Compare them all with wb.diff_all (--all), "
-                "or name one with wb.File(path, sheet=…) (--source-table)."
+                "or name one with wb.File(path, sheet=…) (--source-table in a diff)."
             )
 
 

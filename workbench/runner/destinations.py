@@ -74,9 +74,9 @@ def _files_overlap(other: object, target: object, context: Context) -> bool:
     if isinstance(other, FileOptions) and isinstance(target, FileOptions):
         path = locate(context.folder, target.path)
         if _takes_in(context.folder, str(other.path), path):
-            parts = {_part_of(other, path), _part_of(target, path)}
+            parts = {part_of(other, path), part_of(target, path)}
             return (
-                len(parts) == 1 or "" in parts or _part_of(target, path) in _behind_view(other, path, context)
+                len(parts) == 1 or "" in parts or part_of(target, path) in _behind_view(other, path, context)
             )
     return False
 
@@ -106,7 +106,7 @@ def _behind_view(file: FileOptions, path: Path, context: Context) -> list[str]:
     return [name.removeprefix("main.") for name in names]
 
 
-def _part_of(file: FileOptions, path: Path) -> str:
+def part_of(file: FileOptions, path: Path) -> str:
     """The sheet or the table. Empty for the whole file, and for a part that could be any."""
     if file.table:
         return file.table.casefold().removeprefix("main.")

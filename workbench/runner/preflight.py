@@ -1,6 +1,7 @@
 """Checks that stop a run whatever its rules say, most of them before any rows are read."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 from workbench.audit.checks import Check
 from workbench.audit.dialects.duckdb import DIALECT
@@ -36,6 +37,8 @@ def preflight(execution: Execution, audited: bool) -> None:
                 guessed.add(name)
             if isinstance(each, SqlStep) and (columns := _bind(execution, each, shapes, name in guessed)):
                 shapes[name] = columns
+    if audited:
+        _check_sheets(execution)
     for point in execution.flow.points if audited else ():
         owner = execution.objects.get(point.object)
         feed = owner.inputs[0] if isinstance(owner, TargetObject) else point.object
@@ -46,6 +49,23 @@ def preflight(execution: Execution, audited: bool) -> None:
                     each for each in point.statistics if not (each.where or isinstance(each, Check))
                 )
                 PointQuery(AuditPoint(feed, plain, by=point.by), Rows(feed, "", shapes[feed], DIALECT))
+
+
+def _check_sheets(execution: Execution) -> None:
+    """A rule that two workbooks hold the same rows must not pass on their first sheets alone."""
+    whole = {
+        name.casefold(): label.object
+        for label in execution.flow.labels
+        for name in label.names
+        if label.function == "Rows" and isinstance(execution.objects.get(label.object), SourceObject)
+    }
+    for rule in execution.flow.rules if whole else ():
+        names = {whole[each.casefold()] for each in rule.expression.labels if each.casefold() in whole}
+        readings = (execution.reading(name) for name in sorted(names))
+        for pair in combinations((each for each in readings if each and each.workbooks), 2):
+            from workbench.explain.compare import refuse_unread_sheets
+
+            refuse_unread_sheets(*pair)
 
 
 def check_sensitive(execution: Execution, taken: Mapping[str, Execution] | None = None) -> None:

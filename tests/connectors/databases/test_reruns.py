@@ -117,6 +117,39 @@ def test_a_key_that_the_table_holds_twice_is_refused(ws, dw):
         ws.run(loading(dw.table("dw", mode="upsert", key="id"), id=[1], amount=3))
 
 
+@pytest.mark.parametrize("triggered", [False, True])
+@pytest.mark.parametrize(("server", "kind"), [("pg", "citext"), ("lite", "text collate nocase")])
+def test_new_keys_that_the_table_takes_for_one_are_refused(ws, request, server, kind, triggered):
+    db = request.getfixturevalue(server)
+    db.run(*["create extension citext"][: server == "pg"], f"create table dw (id {kind}, amount int)")
+    if triggered:
+        after_insert(db, "dw", "update dw set amount = amount where amount < 0")
+    with pytest.raises(wb.WorkbenchError, match="two of the rows' keys for one"):
+        ws.run(loading(db.table("dw", mode="upsert", key="id"), id=["B", "b"], amount=2))
+    assert held(db) == []
+
+
+@pytest.mark.parametrize("written", ["2026-03-01", "2026-03-01T00:00:00Z", "2026-03-01 00:00:00.000000"])
+def test_a_key_that_sqlite_spells_another_way_is_not_added_again(ws, lite, written):
+    lite.run("create table dw (id datetime, amount int)", f"insert into dw values ('{written}', 1)")
+    target = lite.table("dw", mode="upsert", key="id")
+    with pytest.raises(wb.WorkbenchError, match="another way"):
+        ws.run(loading(target, id=[datetime(2026, 3, 1)], amount=2))
+    one_day = lite.table("dw", mode="replace", where="id = '2026-03-01 00:00:00'")
+    with pytest.raises(wb.WorkbenchError, match="another way"):
+        ws.run(loading(one_day, id=[datetime(2026, 3, 1)], amount=2))
+    ws.run(loading(target, id=[datetime(2026, 3, 1, microsecond=1)], amount=2))
+    assert len(held(lite)) == 2
+
+
+def test_a_number_does_not_update_a_text_key_that_it_happens_to_spell(ws, dw):
+    dw.run("create table dw (id varchar(9), amount int)", "insert into dw values ('1.1', 1), ('1.10', 1)")
+    with pytest.raises(wb.WorkbenchError, match="is text in"):
+        ws.run(
+            loading(dw.table("dw", mode="upsert", key="id"), id=[Decimal("1.1"), Decimal("2.25")], amount=2)
+        )
+
+
 def test_keys_that_the_table_takes_for_one_are_refused(ws, maria):
     maria.run("create table dw (id varchar(9), amount int)", "insert into dw values ('a', 1)")
     with pytest.raises(wb.WorkbenchError, match="two of the rows' keys for one"):

@@ -335,7 +335,7 @@ def test_it_says_which_parts_of_a_file_it_did_not_compare(tmp_path):
     assert "Left out of the source, and not compared: 1 other sheet." in str(wb.diff(book, first))
 
 
-def test_workbooks_are_not_equal_for_their_first_sheets(tmp_path):
+def test_workbooks_are_not_equal_for_their_first_sheets(ws, tmp_path):
     old, new, plain = (str(tmp_path / f"{name}.xlsx") for name in ("old", "new", "plain"))
     for book, last in ((old, [1]), (new, [2]), (plain, [])):
         with pd.ExcelWriter(book) as writer:
@@ -344,6 +344,9 @@ def test_workbooks_are_not_equal_for_their_first_sheets(tmp_path):
     for pair in ((old, new), (plain, new), (old, plain)):
         with pytest.raises(wb.WorkbenchError, match="has the sheets one and two"):
             wb.diff(*pair)
+        flow = wb.Flow("books").source("A", pair[0]).source("B", pair[1]).same_rows("A", "B")
+        with pytest.raises(wb.WorkbenchError, match="has the sheets one and two"):
+            ws.run(flow)
         assert not wb.diff_all(*pair).equal
     assert wb.diff(plain, plain).equal and wb.diff_all(old, old).equal
     sheets = (["--source-table", name, "--target-table", name] for name in ("one", "two"))

@@ -151,6 +151,10 @@ class Database:
         """The query, made to see the rows that a commit would leave."""
         return select
 
+    def spells_otherwise(self, place: Place, name: str, where: str) -> bool:
+        """Whether other rows hold, in other words, a date or time that those rows have in that column."""
+        return False
+
     def outgoing(self, column: Column) -> str:
         """The DuckDB value that the driver is given."""
         name = identifier(column.name)

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from workbench.audit.dialects.duckdb import DIALECT
 from workbench.audit.labels import split_period
+from workbench.audit.points import MIDNIGHT
 from workbench.engine.quoting import literal
 from workbench.engine.session import Session
 from workbench.engine.types import MOMENTS, Column
@@ -62,7 +63,8 @@ def _group_text(written: str, column: Column) -> str:
     """As an audit point names the group."""
     period = split_period(written)[1] if column.kind in MOMENTS else None
     value, _ = DIALECT.grouping(column, period, "")
-    return DIALECT.grouping(column, period, f"({value})")[1]
+    name = DIALECT.grouping(column, period, f"({value})")[1]
+    return f"regexp_replace({name}, '{MIDNIGHT}$', '')"
 
 
 def without_keys(pairing: RowPairs, tests: Sequence[str]) -> RowPairs:

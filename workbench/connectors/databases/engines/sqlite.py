@@ -158,6 +158,13 @@ class Sqlite(Database):
         )
         return Place(name)
 
+    def spells_otherwise(self, place: Place, name: str, where: str) -> bool:
+        text, rows = self.quoted(name), f"from {self.relation(place)} where {where}"
+        fraction = f"case substr({text}, 20, 1) when '.' then cast(substr({text}, 20) as real) else 0.0 end"
+        moment = f"datetime({text}) || {fraction}"
+        other = f"{text} not in (select {text} {rows} and {text} is not null)"
+        return bool(self.count(place, f"{other} and {moment} in (select {moment} {rows})"))
+
     def has_triggers(self, place: Place, updates: bool) -> bool:
         """ON CONFLICT REPLACE acts like one: a row may push out another that was returned before it."""
         made = self.execute(

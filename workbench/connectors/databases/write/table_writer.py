@@ -18,11 +18,11 @@ from workbench.connectors.databases.prefetch import prefetched
 from workbench.connectors.databases.read.stream import fingerprint
 from workbench.connectors.databases.write.inserter import Batch, Inserter
 from workbench.connectors.databases.write.upserter import Upserter
-from workbench.connectors.modes import key_held_twice, require_unique, rows_outside
+from workbench.connectors.modes import key_held_twice, require_spelling_kept, require_unique, rows_outside
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
 from workbench.engine.quoting import identifier
 from workbench.engine.session import translated_errors
-from workbench.engine.types import find_column
+from workbench.engine.types import MOMENTS, find_column
 from workbench.errors import WorkbenchError, without_quoted
 from workbench.store.datastores import reason_of
 
@@ -111,6 +111,8 @@ class TableWriter:
                 f"{next(iter(refused.values()))!r}. Run again."
             )
         self._require_replaceable(sent - len(refused), outside, triggered)
+        if inserter.where:
+            self._require_one_spelling(inserter)
 
     def read_back(self) -> None:
         """A trigger, of this table or of another, may have changed the rows since INSERT returned them."""
@@ -142,6 +144,9 @@ class TableWriter:
         }
         captures = self._target.appends and (is_first or triggered)
         common = (self.context, self._database, self.place, list(into.values()), captures, triggered)
+        for each in self._given:
+            if each.name in self._key and into[each.name].type:
+                require_spelling_kept(each, into[each.name].column, self._target.describe())
         if self._key:
             return Upserter(*common, key=[into[name].name for name in self._key], kind=self._inserter)
         return self._inserter(*common, self._where)
@@ -163,17 +168,25 @@ class TableWriter:
             )
             if strays > 0:
                 raise rows_outside(strays, self._target.describe())
-        elif self._key and not triggered:
-            stored, table = (
-                self._database.count(self.place, self._current_inserter.where),
-                self._target.describe(),
-            )
-            if stored > taken:
+        elif isinstance(self._current_inserter, Upserter):
+            (stored, keys), table = self._current_inserter.counts(), self._target.describe()
+            if stored > taken and not triggered:
                 raise key_held_twice(table)
-            if stored < taken:
+            if keys < taken and (keys < stored or not triggered):
                 raise WorkbenchError(
                     f"{table} takes two of the rows' keys for one, by letter case or rounding. "
                     "Give each row a key of its own in a step before."
+                )
+
+    def _require_one_spelling(self, inserter: Inserter) -> None:
+        """SQLite compares dates as text, so it would keep the old rows beside the new."""
+        for given, held in zip(self._given, inserter.into, strict=True):
+            picks = given.name in self._key or held.name.casefold() in self._where.casefold()
+            is_moment = given.kind in MOMENTS or held.column.kind in MOMENTS
+            if picks and is_moment and self._database.spells_otherwise(self.place, held.name, inserter.where):
+                raise WorkbenchError(
+                    f"{self._target.describe()} writes {held.name} another way, so its old rows would "
+                    "stay beside the new. Write it as the table does, with strftime in a step before."
                 )
 
     def _batches(self, values: str) -> Generator[Batch]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import sqlalchemy as sa
+
 from workbench.connectors.contract import Reading
 from workbench.connectors.databases.write.inserter import Batch, Inserter
 from workbench.engine.types import Column
@@ -47,6 +49,16 @@ class Upserter(Inserter):
             f"where not exists (select 1 from {table} as stored where {same})"
         )
         database.execute(f"insert into {keys} select {quoted(*self.key)} from {batch}")
+
+    def counts(self) -> tuple[int, int]:
+        """The table's rows that have one of the given keys, and how many keys the table takes them for."""
+        key = [sa.literal_column(self.database.quoted(name)) for name in self.key]
+        sizes = sa.select(sa.func.count().label("size")).select_from(self.place.table()).group_by(*key)
+        found = self.database.latest(sizes.where(sa.literal_column(self.where))).subquery()
+        rows, keys = self.database.connection.execute(
+            sa.select(sa.func.sum(found.c.size), sa.func.count())
+        ).one()
+        return int(rows or 0), keys
 
     def written(self) -> Reading:
         return self.kind(

@@ -17,7 +17,7 @@ from workbench.connectors.files.paths import file_errors
 from workbench.connectors.files.targets.atomic_write import put_in_place, target_lock
 from workbench.connectors.files.targets.staged import StagedFile
 from workbench.connectors.files.types.casts import ROW
-from workbench.connectors.modes import key_held_twice, require_unique, rows_outside
+from workbench.connectors.modes import key_held_twice, require_spelling_kept, require_unique, rows_outside
 from workbench.connectors.overflow import REASON
 from workbench.engine.comparisons import exact_condition
 from workbench.engine.constants import constant
@@ -82,6 +82,9 @@ class StagedTable(StagedFile):
         if self.file.appends:
             self.rows_before = self.session.count(qualified(catalog, table))
         if self._key:
+            for each in self.session.columns(relation):
+                if each.name in self._key:
+                    require_spelling_kept(each, find_column(there, each.name, self._title), self._title)
             self._require_one_for_each_key(qualified(catalog, table), relation)
         types = {c.name: find_column(there, c.name, self._title).type for c in self.session.columns(relation)}
         return self.fitted(relation, types, self._checks(catalog, table, {name.casefold() for name in types}))
