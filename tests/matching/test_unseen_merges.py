@@ -110,6 +110,19 @@ PAIRS = {
         ["Ramipril", "25 mg"],
         ["Aspirin", "25 mg"],
     ),
+    "twins with their guardian's number": (
+        [*PUPIL, "guardian_ssn"],
+        *([name, *BORN, "771-20-4481"] for name in ("Oliver", "Amelia")),
+    ),
+    "colleagues with their firm's number": (
+        ["contact", *FIRM, "vat"],
+        *([name, "Brandt GmbH", *HOME, "DE811234567"] for name in ("Petra Kuhn", "Petra Lang")),
+    ),
+    "a couple by their surnames' endings": (
+        ["name", "street", "city"],
+        ["Sasha Ivanov", *HOME],
+        ["Sasha Ivanova", *HOME],
+    ),
     "feet and inches": (["product", "brand"], ["Patch cable 6'", "Larch"], ['Patch cable 6"', "Larch"]),
     "less and more": (["product"], ["Parcel <10 kg"], ["Parcel >10 kg"]),
     "a leading point": (["product"], ["Saline solution .9%"], ["Saline solution 9%"]),

@@ -18,6 +18,9 @@ OTHER_PEOPLE = words("""
     mother mothers father fathers parent guardian spouse partner kin emergency doctor physician gp teacher
     mutter vater eltern arzt mere pere conjoint madre padre tutor mae pai responsavel moeder vader ouder
 """)
+_OWN_NUMBERS = words(
+    "ssn soc social passport licence license national nino nhs dni nie cpf bsn pesel personnummer"
+)
 
 # The first entry that fits wins. A word of six letters or more also fits inside a longer one.
 _HINTS = {
@@ -97,6 +100,11 @@ def _hints(of_kinds: bool) -> dict[str, frozenset[str]]:
 
 def words_in(header: str) -> list[str]:
     return re.findall("[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", anyascii(header)).lower())
+
+
+def names_own_number(header: str) -> bool:
+    """A family or a firm shares an account, a policy, a tax number, or the guardian's passport."""
+    return not _OWN_NUMBERS.isdisjoint(parts := words_in(header)) and OTHER_PEOPLE.isdisjoint(parts)
 
 
 def hint_in(header: str, *, of_kinds: bool = True) -> str | None:

@@ -138,10 +138,12 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
     )
     alike = conflict("birth", "weak") | has("birth", Date.SLIP) & ~signs.own
     yield Caution(words, WATCHED, alike & strangers, Excuse.LINKS | Excuse.HABIT)
+    personal = signs.identified | has("email", "same", "close") | has("birth", "same", "close")
     yield Caution(
         "Their surnames differ, and too little else agrees.",
         WATCHED,
-        has("surname", "different") & (strangers | ~signs.own),
+        has("surname", "different") & strangers
+        | has("surname", "close", "weak", "different") & signs.one_home & ~personal,
         Excuse.LINKS,
     )
     yield Caution(

@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.matching.arrays import Flags
 from workbench.matching.fields.comparator import Agreement
-from workbench.matching.fields.headers import PERSONAL_ID, hint_in
+from workbench.matching.fields.headers import names_own_number
 from workbench.matching.fields.kinds import Role
 from workbench.matching.pairs.comparison_vectors import Compared
 from workbench.matching.pairs.match_weights import Scorer
@@ -70,9 +70,9 @@ class Signs:
 
     @cached_property
     def identified(self) -> Flags:
-        """A number agrees that is one person's by its header. A family may share an account or a policy."""
+        """A number agrees that is this person's alone."""
         places = self.scorer.places.get("identifier", [])
-        own = [at for at in places if hint_in(self.scorer.fields[at].name) == PERSONAL_ID]
+        own = [at for at in places if names_own_number(self.scorer.fields[at].name)]
         return np.asarray((self.compared.levels[own] == 0).any(axis=0))
 
     @cached_property
