@@ -83,6 +83,20 @@ def test_a_broken_run_that_had_no_rows_holds_up_nothing(ws, load, tmp_path):
     assert days(tmp_path) == [1, 2]
 
 
+def test_a_retry_tells_two_tables_of_one_name_apart(ws, tmp_path, postgres_url):
+    first, second = (
+        wb.Table(url, "log", mode="append") for url in (postgres_url, f"sqlite:///{tmp_path}/b.db")
+    )
+    flow = wb.Flow("load").source("IN", pd.DataFrame({"id": [1]})).target("A", first).target("B", second)
+    ws.run(flow)
+    broken_before("B", ws, flow)
+    wider = wb.Flow("load").source("IN", pd.DataFrame({"id": [1], "more": [1]})).target("A", first)
+    with pytest.raises(wb.WorkbenchError, match=r"Choose from: id\.$"):
+        ws.run(wider)
+    ws.run(flow)
+    assert (len(wb.read(first)), len(wb.read(second))) == (2, 2)
+
+
 def test_a_retry_that_names_the_sheet(ws, tmp_path):
     broken_before("COPY", ws, stamped(tmp_path, wb.File("log.xlsx", mode="append"), ["a"]))
     run = ws.run(stamped(tmp_path, wb.File("log.xlsx", mode="append", sheet="Sheet1"), ["a"]))

@@ -28,7 +28,8 @@ def find_appended(
         stored = reading.load()
         if not (size := session.count(stored)):
             return None
-        pairs = [(each, find_column(reading.columns(), each.name, target.describe())) for each in columns]
+        there = reading.columns()[: -1 if isinstance(source, Query) else None]  # Without the mark of age.
+        pairs = [(each, find_column(there, each.name, target.describe())) for each in columns]
         held = ", ".join(f"{_held(ours, theirs)} as {identifier(ours.name)}" for ours, theirs in pairs)
         wanted = ", ".join(_wanted(ours, theirs) for ours, theirs in pairs if ours.name in by)
         keys = ", ".join(_comparable(identifier(ours.name), ours) for ours, _ in pairs if ours.name in by)

@@ -49,7 +49,7 @@ class Retries:
             return
         digests = [_digest(pair)[:12] for pair in zip(columns, totals, strict=True)]
         self.fingerprints[name] = " ".join([_VERSION, *self._marks(execution, name, digests), *digests])
-        if not (earlier := self._earlier_append(name, target)):
+        if not (earlier := self._earlier_append(execution, name, target)):
             return
         run, report = earlier
         if report.fingerprint.split()[1] != self.fingerprints[name].split()[1]:
@@ -82,13 +82,22 @@ class Retries:
                 "or --append-again."
             )
 
-    def _earlier_append(self, name: str, target: Target) -> tuple[Run, ObjectReport] | None:
+    def _earlier_append(
+        self, execution: Execution, name: str, target: Target
+    ) -> tuple[Run, ObjectReport] | None:
         """From the same sources if there is one. Else from others, which may be mended or a new day's."""
         records = self._site.records
         marks = self.fingerprints[name].split()[1:4]
+        # A table of the same name in another database has the same digests.
+        tables = {
+            key: each.bare_name
+            for key, each in execution.connectors.items()
+            if isinstance(each, TableOptions)
+        }
+        twins = {other for other in tables if other != name and tables[other] == tables.get(name)}
         doubted = changed = None
         for run in records.broken_while_publishing(self._run.flow):
-            for report in (each for each in run.objects if each.fingerprint):
+            for report in (each for each in run.objects if each.fingerprint and each.name not in twins):
                 version, *earlier = report.fingerprint.split()
                 mark = next((each for each in marks if each in earlier), None)
                 if mark and not records.loaded_after(run, mentioning=mark):

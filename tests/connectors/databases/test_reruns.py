@@ -150,6 +150,12 @@ def test_a_number_does_not_update_a_text_key_that_it_happens_to_spell(ws, dw):
         )
 
 
+def test_a_row_that_sqlite_ignores_is_not_blamed_on_its_key(ws, lite):
+    lite.run("create table dw (id int, amount int unique on conflict ignore)")
+    flow = loading(lite.table("dw", mode="upsert", key="id"), id=[1, 2], amount=2)
+    assert ws.run(flow.on_failure(raise_exception=False)).status == "Failed"
+
+
 def test_keys_that_the_table_takes_for_one_are_refused(ws, maria):
     maria.run("create table dw (id varchar(9), amount int)", "insert into dw values ('a', 1)")
     with pytest.raises(wb.WorkbenchError, match="two of the rows' keys for one"):

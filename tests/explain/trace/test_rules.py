@@ -87,6 +87,15 @@ def test_rows_that_should_not_be(ws):
     assert (cause.text, len(run.rows(cause))) == ("BAD has 7 rows, and the rule allows none.", 7)
 
 
+@pytest.mark.parametrize(
+    ("rule", "is_cap"),
+    [("$N > 7", False), ("$N != 7", False), ("$N / 2 >= 7", False), ("$N < 7", True), ("7 > $N", True)],
+)
+def test_only_a_limit_from_above_allows_fewer(ws, rule, is_cap):
+    flow = orders().sql("BAD", "from ORDERS where region is null").audit("BAD", wb.Count(label="N"))
+    assert ("allows fewer" in str(ws.run(flow.rule(rule)).explain())) == is_cap
+
+
 @pytest.mark.parametrize("each_group", [True, False])
 def test_a_trend_names_the_values_that_account_for_it(ws, each_group):
     def run(where):

@@ -166,12 +166,12 @@ class Sqlite(Database):
         return bool(self.count(place, f"{other} and {moment} in (select {moment} {rows})"))
 
     def has_triggers(self, place: Place, updates: bool) -> bool:
-        """ON CONFLICT REPLACE acts like one: a row may push out another that was returned before it."""
+        """ON CONFLICT acts like one: a row may be skipped, or push out one that was returned before."""
         made = self.execute(
             f"select type, sql from sqlite_master where tbl_name = {literal(place.name)} collate nocase"
         ).all()
         return any(
-            each.type == "trigger" or re.search(r"conflict\s+replace", each.sql or "", re.IGNORECASE)
+            each.type == "trigger" or re.search(r"conflict\s+(replace|ignore)", each.sql or "", re.IGNORECASE)
             for each in made
         )
 

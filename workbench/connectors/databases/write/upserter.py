@@ -52,7 +52,7 @@ class Upserter(Inserter):
 
     def counts(self) -> tuple[int, int]:
         """The table's rows that have one of the given keys, and how many keys the table takes them for."""
-        key = [sa.literal_column(self.database.quoted(name)) for name in self.key]
+        key = [sa.column(name, sa.Text) for name in self.key]
         sizes = sa.select(sa.func.count().label("size")).select_from(self.place.table()).group_by(*key)
         found = self.database.latest(sizes.where(sa.literal_column(self.where))).subquery()
         rows, keys = self.database.connection.execute(

@@ -17,6 +17,7 @@ from workbench.explain.trace.one_object.repeats import repeat_causes
 from workbench.explain.trace.route_trace import causes_between
 from workbench.explain.trace.selections import selecting
 from workbench.rules import parse
+from workbench.rules.syntax import Kind
 
 _MOST_OF_IT = Decimal("0.8")
 _MOST_GROUPS = 3
@@ -61,7 +62,7 @@ def _emptied(lineage: Lineage, name: str) -> list[Cause]:
 def _unwanted(lineage: Lineage, verdict: Verdict, label: Measurement) -> list[Cause]:
     """For `$Count_BAD = 0`, and for any other limit from above."""
     sides = [each for each in (verdict.left, verdict.right) if isinstance(each, int | Decimal)]
-    is_limit = len(sides) == 2 and (verdict.deciding.operator != "=" or not min(sides))
+    is_limit = len(sides) == 2 and (not min(sides) if verdict.deciding.operator == "=" else _caps(verdict))
     if label.function != "Count" or verdict.groups_failed or not is_limit or max(sides) != label.value:
         return []
     where = label.where
@@ -72,6 +73,16 @@ def _unwanted(lineage: Lineage, verdict: Verdict, label: Measurement) -> list[Ca
     count = counted(lineage.session.count(rows), "row")
     text = f"{label.object} has {count}{chosen}, and the rule allows {allowed}."
     return [cause_of(lineage, label.object, "unwanted", "unwanted", Words.of(text), rows)]
+
+
+def _caps(verdict: Verdict) -> bool:
+    """The comparison that failed wants its label smaller."""
+    return any(
+        (left if "<" in operator else right).names(Kind.LABEL)
+        for node in parse(verdict.rule).root.walk()
+        for operator, left, right in zip(node.operators, node.parts, node.parts[1:], strict=False)
+        if operator == verdict.deciding.operator and operator in ("<", "<=", ">", ">=")
+    )
 
 
 def _number(figure: Figure) -> Decimal:
