@@ -123,6 +123,26 @@ PAIRS = {
         ["Sasha Ivanov", *HOME],
         ["Sasha Ivanova", *HOME],
     ),
+    "a suffix in its own column": (
+        ["name", "suffix", "street", "city"],
+        *(["Ivo Tolv", end, *HOME] for end in ("Jr", "Sr")),
+    ),
+    "a title in its own column": (
+        ["name", "title", "street", "city"],
+        *(["Alex Tolv", title, *HOME] for title in ("Mr", "Mrs")),
+    ),
+    "initials in their own column": (
+        ["initials", "surname", "street", "city"],
+        *([start, "Tolv", *HOME] for start in ("J.A.", "J.M.")),
+    ),
+    "namesakes in one street": (
+        ["name", "street", "city"],
+        *(["Wei Chen", f"PO Box {n}", "Kiel"] for n in (12, 21)),
+    ),
+    "namesakes in two towns": (
+        ["name", "street", "city"],
+        *(["Jose Lopez", "100 Main St", town] for town in ("Austin", "Dallas")),
+    ),
     "feet and inches": (["product", "brand"], ["Patch cable 6'", "Larch"], ['Patch cable 6"', "Larch"]),
     "less and more": (["product"], ["Parcel <10 kg"], ["Parcel >10 kg"]),
     "a leading point": (["product"], ["Saline solution .9%"], ["Saline solution 9%"]),

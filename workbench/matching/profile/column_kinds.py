@@ -54,7 +54,7 @@ def _choose(sample: Sample) -> Choice:
         if sample.years or sample.share(r"\d\D+\d|\d{5}") > 0.5:
             return Choice("date", _BY_NAME)
         return Choice("category", _BY_NAME)
-    if hint not in ("phone", "postcode", headers.PERSONAL_ID) and sample.years:
+    if hint not in ("phone", "postcode", "street", headers.PERSONAL_ID) and sample.years:
         recent = sample.years[len(sample.years) // 5] >= 2005
         return (
             Choice(IGNORE, "recent dates, such as those of a load") if recent else Choice("date", _BY_VALUES)
@@ -66,7 +66,10 @@ def _choose(sample: Sample) -> Choice:
         return _choose_code(sample)
     if hint in (headers.NAME, "full name"):
         return Choice(_choose_name(sample, hint), "from its name and its values")
-    hint = "long text" if hint == headers.TITLE else hint
+    if hint == headers.TITLE:
+        hint = (
+            "gender" if sample.holding(vocabulary.TITLES) > 0.8 and sample.mean_words < 1.3 else "long text"
+        )
     if hint in KINDS and hint != "identifier" and _bears_out(sample, hint, numeric):
         return Choice(hint, _BY_NAME)
     return _choose_by_values(sample, numeric)
@@ -106,8 +109,10 @@ def _choose_name(sample: Sample, hint: str | None) -> str:
 def _choose_by_values(sample: Sample, numeric: bool) -> Choice:
     if sample.share(r"^[-+$€£]?\s?[\d,]*\d[.,]\d{1,2}$|^-?\d{1,3}\.\d{3,}$|" + DURATION) > 0.5:
         return Choice(IGNORE, AMOUNT)
-    if sample.holding(frozenset(vocabulary.GENDERS)) > 0.8 and sample.mean_words < 1.1:
+    if sample.holding(vocabulary.TITLES.union(vocabulary.GENDERS)) > 0.8 and sample.mean_words < 1.1:
         return Choice("gender", _BY_VALUES)
+    if sample.share(r"(?i)^((\pL\. ?){1,4}|[js]n?r\.?|ii+|iv)$") > 0.7:
+        return Choice("other name", "initials, or junior and senior")
     if sample.share(YEAR) > 0.9:
         return Choice("category", _BY_VALUES)
     if sample.share(_POSTCODE) > 0.7:

@@ -10,6 +10,7 @@ from workbench.matching.fields.codes import Email
 from workbench.matching.fields.dates import Date
 from workbench.matching.fields.kinds import NAME_PARTS, PERSON
 from workbench.matching.fields.names import COUPLE, GivenName
+from workbench.matching.fields.streets import Street
 from workbench.matching.pairs.cautions.signs import APART, REVIEW, UNLIKELY, WATCHED, Caution, Excuse, Signs
 
 _OFTEN = 0.08
@@ -164,9 +165,10 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
     if others := signs.scorer.places.keys() - {*NAME_PARTS, "generation", "gender", "form"}:
         yield Caution("Only the names agree.", WATCHED, ~signs.any_agrees(*others), Excuse.OTHER_RECORDS)
     if (contact := signs.knows("street", "phone", "email")) or signs.knows("identifier", "birth"):
+        housed = has("street", "same", "close", Street.NO_NUMBER) & ~conflict("locality", "different")
         yield Caution(
-            "Little but the names and the town agrees: they may be namesakes.",
+            "Little but the names and part of the address agrees: they may be namesakes.",
             WATCHED,
-            ~(signs.own | has("birth", "close") | signs.any_agrees("street", "phone", "organisation")),
+            ~(signs.own | has("birth", "close") | housed | signs.any_agrees("phone", "organisation")),
             Excuse.LINKS if contact else Excuse.LINKS | Excuse.HABIT,
         )
