@@ -143,6 +143,10 @@ PAIRS = {
         ["name", "street", "city"],
         *(["Jose Lopez", "100 Main St", town] for town in ("Austin", "Dallas")),
     ),
+    "namesakes by a letter of their emails": (
+        ["name", "email"],
+        *(["Jo Hart", f"{start}.hart@example.org"] for start in ("jo", "j")),
+    ),
     "feet and inches": (["product", "brand"], ["Patch cable 6'", "Larch"], ['Patch cable 6"', "Larch"]),
     "less and more": (["product"], ["Parcel <10 kg"], ["Parcel >10 kg"]),
     "a leading point": (["product"], ["Saline solution .9%"], ["Saline solution 9%"]),
@@ -531,3 +535,8 @@ def test_a_given_name_is_not_paired_with_a_relatives_name():
     linked = wb.match({"a": whole, "b": table(PERSON, *people)}, id="id")
     assert "mother" not in " ".join(linked.notes)
     assert len(sure(linked)) == 40
+
+
+def test_a_few_common_given_names_are_no_category():
+    rows = [[("José", "Juan", "Carmen")[at % 3], *row[1:]] for at, row in enumerate(strangers(40))]
+    assert kinds(matched([f"c{at}" for at in range(6)], *rows))[:2] == ["given name", "surname"]

@@ -122,7 +122,7 @@ def _choose_by_values(sample: Sample, numeric: bool) -> Choice:
         and sample.share(r"^[+(]|^00?[1-9]|\d \d|\d{3}\D\d{3}\D\d{4}") > 0.4
     ):
         return Choice("phone", _BY_VALUES)
-    if sample.few_values:
+    if sample.few_values and sample.given_names < 0.8:
         return Choice("category", _BY_VALUES)
     units = {word for words in sample.words for word in words if not word.isdigit()}
     if sample.share(r"^\d+ \pL") > 0.7 and len(units) < min(5, sample.size / 10):

@@ -158,7 +158,7 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
             yield Caution(f"They differ in {field.name}: they may be relatives or namesakes.", WATCHED, other)
     # Colleagues of one name get numbered addresses, and Hansen's is one letter from Hanson's.
     numbered = conflict("email", Email.ALIKE) & signs.one_home & ~signs.own
-    echoed = has("email", "close") & has("surname", "close") & (not signs.knows("birth")) & ~signs.one_home
+    echoed = has("email", "close") & (not signs.knows("birth")) & ~signs.one_home
     yield Caution(
         "Their emails are only alike: they may be namesakes.", WATCHED, (numbered | echoed) & ~signs.proven
     )
