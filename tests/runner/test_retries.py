@@ -97,6 +97,14 @@ def test_a_retry_tells_two_tables_of_one_name_apart(ws, tmp_path, postgres_url):
     assert (len(wb.read(first)), len(wb.read(second))) == (2, 2)
 
 
+def test_a_load_into_another_database_is_no_retry(ws, tmp_path):
+    dev, prod = (wb.Table(f"sqlite:///{tmp_path}/{name}.db", "log", mode="append") for name in "ab")
+    broken_before("COPY", ws, stamped(tmp_path, dev, ["a"]))
+    ws.run(stamped(tmp_path, prod, ["a"]))
+    ws.run(stamped(tmp_path, dev, ["a"]))
+    assert (len(wb.read(dev)), len(wb.read(prod))) == (1, 1)
+
+
 def test_a_retry_that_names_the_sheet(ws, tmp_path):
     broken_before("COPY", ws, stamped(tmp_path, wb.File("log.xlsx", mode="append"), ["a"]))
     run = ws.run(stamped(tmp_path, wb.File("log.xlsx", mode="append", sheet="Sheet1"), ["a"]))

@@ -201,7 +201,7 @@ def test_rows_that_differ_by_a_cent_are_not_taken_for_a_retry(ws, tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         ws.run(load("0.00"), progress=stop_between)
-    ws.run(load("-0.01"))
+    ws.run(load("-0.01"), append_again=True)
     assert len(wb.read(tmp_path / "log.parquet")) == 2
 
 

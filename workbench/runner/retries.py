@@ -88,7 +88,7 @@ class Retries:
         """From the same sources if there is one. Else from others, which may be mended or a new day's."""
         records = self._site.records
         marks = self.fingerprints[name].split()[1:4]
-        # A table of the same name in another database has the same digests.
+        # A table of the same name in another database shares some of the digests.
         tables = {
             key: each.bare_name
             for key, each in execution.connectors.items()
@@ -146,7 +146,9 @@ class Retries:
             for variable, value in self._run.lasting_variables.items()
             if re.search(rf"\b{re.escape(variable.casefold().removeprefix('$'))}\b", text)
         )
-        place = _place(execution.connectors[name], execution.context.folder)
+        target = execution.connectors[name]
+        facts.append(target.describe().casefold() if isinstance(target, TableOptions) else "")
+        place = _place(target, execution.context.folder)
         return [_digest(facts), _digest([place, self._run.day, used]), _digest([place, columns])]
 
 
@@ -155,7 +157,7 @@ def _digest(facts: object) -> str:
 
 
 def _place(target: object, folder: Path) -> object:
-    """A table's database is left out, as a retry may spell its URL another way. The rows are looked for."""
+    """A table's database is left out, as a retry may spell its URL another way. It is then asked about."""
     if isinstance(target, FileOptions):
         path = locate(folder, target.path).resolve()
         return str(path), part_of(target, path) or f"sheet{target.sheet or 1}"  # As a new workbook names it.

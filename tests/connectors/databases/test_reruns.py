@@ -142,6 +142,12 @@ def test_a_key_that_sqlite_spells_another_way_is_not_added_again(ws, lite, writt
     assert len(held(lite)) == 2
 
 
+def test_a_number_is_not_added_beside_its_text_in_a_column_with_no_type(ws, lite):
+    lite.run("create table dw (id, amount)", "insert into dw values ('1', 1)")
+    with pytest.raises(wb.WorkbenchError, match="another way"):
+        ws.run(loading(lite.table("dw", mode="upsert", key="id"), id=[1], amount=2))
+
+
 def test_a_number_does_not_update_a_text_key_that_it_happens_to_spell(ws, dw):
     dw.run("create table dw (id varchar(9), amount int)", "insert into dw values ('1.1', 1), ('1.10', 1)")
     with pytest.raises(wb.WorkbenchError, match="is text in"):

@@ -96,6 +96,16 @@ def test_only_a_limit_from_above_allows_fewer(ws, rule, is_cap):
     assert ("allows fewer" in str(ws.run(flow.rule(rule)).explain())) == is_cap
 
 
+@pytest.mark.parametrize("sql", [None, "select id, v from S"])
+@pytest.mark.parametrize("rule", ["$Sum_T = 2 * $Sum_S", "$Sum_T / 100 = $Sum_S"])
+def test_a_copy_is_not_blamed_for_the_scale_in_a_rule(ws, tmp_path, sql, rule):
+    flow = wb.Flow("copy").source("S", table("select 1 as id, 1.5 as v"))
+    flow = flow.sql("T", sql) if sql else flow.target("T", tmp_path / "t.csv")
+    run = ws.run(flow.audit(["S", "T"], wb.Sum("v")).rule(rule).on_failure(raise_exception=False))
+    (cause,) = run.explain().causes
+    assert "differs from" in cause.text and "×" in cause.text
+
+
 @pytest.mark.parametrize("each_group", [True, False])
 def test_a_trend_names_the_values_that_account_for_it(ws, each_group):
     def run(where):

@@ -152,7 +152,7 @@ class Database:
         return select
 
     def spells_otherwise(self, place: Place, name: str, where: str) -> bool:
-        """Whether other rows hold, in other words, a date or time that those rows have in that column."""
+        """Whether other rows hold, in other words, a value that those rows have in that column."""
         return False
 
     def outgoing(self, column: Column) -> str:

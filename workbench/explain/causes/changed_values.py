@@ -8,6 +8,7 @@ from workbench.audit.findings import Cause
 from workbench.audit.samples import Cell, take_sample
 from workbench.engine.quoting import identifier
 from workbench.engine.types import NUMERIC
+from workbench.errors import counted
 from workbench.explain.causes.finding import Finding
 from workbench.explain.causes.row_patterns import Contrast, common_trait
 from workbench.explain.causes.step_facts import StepFacts
@@ -139,6 +140,9 @@ def _finding(pairing: RowPairs, facts: StepFacts, part: _Part, where: str | Word
     if change and change.reason == "recoded":
         example = ""
     opening = facts.change(pair.new.name if facts.title else pair.name, count, more)
+    if facts.title and any(" × " in name for name in names) and not facts.formula(folded(pair.new.name)):
+        # It is the rule that scales one side, so the step may have changed nothing.
+        opening = f"{names[1]} differs from {names[0]} in {counted(count, 'row')} of {facts.step}"
     words = Words.of(opening, _how(facts, pair, change), secrets.words(names, example, ""), ".", where)
     cause = Cause(facts.step, "changed", count, *words, change.reason if change else "", pair.name, some)
     return Finding(cause, rows, changed=pair)

@@ -179,14 +179,14 @@ class TableWriter:
                 )
 
     def _require_one_spelling(self, inserter: Inserter) -> None:
-        """SQLite compares dates as text, so it would keep the old rows beside the new."""
+        """SQLite compares dates as text, and tells 1 from '1' in a column with no type."""
         for given, held in zip(self._given, inserter.into, strict=True):
             picks = given.name in self._key or held.name.casefold() in self._where.casefold()
-            is_moment = given.kind in MOMENTS or held.column.kind in MOMENTS
-            if picks and is_moment and self._database.spells_otherwise(self.place, held.name, inserter.where):
+            varies = given.kind in MOMENTS or held.column.kind in MOMENTS or not held.type
+            if picks and varies and self._database.spells_otherwise(self.place, held.name, inserter.where):
                 raise WorkbenchError(
                     f"{self._target.describe()} writes {held.name} another way, so its old rows would "
-                    "stay beside the new. Write it as the table does, with strftime in a step before."
+                    "stay beside the new. Write it as the table does, with strftime or a cast in a step."
                 )
 
     def _batches(self, values: str) -> Generator[Batch]:
