@@ -1,13 +1,17 @@
 """What a load does with a table's rows: `mode=`, `where=` and `key=`, for every kind of table."""
 
+import re
 from collections.abc import Sequence
 
+from workbench.connectors.contract import Reading
 from workbench.engine.quoting import identifier, identifiers
 from workbench.engine.session import Session
 from workbench.engine.types import Column, find_column
 from workbench.errors import WorkbenchError, unknown
 
 MODES = ("replace", "append", "upsert")
+_TWO_READINGS = re.compile(r'\b(decimal|dates|negative)="')
+"""The options that a column's doubt names if its values can be read in two ways."""
 Key = str | Sequence[str] | None
 
 
@@ -57,6 +61,14 @@ def require_spelling_kept(given: Column, held: Column, target: str) -> None:
             f"The key {held.name} is text in {target}, and {given.kind} in the new rows, which may spell it "
             f'another way. Read it with types={{"{given.name}": "text"}}, or make it text in a step before.'
         )
+
+
+def refuse_guesses(given: Sequence[Column], written: Reading) -> None:
+    """A target would read 03/04/2026 or 1.234 in its own way, where the file can mean either."""
+    unclear = {each.name.casefold(): each.doubt for each in given if _TWO_READINGS.search(each.doubt)}
+    for each in written.columns() if unclear else ():
+        if each.kind != "text" and (doubt := unclear.get(each.name.casefold())):
+            raise WorkbenchError(doubt)
 
 
 def rows_outside(count: int, target: str) -> WorkbenchError:

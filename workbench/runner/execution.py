@@ -18,6 +18,7 @@ from workbench.audit.statistics.base import WrongType
 from workbench.connectors.contract import Account, Context, Reading, Scan, Source, Staged, Target
 from workbench.connectors.databases.read.remote import RemoteReading, remote_of
 from workbench.connectors.file import File
+from workbench.connectors.modes import refuse_guesses
 from workbench.engine.comparisons import with_local_now
 from workbench.engine.queries import parse_select
 from workbench.engine.quoting import identifier, literal
@@ -250,6 +251,7 @@ class Execution:
                     self.context, identifier(each.inputs[0])
                 )
                 self._keep(name, self.staged[name])
+                refuse_guesses(self._columns[each.inputs[0]], self.staged[name])
                 self._steps.unproven.pop(each.inputs[0], None)
                 self.accounts[name] = self.staged[name].account()
         return self._readings.get(name)

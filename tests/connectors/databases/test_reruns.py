@@ -4,7 +4,7 @@ import random
 import signal
 import subprocess
 import sys
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
 import duckdb
@@ -146,6 +146,22 @@ def test_a_number_is_not_added_beside_its_text_in_a_column_with_no_type(ws, lite
     lite.run("create table dw (id, amount)", "insert into dw values ('1', 1)")
     with pytest.raises(wb.WorkbenchError, match="another way"):
         ws.run(loading(lite.table("dw", mode="upsert", key="id"), id=[1], amount=2))
+
+
+def test_a_time_that_sqlite_spells_another_way_is_not_added_again(ws, lite):
+    lite.run("create table dw (id time, amount int)", "insert into dw values ('10:30:00.000000', 1)")
+    with pytest.raises(wb.WorkbenchError, match="another way"):
+        ws.run(loading(lite.table("dw", mode="upsert", key="id"), id=[time(10, 30)], amount=2))
+
+
+def test_a_table_does_not_settle_what_a_file_left_unclear(ws, dw, tmp_path):
+    dw.run("create table dw (id int, amount decimal(9, 3))")
+    (path := tmp_path / "in.csv").write_text("id;amount\n1;1.234\n")
+    target = dw.table("dw", mode="append")
+    with pytest.raises(wb.WorkbenchError, match='Add decimal="'):
+        ws.run(wb.Flow("load").source("IN", path).target("DW", target))
+    ws.run(wb.Flow("load").source("IN", wb.File(path, decimal=",")).target("DW", target))
+    assert held(dw) == [(1, 1234)]
 
 
 def test_a_number_does_not_update_a_text_key_that_it_happens_to_spell(ws, dw):

@@ -160,9 +160,10 @@ class Sqlite(Database):
 
     def spells_otherwise(self, place: Place, name: str, where: str) -> bool:
         text, rows = self.quoted(name), f"from {self.relation(place)} where {where}"
-        fraction = f"case substr({text}, 20, 1) when '.' then cast(substr({text}, 20) as real) else 0.0 end"
+        fraction = f"cast(substr({text}, instr({text} || '.', '.')) as real)"
         moment = f"datetime({text}) || {fraction}"
-        moment = f"case when {text} glob '????-??-??*' then {moment} else cast({text} as text) end"
+        is_moment = f"{text} glob '????-??-??*' or {text} glob '??:??*'"
+        moment = f"case when {is_moment} then {moment} else cast({text} as text) end"
         other = f"{text} not in (select {text} {rows} and {text} is not null)"
         return bool(self.count(place, f"{other} and {moment} in (select {moment} {rows})"))
 

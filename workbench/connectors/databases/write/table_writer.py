@@ -182,7 +182,7 @@ class TableWriter:
         """SQLite compares dates as text, and tells 1 from '1' in a column with no type."""
         for given, held in zip(self._given, inserter.into, strict=True):
             picks = given.name in self._key or held.name.casefold() in self._where.casefold()
-            varies = given.kind in MOMENTS or held.column.kind in MOMENTS or not held.type
+            varies = {given.kind, held.column.kind} & {*MOMENTS, "time"} or not held.type
             if picks and varies and self._database.spells_otherwise(self.place, held.name, inserter.where):
                 raise WorkbenchError(
                     f"{self._target.describe()} writes {held.name} another way, so its old rows would "
