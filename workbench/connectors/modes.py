@@ -1,6 +1,5 @@
 """What a load does with a table's rows: `mode=`, `where=` and `key=`, for every kind of table."""
 
-import re
 from collections.abc import Sequence
 
 from workbench.connectors.contract import Reading
@@ -10,8 +9,7 @@ from workbench.engine.types import Column, find_column
 from workbench.errors import WorkbenchError, unknown
 
 MODES = ("replace", "append", "upsert")
-_TWO_READINGS = re.compile(r'\b(decimal|dates|negative)="')
-"""The options that a column's doubt names if its values can be read in two ways."""
+_TWO_READINGS = r"^\W*\d{1,3}[.,]\d{3}\W*$|^\s*\d\d?[./-]\d\d?[./-]\d\d|DR\s*$"
 Key = str | Sequence[str] | None
 
 
@@ -63,12 +61,14 @@ def require_spelling_kept(given: Column, held: Column, target: str) -> None:
         )
 
 
-def refuse_guesses(given: Sequence[Column], written: Reading) -> None:
-    """A target would read 03/04/2026 or 1.234 in its own way, where the file can mean either."""
-    unclear = {each.name.casefold(): each.doubt for each in given if _TWO_READINGS.search(each.doubt)}
-    for each in written.columns() if unclear else ():
-        if each.kind != "text" and (doubt := unclear.get(each.name.casefold())):
-            raise WorkbenchError(doubt)
+def refuse_guesses(rows: str, given: Sequence[Column], written: Reading) -> None:
+    """A target would read 03/04/2026 or 1.234 in its own way, where the source left the column unclear."""
+    unclear = {each.name.casefold(): each for each in given if each.doubt}
+    for held in written.columns() if unclear else ():
+        if held.kind != "text" and (column := unclear.get(held.name.casefold())):
+            test = f"regexp_matches({identifier(column.name)}::varchar, '{_TWO_READINGS}')"
+            if written.context.session.has_rows(f"(from {rows} where {test})"):
+                raise WorkbenchError(column.doubt)
 
 
 def rows_outside(count: int, target: str) -> WorkbenchError:

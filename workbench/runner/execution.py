@@ -251,7 +251,7 @@ class Execution:
                     self.context, identifier(each.inputs[0])
                 )
                 self._keep(name, self.staged[name])
-                refuse_guesses(self._columns[each.inputs[0]], self.staged[name])
+                refuse_guesses(identifier(each.inputs[0]), self._columns[each.inputs[0]], self.staged[name])
                 self._steps.unproven.pop(each.inputs[0], None)
                 self.accounts[name] = self.staged[name].account()
         return self._readings.get(name)

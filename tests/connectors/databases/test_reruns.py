@@ -164,6 +164,14 @@ def test_a_table_does_not_settle_what_a_file_left_unclear(ws, dw, tmp_path):
     assert held(dw) == [(1, 1234)]
 
 
+def test_nor_one_that_a_word_left_unclear_and_a_step_renamed(ws, lite, tmp_path):
+    lite.run("create table dw (id int, amount decimal(9, 3))")
+    (path := tmp_path / "in.csv").write_text("id;x\n1;1.234\n2;2,50\n3;k.A.\n")
+    sql = "with a as (select id, x as y from S where id = 1) select id, y as amount from a"
+    with pytest.raises(wb.WorkbenchError, match="types="):
+        ws.run(wb.Flow("load").source("S", path).sql("A", sql).target("DW", lite.table("dw", mode="append")))
+
+
 def test_a_number_does_not_update_a_text_key_that_it_happens_to_spell(ws, dw):
     dw.run("create table dw (id varchar(9), amount int)", "insert into dw values ('1.1', 1), ('1.10', 1)")
     with pytest.raises(wb.WorkbenchError, match="is text in"):

@@ -78,7 +78,8 @@ def with_doubts(
     """A step's text columns, each with the doubt of the input column that it copies."""
     given = (column for shape in inputs.values() for column in shape)
     doubts = {column.name.casefold(): column.doubt for column in given if column.doubt}
-    doubts |= {alias: doubts[name] for alias, name in (aliases or {}).items() if name in doubts}
+    while renamed := {a: doubts[b] for a, b in (aliases or {}).items() if b in doubts and a not in doubts}:
+        doubts |= renamed
     return [
         replace(column, doubt=doubts[column.name.casefold()])
         if column.kind == "text" and column.name.casefold() in doubts
