@@ -78,8 +78,8 @@ class Retries:
         elif not self._append_again:
             raise WorkbenchError(
                 f"Run {run.id} appended {counted(wanted, 'row')} to {name} before it broke, and {held:,} of "
-                "them can be found there now. Once none is there, run with append_again=True "
-                "or --append-again."
+                "them can be found there for sure; others may be gone, changed or moved. Once none is there, "
+                "run with append_again=True or --append-again."
             )
 
     def _earlier_append(
