@@ -15,7 +15,6 @@ from workbench.errors import WorkbenchError, counted
 from workbench.explain.diff.column_pairs import BOTH, ColumnPair, hash_of
 from workbench.flows.parts import SourceObject, TargetObject
 from workbench.history.run import ObjectReport, Run
-from workbench.runner.appended_rows import find_appended
 from workbench.runner.destinations import part_of
 from workbench.runner.execution import Execution
 from workbench.runner.site import Site
@@ -53,6 +52,8 @@ class Retries:
             return
         run, report = earlier
         if report.fingerprint.split()[1] != self.fingerprints[name].split()[1]:
+            from workbench.runner.appended_rows import find_appended
+
             if find_appended(execution.context, target, relation, [], report):
                 raise WorkbenchError(
                     f"Run {run.id} appended to {name} before it broke, and the flow, its sources or its "
