@@ -50,10 +50,10 @@ class Retries:
         self.fingerprints[name] = " ".join([_VERSION, *self._marks(execution, name, digests), *digests])
         if not (earlier := self._earlier_append(execution, name, target)):
             return
+        from workbench.runner.appended_rows import find_appended
+
         run, report = earlier
         if report.fingerprint.split()[1] != self.fingerprints[name].split()[1]:
-            from workbench.runner.appended_rows import find_appended
-
             if find_appended(execution.context, target, relation, [], report):
                 raise WorkbenchError(
                     f"Run {run.id} appended to {name} before it broke, and the flow, its sources or its "
