@@ -33,7 +33,9 @@ def fields_of(
     for kind in FIELD_KINDS:
         if kind not in (*NAME_KINDS, "street", "date part", "coordinates") and having(kind):
             jobs.append(partial(builder.columns, having(kind), FIELD_KINDS[kind]))
-    fields = [field for some in in_parallel(lambda job: job(), jobs, records.size) for field in some]
+    # The slowest, such as emails, are near the end, and should not start last.
+    made = in_parallel(lambda job: job(), jobs[::-1], records.size)
+    fields = [field for some in reversed(made) for field in some]
     return fields + builder.rest(fields)
 
 

@@ -1,5 +1,6 @@
 """From scored pairs to groups, each with a number, a master and scores."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import count
 
@@ -62,15 +63,17 @@ def assemble(
     likeness = judged(scored.scorer, compare(scored.scorer.fields, originals, copies))[0]
     likeness[rules.proven(originals, copies) | (start[originals] == start[copies])] = 1
 
-    master = _masters(scored, labels, existing)
-    members = np.flatnonzero(master != everyone)
-    probability = np.ones(size)
-    joins = tree.join_between(scored.original[members], scored.original[master[members]])[0]
-    probability[members] = join_scores.confidence(tree, scored, joined([forced, matched]))[joins]
-    probability[copies] = np.minimum(probability[copies], np.maximum(likeness, EVEN))
     proven = joined([forced, packed(originals, copies)[rules.proven(originals, copies)]])
     vouched = _vouched(start, proven, labels)
-    suspected = [*suspicions(records, scored, labels, vouched), *_bridges(existing.earlier, vouched, master)]
+    with ThreadPoolExecutor(1) as helper:
+        checked = helper.submit(suspicions, records, scored, labels, vouched)
+        master = _masters(scored, labels, existing)
+        members = np.flatnonzero(master != everyone)
+        probability = np.ones(size)
+        joins = tree.join_between(scored.original[members], scored.original[master[members]])[0]
+        probability[members] = join_scores.confidence(tree, scored, joined([forced, matched]))[joins]
+        probability[copies] = np.minimum(probability[copies], np.maximum(likeness, EVEN))
+    suspected = [*checked.result(), *_bridges(existing.earlier, vouched, master)]
     blamed = _blamed(suspected, vouched, master, probability)
     probability[blamed] = np.minimum(probability[blamed], REVIEW)
     scores = score_of(probability)

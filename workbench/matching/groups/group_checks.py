@@ -14,7 +14,7 @@ from workbench.matching.arrays import Flags, Floats, Ints, components, distinct,
 from workbench.matching.fields import strings
 from workbench.matching.fields.names import GivenName
 from workbench.matching.fields.numbers import Number
-from workbench.matching.fields.records import Records
+from workbench.matching.fields.records import Records, as_text
 from workbench.matching.groups.given_names import GivenNames
 from workbench.matching.pairs.cautions import cautions
 from workbench.matching.pairs.cautions.signs import Excuse, Signs
@@ -107,6 +107,8 @@ def _other_signs(records: Records, scored: Scored, inside: Compared) -> Flags:
     for field in (field for field in scored.scorer.fields if field.names_records or field.role == "given"):
         plain = r"[ .,;:()/\w]+" if field.names_records else "[[:ascii:]]+"
         for column in field.columns:
+            if not field.names_records and pc.all(pc.string_is_ascii(as_text(records.table[column]))).as_py():
+                continue
             written = [records.compared(column, side) for side in (inside.left, inside.right)]
             pairs = np.flatnonzero(strings.flags(pc.not_equal(*written)))
             lower = (pc.utf8_lower(pc.utf8_normalize(side.take(pairs), "NFKC")) for side in written)
