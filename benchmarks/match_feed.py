@@ -12,7 +12,7 @@ DAY = 10_000
 
 def run(bench):
     people = wb.match(read(path_of("foreigners_pl")), id="record_id", truth="true_entity", progress=False)
-    bench.report("a round of 10 answers on 54,873 rows", timed(lambda: taught(people, 1)))
+    bench.report("a round of 10 answers on 54,873 rows", timed(lambda: list(taught(people, 1))))
 
     frame, days = read(customers(100_000 if bench.small else 1_000_000)), 2 if bench.small else 10
     frame = frame.drop(columns="true_entity")

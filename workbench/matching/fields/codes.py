@@ -83,11 +83,9 @@ class Email(Spelled):
     ALIKE, ECHOES_OF_THE_NAME = 3, (2, 3)
 
     def __init__(self, values: Texts, master: object = None) -> None:
-        super().__init__(values)
         self.mailboxes = _mailboxes(values)
-        self.prints = strings.fingerprints(self.mailboxes)
-        self.numbers = strings.encoded(strings.digits(values))[0]
-        self.initials = self.part(0, 1)
+        super().__init__(self.mailboxes)
+        self.values = values
 
     @staticmethod
     def clean(values: Texts) -> Texts:
@@ -98,12 +96,12 @@ class Email(Spelled):
         return blanked(values, made_up | (strings.lengths(values) < 5))
 
     def grade_near(self, left: Ints, right: Ints) -> Ints:
-        edits = measured(objects(self.values, left), objects(self.values, right), OSA.distance)
+        one, other = self.values.take(left), self.values.take(right)
+        edits = measured(one.to_numpy(False), other.to_numpy(False), OSA.distance)
         same_mailbox = flags(pc.equal(self.mailboxes.take(left), self.mailboxes.take(right)))
-        # Namesakes tell their addresses apart by a number.
-        slip = (edits == 1) & (self.numbers[left] == self.numbers[right])
-        # Relatives tell theirs apart by an initial.
-        one_initial = self.initials[left] == self.initials[right]
+        # Namesakes tell their addresses apart by a number, and relatives by an initial.
+        slip = (edits == 1) & flags(pc.equal(strings.digits(one), strings.digits(other)))
+        one_initial = flags(pc.equal(*(pc.utf8_slice_codeunits(side, 0, 1) for side in (one, other))))
         return np.select([slip & one_initial, same_mailbox, (edits <= 2) & one_initial], [1, 2, 3], 4)
 
     def loose_keys(self) -> list[Ints]:

@@ -169,7 +169,13 @@ class _Builder:
     def columns(self, columns: list[str], kind: Kind) -> list[Field]:
         fields = []
         for some in [columns] if kind.interchangeable else [[column] for column in columns]:
-            codes, values = cleaned(pa.concat_arrays(list(map(self.records.compared, some))), kind.comparator)
+            cells = pa.concat_arrays(list(map(self.records.compared, some)))
+            # Distinctive values seldom repeat, so it does not pay to clean each only once.
+            codes, values = (
+                numbered(kind.comparator.clean(cells))
+                if kind.distinctive
+                else cleaned(cells, kind.comparator)
+            )
             parts = zip(some, np.split(codes, len(some)), strict=True)
             fields += self._built(*(Field(column, [column], kind, part, values) for column, part in parts))
         return fields
