@@ -136,6 +136,14 @@ def test_a_likeness_that_many_others_have_says_less():
     assert (two.grouped, five.grouped) == (True, False)
 
 
+def test_a_firms_many_departments_do_not_count_against_each_other():
+    parts = ["Accounts Payable", "Goods Inward", "Leeds Depot", "Head Office", "Export Sales"]
+    rng = random.Random(3)
+    firms = [f"{word(rng, 4)} {word(rng, 4)} Timber Ltd" for _ in range(20)]
+    found = groups(matched(["company"], *([f"{part}, {firm}"] for firm in firms for part in parts)))
+    assert found == [list(range(at, at + 5)) for at in range(1, 101, 5)]
+
+
 def test_a_second_name_line_does_not_join_two_firms():
     rows = [[name, "Einkauf Nord", "Hafenweg 4", "Kiel"] for name in ("Brandt GmbH", "Koch Bau GmbH")]
     matches = matched(["NAME1", "NAME2", "STRAS", "ORT01"], *rows)

@@ -57,11 +57,12 @@ class NameModel:
         alike = alike * (1 - 0.35 * against * other_numbers) * (1 - 0.35 * against * other_words)
         if self.crowding is None:
             return np.asarray(alike)
-        # A likeness that stands out says more, and one that many others have says less. But where names
-        # have many spellings, those others are duplicates too.
+        # A likeness that stands out says more, and one that many others have says less. But for firms,
+        # and where names have many spellings, those others are often duplicates too.
         crowding = np.maximum(self.crowding[compared.left], self.crowding[compared.right])
         usual = np.clip(1.2 * (crowding - 0.4), -0.15 * (1 - other_numbers), 0.7)
-        usual[usual > 0] *= np.interp(self.weights.even_similarity, [0.4, 0.52], [0, 1])
+        things = self.fields[self.at].role == "title"
+        usual[usual > 0] *= things * np.interp(self.weights.even_similarity, [0.4, 0.52], [0, 1])
         return np.asarray(np.maximum((alike - usual) / (1 - usual), alike - 0.2))
 
     def crowding_in(self, compared: Compared) -> Floats:
