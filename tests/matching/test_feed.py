@@ -157,3 +157,15 @@ def test_a_match_beyond_the_memory_limit_is_refused(ws):
     assert match(table(PERSON, *strangers(10)), workspace=ws).size == 10
     with pytest.raises(wb.WorkbenchError, match="memory_limit is 30MB"):
         match(pd.DataFrame({"id": range(20_000), "company": "Larch Tools Ltd"}), workspace=ws)
+
+
+def test_an_earlier_results_decisions_hold_until_a_later_one_overrules_them():
+    mira, ivo = strangers(2)
+    apart = pd.DataFrame({"left_id": [1], "right_id": [2], "decision": ["unmatch"]})
+    monday = wb.match(table(PERSON, mira, [*mira[:5], None]), id="id").again(decisions=apart)
+    tuesday = wb.match(table(PERSON, ivo).assign(id=3), id="id", existing=monday)
+    assert tuesday.explain(1, 2).reason == "A reviewer un-matched them."
+    copy = table(PERSON, mira).assign(id=4)
+    assert groups(wb.match(copy, id="id", existing=tuesday)) == [[1, 4]]
+    overruled = wb.match(copy, id="id", existing=tuesday, decisions=apart.assign(decision="match"))
+    assert groups(overruled) == [[1, 2, 4]]

@@ -34,6 +34,18 @@ def _column(table: pa.Table, name: str) -> strings.Texts:
     return as_text(table[find_name(table, name, "the decisions")])
 
 
+def after_earlier(table: pa.Table | None, earlier: Decisions, records: Records) -> pa.Table | None:
+    """The decisions of an earlier match of `records`, followed by those of the table."""
+    if not len(earlier.same):
+        return table
+    columns = {"decision": strings.texts(np.where(earlier.same, "match", "unmatch").tolist())}
+    for side, numbers in (("left", earlier.left), ("right", earlier.right)):
+        columns |= {f"{side}_source": records.sources.take(numbers), f"{side}_id": records.ids.take(numbers)}
+    if table is not None:
+        columns = {name: pa.concat_arrays([old, _column(table, name)]) for name, old in columns.items()}
+    return pa.table(columns)
+
+
 def ids_in(table: pa.Table | None) -> strings.Texts:
     sides = [] if table is None else [_column(table, "left_id"), _column(table, "right_id")]
     return pa.concat_arrays([strings.texts([]), *sides])

@@ -11,7 +11,7 @@ from msgspec import structs
 from workbench.calls import public
 from workbench.connectors.contract import Workspace
 from workbench.errors import WorkbenchError, unknown
-from workbench.matching.decisions import decisions_table, read_decisions
+from workbench.matching.decisions import after_earlier, decisions_table, read_decisions
 from workbench.matching.existing_groups import ExistingGroups
 from workbench.matching.feed.feed import feed
 from workbench.matching.feed.master import Master
@@ -104,6 +104,8 @@ def match(
             veto=_columns(records, saved.veto, veto),
         )
         answers, nothing = decisions_table(decisions), ExistingGroups.nothing(records.size)
+        if earlier:
+            answers = after_earlier(answers, earlier._result.job.decisions, earlier._records)
         job = Job(
             records,
             saved,
