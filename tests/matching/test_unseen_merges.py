@@ -320,6 +320,15 @@ def test_an_identifier_shows_that_two_names_are_one_persons_in_all_their_records
     assert sure(matched([*PERSON, "ssn"], *rows, ["Edwin", *MIRA[1:], None])) == []
 
 
+@pytest.mark.parametrize(
+    "names", [["Hùng", "Hưng"], ["Jayden", "J.", "Jaylen"]], ids=["accents", "an initial"]
+)
+def test_a_number_that_a_family_may_share_does_not_vouch_for_twins(names):
+    rows = [[name, *MIRA[1:], "771-20-4481"] for name in names]
+    assert sure(matched([*PERSON, "policy_no"], *rows, kinds={"policy_no": "identifier"})) == []
+    assert len(sure(matched([*PERSON, "ssn"], *rows))) == 1
+
+
 def test_two_common_names_are_no_slip_of_each_other():
     others = [
         [name, *row[1:]] for name, row in zip(["Emile", "Emilie"] * 3, strangers(6, seed=3), strict=True)

@@ -92,7 +92,7 @@ def _cautioned(
         if Excuse.LINKS in caution.excuse and len(found):
             found = unlinked(found)
         if Excuse.NAME_LINKS in caution.excuse and len(found):
-            named = signs.has("identifier", "same") | signs.has("given", "same", GivenName.SLIP)
+            named = signs.identified | signs.has("given", "same", GivenName.SLIP)
             found = unlinked(found, links=named)
         if Excuse.ALIASES in caution.excuse and len(found):
             found = found[~GivenNames(scored.scorer.fields, labels).explain(left[found], right[found])]
@@ -115,7 +115,8 @@ def _other_signs(records: Records, scored: Scored, inside: Compared) -> Flags:
             one, other = (pc.replace_substring_regex(side, plain, "") for side in lower)
             shared = strings.measured(one.to_pylist(), other.to_pylist(), LCSseq.similarity)
             found[pairs] |= shared < np.minimum(pc.utf8_length(one), pc.utf8_length(other))
-    return found & ~Signs(scored.scorer, inside).has("identifier", "same")
+    signs = Signs(scored.scorer, inside)
+    return found & ~np.where(scored.scorer.by_name(inside), signs.has("identifier", "same"), signs.identified)
 
 
 def _other_categories(scored: Scored, left: Ints, right: Ints) -> Flags:
