@@ -72,11 +72,9 @@ def _cautioned(
     left, right, best = inside.left, inside.right, np.zeros(len(labels))
     for side in (left, right):
         np.maximum.at(best, side, probability)
-    vouched = (probability < np.minimum(best[left], best[right])) | (
-        np.bincount(labels)[labels[left]] > _SMALL
-    )
-    habit = _HABIT_GROUPS + _HABIT_SHARE * len(distinct(labels[left]))
     signs, groups = Signs(scored.scorer, inside), labels[left]
+    vouched = (probability < np.minimum(best[left], best[right])) | (np.bincount(labels)[groups] > _SMALL)
+    habit = _HABIT_GROUPS + _HABIT_SHARE * len(distinct(groups))
 
     def unlinked(pairs: Ints, barred: Flags | bool = True, links: Flags | bool = True) -> Ints:
         """Those with no way from one record to the other along `links`. Their own are `barred`."""

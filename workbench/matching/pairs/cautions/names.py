@@ -56,18 +56,19 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
         supported |= agreeing
         confirmed |= agreeing & (field.kind.distinctive or not firms)
         in_matches = model.shares(field)[0]
+        agreement = in_matches[close].sum()
         # Where duplicates mostly have the very same code or number, even a close one is another.
         if field.role in ("identifier", "trait") and in_matches[0] >= _USUAL:
             agreeing = levels == 0
         # A column of noise may pass for a year or a town. It then asks for a review, but parts no pair.
         steady = field.kind.steady and in_matches[-1] < 1 - _USUAL
-        expected |= steady or in_matches[close].sum() >= _USUAL
-        usual = field.kind.steady or in_matches[close].sum() >= _USUAL
+        expected |= steady or agreement >= _USUAL
+        usual = field.kind.steady or agreement >= _USUAL
         if steady and field.role in ("maker", "edition"):
             other = (levels == len(close) - 1) | (levels > 0) & ~alike & (field.role == "edition")
             other &= ~signs.has(field.role, "same", "close")
             yield Caution("Their makers or years differ.", variant, other & ~coded)
-        if usual or (field.role == "text" and in_matches[close].sum() >= _USUAL / 2):
+        if usual or (field.role == "text" and agreement >= _USUAL / 2):
             other = (levels >= 0) & ~agreeing if usual else levels >= Text.LITTLE
             other &= ~(proven & (field.role != "identifier"))
             yield Caution(
