@@ -52,7 +52,9 @@ class Measurement(msgspec.Struct, frozen=True, omit_defaults=True):
     """By column, where a file wrote one with the amounts."""
     where: str = ""
     covers: tuple[str, ...] = ()
-    """For a checksum of whole rows, which holds no names: those of the columns, in lower case."""
+    """For a checksum of whole rows, which holds no names: those of the columns, in lower case.
+
+    One that holds bytes is marked, since their hex text has the same checksum."""
 
     def __post_init__(self) -> None:
         """A midnight is named as its date, so the two are one group, also in runs that were stored."""
@@ -132,7 +134,7 @@ class PointQuery:
     ) -> None:
         self._point = point
         relation, columns, engine = rows.relation, rows.columns, rows.dialect
-        self._headings = tuple(sorted(column.name.strip().casefold() for column in columns))
+        self._columns = columns
         self._measures = {statistic: _measure(statistic, rows) for statistic in point.statistics}
         quick = {statistic: each.shortcut for statistic, each in self._measures.items() if each.shortcut}
         if shortcuts and len(quick) >= _SHORTCUTS_WORTH_A_SECOND_SCAN:
@@ -140,6 +142,9 @@ class PointQuery:
         self.unsure: dict[Statistic, None] = {}
         """After `read`, those that must be taken again with no shortcut."""
         aggregates = ["count(*)", *(sql for each in self._measures.values() for sql in each.aggregates)]
+        whole_rows = any(statistic.function == "Rows" for statistic in point.statistics)
+        self._bytes = {x: f"count({engine.name(x)})" for x in columns if whole_rows and x.has_bytes}
+        aggregates += self._bytes.values()
         if forced:
             aggregates.append(f"max(hash({identifiers(forced)}))")
         self._places = {sql: place for place, sql in enumerate(dict.fromkeys(aggregates))}
@@ -187,13 +192,17 @@ class PointQuery:
             figure = self._reader(label.statistic)
             in_groups = tuple((name, figure(row)) for name, row in groups)
             absent = figure(nothing) if point.by else Figure()
-            covers = self._headings if label.function == "Rows" else ()
+            covers = self._headings(total) if label.function == "Rows" else ()
             measurements.append(
                 Measurement.of(
                     label, figure(total), by=point.by, groups=in_groups, absent=absent, covers=covers
                 )
             )
         return int(total[0] or 0), measurements
+
+    def _headings(self, total: Sequence[Any]) -> tuple[str, ...]:
+        filled = {column for column, count in self._bytes.items() if total[self._places[count]]}
+        return tuple(sorted(x.name.strip().casefold() + " (bytes)" * (x in filled) for x in self._columns))
 
     def _reader(self, statistic: Statistic) -> Callable[[Sequence[Any]], Figure]:
         measure = self._measures[statistic]

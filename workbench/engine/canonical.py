@@ -48,6 +48,18 @@ def shown_text(sql: str, column: Column) -> str:
     return f"if({is_long_whole(sql)}, {sql}::bigint::varchar, {text})" if column.type == "DOUBLE" else text
 
 
+def text_beside(text: str, column: Column, other: Column) -> str:
+    """A canonical text, fit to meet the other column's. Values that only print alike are kept apart.
+
+    The byte 0x12 is neither the text '12' nor the number 12, and the quotes that JSON puts around an
+    interval are no part of it.
+    """
+    if column.has_bytes != other.has_bytes:
+        return f"('{'b' if column.has_bytes else 't'}' || {text})"
+    is_quoted = column.kind == "other" and not column.type.endswith(("]", ")", "VARIANT"))
+    return f"trim({text}, '\"')" if is_quoted and other.kind == "text" else text
+
+
 def _decimal(sql: str, column: Column) -> str:
     text, scale = f"{sql}::varchar", column.scale
     if column.type == f"DECIMAL({scale},{scale})":  # DuckDB then writes .5

@@ -1,5 +1,6 @@
 """Columns, and the kinds of value that they hold."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -56,6 +57,11 @@ class Column:
     @property
     def kind(self) -> Kind:
         return "other" if self.type.endswith("]") else _KINDS.get(self.type.partition("(")[0], "other")
+
+    @property
+    def has_bytes(self) -> bool:
+        """Also within a list, a struct or a map."""
+        return "BLOB" in self.type and bool(re.search(r"\bBLOB([\[,)]|$)", self.type))
 
     @property
     def precision(self) -> int:

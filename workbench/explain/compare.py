@@ -120,6 +120,12 @@ def _column_notes(choice: ComparedColumns, options: Options) -> list[str]:
         for column in (pair.old, pair.new)
         if column.doubt
     ]
+    doubts += [
+        f"{pair.name} is {pair.old.type} in the source and {pair.new.type} in the target. "
+        "Bytes equal only bytes, so convert one side."
+        for pair in choice.compared
+        if pair.has_bytes_on_one_side
+    ]
     return doubts + [
         f"Not compared, since only the {side} has {'it' if len(names) == 1 else 'them'}: {listed(names)}."
         for side, names in (("source", choice.only_in_source), ("target", choice.only_in_target))

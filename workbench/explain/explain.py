@@ -182,6 +182,7 @@ def _unlike_columns(lineage: Lineage, route: Route) -> Iterator[Cause]:
             earlier in old
             and later in new
             and not (pair := ColumnPair(old[earlier], new[later])).checksums_alike
+            and not pair.has_bytes_on_one_side
         ):
             said.append(
                 f"{pair.name} is {pair.old.type} in {first} and {pair.new.type} in {last}, "

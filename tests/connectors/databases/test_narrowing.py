@@ -124,6 +124,13 @@ def test_rows_that_swap_amounts_and_extreme_values_are_told_apart(pg, monkeypatc
     assert wb.diff(stored, query("9999999999999990 + id", "-infinity"), key="id").counts["changed"] == 4
 
 
+def test_bytes_do_not_have_the_checksum_of_their_hex_text(pg, monkeypatch):
+    monkeypatch.setattr(readings, "_FEWEST_ROWS", 0)
+    stored = wb.Query(pg.url, "select 1 as id, decode('ab', 'hex') as value")
+    for other in (pd.DataFrame({"id": [1], "value": ["ab"]}), wb.Query(pg.url, "select 1 id, 'ab' as value")):
+        assert wb.diff(stored, other, key="id").counts["changed"] == 1
+
+
 def test_a_row_and_its_reversal_do_not_cancel(pg, monkeypatch):
     monkeypatch.setattr(readings, "_FEWEST_ROWS", 0)
     monkeypatch.setattr(checksums, "range_count", lambda rows: 1)

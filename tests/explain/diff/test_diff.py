@@ -42,6 +42,9 @@ def test_null_equals_null_as_a_value_and_as_a_key(key):
         ("'2026-03-01T12:00:00+02:00'", "timestamp '2026-03-01 10:00:00'"),
         ("'nan'::double", "'nan'::double"),
         ("[1, 2]", "[1, 2]::bigint[]"),
+        ("[1, 2]", "'[1,2]'"),
+        ("interval 1 day", "'1 day'"),
+        ("null::blob", "null::varchar"),
     ],
 )
 def test_values_are_equal_whatever_holds_them(old, new):
@@ -62,6 +65,14 @@ def test_values_are_equal_whatever_holds_them(old, new):
         ("timestamp_ns '2026-03-01 10:00:00.000000001'", "timestamp '2026-03-01 10:00:00'"),
         ("'2026-03-01 10:00:00.000000001Z'::timestamptz_ns", "timestamp '2026-03-01 10:00:00'"),
         ("[]::int[]", "null::int[]"),
+        ("unhex('ab')", "'ab'"),
+        ("'bab'", "unhex('ab')"),
+        ("unhex('12')", "12"),
+        ("12::double", "unhex('12')"),
+        ("''::blob", "''"),
+        ("[unhex('12')]", r"['\x12']"),
+        ("{'a': 'x'}", "{'a': 'x'::blob}"),
+        ("interval 1 day", """'"1 day"'"""),
     ],
 )
 def test_values_that_differ_are_never_taken_as_equal(old, new):
@@ -83,6 +94,30 @@ def test_texts_that_duckdb_hashes_alike_are_told_apart():
     pairs = f"from ({texts}) x, ({texts}) y where x.value <> y.value order by x.value, y.value"
     old, new = (table(f"select x.value || y.value as id, {side}.value {pairs}") for side in "xy")
     assert wb.diff(old, new, key="id").counts == counts(changed=9900)
+
+
+def test_bytes_and_their_hex_text_are_told_apart_everywhere(ws):
+    raw, spelt = column("unhex('ab')", "null"), column("'ab'", "null")
+    found = wb.diff(raw, spelt, key="id")
+    assert [(cause.reason, cause.rows) for cause in found.causes] == [("bytes as text", 1)]
+    assert "Bytes equal only bytes" in found.notes[0]
+    for key in ("value", None):
+        assert wb.diff(raw, spelt, key=key).counts == counts(same=1, missing=1, extra=1)
+
+    def run(old, new, demand):
+        return ws.run(
+            demand(wb.Flow("f").source("A", old).source("B", new).on_failure(raise_exception=False))
+        )
+
+    def same_rows(flow):
+        return flow.same_rows("A", "B", key="id")
+
+    assert [cause.reason for cause in run(raw, spelt, same_rows).explain().causes] == ["bytes as text"]
+    assert run(raw, raw, same_rows).status == "Passed"
+    assert run(column("null::blob"), column("null::varchar"), same_rows).status == "Passed"
+    assert (
+        run(raw, spelt, lambda flow: flow.check("A", wb.checks.References("value", "B"))).status == "Failed"
+    )
 
 
 def test_three_copies_against_one():

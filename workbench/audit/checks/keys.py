@@ -9,6 +9,7 @@ from workbench.audit.dialects import Dialect
 from workbench.audit.measure import Measure, Tally
 from workbench.audit.rows import Rows
 from workbench.calls import public, require_type, spread
+from workbench.engine.canonical import text_beside
 from workbench.engine.types import Column, find_column
 from workbench.errors import WorkbenchError
 
@@ -131,8 +132,9 @@ class References(KeyCheck):
 def _comparable(dialect: Dialect, own: Column, theirs: Column) -> tuple[str, str]:
     """Columns of unlike types meet as text, where a cast would make the code 007 equal the number 7."""
     kinds = {own.kind, theirs.kind}
-    if own.type == theirs.type or (len(kinds) == 1 and own.kind not in ("float", "decimal")):
+    if own.type == theirs.type or (len(kinds) == 1 and own.kind not in ("float", "decimal", "other")):
         return dialect.comparable(own), dialect.comparable(theirs)
     if kinds == {"date", "timestamp"}:
         return dialect.name(own), dialect.name(theirs)
-    return dialect.canonical(dialect.name(own), own), dialect.canonical(dialect.name(theirs), theirs)
+    one, other = (dialect.canonical(dialect.name(each), each) for each in (own, theirs))
+    return text_beside(one, own, theirs), text_beside(other, theirs, own)

@@ -14,7 +14,7 @@ from workbench.explain.diff.words import as_text, shown
 
 _SMALLEST_SHARE = 0.1
 """A way that fits fewer of the rows that are left may fit them by chance."""
-_PLAINLY = ("became NULL", "NULL filled", "became empty")
+_PLAINLY = ("became NULL", "NULL filled", "became empty", "bytes as text")
 """These cannot fit by chance."""
 _MOST_CODES = 6
 _UNITS = {"milliseconds": 1_000, "seconds": 10**6, "minutes": 60 * 10**6, "days": 86_400 * 10**6}
@@ -109,6 +109,10 @@ def _candidates(session: Session, pair: ColumnPair, tried: str) -> Iterator[Chan
     yield Change("NULL filled", "old_text is null and new_text = ''", "NULL became empty text")
     yield Change("NULL filled", "old_text is null", "NULL became a value")
     yield Change("became empty", "new_text = ''", "became empty text")
+    if pair.has_bytes_on_one_side:
+        words = "bytes on one side, and the text that spells them on the other"
+        yield Change("bytes as text", "lower(old_text) = lower(new_text)", words)
+        return
     if "text" in pair.kinds:
         yield from _of_text(session, tried)
     if pair.kinds <= {"text", "other"}:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Generic, Literal, TypeVar
 
-from workbench.engine.canonical import as_double, canonical_text, shown_text
+from workbench.engine.canonical import as_double, canonical_text, shown_text, text_beside
 from workbench.engine.quoting import identifier
 from workbench.engine.types import MOMENTS, NUMERIC, Column, Kind
 
@@ -50,6 +50,10 @@ class ColumnPair(OldAndNew[Column]):
         return "float" in self.kinds and self.kinds <= NUMERIC
 
     @property
+    def has_bytes_on_one_side(self) -> bool:
+        return self.old.has_bytes != self.new.has_bytes
+
+    @property
     def checksums_alike(self) -> bool:
         """Whether values that are equal here also have the same checksum."""
         alike = (NUMERIC, {"timestamp", "instant"}, {"text", "integer"}, {"text", "date"})
@@ -76,7 +80,10 @@ class ColumnPair(OldAndNew[Column]):
             return _moment_text(sql, column)
         if column.kind == "text" and kinds & NUMERIC:
             return _number_text(sql)
-        return shown_text(sql, column)
+        return self.text_beside(which, shown_text(sql, column))
+
+    def text_beside(self, which: Which, text: str) -> str:
+        return text_beside(text, self[which], self.new if which == "old" else self.old)
 
     def hashed(self, which: Which, sql: str = "") -> str:
         """Arguments for hash().

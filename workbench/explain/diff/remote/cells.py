@@ -38,6 +38,7 @@ def cell_of(pair: ColumnPair, which: Which, dialect: Dialect, in_microseconds: b
     if column.type == "DOUBLE":
         whole = dialect.canonical(f"cast({name} as bigint)", Column("", "BIGINT"))
         text = f"case when {is_long_whole(name)} then {whole} else {text} end"
+    text = pair.text_beside(which, text)
     if pair.kinds & {"text", "other", "binary"}:
         digest = f"'#' || {dialect.digest(text)}"
         text = f"case when {dialect.byte_length(text)} > {_LONG_TEXT} then {digest} else {text} end"

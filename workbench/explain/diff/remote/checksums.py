@@ -24,6 +24,8 @@ def range_count(rows: int) -> int:
 
 
 def is_alike(pair: ColumnPair) -> bool:
+    if pair.has_bytes_on_one_side:
+        return False
     return len(pair.kinds) == 1 or pair.kinds in ({"integer", "decimal"}, {"timestamp", "instant"})
 
 
