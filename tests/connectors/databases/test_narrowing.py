@@ -96,7 +96,7 @@ def test_no_change_hides_in_a_checksum(pg, monkeypatch):
     """Values slide between neighbouring columns, and between NULL and empty."""
     monkeypatch.setattr(readings, "_FEWEST_ROWS", 0)
     pick = random.Random(7)
-    texts, numbers = [None, "", "|", "1", "1|", "|1", "#"], [None, 1, 11]
+    texts, numbers = [None, "", ";", "1", "1;", ";1", "#"], [None, 1, 11]
     made = [[(n, *pick.choices(texts, k=2), *pick.choices(numbers, k=2)) for n in range(90)]]
     made.append([(n, b, a, y, x) if n % 2 else (n, a, b, y, x) for n, a, b, x, y in made[0]])
     pg.run("create table t (id int, a text, b text, x int, y int)")
@@ -122,6 +122,22 @@ def test_rows_that_swap_amounts_and_extreme_values_are_told_apart(pg, monkeypatc
     assert fetched(wb.diff(stored, here, key="id", ignore="day").notes) == 0
     assert wb.diff(stored, query("9999999999999993 - id"), key="id").counts["changed"] == 4
     assert wb.diff(stored, query("9999999999999990 + id", "-infinity"), key="id").counts["changed"] == 4
+
+
+@pytest.mark.parametrize(
+    ("kind", "one", "other"), [("int", "1", "null"), ("text", "''", "null"), ("text", "';'", "''")]
+)
+def test_a_value_that_moves_in_a_wide_row_is_seen(pg, monkeypatch, kind, one, other):
+    monkeypatch.setattr(readings, "_FEWEST_ROWS", 0)
+
+    def query(shift):
+        cell = "(case when id + {0} = {1} then {2} else {3} end)::{4} as c{1}"
+        cells = ", ".join(cell.format(shift, n, one, other, kind) for n in range(105))
+        return wb.Query(pg.url, f"select id, {cells} from generate_series(0, 89) as id")
+
+    assert fetched(wb.diff(query(0), wb.read(query(0)), key="id").notes) == 0
+    for shift in (1, 6):
+        assert wb.diff(query(0), query(shift), key="id").counts["changed"] == 90
 
 
 def test_bytes_do_not_have_the_checksum_of_their_hex_text(pg, monkeypatch):

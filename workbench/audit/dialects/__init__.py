@@ -15,6 +15,8 @@ Period = Literal["day", "month"]
 PERIOD_WIDTHS = {"day": len("YYYY-MM-DD"), "month": len("YYYY-MM")}
 Constant = bool | Decimal | str | date | datetime | time
 """A datetime has no zone, and is in UTC beside a column that has one."""
+_MOST_PARTS = 99
+"""A PostgreSQL function takes 100 arguments."""
 
 
 class NotPortable(Exception):
@@ -69,6 +71,14 @@ class Dialect(ABC):
 
     def concat(self, parts: Sequence[str]) -> str:
         return f"concat({', '.join(parts)})"
+
+    def joined(self, parts: Sequence[str]) -> str:
+        """Numbers and texts, with semicolons between them. A NULL is left out."""
+        if len(parts) > _MOST_PARTS:
+            return self.joined(
+                [self.joined(parts[at : at + _MOST_PARTS]) for at in range(0, len(parts), _MOST_PARTS)]
+            )
+        return f"concat_ws(';', {', '.join(parts)})"
 
     def sortable(self, column: Column) -> str:
         """The column, with text compared byte by byte whatever its collation."""

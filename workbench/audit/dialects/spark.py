@@ -1,5 +1,6 @@
 """The statistics' primitives in Spark SQL. They give the same with ANSI mode on or off, in any time zone."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 
 from workbench.audit.dialects import Dialect
@@ -47,6 +48,9 @@ class Spark(Dialect):
 
     def byte_length(self, sql: str) -> str:
         return f"octet_length({sql})"
+
+    def joined(self, parts: Sequence[str]) -> str:
+        return super().joined([f"cast({part} as string)" for part in parts])
 
     def days(self, sql: str) -> str:
         return f"unix_date({sql})"

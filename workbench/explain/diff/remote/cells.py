@@ -1,7 +1,4 @@
-"""A compared value in a form that every engine gives alike: a BIGINT where one can hold it, else a text.
-
-Printing numbers and dates would cost a database more than sending them.
-"""
+"""A compared value in a form that every engine gives alike: a BIGINT where one can hold it, else a text."""
 
 from dataclasses import dataclass
 
@@ -16,12 +13,20 @@ _DAYS = 10**8
 """More would overflow as microseconds."""
 _LONG_TEXT = 1_000
 """A text of more bytes than this is replaced by its digest."""
+LENGTHS = _LONG_TEXT + 3
+_PLAIN_PLACES = 6
+"""With more, Spark may print a small decimal with an exponent."""
 
 
 @dataclass(frozen=True)
 class Cell:
     sql: str
     is_number: bool
+    printed: str
+    """What a row's checksum takes of it."""
+    column: str
+    length: str = ""
+    """For free text, a whole number below LENGTHS: 0 for NULL, and else one more than its bytes."""
 
 
 def cell_of(pair: ColumnPair, which: Which, dialect: Dialect, in_microseconds: bool = False) -> Cell:
@@ -31,18 +36,22 @@ def cell_of(pair: ColumnPair, which: Which, dialect: Dialect, in_microseconds: b
         # DuckDB's product stays within 18 digits, unless a factor is wider.
         is_wide = column.precision + scale >= _DIGITS_OF_BIGINT
         factor = f"cast({10**scale} as decimal({19 if is_wide else scale + 1}, 0))"
-        return Cell(f"cast({name} * {factor} as bigint)", is_number=True)
+        units = f"cast({name} * {factor} as bigint)"
+        # Scaling costs PostgreSQL three times as much as printing.
+        prints_alike = all(x.precision > x.scale == scale <= _PLAIN_PLACES for x in (pair.old, pair.new))
+        return Cell(units, True, name if prints_alike else units, name)
     if number := _whole_number(pair, column, dialect, in_microseconds):
-        return Cell(f"cast({number} as bigint)", is_number=True)
+        return Cell(f"cast({number} as bigint)", True, number, name)
     text = dialect.canonical(name, column)
     if column.type == "DOUBLE":
         whole = dialect.canonical(f"cast({name} as bigint)", Column("", "BIGINT"))
         text = f"case when {is_long_whole(name)} then {whole} else {text} end"
     text = pair.text_beside(which, text)
-    if pair.kinds & {"text", "other", "binary"}:
-        digest = f"'#' || {dialect.digest(text)}"
-        text = f"case when {dialect.byte_length(text)} > {_LONG_TEXT} then {digest} else {text} end"
-    return Cell(text, is_number=False)
+    if not pair.kinds & {"text", "other", "binary"}:
+        return Cell(text, False, text, name)
+    length = dialect.byte_length(text)
+    text = f"case when {length} > {_LONG_TEXT} then '#' || {dialect.digest(text)} else {text} end"
+    return Cell(text, False, text, name, f"least(coalesce({length} + 1, 0), {LENGTHS - 1})")
 
 
 def _common_scale(pair: ColumnPair) -> int | None:

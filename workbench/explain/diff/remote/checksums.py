@@ -5,17 +5,19 @@ mean equal rows; equal rows with unequal checksums only cost a fetch.
 """
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from workbench.audit.dialects import dialect_named
 from workbench.connectors.contract import Scan
 from workbench.explain.diff.column_pairs import ColumnPair, Which
-from workbench.explain.diff.remote.cells import Cell, cell_of
+from workbench.explain.diff.remote.cells import LENGTHS, Cell, cell_of
 
 _RANGES = (1_009, 3_001, 10_007, 30_011, 50_021, 100_003, 300_007, 1_000_003)
 """Primes, so that keys which rise in even steps reach every range."""
 _MOST_KEY_CELLS = 50
 """No more of them choose the range: a PostgreSQL function takes 100 arguments."""
+_BITS, _LENGTHS_IN_A_NUMBER = 30, 6
+"""So many fit an INTEGER, and a BIGINT."""
 
 
 def range_count(rows: int) -> int:
@@ -75,9 +77,21 @@ class Checksums:
         return f"cast({self._dialect.digest(text)} as bigint)"
 
     def _row_hash(self) -> str:
-        return self._dialect.digest(self._dialect.concat([self._delimited(cell) for cell in self.cells]))
+        """Joining skips a NULL, and a text may hold the separator, so the NULLs and lengths go first."""
+        parts = [*_nulls(self.cells), *_lengths(self.cells), *(cell.printed for cell in self.cells)]
+        return self._dialect.digest(self._dialect.joined(parts))
 
-    def _delimited(self, cell: Cell) -> str:
-        return (
-            f"coalesce({cell.sql} || ';', ';')" if cell.is_number else self._dialect.framed(f"({cell.sql})")
-        )
+
+def _nulls(cells: Sequence[Cell]) -> Iterator[str]:
+    """As the bits of a few numbers, since each part of a row costs as much to join as a cell."""
+    columns = [cell.column for cell in cells if not cell.length]
+    for start in range(0, len(columns), _BITS):
+        bits = enumerate(columns[start : start + _BITS])
+        yield " + ".join(f"case when {column} is null then {2**at} else 0 end" for at, column in bits)
+
+
+def _lengths(cells: Sequence[Cell]) -> Iterator[str]:
+    lengths = [cell.length for cell in cells if cell.length]
+    for start in range(0, len(lengths), _LENGTHS_IN_A_NUMBER):
+        digits = enumerate(lengths[start : start + _LENGTHS_IN_A_NUMBER])
+        yield " + ".join(f"{length} * cast({LENGTHS**at} as bigint)" for at, length in digits)
