@@ -127,6 +127,11 @@ def test_decisions_and_decisive_columns_reach_records_that_look_unlike(either_wa
     assert groups(match(new, existing=old, decisions=decided)) == [[5, 901], [7, 902]]
 
 
+def test_a_deleted_id_that_is_not_there_is_noted():
+    fed = matched(PERSON, existing=matched(PERSON, *strangers(3)), deleted=[1, 99])
+    assert (fed.size, fed.notes) == (2, ["1 of the ids in deleted= name no record of existing=."])
+
+
 def test_a_record_cannot_be_both_new_and_deleted():
     with pytest.raises(wb.WorkbenchError, match="both deleted and in the new rows"):
         matched(PERSON, *strangers(1), existing=matched(PERSON, *strangers(2)), deleted=[1])

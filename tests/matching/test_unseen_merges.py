@@ -263,6 +263,52 @@ PAIRS = {
         ["The Salt Orchard", "2021-10-02"],
     ),
     "durations": (["title", "duration"], ["The Salt Orchard", "3:41"], ["The Salt Orchard", "7:05"]),
+    "sister firms by their legal forms, of one tax number": (
+        [*FIRM, "vat"],
+        *([f"Keller Bau {form}", *HOME, "DE811234567"] for form in ("GmbH", "GmbH & Co. KG")),
+    ),
+    "firms by the order of their initials": (
+        [*FIRM, "vat"],
+        *([f"{start} Quarmby Ltd", *HOME, "GB811234567"] for start in ("A J", "J A")),
+    ),
+    "branches under one code": (
+        [*FIRM, "vat"],
+        *(["Larch Bank plc", street, "Hull", "GB811234567"] for street in ("1 Quay Road", "88 Mill Lane")),
+    ),
+    "a road and a parade": (
+        FIRM,
+        *(["Corner Pharmacy", f"1 Station {end}", "Hull"] for end in ("Rd", "Parade")),
+    ),
+    "a town and its neighbour": (
+        FIRM,
+        *(["Corner Pharmacy", "1 Main Street", town] for town in ("Jordan", "East Jordan")),
+    ),
+    "a flat and a house number": (
+        ["name", "street", "city"],
+        *(["Ivo Tolv", f"{numbers} High Street", "Perth"] for numbers in ("3/4", "4/3")),
+    ),
+    "an initial at one address": (["name", "street", "city"], ["Ivo Tolv", *HOME], ["I. Tolv", *HOME]),
+    "junior with the family's policy": (
+        ["name", "street", "city", "policy_no"],
+        *([name, *HOME, "H77120"] for name in ("Ivo Tolv", "Ivo Tolv Jr")),
+    ),
+    "maiden names": (
+        [*PERSON[:2], "maiden_name", "street", "city"],
+        *(["Una", "Tolv", name, *HOME] for name in ("Marsh", "Kuhn")),
+    ),
+    "ages under a header that says nothing": (
+        ["name", "street", "city", "c4"],
+        *(["Ivo Tolv", *HOME, age] for age in ("71", "38")),
+    ),
+    "one vendor's invoices": (
+        ["vendor", "issued", "amount"],
+        *(["Larch Ltd", day, "120.00"] for day in ("2025-03-01", "2025-04-01")),
+    ),
+    "article numbers that never repeat": (["product", "sku"], [SHOE, "LR-40771"], [SHOE, "LR-91820"]),
+    "milli and mega": (["product", "brand"], *([f"Laser module 5 {u}", "Larch"] for u in ("mW", "MW"))),
+    "a fraction and a decimal": (["product"], ["Copper pipe 1/2 inch"], ["Copper pipe 1.2 inch"]),
+    "units of one amount": (["product", "weight"], ["Rye flour", "5 kg"], ["Rye flour", "5 lb"]),
+    "grades by their signs": (["product", "category"], ["Larch fridge", "A+"], ["Larch fridge", "A-"]),
     "a title and nothing else": (
         ["title", "author"],
         ["Collected Poems", "Mira Tolv"],
@@ -275,7 +321,32 @@ PAIRS = {
 def test_two_that_may_differ_are_not_sure_and_the_evidence_says_why(case):
     matches = matched(*case)
     assert sure(matches) == []
-    assert matches.explain(1, 2).reason != "The fields agree."
+    assert matches.explain(1, 2).reason not in ("The fields agree.", "What agrees outweighs what differs.")
+
+
+@pytest.mark.parametrize(
+    "other", ["12 Station Rd.", "12 STATION", "Station Road 12", "12 Station Road, Flat 3"]
+)
+def test_ways_to_write_one_street_are_sure(other):
+    rows = (["Ivo Tolv", street, "Hull"] for street in ("12 Station Road", other))
+    assert sure(matched(["name", "street", "city"], *rows)) == [[1, 2]]
+
+
+@pytest.mark.parametrize("names", [(SHOE, f"{SHOE} Pro"), ("Salted butter block", "Unsalted butter block")])
+def test_variants_that_lack_their_own_partners_are_not_linked_unseen(names):
+    rows = zip(["shop", "depot"], names, ["Larch"] * 2, strict=True)
+    assert sure(matched(["from", "product", "brand"], *rows, source="from", unique_in_source=True)) == []
+
+
+def test_a_watched_column_asks_for_a_review_until_it_is_ignored(tmp_path):
+    columns, rows = [*FIRM, "c4"], [["Brandt GmbH", *HOME, number] for number in ("K-77120", "K-10482")]
+    matches = matched(columns, *rows)
+    assert (kinds(matches)[-1], groups(matches), sure(matches)) == ("watched", [[1, 2]], [])
+    assert "c4 is watched" in matches.notes[0]
+    matches.model.save(tmp_path / "firms.yaml")
+    assert sure(matched(columns, *rows, model=tmp_path / "firms.yaml")) == []
+    assert sure(matches.again(kinds={"c4": "ignore"})) == [[1, 2]]
+    assert sure(matched(columns, rows[0], [*rows[1][:-1], None])) == [[1, 2]]
 
 
 def test_firms_in_a_table_of_people_are_judged_as_firms():

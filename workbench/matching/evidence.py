@@ -143,6 +143,7 @@ class Explainer:
         master = self.assembled.groups.master
         grouped, likely = master[left] == master[right], score_of(probability) >= GROUPED
         reasons = np.array(["Too little agrees.", "The fields agree."], object)[likely.astype(int)]
+        reasons[likely & (compared.levels > 0).any(axis=0)] = "What agrees outweighs what differs."
         for hypothesis in set(rival.tolist()) - {""}:
             reasons[(rival == hypothesis) & (alone < 0.9)] = f"They may be {hypothesis}."
         reasons[grouped & ~likely] = "They are joined through other records of their group."

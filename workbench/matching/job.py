@@ -12,10 +12,11 @@ from workbench.matching.decisions import Decisions
 from workbench.matching.evidence import Explainer
 from workbench.matching.existing_groups import ExistingGroups
 from workbench.matching.fields.field import Field, blank_crowded
-from workbench.matching.fields.kinds import IGNORE, KINDS
+from workbench.matching.fields.kinds import IGNORE, KINDS, UNWEIGHED, WATCHED
 from workbench.matching.fields.prepare import fields_of
 from workbench.matching.fields.records import RESULT_COLUMNS, Records
 from workbench.matching.groups.build_groups import assemble
+from workbench.matching.groups.written_values import differing_in
 from workbench.matching.memory import check_memory
 from workbench.matching.model import MatchModel
 from workbench.matching.pairs.rules import Rules
@@ -66,7 +67,9 @@ class Job:
 
     def settings(self) -> tuple[dict[str, Choice], MatchModel]:
         records, model, present = self.records, self.model, self.records.table.column_names
-        kept = {column: kind for column, kind in model.kinds.items() if kind != IGNORE or column in present}
+        kept = {
+            column: kind for column, kind in model.kinds.items() if kind not in UNWEIGHED or column in present
+        }
         given = checked_kinds(records, kept) | self.kinds
         columns = [
             name for name in present if name not in (records.id, records.source, self.truth, *RESULT_COLUMNS)
@@ -99,7 +102,7 @@ class Result:
             job.records, notable, rules, job.decisions, assembled, ~job.existing.settled
         )
         self.model = structs.replace(settings, format=2, weights=self.scored.scorer.weights)
-        self.notes = [*job.decisions.notes, *self._too_few(), *notes]
+        self.notes = [*job.decisions.notes, *self._too_few(), *self._watched(), *notes]
 
     def by_row(self) -> tuple[Ints, Floats]:
         """The group numbers and scores in the order of the table's rows."""
@@ -115,6 +118,15 @@ class Result:
         return [
             f"Only {grouped:,} records are grouped, though {alike:,} are nearly alike. Check what "
             "the columns were taken for, or answer some questions, as in the tuner's Teach tab."
+        ]
+
+    def _watched(self) -> list[str]:
+        counts = {words: len(pairs) for words, pairs in self.explainer.assembled.suspicions}
+        return [
+            f"{column} is watched, and differs in {count:,} of the grouped pairs, which go to review. "
+            "If it says nothing about who or what a record is, set its kind to ignore."
+            for column, kind in self.model.kinds.items()
+            if kind == WATCHED and (count := counts.get(differing_in(column)))
         ]
 
     def with_decisions(self, decisions: Decisions, step: Listener) -> "Result":

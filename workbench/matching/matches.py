@@ -21,7 +21,7 @@ from workbench.matching.feed.feed import as_master, untouched
 from workbench.matching.feed.lookup import lookup
 from workbench.matching.feed.master import Master
 from workbench.matching.fields import strings
-from workbench.matching.fields.kinds import IGNORE
+from workbench.matching.fields.kinds import UNWEIGHED
 from workbench.matching.fields.records import GROUP, as_text
 from workbench.matching.groups.questions import doubts, varied
 from workbench.matching.job import Result, checked_kinds
@@ -73,7 +73,9 @@ class Matches(Displayed):
         self.model = result.model
         self.notes = result.notes
         """Whatever was left out, blanked or compared only in part."""
-        self.identifying = [column for column, choice in result.choices.items() if choice.kind != IGNORE]
+        self.identifying = [
+            column for column, choice in result.choices.items() if choice.kind not in UNWEIGHED
+        ]
         self.pairs_compared = result.scored.tried
 
     def again(

@@ -2,7 +2,7 @@
 
 from workbench.engine.session import Session
 from workbench.errors import WorkbenchError
-from workbench.matching.fields.kinds import IGNORE
+from workbench.matching.fields.kinds import UNWEIGHED
 from workbench.matching.fields.records import Records
 from workbench.matching.model import MatchModel
 
@@ -13,7 +13,7 @@ _FOR_A_PERSON, _FOR_A_NAME, _FOR_A_VALUE = 500, 3000, 45
 def check_memory(records: Records, model: MatchModel, limit: str | None) -> None:
     if not limit:
         return
-    compared = sum(kind != IGNORE for kind in model.kinds.values())
+    compared = sum(kind not in UNWEIGHED for kind in model.kinds.values())
     each = (_FOR_A_NAME if model.names else _FOR_A_PERSON) + _FOR_A_VALUE * compared
     needed = 2 * records.table.nbytes + each * records.size
     with Session(memory_limit=limit) as session:

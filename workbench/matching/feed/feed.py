@@ -50,7 +50,11 @@ def feed(
     """`job` has the new records. Also gives the master, if the result is only a part, and deleted keys."""
     new = job.records
     step("Finding the records that they might match")
-    dropped, names = _deleted(master, new, deleted)
+    dropped, names, absent = _deleted(master, new, deleted)
+    if absent:
+        job = replace(
+            job, notes=[*job.notes, f"{absent:,} of the ids in deleted= name no record of existing=."]
+        )
     same_ids = master.with_ids(new.ids)
     earlier = new.like(master.take(same_ids))
     replaced = earlier.find(new.sources, new.ids, exactly=True)
@@ -94,8 +98,10 @@ def _existing_groups(master: Master, rows: Ints, records: Records) -> ExistingGr
     )
 
 
-def _deleted(master: Master, new: Records, deleted: Iterable[object]) -> tuple[Ints, list[tuple[str, str]]]:
-    """A record that is not there was deleted before, so a feed can be run twice."""
+def _deleted(
+    master: Master, new: Records, deleted: Iterable[object]
+) -> tuple[Ints, list[tuple[str, str]], int]:
+    """Rows, keys, and how many are not there. Those were deleted before, if a feed is run twice."""
     if isinstance(deleted, str) or not isinstance(deleted, Iterable) or hasattr(deleted, "columns"):
         raise WorkbenchError('deleted= takes a list of ids, or of (source, id), as in deleted=["17"].')
     names = [name if isinstance(name, tuple | list) and len(name) == 2 else ("", name) for name in deleted]
@@ -119,4 +125,4 @@ def _deleted(master: Master, new: Records, deleted: Iterable[object]) -> tuple[I
         )
     found = found[found >= 0]
     keys = zip(there.sources.take(found).to_pylist(), there.ids.take(found).to_pylist(), strict=True)
-    return rows[there.rows[found]], list(dict.fromkeys(keys))
+    return rows[there.rows[found]], list(dict.fromkeys(keys)), len(ids) - len(found)

@@ -10,7 +10,7 @@ from workbench.errors import WorkbenchError
 from workbench.matching.feed.feed import terms_of
 from workbench.matching.feed.master import Master
 from workbench.matching.fields import strings
-from workbench.matching.fields.kinds import IGNORE, NAME_KINDS
+from workbench.matching.fields.kinds import NAME_KINDS, UNWEIGHED
 from workbench.matching.fields.prepare import fields_of
 from workbench.matching.fields.records import GROUP, SCORE, Records, as_text
 from workbench.matching.model import MatchModel
@@ -30,7 +30,7 @@ def lookup(
         like.named(name): "" if value is None or value != value else str(value)
         for name, value in values.items()
     }
-    columns = [name for name, kind in model.kinds.items() if kind != IGNORE]
+    columns = [name for name, kind in model.kinds.items() if kind not in UNWEIGHED]
     if not any(asked.get(name, "").strip() for name in columns) or limit < 1:
         raise WorkbenchError(
             f"Ask for one row or more, by a value of any of these columns: {', '.join(columns)}."

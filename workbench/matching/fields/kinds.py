@@ -76,5 +76,6 @@ FIELD_KINDS = {
     "year of issue": Kind(YearOfIssue, "edition", steady=True),
 }  # fmt: skip
 NAME_KINDS = ("given name", "middle name", "surname", "full name")
-IGNORE = "ignore"
-KINDS = (*dict.fromkeys([*NAME_KINDS, *FIELD_KINDS]), IGNORE)
+WATCHED, IGNORE = UNWEIGHED = ("watched", "ignore")
+"""Neither counts for or against a match, but a difference in a watched column sends the group to review."""
+KINDS = (*dict.fromkeys([*NAME_KINDS, *FIELD_KINDS]), *UNWEIGHED)

@@ -15,7 +15,7 @@ from workbench.matching.fields.codes import Gender
 from workbench.matching.fields.comparator import plain_words
 from workbench.matching.fields.dates import from_parts
 from workbench.matching.fields.field import Field, cleaned, numbered, of_people
-from workbench.matching.fields.kinds import FIELD_KINDS, IGNORE, NAME_KINDS, Kind
+from workbench.matching.fields.kinds import FIELD_KINDS, NAME_KINDS, UNWEIGHED, Kind
 from workbench.matching.fields.names import name_parts
 from workbench.matching.fields.numbers import numbers_in
 from workbench.matching.fields.records import Records
@@ -182,7 +182,7 @@ class _Builder:
 
     def rest(self, fields: list[Field]) -> list[Field]:
         """For the records that name no person, the words of all their other columns."""
-        columns = self.having(*set(self.kinds.values()) - {IGNORE, "number", "coordinates", *NAME_KINDS})
+        columns = self.having(*set(self.kinds.values()) - {*UNWEIGHED, "number", "coordinates", *NAME_KINDS})
         people = of_people(fields, self.records.size)
         if not columns or people.all() or not any(field.names_records for field in fields):
             return []

@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow.compute as pc
 from rapidfuzz import fuzz
 
-from workbench.matching.arrays import Ints, scrambled
+from workbench.matching.arrays import Flags, Ints, scrambled
 from workbench.matching.fields import strings, vocabulary
 from workbench.matching.fields.comparator import Comparator, Level, plain_words
 from workbench.matching.fields.strings import HAN, Texts, Words, flags, measured, objects
 
 _ALIKE, _PARTLY = 80, 55
+_BITS = 3
 
 
 class Street(Comparator):
@@ -26,7 +27,7 @@ class Street(Comparator):
         Level("a post box and a street", "weak", 0.005, 5e-3),
         Level("different", "different", 0.04, 1),
     )
-    NO_NUMBER, OTHER_UNIT, OTHER_NUMBER, POST_BOX = 2, 3, 4, 6
+    NO_NUMBER, OTHER_UNIT, OTHER_NUMBER, PARTLY, POST_BOX = range(2, 7)
 
     def __init__(self, values: Texts, master: object = None) -> None:
         super().__init__(values)
@@ -41,7 +42,10 @@ class Street(Comparator):
         self.bare_numbers = _bits(
             words, numeric, strings.encoded(strings.digits(words.vocabulary))[0][words.codes]
         )
-        self.roads, self.road_names = strings.encoded(words.joined(~numeric))
+        typed = words.among(vocabulary.STREET_TYPES)
+        self.types = _bits(words, typed, words.codes)
+        self.untyped = strings.encoded(words.joined(~typed))[0]
+        self.roads, self.road_names = strings.encoded(words.joined(~numeric & ~typed))
         self.sizes = strings.lengths(self.road_names)
         self.prints = strings.fingerprints(self.road_names)
 
@@ -59,8 +63,9 @@ class Street(Comparator):
             words = Words(words.joined(np.ones(len(words.codes), bool)))
         # Hauptstrasse, Hauptstr. and Haupt Strasse are one street.
         words.vocabulary = pc.replace_substring_regex(words.vocabulary, "(...)(strasse|straat|str)$", r"\1")
-        words.respell(vocabulary.STREET_SPELLINGS)
-        filler = words.among(vocabulary.STREET_TYPES | vocabulary.UNIT_WORDS)
+        words.respell(vocabulary.STREET_SPELLINGS | vocabulary.STREET_TYPE_SPELLINGS)
+        filler, typed = words.among(vocabulary.UNIT_WORDS), words.among(vocabulary.STREET_TYPES)
+        filler |= (words.per_value(~filler & ~typed) == 0)[words.owners]
         # "3 c" is house 3c, whereas "3 n main" lies north.
         letter = words.among("abcdfgh")
         number = flags(pc.ascii_is_decimal(words.vocabulary))[words.codes]
@@ -80,8 +85,8 @@ class Street(Comparator):
         levels[self.boxes[left] != self.boxes[right]] = self.POST_BOX
         left, right, likeness = left[near], right[near], self._likeness(one[near], other[near])
         a, b = self.numbers[left], self.numbers[right]
-        numbered, shared = (a != 0) & (b != 0), a & b
-        fits = (a == b) | (numbered & ((shared == a) | (shared == b)))
+        numbered = (a != 0) & (b != 0)
+        fits = (a == b) | (numbered & _nested(a, b))
         building = np.bitwise_count(self.bare_numbers[left] & self.bare_numbers[right]) >= 3
         alike = likeness >= _ALIKE
         tests = [
@@ -91,8 +96,25 @@ class Street(Comparator):
             alike,
             fits & numbered & (likeness >= _PARTLY),
         ]
-        levels[near] = np.select(tests, [1, 2, 3, 4, 5], levels[near])
+        found = np.select(tests, [1, 2, 3, 4, 5], levels[near])
+        found[self.untyped[left] == self.untyped[right]] = 0
+        found[(found <= 1) & ~_nested(self.types[left], self.types[right])] = self.PARTLY
+        both = np.flatnonzero((found == 1) & (a == b) & (np.bitwise_count(a) > _BITS))
+        found[both[self._numbers_swapped(left[both], right[both])]] = self.OTHER_NUMBER
+        levels[near] = found
         return levels
+
+    def _numbers_swapped(self, left: Ints, right: Ints) -> Flags:
+        """3/4 High Street is not 4/3, whereas "Flat 3" may stand before the street or after it."""
+        one, other = self.values.take(left), self.values.take(right)
+        layouts = (
+            pc.replace_substring_regex(pc.replace_substring_regex(side, r"[a-z][a-z ]*", "a"), r"\d+", "1")
+            for side in (one, other)
+        )
+        return flags(pc.and_(pc.equal(*layouts), pc.not_equal(strings.digits(one), strings.digits(other))))
+
+    def key(self) -> Ints:
+        return self.untyped
 
     def _likeness(self, left: Ints, right: Ints) -> Ints:
         likeness = np.full(len(left), 100, np.float32)
@@ -123,11 +145,16 @@ def _block_numbers(value: str) -> str:
     return re.sub(r"(\d[\dx]*)(丁目|番地?|[号號])?", r" \1 ", value)
 
 
+def _nested(one: Ints, other: Ints) -> Flags:
+    """If one set of bits holds the other."""
+    return np.asarray((one & other == one) | (one & other == other))
+
+
 def _bits(words: Words, chosen: Ints, codes: Ints) -> Ints:
-    """Each value's numbers as a set: three bits for each, one in each third of 63."""
+    """Each value's chosen words as a set: three bits for each, one in each third of 63."""
     hashes = scrambled(codes[chosen])
     bits = np.zeros(len(hashes), np.uint64)
-    for third in range(3):
+    for third in range(_BITS):
         place = (hashes >> np.uint64(20 * third)) % np.uint64(21) + np.uint64(21 * third)
         bits |= np.uint64(1) << place
     sets = np.zeros(words.size, np.uint64)

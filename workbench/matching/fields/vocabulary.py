@@ -48,13 +48,15 @@ STREET_SPELLINGS = spellings("""
     n=north s=south e=east w=west ne=northeast nw=northwest se=southeast sw=southwest mt=mount ft=fort
     box=pobox,postfach,postbus,postboks,bp,apartado,apdo
 """)
-STREET_TYPES = words("""
-    street st saint str road rd avenue ave av avda avenida boulevard blvd bd lane ln drive dr court ct place
-    pl square sq terrace ter tce crescent cres close cl circuit cct circle cir highway hwy parkway pkwy way
-    wy gardens gdns grove gr parade pde plaza trail strasse platz weg allee gasse rue chemin ch impasse imp
-    route rte calle c carrer paseo rua r travessa via viale piazza corso straat laan plein ul ulica ulitsa
-    aleja al prospekt gatan vagen vej gade sokak sk cadde cd
+STREET_TYPE_SPELLINGS = spellings("""
+    st=street,saint,str,strasse,straat rd=road av=avenue,ave,avda,avenida bd=boulevard,blvd ln=lane dr=drive
+    ct=court pl=place,plaza,platz,plein sq=square ter=terrace,tce cres=crescent cl=close cct=circuit
+    cir=circle hwy=highway pkwy=parkway wy=way gdns=gardens gr=grove pde=parade al=allee,aleja
+    r=rue,rua ch=chemin imp=impasse rte=route c=calle,carrer ul=ulica,ulitsa sk=sokak cd=cadde
 """)
+STREET_TYPES = words(
+    "trail weg gasse paseo travessa via viale piazza corso laan prospekt gatan vagen vej gade"
+).union(STREET_TYPE_SPELLINGS, STREET_TYPE_SPELLINGS.values())
 UNIT_WORDS = words("unit apt apartment appt flat suite ste floor fl room rm no nr number num bld building kv")
 STREET_ENDINGS = "(strasse|str|straat|gatan|vagen|gasse|weg|laan|platz|allee|vej|gade|katu)"
 

@@ -66,7 +66,7 @@ def assemble(
     proven = joined([forced, packed(originals, copies)[rules.proven(originals, copies)]])
     vouched = _vouched(start, proven, labels)
     with ThreadPoolExecutor(1) as helper:
-        checked = helper.submit(suspicions, records, scored, labels, vouched)
+        checked = helper.submit(suspicions, records, scored, labels, vouched, rules.watched)
         master = _masters(scored, labels, existing)
         members = np.flatnonzero(master != everyone)
         probability = np.ones(size)

@@ -3,19 +3,18 @@
 A caution looks at two records. Here their group and the whole table are known as well.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
-from rapidfuzz.distance import LCSseq
 
 from workbench.matching.arrays import Flags, Floats, Ints, components, distinct, joined, packed
-from workbench.matching.fields import strings
 from workbench.matching.fields.names import GivenName
 from workbench.matching.fields.numbers import Number
-from workbench.matching.fields.records import Records, as_text
+from workbench.matching.fields.records import Records
 from workbench.matching.groups.given_names import GivenNames
+from workbench.matching.groups.written_values import in_watched_columns, lost_in_cleaning
 from workbench.matching.pairs.cautions import cautions
 from workbench.matching.pairs.cautions.signs import Excuse, Signs
 from workbench.matching.pairs.comparison_vectors import Compared, compare
@@ -41,7 +40,9 @@ class Suspicion(NamedTuple):
     """Packed and sorted."""
 
 
-def suspicions(records: Records, scored: Scored, labels: Ints, settled: Ints) -> list[Suspicion]:
+def suspicions(
+    records: Records, scored: Scored, labels: Ints, settled: Ints, watched: Sequence[str]
+) -> list[Suspicion]:
     """The gravest first. `settled` has one number for the records that are known to belong together."""
     copies = np.flatnonzero(scored.original != np.arange(len(labels)))
     within = labels[scored.compared.left] == labels[scored.compared.right]
@@ -50,10 +51,10 @@ def suspicions(records: Records, scored: Scored, labels: Ints, settled: Ints) ->
     probability = np.append(scored.probability[within], np.ones(len(copies)))
     # Any caution has lowered its pair's ceiling, but copies have none.
     cautioned = np.flatnonzero(np.append(scored.ceiling[within] < 1, np.ones(len(copies), bool)))
-    left, right = inside.left, inside.right
+    left, right, signs = inside.left, inside.right, Signs(scored.scorer, inside)
     found = [
         *_cautioned(scored, inside, probability, cautioned, labels, settled),
-        ("Their names differ in an accent, a character or a sign.", _other_signs(records, scored, inside)),
+        *lost_in_cleaning(records, signs),
         ("A size or category differs: they may be two variants.", _other_categories(scored, left, right)),
         ("Other records of this name stand for something else.", _recurring(scored, labels, left, right)),
         ("So short a title may stand for several things.", _short_titles(scored, inside)),
@@ -61,6 +62,7 @@ def suspicions(records: Records, scored: Scored, labels: Ints, settled: Ints) ->
             "One has a copy in its own source, so the link is a guess.",
             scored.copied[left] | scored.copied[right],
         ),
+        *in_watched_columns(records, signs, watched),
     ]
     every = (Suspicion(words, np.sort(packed(left[chosen], right[chosen]))) for words, chosen in found)
     return [suspicion for suspicion in every if len(suspicion.pairs)]
@@ -99,31 +101,13 @@ def _cautioned(
         yield caution.words, found
 
 
-def _other_signs(records: Records, scored: Scored, inside: Compared) -> Flags:
-    """Cleaning makes one of Hùng and Hưng, or of <10 and >10. Only a sign that was left out is harmless."""
-    found = np.zeros(len(inside.left), bool)
-    for field in (field for field in scored.scorer.fields if field.names_records or field.role == "given"):
-        plain = r"[ .,;:()/\w]+" if field.names_records else "[[:ascii:]]+"
-        for column in field.columns:
-            if not field.names_records and pc.all(pc.string_is_ascii(as_text(records.table[column]))).as_py():
-                continue
-            written = [records.compared(column, side) for side in (inside.left, inside.right)]
-            pairs = np.flatnonzero(strings.flags(pc.not_equal(*written)))
-            lower = (pc.utf8_lower(pc.utf8_normalize(side.take(pairs), "NFKC")) for side in written)
-            one, other = (pc.replace_substring_regex(side, plain, "") for side in lower)
-            shared = strings.measured(one.to_pylist(), other.to_pylist(), LCSseq.similarity)
-            found[pairs] |= shared < np.minimum(pc.utf8_length(one), pc.utf8_length(other))
-    signs = Signs(scored.scorer, inside)
-    return found & ~np.where(scored.scorer.by_name(inside), signs.has("identifier", "same"), signs.identified)
-
-
 def _other_categories(scored: Scored, left: Ints, right: Ints) -> Flags:
     """A table of variants looks as if its sizes were noise, so they are checked whatever was learnt.
 
     Two systems may each have their own name for a category, whereas every size meets every other.
     """
     scorer, found = scored.scorer, np.zeros(len(left), bool)
-    for field in scorer.fields if "title" in scorer.places and not scorer.linked else []:
+    for field in scorer.fields if "title" in scorer.places else []:
         if field.role != "trait" or (
             isinstance(field.comparator, Number) and len(field.values) > _MOST_SIZES
         ):

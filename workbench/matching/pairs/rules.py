@@ -7,7 +7,7 @@ import numpy as np
 from workbench.matching.arrays import Flags, Ints
 from workbench.matching.fields.codes import Category, Code, Label
 from workbench.matching.fields.field import Field, cleaned
-from workbench.matching.fields.kinds import FIELD_KINDS
+from workbench.matching.fields.kinds import FIELD_KINDS, WATCHED
 from workbench.matching.fields.records import Records
 from workbench.matching.model import MatchModel
 from workbench.matching.pairs.limits import Limits
@@ -22,6 +22,8 @@ class Rules:
     decisive: dict[str, Ints]
     sources: Ints | None
     """Given where a source holds no duplicates."""
+    watched: list[str]
+    """Also further surnames, such as a maiden name, which are weighed only where the first is blank."""
 
     @staticmethod
     def read(records: Records, model: MatchModel, fields: list[Field], unique_in_source: bool) -> "Rules":
@@ -34,6 +36,9 @@ class Rules:
             )
             return cleaned(records.text(column), comparator or (Code if placeholders else Label))[0]
 
+        def having(wanted: str) -> list[str]:
+            return [column for column, kind in model.kinds.items() if kind == wanted]
+
         # A field has lost the values that many strangers share, and those must decide nothing.
         weighed = {
             field.columns[0]: field.codes
@@ -45,6 +50,7 @@ class Rules:
             {column: codes(column) for column in model.veto},
             {column: weighed[column] if column in weighed else codes(column) for column in model.decisive},
             records.source_codes if unique_in_source else None,
+            having(WATCHED) + having("surname")[1:],
         )
 
     def limits(self) -> Limits:

@@ -10,11 +10,12 @@ from workbench.matching.arrays import Flags
 from workbench.matching.fields import headers, strings
 from workbench.matching.fields.comparator import plain_words
 from workbench.matching.fields.dates import DAY, MONTH, YEAR
-from workbench.matching.fields.kinds import IGNORE, NAME_KINDS
+from workbench.matching.fields.kinds import IGNORE, NAME_KINDS, WATCHED
 from workbench.matching.profile.samples import AMOUNT, SMALL_NUMBERS, WORD, Choice, Sample
 
 _TEXTS = ("title", "organisation", "long text", WORD)
-_PERSONAL = ("gender", "date", "date part", "age or birth year")
+_AGES = ("date", "date part", "age or birth year")
+_PERSONAL = ("gender", *_AGES)
 _CONTACT = ("email", "phone", "street")
 _OF_PEOPLE = (headers.BIRTH, "phone", "gender", "surname", "full name")
 _PAIRS_READ = 300
@@ -39,6 +40,7 @@ class CrossColumnRules:
         self._descriptions(names)
         self._addresses()
         self._shared_codes(names)
+        self._watched(names)
         return names
 
     def _having(self, *kinds: str) -> list[Sample]:
@@ -270,6 +272,23 @@ class CrossColumnRules:
             if sample.hint != headers.PERSONAL_ID and _strangers_share(sample, people + names):
                 kind = "postcode" if self._having("street") else "category"
                 self._set(sample, kind if sample.repeats else IGNORE, "different names share its values")
+
+    def _watched(self, names: list[str]) -> None:
+        """What was left out on a guess may be all that tells two records apart, such as an invoice's date."""
+        named = [self.samples[name] for name in names if self.choices[name].kind != "full name"]
+        aged = self._having(*_AGES)
+        for sample in self._open(IGNORE):
+            its = {self._kind(name) for name in named if sample.within(name.filled) > 0.5}
+            things = bool(its - {"organisation"})
+            # What someone owes, or a flag on them, differs from system to system.
+            passing = sample.hint == headers.AMOUNT or sample.records.says_nothing(sample.column)
+            if (
+                sample.size
+                and sample.hint != headers.BOOKKEEPING
+                and (things or not passing)
+                and (its or not aged)
+            ):
+                self._set(sample, WATCHED, self.choices[sample.column].reason)
 
 
 def _strangers_share(sample: Sample, names: list[str]) -> bool:

@@ -10,7 +10,7 @@ from workbench.matching.fields.numbers import Coordinates
 from workbench.matching.fields.streets import Street
 from workbench.matching.pairs.cautions.names import of_names
 from workbench.matching.pairs.cautions.people import of_people
-from workbench.matching.pairs.cautions.signs import APART, UNLIKELY, WATCHED, Caution, Signs
+from workbench.matching.pairs.cautions.signs import APART, CHECKED, UNLIKELY, Caution, Signs
 from workbench.matching.pairs.comparison_vectors import Compared
 from workbench.matching.pairs.match_weights import Scorer
 
@@ -45,11 +45,8 @@ def _of_anything(signs: Signs) -> Iterator[Caution]:
     near = signs.has("street", "close")
     if signs.knows("organisation", "street"):
         near |= signs.has("place", Coordinates.NEARBY) & ~signs.has("street", "same")
-    yield Caution(
-        "Their addresses are only alike or near: they may be two places.",
-        WATCHED,
-        near & ~(trusted & signs.knows(*PERSON)) & ~signs.has("identifier", "same") & (not scorer.linked),
-    )
+    near &= ~(trusted & signs.knows(*PERSON))
+    yield Caution("Their addresses are only alike or near: they may be two places.", CHECKED, near)
     for at in scorer.places.get("identifier", []):
         field = scorer.fields[at]
         confirmed = (
@@ -61,10 +58,10 @@ def _of_anything(signs: Signs) -> Iterator[Caution]:
             confirmed & (compared.levels[at] == len(field.comparator.LEVELS) - 1) & ~signs.own & trusted,
         )
     yield Caution(
-        "Their identifiers differ.", WATCHED, signs.has("identifier", "different") & ~signs.identified
+        "Their identifiers differ.", CHECKED, signs.has("identifier", "different") & ~signs.identified
     )
     yield Caution(
         "Their identifiers may be neighbours in a series.",
-        WATCHED,
+        CHECKED,
         signs.conflict("identifier", "weak") & ~signs.has("birth", "same"),
     )

@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 from workbench.matching.arrays import Flags
 from workbench.matching.fields import strings
 from workbench.matching.fields.field import Field
+from workbench.matching.fields.names import Name
 from workbench.matching.fields.texts import Likeness, Text
-from workbench.matching.pairs.cautions.signs import REVIEW, UNLIKELY, WATCHED, Caution, Excuse, Signs
+from workbench.matching.pairs.cautions.signs import CHECKED, REVIEW, UNLIKELY, Caution, Excuse, Signs
 from workbench.matching.pairs.comparison_vectors import Compared
 from workbench.matching.pairs.name_weights import NameModel
 
@@ -25,12 +26,14 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
     for at in signs.scorer.places.get("identifier", []):
         # Page numbers pass for identifiers too, but duplicates often differ in them.
         coded |= (compared.levels[at] == 0) & (model.shares(fields[at])[0][0] >= _USUAL)
-    # A code proves nothing by itself: its column may have been misread, and sister firms share numbers.
-    proven = coded & (name >= 0) & (name <= (Text.SLIPS if firms else Text.REWORDED))
+    # A code proves nothing by itself: its column may have been misread. Sister firms and branches share one.
+    proven = coded & (name >= 0) & (name <= Text.REWORDED) & (not firms)
+    # Two gazetteers add a state or a district to a place's name.
+    proven |= (name == Text.PART) & signs.has("place", "same", "close") & (model.linked and not firms)
     alike = (name >= 0) & (name <= (Text.SLIPS if firms else Text.PART if model.linked else Text.ABBREVIATED))
     two = "sister companies, or two at one address" if firms else "two variants"
     # Where duplicates have few spellings and no rival decides, one clear difference makes a variant.
-    variant = UNLIKELY if not firms and not model.linked and model.weights.even_similarity > 0.5 else WATCHED
+    variant = UNLIKELY if not firms and not model.linked and model.weights.even_similarity > 0.5 else CHECKED
     other_number = (name == Text.OTHER_NUMBER) & (compared.likeness[Likeness.OTHER_NUMBERS] == 1)
     replaced = (name == Text.REPLACED_WORD) & (compared.likeness[Likeness.OTHER_WORDS] < 0.5)
     yield Caution(
@@ -38,23 +41,22 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
         variant,
         (other_number | replaced) & ~coded,
     )
-    # One slip turns salted into unsalted, and a firm into its sister. Only rivals for a link rule that out.
-    respelt = ~alike
-    if firms or not model.linked:
-        respelt |= _respelt(fields[model.at], compared, alike & (name > 0))
-    yield Caution(f"Their names differ: they may be {two}.", WATCHED, respelt & ~proven)
+    # One slip turns salted into unsalted, and a firm into its sister. A link may lack its own partner.
+    respelt = ~alike | _respelt(fields[model.at], compared, alike & (name > 0))
+    yield Caution(f"Their names differ: they may be {two}.", CHECKED, respelt & ~proven)
     yield Caution(
         "Their legal forms differ: they may be sister companies.",
-        WATCHED,
-        signs.has("form", "different") & ~proven,
+        CHECKED,
+        signs.has("form", "different"),
     )
-    supported, confirmed, expected = np.zeros(len(name), bool), np.zeros(len(name), bool), False
+    supported, expected = np.zeros(len(name), bool), False
     for at in (at for at in model.others if fields[at].role != "rest"):
         field, levels = fields[at], compared.levels[at]
         close = [level.agreement in ("same", "close") for level in field.comparator.LEVELS]
         agreeing = np.array([*close, False])[levels]
+        if type(field.comparator) is Name:
+            agreeing &= levels != Name.PART  # East Jordan is not Jordan.
         supported |= agreeing
-        confirmed |= agreeing & (field.kind.distinctive or not firms)
         in_matches = model.shares(field)[0]
         agreement = in_matches[close].sum()
         # Where duplicates mostly have the very same code or number, even a close one is another.
@@ -72,29 +74,26 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
             other = (levels >= 0) & ~agreeing if usual else levels >= Text.LITTLE
             other &= ~(proven & (field.role != "identifier"))
             yield Caution(
-                f"They differ in {field.name}: they may be {'branches' if firms else two}.", WATCHED, other
+                f"They differ in {field.name}: they may be {'branches' if firms else two}.", CHECKED, other
             )
-        if field.role == "text" and not model.linked:
+        if field.role == "text":
             other = np.isin(levels, (Text.REPLACED_WORD, Text.OTHER_NUMBER)) & ~proven
             yield Caution(
-                f"They differ in a word or a number of {field.name}: they may be {two}.", WATCHED, other
+                f"They differ in a word or a number of {field.name}: they may be {two}.", CHECKED, other
             )
         if field.kind.steady and not (firms or model.linked):
             blank = (field.codes[compared.left] < 0) != (field.codes[compared.right] < 0)
             yield Caution(
-                f"One has no {field.name}: they may be {two}.", WATCHED, blank & ~proven, Excuse.LINKS
+                f"One has no {field.name}: they may be {two}.", CHECKED, blank & ~proven, Excuse.LINKS
             )
     if others := [at for at in model.others if fields[at].role != "rest"]:
         bare = (compared.levels[others] < 0).all(axis=0)
         unsupported = ~supported & ~coded & ~(bare & (firms or model.linked))
         yield Caution(
-            f"Nothing but their names agrees: they may be {two}.", WATCHED, unsupported, Excuse.LINKS
+            f"Nothing but their names agrees: they may be {two}.", CHECKED, unsupported, Excuse.LINKS
         )
     if expected:
         yield Caution("Only the names agree.", REVIEW, ~supported & ~proven, Excuse.OTHER_RECORDS)
-    yield Caution(
-        "Their names differ, and too little else agrees.", WATCHED, (name > 0) & ~confirmed & ~proven
-    )
 
 
 def _respelt(names: Field, compared: Compared, chosen: Flags) -> Flags:

@@ -11,7 +11,7 @@ from workbench.matching.fields.dates import Date
 from workbench.matching.fields.kinds import NAME_PARTS, PERSON
 from workbench.matching.fields.names import COUPLE, GivenName
 from workbench.matching.fields.streets import Street
-from workbench.matching.pairs.cautions.signs import APART, REVIEW, UNLIKELY, WATCHED, Caution, Excuse, Signs
+from workbench.matching.pairs.cautions.signs import APART, CHECKED, REVIEW, UNLIKELY, Caution, Excuse, Signs
 
 _OFTEN = 0.08
 """Of a table's duplicates."""
@@ -57,28 +57,33 @@ def _other_given_names(signs: Signs) -> Iterator[Caution]:
     other |= has("given", GivenName.ALIKE) & ~has("email", "same")
     yield Caution(
         "The given names differ: they may be twins or share a home.",
-        WATCHED if varying else REVIEW,
+        CHECKED if varying else REVIEW,
         other & unproven,
         excuse,
     )
     alike = has("given", "close", "weak") & ~has("given", GivenName.INITIAL) & unproven
     alike[alike] = ~_one_person(signs, np.flatnonzero(alike))
-    yield Caution("The given names are only alike: they may be twins.", WATCHED, alike, excuse)
+    yield Caution("The given names are only alike: they may be twins.", CHECKED, alike, excuse)
     for at in (at for role in PERSON for at in signs.scorer.places.get(role, [])):
         # With the names in another order, a part can be left over, as in "Baby Una Tolv".
         codes, compared = signs.scorer.fields[at].codes, signs.compared
         over = (compared.levels[at] < 0) & ((codes[compared.left] | codes[compared.right]) >= 0)
         over &= unproven if at in signs.scorer.places.get("given", []) else ~signs.own
-        yield Caution("One name has a further part: they may be relatives.", WATCHED, over, excuse)
+        yield Caution("One name has a further part: they may be relatives.", CHECKED, over, excuse)
     unclear = has("given", "close", "weak") | ~has("given", "same") & signs.one_home
     yield Caution(
         "The given names do not tell them apart, but an email or identifier does: they may be twins.",
-        WATCHED,
+        CHECKED,
         unclear & (conflict("email", "weak", "different") | conflict("identifier", "weak")) & unproven,
     )
     yield Caution(
+        "One has no given name, or only an initial: they may share a home.",
+        CHECKED,
+        ~has("given", "same", "close", "different") & ~signs.own & signs.one_home & signs.knows("given"),
+    )
+    yield Caution(
         "The middle names differ: they may be twins or namesakes.",
-        WATCHED,
+        CHECKED,
         has("middle", "close", "weak", "different") & ~has("middle", GivenName.INITIAL) & unproven,
         Excuse.HABIT if varying else Excuse.NONE,
     )
@@ -110,7 +115,7 @@ def _relatives(signs: Signs) -> Iterator[Caution]:
     )
     yield Caution(
         "The genders differ: they may be a couple or twins.",
-        WATCHED,
+        CHECKED,
         conflict("gender", "different") & unproven,
         Excuse.NONE if signs.knows("street", "phone") else Excuse.HABIT,
     )
@@ -122,7 +127,7 @@ def _relatives(signs: Signs) -> Iterator[Caution]:
         yield Caution(
             "Only one is called junior or senior: they may be parent and child.",
             REVIEW,
-            ((one >= 0) != (other >= 0)) & ~has("birth", "same") & ~signs.proven,
+            ((one >= 0) != (other >= 0)) & ~has("birth", "same") & unproven,
         )
 
 
@@ -131,44 +136,46 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
     words = "The birth dates differ: they may be namesakes, or parent and child."
     mailed = has("email", "same", "close") & (not signs.knows("street", "phone"))
     other = has("birth", "different") & ~(signs.identified | mailed)
-    yield Caution(words, WATCHED, other & ~has("birth", "same", "close"))
+    yield Caution(words, CHECKED, other & ~has("birth", "same", "close"))
     yield Caution(
         "One date agrees, but another differs: they may be relatives.",
-        WATCHED,
+        CHECKED,
         other & has("birth", "same", "close"),
     )
     alike = conflict("birth", "weak") | has("birth", Date.SLIP) & ~signs.own
-    yield Caution(words, WATCHED, alike & strangers, Excuse.LINKS | Excuse.HABIT)
+    yield Caution(words, CHECKED, alike & strangers, Excuse.LINKS | Excuse.HABIT)
     personal = signs.identified | has("email", "same", "close") | has("birth", "same", "close")
     yield Caution(
         "Their surnames differ, and too little else agrees.",
-        WATCHED,
+        CHECKED,
         has("surname", "different") & strangers
         | has("surname", "close", "weak", "different") & signs.one_home & ~personal,
         Excuse.LINKS,
     )
     yield Caution(
         "Their organisations differ: they may be two that have one contact person.",
-        WATCHED,
+        CHECKED,
         conflict("organisation", "different", "weak") & ~signs.own,
     )
     for at in signs.scorer.places.get("text", []):
         if (field := signs.scorer.fields[at]).kind.steady:
             other = (signs.compared.levels[at] > 0) & ~signs.identified
-            yield Caution(f"They differ in {field.name}: they may be relatives or namesakes.", WATCHED, other)
+            yield Caution(f"They differ in {field.name}: they may be relatives or namesakes.", CHECKED, other)
     # Colleagues of one name get numbered addresses, and Hansen's is one letter from Hanson's.
     numbered = conflict("email", Email.ALIKE) & signs.one_home & ~signs.own
     echoed = has("email", "close") & (not signs.knows("birth")) & ~signs.one_home
     yield Caution(
-        "Their emails are only alike: they may be namesakes.", WATCHED, (numbered | echoed) & ~signs.proven
+        "Their emails are only alike: they may be namesakes.",
+        CHECKED,
+        (numbered | echoed) & ~signs.identified,
     )
     if others := signs.scorer.places.keys() - {*NAME_PARTS, "generation", "gender", "form"}:
-        yield Caution("Only the names agree.", WATCHED, ~signs.any_agrees(*others), Excuse.OTHER_RECORDS)
+        yield Caution("Only the names agree.", CHECKED, ~signs.any_agrees(*others), Excuse.OTHER_RECORDS)
     if (contact := signs.knows("street", "phone", "email")) or signs.knows("identifier", "birth"):
         housed = has("street", "same", "close", Street.NO_NUMBER) & ~conflict("locality", "different")
         yield Caution(
             "Little but the names and part of the address agrees: they may be namesakes.",
-            WATCHED,
+            CHECKED,
             ~(signs.own | has("birth", "close") | housed | signs.any_agrees("phone", "organisation")),
             Excuse.LINKS if contact else Excuse.LINKS | Excuse.HABIT,
         )

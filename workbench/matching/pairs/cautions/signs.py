@@ -13,7 +13,7 @@ from workbench.matching.fields.kinds import Role
 from workbench.matching.pairs.comparison_vectors import Compared
 from workbench.matching.pairs.match_weights import Scorer
 
-WATCHED, REVIEW, UNLIKELY, APART = 0.999, 0.85, 0.3, 0.25
+CHECKED, REVIEW, UNLIKELY, APART = 0.999, 0.85, 0.3, 0.25
 """Ceilings on a pair's probability. Below a half, only other records can bring the two into one group."""
 
 

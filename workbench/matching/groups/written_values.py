@@ -1,0 +1,84 @@
+"""Reads grouped records once more as they were written.
+
+Cleaning loses things, and a column can be misread or left out. Neither may merge two records unseen.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow.compute as pc
+from rapidfuzz.distance import LCSseq
+
+from workbench.matching.arrays import Flags
+from workbench.matching.fields import strings
+from workbench.matching.fields.codes import Code
+from workbench.matching.fields.field import Field, cleaned
+from workbench.matching.fields.records import Records, as_text
+from workbench.matching.fields.strings import Texts
+from workbench.matching.fields.texts import Text
+from workbench.matching.pairs.cautions.signs import Signs
+
+_SIGNS_IN_NUMBERS = (
+    (r"(\d)[.,](\d)", r"\1·\2"),
+    (r"(\d)/(\d)", r"\1÷\2"),
+    (r"(\d ?)m([A-ZΩ])", r"\1↓\2"),
+    (r"(\d ?)M([A-ZΩ])", r"\1↑\2"),
+)
+"""What means something only beside a digit: 1/2 is not 1.2, and 5 mW is not 5 MW."""
+_WORDS = r"[ .,;:()/\w]+"
+_KEPT_BY_CLEANING = {"given": "[[:ascii:]]+", "trait": r"[ .,·\d]+", "text": _WORDS, "maker": _WORDS}
+
+
+def lost_in_cleaning(records: Records, signs: Signs) -> Iterator[tuple[str, Flags]]:
+    """Cleaning makes one of Hùng and Hưng, <10 and >10, or 5 kg and 5 lb. Only an omission is harmless."""
+    scorer, pairs = signs.scorer, signs.compared
+    by_name = scorer.by_name(pairs)
+    unproven = ~np.where(by_name, signs.has("identifier", "same"), signs.identified)
+    for field, levels in zip(scorer.fields, pairs.levels, strict=True):
+        if field.role == "given":
+            asked = unproven
+        elif field.names_records:
+            asked = unproven & (levels <= Text.ABBREVIATED)
+        elif field.role in _KEPT_BY_CLEANING:
+            asked = unproven & by_name & (levels == 0)
+        else:
+            continue
+        found = np.zeros(len(asked), bool)
+        for column in field.columns:
+            if (
+                field.role != "given"
+                or not pc.all(pc.string_is_ascii(as_text(records.table[column]))).as_py()
+            ):
+                one, other = (records.compared(column, side[asked]) for side in (pairs.left, pairs.right))
+                found[asked] |= _replaced(one, other, field)
+        yield f"They differ in an accent, a sign or a unit of {field.name}.", found
+
+
+def _replaced(one: Texts, other: Texts, field: Field) -> Flags:
+    def remains(values: Texts) -> Texts:
+        values = pc.utf8_normalize(values.filter(found), "NFKC")
+        for pattern, sign in _SIGNS_IN_NUMBERS:
+            values = pc.replace_substring_regex(values, pattern, sign)
+        kept = _WORDS if field.names_records else _KEPT_BY_CLEANING[field.role]
+        return pc.replace_substring_regex(pc.utf8_lower(values), kept, "")
+
+    found = strings.flags(pc.not_equal(one, other)).copy()
+    one, other = remains(one), remains(other)
+    shared = strings.measured(one.to_pylist(), other.to_pylist(), LCSseq.similarity)
+    found[found] = shared < np.minimum(pc.utf8_length(one), pc.utf8_length(other))
+    return found
+
+
+def in_watched_columns(records: Records, signs: Signs, columns: Sequence[str]) -> Iterator[tuple[str, Flags]]:
+    pairs = signs.compared
+    asked = signs.scorer.by_name(pairs) | ~signs.own
+    for column in columns:
+        written = records.compared(column, np.append(pairs.left[asked], pairs.right[asked]))
+        one, other = np.split(cleaned(written, Code)[0], 2)
+        found = asked.copy()
+        found[asked] = ((one | other) >= 0) & (one != other)
+        yield differing_in(column), found
+
+
+def differing_in(column: str) -> str:
+    return f"They differ in {column}, which is watched but not weighed."
