@@ -1,5 +1,6 @@
 """What a load does with a table's rows: `mode=`, `where=` and `key=`, for every kind of table."""
 
+import re
 from collections.abc import Sequence
 
 from workbench.connectors.contract import Reading
@@ -31,6 +32,11 @@ def checked_key(mode: str | None, where: str | None, key: Key) -> tuple[str, ...
 
 def _named(name: object) -> bool:
     return isinstance(name, str) and bool(name)
+
+
+def picks_rows(name: str, key: Sequence[str], where: str) -> bool:
+    """Whether the column decides which old rows a load takes the place of."""
+    return name in key or bool(re.search(rf"(?i)(?<![\w']){re.escape(name)}(?![\w'])", where))
 
 
 def require_unique(session: Session, rows: str, key: Sequence[str], target: str) -> list[str]:

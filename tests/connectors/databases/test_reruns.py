@@ -180,6 +180,55 @@ def test_a_number_does_not_update_a_text_key_that_it_happens_to_spell(ws, dw):
         )
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("2024-01-05", "05.01.2024"),
+        ("5.1.24", "20240105"),
+        ("1/5/2024", "2024-01-05"),
+        ("13/01/2024", "01/13/2024"),
+        ("5 Jan 2024", "2024-01-05 00:00:00"),
+        ("1/5/2024 2:30 PM", "2024-01-05T15:30:00+01:00"),
+        ("2024-01-05", 20240105),
+        ("1.234", 1234),
+        ("1234", "1.234"),
+        ("007", 7),
+        ("7.0", 7),
+    ],
+)
+def test_a_text_key_that_is_spelt_another_way_is_not_added_again(ws, dw, old, new):
+    dw.run("create table dw (id varchar(30), site int, amount int)", f"insert into dw values ('{old}', 1, 1)")
+    upsert = dw.table("dw", mode="upsert", key=["id", "site"])
+    for target in (upsert, dw.table("dw", mode="replace", where=f"id = '{new}'")):
+        with pytest.raises(wb.WorkbenchError, match="another way"):
+            ws.run(loading(target, id=[new], site=1, amount=2))
+    ws.run(loading(upsert, id=[new], site=2, amount=2))
+    assert sorted(held(dw)) == sorted([(old, 1), (str(new), 2)])
+
+
+def test_two_spellings_of_a_day_are_not_two_new_keys(ws, dw):
+    with pytest.raises(wb.WorkbenchError, match="another way"):
+        ws.run(loading(dw.table("dw", mode="upsert", key="id"), id=["2024-01-05", "05.01.2024"], amount=2))
+
+
+def test_text_keys_that_only_look_alike_are_kept_apart(ws, dw):
+    keys = ["1/12/2024", "12/1/2024", "1.1", "1.10", "7", "007", "2024-02-30", "30.02.2024"]
+    keys += [f"2024-01-05 10:00:00.00000000{n}" for n in (1, 2)]
+    for some in (keys[::2], keys[1::2], keys):
+        ws.run(loading(dw.table("dw", mode="upsert", key="id"), id=some, amount=1))
+    assert len(held(dw)) == len(keys)
+
+
+def test_a_number_in_a_file_is_not_upserted_beside_its_text(ws, dw, tmp_path):
+    dw.run("create table dw (id varchar(9), amount real)", "insert into dw values ('1.234', 1)")
+    (path := tmp_path / "in.csv").write_text("id;amount\n1.234;2,5\n")
+    target = dw.table("dw", mode="upsert", key="id")
+    with pytest.raises(wb.WorkbenchError, match="another way"):
+        ws.run(wb.Flow("load").source("IN", path).target("DW", target))
+    ws.run(wb.Flow("load").source("IN", wb.File(path, types={"id": "text"})).target("DW", target))
+    assert held(dw) == [("1.234", 2.5)]
+
+
 def test_a_row_that_sqlite_ignores_is_not_blamed_on_its_key(ws, lite):
     lite.run("create table dw (id int, amount int unique on conflict ignore)")
     flow = loading(lite.table("dw", mode="upsert", key="id"), id=[1, 2], amount=2)

@@ -15,7 +15,7 @@ from workbench.connectors.contract import Context, Reading, Staged
 from workbench.connectors.databases import catalogue
 from workbench.connectors.databases.database import Database
 from workbench.connectors.databases.engines.postgresql import Postgres, relation_of
-from workbench.connectors.databases.options import QueryOptions, TableOptions
+from workbench.connectors.databases.options import IS_NEW, QueryOptions, TableOptions
 from workbench.connectors.databases.read.postgresql import PostgresReading
 from workbench.connectors.databases.tables_read import tables_read
 from workbench.connectors.databases.write.inserter import Inserter
@@ -28,7 +28,6 @@ from workbench.errors import WorkbenchError, unknown
 from workbench.settings import Datastore
 from workbench.store.datastores import find_datastore, is_spark, is_url, open_engine, require_file
 
-IS_NEW = "_workbench_is_new"
 _SELECT = re.compile(r"(\s|\(|--.*|/\*[\s\S]*?\*/)*+(select|with|values)\b", re.IGNORECASE)
 _CONNECTIONS: WeakValueDictionary[tuple[Session, sa.URL, str], Database] = WeakValueDictionary()
 _TRANSACTIONS: WeakValueDictionary[Database, Transaction] = WeakValueDictionary()

@@ -33,6 +33,7 @@ class Database:
     """CREATE TABLE is part of the transaction."""
     locks_out_others = False
     """An open transaction keeps out readers, and writers of other tables."""
+    has_regexp = False
     sqlglot_dialect = ""
     batch_bytes = 8_000_000
     """About how much data is sent at once."""
@@ -151,8 +152,8 @@ class Database:
         """The query, made to see the rows that a commit would leave."""
         return select
 
-    def spells_otherwise(self, place: Place, name: str, where: str) -> bool:
-        """Whether other rows hold, in other words, a value that those rows have in that column."""
+    def mixes_types(self, place: Place, name: str, where: str) -> bool:
+        """Whether other rows hold, in another type, a value that those rows have in that column."""
         return False
 
     def outgoing(self, column: Column) -> str:

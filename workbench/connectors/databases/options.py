@@ -13,6 +13,9 @@ from workbench.connectors.modes import Key, checked_key
 from workbench.errors import WorkbenchError
 from workbench.settings import Datastore
 
+IS_NEW = "_workbench_is_new"
+"""The column with which a retry's query marks the rows that are no older than an append."""
+
 
 class _InDatastore:
     datastore: str

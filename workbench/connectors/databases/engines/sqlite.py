@@ -48,6 +48,7 @@ class Sqlite(Database):
     needs_cursor = False
     undoes_ddl = True
     locks_out_others = True
+    has_regexp = True
     sqlglot_dialect = "sqlite"
 
     @property
@@ -158,14 +159,13 @@ class Sqlite(Database):
         )
         return Place(name)
 
-    def spells_otherwise(self, place: Place, name: str, where: str) -> bool:
-        text, rows = self.quoted(name), f"from {self.relation(place)} where {where}"
-        fraction = f"cast(substr({text}, instr({text} || '.', '.')) as real)"
-        moment = f"datetime({text}) || {fraction}"
-        is_moment = f"{text} glob '????-??-??*' or {text} glob '??:??*'"
-        moment = f"case when {is_moment} then {moment} else cast({text} as text) end"
-        other = f"{text} not in (select {text} {rows} and {text} is not null)"
-        return bool(self.count(place, f"{other} and {moment} in (select {moment} {rows})"))
+    def mixes_types(self, place: Place, name: str, where: str) -> bool:
+        value, rows = self.quoted(name), f"from {self.relation(place)} where {where}"
+        other, text = (
+            f"{value} not in (select {value} {rows} and {value} is not null)",
+            f"cast({value} as text)",
+        )
+        return bool(self.count(place, f"{other} and {text} in (select {text} {rows})"))
 
     def has_triggers(self, place: Place, updates: bool) -> bool:
         """ON CONFLICT acts like one: a row may be skipped, or push out one that was returned before."""

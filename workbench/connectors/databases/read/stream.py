@@ -144,6 +144,12 @@ def stream(
             database.latest(select) if part else select,
             execution_options={"stream_results": database.needs_cursor},
         )
+    return fetched(session, database, result, declared)
+
+
+def fetched(
+    session: Session, database: Database, result: sa.CursorResult[Any], declared: Sequence[Declared]
+) -> Scan:
     batches = Batches(session, declared)
     with result:
         size = _FIRST_ROWS

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -12,14 +12,22 @@ import sqlalchemy as sa
 
 from workbench.connectors.contract import Account, Context, Reading
 from workbench.connectors.databases.catalogue import Place
+from workbench.connectors.databases.column_types import untyped
 from workbench.connectors.databases.database import Database
 from workbench.connectors.databases.options import TableOptions
 from workbench.connectors.databases.prefetch import prefetched
-from workbench.connectors.databases.read.stream import fingerprint
+from workbench.connectors.databases.read.stream import fetched, fingerprint
 from workbench.connectors.databases.write.inserter import Batch, Inserter
 from workbench.connectors.databases.write.upserter import Upserter
-from workbench.connectors.modes import key_held_twice, require_spelling_kept, require_unique, rows_outside
+from workbench.connectors.modes import (
+    key_held_twice,
+    picks_rows,
+    require_spelling_kept,
+    require_unique,
+    rows_outside,
+)
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
+from workbench.connectors.spellings import PLAIN_INTEGER, Picker, require_one_spelling
 from workbench.engine.quoting import identifier
 from workbench.engine.session import translated_errors
 from workbench.engine.types import MOMENTS, find_column
@@ -93,6 +101,7 @@ class TableWriter:
             inserter.clear()
         elif self._target.appends and is_first:
             self.rows_before = self._database.rows_before(self.place, [each.name for each in self._given])
+        self._require_one_spelling(inserter)
         outside = self._count_outside() if triggered else 0
         refused: dict[int, str] = {}
         sent = 0
@@ -112,7 +121,7 @@ class TableWriter:
             )
         self._require_replaceable(sent - len(refused), outside, triggered)
         if inserter.where:
-            self._require_one_spelling(inserter)
+            self._require_one_type(inserter)
 
     def read_back(self) -> None:
         """A trigger, of this table or of another, may have changed the rows since INSERT returned them."""
@@ -179,14 +188,33 @@ class TableWriter:
                 )
 
     def _require_one_spelling(self, inserter: Inserter) -> None:
-        """SQLite compares dates as text, and tells 1 from '1' in a column with no type."""
+        """For when the rows that are replaced have gone, and the new ones have not come."""
+        database, pickers = self._database, []
         for given, held in zip(self._given, inserter.into, strict=True):
-            picks = given.name in self._key or held.name.casefold() in self._where.casefold()
-            varies = {given.kind, held.column.kind} & {*MOMENTS, "time"} or not held.type
-            if picks and varies and self._database.spells_otherwise(self.place, held.name, inserter.where):
+            if picks_rows(given.name, self._key, self._where):
+                is_lax = not database.strict_types and held.column.kind in (*MOMENTS, "time")
+                written = f"({database.outgoing(given)})::varchar"
+                pickers.append(Picker(given, held.column, written, is_lax or held.column.kind == "text"))
+
+        def staying(names: Sequence[str], without_integers: bool) -> str:
+            texts = [replace(each, type="VARCHAR") for each in inserter.into if each.name in names]
+            columns = list(untyped(self.place, texts).columns)
+            select = sa.select(*columns).distinct()
+            if without_integers and database.has_regexp:
+                select = select.where(~sa.cast(columns[0], sa.Text).regexp_match(PLAIN_INTEGER))
+            return fetched(self._session, database, database.connection.execute(select), texts).relation
+
+        table = self._target.describe()
+        require_one_spelling(self._session, self._rows, pickers, staying, table, bool(self._key))
+
+    def _require_one_type(self, inserter: Inserter) -> None:
+        """SQLite tells 1 from '1' in a column with no type."""
+        for given, held in zip(self._given, inserter.into, strict=True):
+            picks = not held.type and picks_rows(given.name, self._key, self._where)
+            if picks and self._database.mixes_types(self.place, held.name, inserter.where):
                 raise WorkbenchError(
                     f"{self._target.describe()} writes {held.name} another way, so its old rows would "
-                    "stay beside the new. Write it as the table does, with strftime or a cast in a step."
+                    "stay beside the new. Give it the table's type, with a cast in a step."
                 )
 
     def _batches(self, values: str) -> Generator[Batch]:

@@ -1,6 +1,7 @@
 """A table in a DuckDB file as a target. One transaction changes its rows, so its indexes stay."""
 
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,13 +18,20 @@ from workbench.connectors.files.paths import file_errors
 from workbench.connectors.files.targets.atomic_write import put_in_place, target_lock
 from workbench.connectors.files.targets.staged import StagedFile
 from workbench.connectors.files.types.casts import ROW
-from workbench.connectors.modes import key_held_twice, require_spelling_kept, require_unique, rows_outside
+from workbench.connectors.modes import (
+    key_held_twice,
+    picks_rows,
+    require_spelling_kept,
+    require_unique,
+    rows_outside,
+)
 from workbench.connectors.overflow import REASON
+from workbench.connectors.spellings import Picker, require_one_spelling
 from workbench.engine.comparisons import exact_condition
 from workbench.engine.constants import constant
 from workbench.engine.quoting import identifier, identifiers, literal
 from workbench.engine.session import QueryError, Session
-from workbench.engine.types import find_column
+from workbench.engine.types import Column, find_column
 from workbench.errors import WorkbenchError
 
 _RECEIPTS = (OWN_SCHEMA, "loads")
@@ -47,7 +55,7 @@ class StagedTable(StagedFile):
                     held = f"select {key} from {qualified(catalog, table)} limit 0"
                     self._unique(f"(({held}) union all select {key} from {self._rows})")
         else:
-            self._rows = self.session.keep(f"from {self.fitted(relation, self.declared(relation))}")
+            self._rows = self.session.keep(f"from {self._for_new_table(relation)}")
         self._unique(self._rows)  # The table's types may have made two keys one.
         if where:
             self._require_inside()
@@ -72,10 +80,15 @@ class StagedTable(StagedFile):
     def load(self) -> str:
         return self._rows
 
+    def _for_new_table(self, relation: str) -> str:
+        rows = self.fitted(relation, self.declared(relation))
+        self._require_one_spelling(rows, self.session.columns(rows), f"(from {rows} limit 0)")
+        return rows
+
     def _checked_rows(self, catalog: str, relation: str) -> str:
         table = find_table(tables_in(self.session, catalog), self._name)
         if table is None:
-            return self.fitted(relation, self.declared(relation))
+            return self._for_new_table(relation)
         there = self.session.columns(qualified(catalog, table))
         exact = exact_condition(f"select {self._where}", there, {}) if self.file.where else self._where
         self._where = exact.removeprefix("select ")
@@ -86,8 +99,22 @@ class StagedTable(StagedFile):
                 if each.name in self._key:
                     require_spelling_kept(each, find_column(there, each.name, self._title), self._title)
             self._require_one_for_each_key(qualified(catalog, table), relation)
+        staying = f"{self._where} is not true" if self.file.where else "true"
+        self._require_one_spelling(relation, there, f"(from {qualified(catalog, table)} where {staying})")
         types = {c.name: find_column(there, c.name, self._title).type for c in self.session.columns(relation)}
         return self.fitted(relation, types, self._checks(catalog, table, {name.casefold() for name in types}))
+
+    def _require_one_spelling(self, rows: str, there: Sequence[Column], staying: str) -> None:
+        pickers = []
+        for given in self.session.columns(rows):
+            if picks_rows(given.name, self._key, self.file.where or ""):
+                held = find_column(there, given.name, self._title)
+                pickers.append(Picker(given, held, f"{identifier(given.name)}::varchar", held.kind == "text"))
+
+        def held_values(names: Sequence[str], _: bool) -> str:
+            return f"(select distinct {identifiers(names)} from {staying})"
+
+        require_one_spelling(self.session, rows, pickers, held_values, self._title, bool(self._key))
 
     def _require_one_for_each_key(self, table: str, rows: str) -> None:
         """Both would be updated, and the labels would count one."""
