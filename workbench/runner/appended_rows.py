@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from workbench.connectors.contract import Account, Context, LocalRows, Reading, Scan, Source, Target
+from workbench.connectors.databases.options import IS_NEW
 from workbench.connectors.file import File
 from workbench.connectors.table import Query, Table
 from workbench.engine.quoting import identifier, identifiers
@@ -28,7 +29,7 @@ def find_appended(
         stored = reading.load()
         if not (size := session.count(stored)):
             return None
-        there = reading.columns()[: -1 if isinstance(source, Query) else None]  # Without the mark of age.
+        there = [each for each in reading.columns() if each.name != IS_NEW]
         pairs = [(each, find_column(there, each.name, target.describe())) for each in columns]
         held = ", ".join(f"{_held(ours, theirs)} as {identifier(ours.name)}" for ours, theirs in pairs)
         wanted = ", ".join(_wanted(ours, theirs) for ours, theirs in pairs if ours.name in by)
@@ -76,7 +77,7 @@ def _as_source(
 ) -> tuple[Source, str] | None:
     """With a condition that keeps out its older rows, if they can be told. None if the target is gone."""
     if isinstance(target, Table):
-        from workbench.connectors.databases.connect import IS_NEW, query_with_age
+        from workbench.connectors.databases.connect import query_with_age
 
         names = [each.name for each in columns]
         if sql := query_with_age(context, target, names, earlier.rows_before, earlier.receipt):
