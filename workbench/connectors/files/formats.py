@@ -101,6 +101,6 @@ def _grid(path: Path, file: FileOptions) -> Grid:
             from workbench.connectors.files.json_lines import JsonGrid
 
             return JsonGrid(path, file)
-    from workbench.connectors.files.csv.grid import CsvGrid
+    from workbench.connectors.files.csv.grid import csv_grid
 
-    return CsvGrid(path, file)
+    return csv_grid(path, file)

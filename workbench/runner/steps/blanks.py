@@ -52,7 +52,7 @@ def typed_for(session: Session, point: AuditPoint, relation: str, columns: Seque
     """A column with no values shows no type, so it is given one that its statistics can take."""
     used = columns_used(point, columns)
     untyped = [column for column in columns if column.name in used and column.kind in ("text", "other")]
-    counts = ", ".join(["0", *(f"count({identifier(column.name)})" for column in untyped)])
+    counts = ", ".join(["count(*)", *(f"count({identifier(column.name)})" for column in untyped)])
     (filled,) = session.rows(f"select {counts} from {relation}")
     dated = " ".join(point.by).casefold()
     retyped = {

@@ -1,0 +1,81 @@
+"""A file whose quotes have a backslash before them reads as the clean file does."""
+
+import csv
+import random
+
+import pandas as pd
+import pytest
+
+import workbench as wb
+
+PIECES = ['"', '"', ",", "a", "b c", "\\", "'", " ", "N"]
+
+
+def as_mysql(rows):
+    def cell(value):
+        if not isinstance(value, str):
+            return "\\N" if value is None else str(value)
+        return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\\n") + '"'
+
+    return "".join(",".join(map(cell, row)) + "\n" for row in rows)
+
+
+def clean(path, rows):
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return wb.read(path)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_both_ways_to_write_quotes_give_the_same_rows(tmp_path, seed):
+    chance = random.Random(seed)
+    notes = ["x" + "".join(chance.choices(PIECES, k=chance.randrange(6))) for _ in range(9)] + ['5" x\ny']
+    rows = [("id", "note", "amount"), *((n, x, chance.choice([None, 2.5, 3])) for n, x in enumerate(notes))]
+    (path := tmp_path / "mysql.csv").write_text(as_mysql(rows))
+    expected = clean(tmp_path / "clean.csv", rows)
+    assert list(expected.note) == notes
+    pd.testing.assert_frame_equal(wb.read(path), expected)
+    pd.DataFrame(rows[1:], columns=rows[0]).assign(more='a, "b"').to_csv(
+        path, index=False, doublequote=False, escapechar="\\"
+    )
+    assert list(wb.read(path).note) == notes
+
+
+@pytest.mark.parametrize("early", [("plain", 1), ("C:\\data", None)])
+def test_the_first_such_quote_may_come_late(ws, tmp_path, early):
+    rows = [("id", "note", "amount"), (0, *early), *((n, "plain text", 1) for n in range(1, 30_000))]
+    rows[20_000] = (7, '{"a":1,"b":2}', 1)
+    (path := tmp_path / "mysql.csv").write_text(as_mysql(rows))
+    pd.testing.assert_frame_equal(wb.read(path), clean(tmp_path / "clean.csv", rows))
+    source = wb.File(path, overflow=tmp_path / "rejects.csv")
+    run = ws.run(wb.Flow("f").source("IN", source).audit("IN", wb.Count(), wb.Sum("amount")))
+    assert (run.labels["$Count_IN"], run.labels["$Sum_IN"]) == (30_000, 29_999 + (early[1] or 0))
+    assert "backslash escapes" in run.objects[0].method
+
+
+@pytest.mark.parametrize(
+    ("line", "note"),
+    [
+        ('"C:\\dir,a\\"', "C:\\dir,a\\"),
+        ('"{""a"":""x\\""y""}"', '{"a":"x\\"y"}'),
+        ('x \\"y\\" \\\\', 'x \\"y\\" \\\\'),
+    ],
+)
+def test_backslashes_in_a_valid_file_stay(tmp_path, line, note):
+    (path := tmp_path / "in.csv").write_text(f'id,note\n1,{line}\n2,{line}\n3,"b"\n')
+    assert list(wb.read(path).note) == [note, note, "b"]
+
+
+def test_a_writer_that_escapes_only_quotes(tmp_path):
+    (path := tmp_path / "in.csv").write_text('id;note\n1;"a \\"b\\""\n2;C:\\data\n')
+    assert list(wb.read(path).note) == ['a "b"', "C:\\data"]
+    path.write_text(path.read_text() + '3;"\\\\server"\n')
+    with pytest.raises(wb.WorkbenchError, match="one backslash or two"):
+        wb.read(path, overflow=tmp_path / "rejects.csv")
+
+
+def test_rows_are_not_appended_in_another_way_than_the_file_has(ws, tmp_path):
+    (path := tmp_path / "in.csv").write_text('id,note\n1,"a \\"b\\""\n')
+    flow = wb.Flow("f").source("IN", pd.DataFrame({"id": [2], "note": ["\\\\"]}))
+    with pytest.raises(wb.WorkbenchError, match="backslash"):
+        ws.run(flow.target("OUT", wb.File(path, mode="append")))
