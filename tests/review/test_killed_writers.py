@@ -108,6 +108,20 @@ def test_a_feed_killed_at_any_commit_is_made_up_for_even_if_the_change_is_taken_
     assert turn > 3
 
 
+@pytest.mark.parametrize("then", ["collect", "publish"])
+def test_each_job_run_of_a_killed_publisher_has_one_line_in_the_log(ws, local, then):
+    for turn in itertools.count():
+        killed = was_killed(ws, "feed", turn)
+        if then == "publish":
+            local.publish(groups("a b:99"))
+        local.collect()
+        log = local.log()
+        assert list(log.action).count("publish") == list(log.action).count("collect")
+        if not killed:
+            break
+    assert turn > 2
+
+
 def what_a_load_gets(review):
     """Entity ids depend on when a load first asked, so the surviving records stand for them."""
     records, best = review.cross_reference(), review.best_records()

@@ -24,6 +24,7 @@ from workbench.review.staging.indexes import LARGE, index_groups
 from workbench.review.staging.side_tables import deleted_table, select_run
 from workbench.review.staging.tables import StagingTables
 from workbench.review.store import snapshots
+from workbench.review.store.publish_log import log_if_committed
 from workbench.review.store.save import follow_decisions_since, last_entry
 from workbench.review.store.transactions import Ledger
 from workbench.review.writeback.backlog import write_back
@@ -82,6 +83,7 @@ def collect(ledger: Ledger, user: str | None) -> Collected:
         shape = tables.fresh_shape()
         with tables.read() as connection:
             ready = shape.ready_runs(connection)
+        log_if_committed(ledger)
         result.notices += [
             f"Job run {name} is ready again, but was reviewed before. Give the new rows a new job run id."
             for name in ready

@@ -24,6 +24,7 @@ from workbench.review.staging.side_tables import EVIDENCE, deleted_table, eviden
 from workbench.review.staging.tables import StagingTables
 from workbench.review.store import snapshots
 from workbench.review.store.outcomes import sealed_columns
+from workbench.review.store.publish_log import Note, keep_note, log_if_committed, log_note
 from workbench.review.store.transactions import Ledger
 from workbench.review.writeback.live_rows import rows_of
 
@@ -49,6 +50,7 @@ def publish(
     setup, home = ledger.setup, ledger.home
     tables = ledger.tables(setup)
     with ledger.session("publishing") as session, ledger.lock("publishing"):
+        log_if_committed(ledger)
         context = Context(session, workspace=home.folder, datastores=home.settings.datastores)
         output = read_output(context, tables.names, matches, naming, evidence, setup.scores)
         check_scale(highest_score(output, tables.names), setup.scores)
@@ -57,23 +59,32 @@ def publish(
         output = (
             feed.changes() if (output.incremental if only_changes is None else only_changes) else feed.whole()
         )
-        if output.identifying:
-            # Before the run is ready, as whoever collects it seals these columns.
-            with ledger.write() as work:
+        job_run_id = _next_run(tables, job_run_id)
+        with ledger.write() as work:
+            note = Note(user, job_run_id, output.roles.num_rows, len(output.deleted), work.now)
+            keep_note(work, note)
+            if output.identifying:
+                # Before the run is ready, as whoever collects it seals these columns.
                 work.store_setup(replace(work.setup, published_identifying=output.identifying))
         # DuckDB works out the digests on another core while Python inserts.
         with ThreadPoolExecutor(1) as helper:
             digests = helper.submit(feed.digests)
-            job_run_id = write_run(ledger, output, job_run_id)
-        gone = f", {len(output.deleted):,} deleted" * bool(output.deleted)
-        summary = f"Job run {job_run_id}: {output.roles.num_rows:,} records{gone}."
+            write_run(ledger, output, job_run_id)
         with ledger.write() as work:
             snapshots.keep_all(work, digests.result())
-            work.log(work.entry(user, "publish", after=summary))
+            log_note(work, note)
     return job_run_id
 
 
-def write_run(ledger: Ledger, output: Output, job_run_id: int | str | None) -> int | str:
+def _next_run(tables: StagingTables, wanted: int | str | None) -> int | str:
+    if tables.is_own and wanted is not None and not re.fullmatch("[0-9]{1,9}", str(wanted)):
+        raise WorkbenchError("The workspace's own job runs have small numbers. Leave job_run_id out.")
+    tables.fresh_shape()
+    with tables.read() as connection:
+        return _new_run(connection, tables, wanted)
+
+
+def write_run(ledger: Ledger, output: Output, job_run_id: int | str) -> None:
     """The rows, their evidence, the deleted records and the ready status commit together."""
     with ledger.read() as work:
         tables = ledger.tables(work.setup)
@@ -88,9 +99,7 @@ def write_run(ledger: Ledger, output: Output, job_run_id: int | str | None) -> i
         if output.deleted:
             deleted_table(tables).create(connection, checkfirst=True)
     with tables.write() as connection:
-        if tables.is_own and job_run_id is not None and not re.fullmatch("[0-9]{1,9}", str(job_run_id)):
-            raise WorkbenchError("The workspace's own job runs have small numbers. Leave job_run_id out.")
-        job_run_id = _new_run(connection, tables, job_run_id)
+        _new_run(connection, tables, job_run_id)  # Another matcher may have taken it meanwhile.
         run = shape.bound(shape.run, job_run_id)
         roles = shape.run, shape.id, shape.source, shape.number, shape.rank, shape.score
         columns = [*output.roles.columns, *data.columns]
@@ -109,7 +118,6 @@ def write_run(ledger: Ledger, output: Output, job_run_id: int | str | None) -> i
         connection.execute(
             shape.jobs.insert().values({shape.job_run: job_run_id, shape.status: shape.names.ready})
         )
-    return job_run_id
 
 
 def copy_to_new_run(ledger: Ledger, records: Mapping[Key, Run]) -> None:
