@@ -96,6 +96,28 @@ def test_a_channel_from_the_environment(hook, monkeypatch):
     assert len(hook.ws.watch().sent) == len(hook.posts) == 1
 
 
+@pytest.mark.parametrize(
+    ("action", "smtp", "words"),
+    [
+        (wb.Notify("team"), None, "TEAM_HOOK"),
+        (wb.Email("a@example.org"), None, "No mail server"),
+        (wb.Email("a@example.org"), {"user": "u", "password_env": "MAIL_SECRET"}, "MAIL_SECRET"),
+        (wb.Email("a@example.org"), {"ca_file": "gone.pem"}, "gone.pem"),
+        (wb.Script("./gone.sh"), None, "not found"),
+    ],
+)
+def test_a_good_run_tells_of_an_action_that_would_fail(ws, caplog, action, smtp, words):
+    smtp = smtp and {"host": "127.0.0.1", "sender": "w@example.org", **smtp}
+    ws.configure(channels={"team": {"url_env": "TEAM_HOOK"}}, smtp=smtp)
+    flow = wb.Flow("nightly").sql("A", "select 1").audit("A").rule("$Count_A = 1", on_failure=action)
+    run = ws.run(flow.expected(every_hours=24).on_failure(wb.Script([sys.executable, "-V"])))
+    assert (run.status, [each.result for each in run.actions]) == ("Passed", ["not ready"])
+    assert words in caplog.text
+    assert words in str(ws.history.run(1))
+    watched = CliRunner().invoke(main, ["watch", "--workspace", str(ws.path)])
+    assert (watched.exit_code, words in watched.output) == (action.is_alert, action.is_alert)
+
+
 def test_a_run_that_breaks_takes_the_actions_of_the_flow_and_of_its_rules(hook):
     told = []
     flow = wb.Flow("nightly").source("A", "never-came.csv").audit("A")

@@ -13,7 +13,7 @@ from workbench.cli._options import FILE, existing_workspace, json_option, print_
 @click.option("--forget", metavar="FLOW", multiple=True, help="Stop expecting a flow that is retired.")
 @json_option
 def command(flow_files: tuple[Path, ...], folder: Path, forget: tuple[str, ...], as_json: bool) -> None:
-    """Alert on overdue flows, and send pending alerts. Exit 1: a flow is overdue or an alert is unsent.
+    """Alert on overdue flows, and send pending alerts. Exit 1: a flow is overdue or an alert cannot go.
 
     Flows that have run here are known. Name a file to watch one from before its first run.
     """
@@ -24,4 +24,4 @@ def command(flow_files: tuple[Path, ...], folder: Path, forget: tuple[str, ...],
         print_json(found)
     elif str(found):
         click.echo(found)
-    raise SystemExit(int(bool(found.overdue or found.unsent)))
+    raise SystemExit(int(bool(found.overdue or found.unsent or found.unready)))

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from workbench.errors import WorkbenchError
@@ -14,18 +15,23 @@ _MENTION_OR_LINK = re.compile(r"@(?=\S)|<(?=[^\s=>])|\](?=\()|:(?=//)")
 _STATUS = re.compile(r"error=(\d{3})\b")
 
 
-def post(channel: Channel, title: str, text: str, link: str = "") -> None:
-    """No error holds the channel's address."""
-    try:
-        import apprise
-    except ImportError:
-        raise WorkbenchError(
-            "wb.Notify needs Apprise. Install the workbench with its extra: pip install '.[notify]'."
-        ) from None
-
+def address_of(channel: Channel) -> str:
+    """Raises unless there is one, and the means to post to it."""
     address = (channel.url or os.environ.get(channel.url_env or "", "")).strip()
     if not address:
         raise WorkbenchError(f"Set the environment variable {channel.url_env} to the channel's address.")
+    if not find_spec("apprise"):
+        raise WorkbenchError(
+            "wb.Notify needs Apprise. Install the workbench with its extra: pip install '.[notify]'."
+        )
+    return address
+
+
+def post(channel: Channel, title: str, text: str, link: str = "") -> None:
+    """No error holds the channel's address."""
+    address = address_of(channel)
+    import apprise
+
     sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Steward Workbench", image_url_mask=""))
     body = f"{_inert(text)}\n{link}".strip()
     with _diverted_logs() as logged:

@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
+from pathlib import Path
 from typing import NamedTuple
 
 from workbench.errors import WorkbenchError
 from workbench.settings import Smtp
-from workbench.store.datastores import secret
 
 _PAUSES = (0.5, 2, None)
 """Seconds to wait after each try at which the server says to try again."""
@@ -52,6 +52,23 @@ class Refused(WorkbenchError):
         self.worth_retrying = tuple(address for address, reply in replies.items() if not reply.is_final)
 
 
+def usable(smtp: Smtp | None) -> Smtp:
+    """Raises if a setting is missing. The server is not called."""
+    if smtp is None:
+        raise WorkbenchError("No mail server is set. Add smtp: with host and sender to workspace.yaml.")
+    if smtp.ca_file and not Path(smtp.ca_file).exists():
+        raise WorkbenchError(f"There is no file {smtp.ca_file}. Mend ca_file under smtp: in workspace.yaml.")
+    if smtp.user:
+        _password(smtp)
+    return smtp
+
+
+def _password(smtp: Smtp) -> str:
+    from workbench.store.datastores import secret
+
+    return secret(smtp.password_env or "WORKBENCH_SMTP_PASSWORD")
+
+
 def send_mail(
     smtp: Smtp | None,
     to: Sequence[str],
@@ -62,8 +79,7 @@ def send_mail(
     images: Mapping[str, bytes] | None = None,
 ) -> None:
     """`images` are the PNGs that `html` shows, by their content ids."""
-    if smtp is None:
-        raise WorkbenchError("No mail server is set. Add smtp: with host and sender to workspace.yaml.")
+    smtp = usable(smtp)
     try:
         message = EmailMessage()
         message["From"], message["To"] = smtp.sender, ", ".join(to)
@@ -112,7 +128,7 @@ def _try_once(smtp: Smtp, message: EmailMessage, to: Sequence[str], timeout: flo
             if smtp.security == "starttls":
                 server.starttls(context=trust)
             if smtp.user:
-                _log_in(server, smtp.user, secret(smtp.password_env or "WORKBENCH_SMTP_PASSWORD"))
+                _log_in(server, smtp.user, _password(smtp))
             refused = server.send_message(message, to_addrs=to)
             # The mail is sent, however the server takes its leave.
             with suppress(OSError):

@@ -65,7 +65,7 @@ class ObjectReport(msgspec.Struct, frozen=True, omit_defaults=True):
 
 class ActionReport(msgspec.Struct, frozen=True, omit_defaults=True):
     action: str
-    result: Literal["done", "failed", "timed out", "held back"]
+    result: Literal["done", "failed", "timed out", "held back", "not ready"]
     detail: str = ""
 
 

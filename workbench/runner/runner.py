@@ -22,7 +22,7 @@ from workbench.history.kept_rows import move_rows
 from workbench.history.run import Alert, Run
 from workbench.progress import Progress
 from workbench.runner import publish
-from workbench.runner.alerts.actions import as_alerts, due_actions, take_actions
+from workbench.runner.alerts.actions import as_alerts, due_actions, take_actions, unready
 from workbench.runner.execution import Execution
 from workbench.runner.failure import AuditFailed, without_values
 from workbench.runner.object_reports import explained, has_findings, object_reports
@@ -97,6 +97,7 @@ class Runner:
             self.run = self.site.records.begin(self.run, scratch.name)
             try:
                 self._load(scratch, progress)
+                self._note(actions=tuple(unready(self.flow, self.run, self.variables, self.site.settings)))
                 # This comes last: once it is recorded, running the flow again is a new load and no retry.
                 self._finish(alerts=self._alerts_due())
             except BaseException as error:

@@ -46,6 +46,9 @@ class Action(ABC):
     def check(self, settings: Settings) -> None:  # noqa: B027
         """Raises if it names what the workspace lacks, which must not wait for the night of a failure."""
 
+    def require_ready(self, settings: Settings, folder: Path) -> None:  # noqa: B027
+        """Raises what `take` would, as far as that can be told without calling anyone. It stops no run."""
+
     @property
     def variables(self) -> tuple[str, ...]:
         return ()

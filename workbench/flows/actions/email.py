@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from workbench.calls import public, spread
 from workbench.errors import WorkbenchError
 from workbench.flows.actions.base import Action, Event, PartlySent, within
-from workbench.settings import EMAIL_ADDRESS
+from workbench.settings import EMAIL_ADDRESS, Settings
 
 _VARIABLE = re.compile(r"\$G_\w+", re.IGNORECASE)
 
@@ -43,11 +44,17 @@ class Email(Action):
     def with_values(self, value_of: Callable[[str], Any]) -> Self:
         return type(self)(*(value_of(each) if each in self.variables else each for each in self.to))
 
-    def take(self, event: Event) -> None:
-        from workbench.connectors.mail import Refused, send_mail
+    def require_ready(self, settings: Settings, folder: Path) -> None:
+        from workbench.connectors.mail import usable
 
         if self.variables:
             raise WorkbenchError(f"The run gave {self.variables[0]} no email addresses.")
+        usable(settings.smtp)
+
+    def take(self, event: Event) -> None:
+        from workbench.connectors.mail import Refused, send_mail
+
+        self.require_ready(event.settings, event.folder)
         smtp, seconds = event.settings.smtp, event.settings.action_timeout_seconds
         subject, text, html, images = event.as_email()
         try:

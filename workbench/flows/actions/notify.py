@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
@@ -37,6 +38,12 @@ class Notify(Action):
     def check(self, settings: Settings) -> None:
         if self.channel not in settings.channels:
             raise unknown("channel", self.channel, settings.channels, "workspace.yaml")
+
+    def require_ready(self, settings: Settings, folder: Path) -> None:
+        from workbench.connectors.chat import address_of
+
+        self.check(settings)
+        address_of(settings.channels[self.channel])
 
     def take(self, event: Event) -> None:
         from workbench.connectors.chat import post

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -14,6 +15,7 @@ from workbench.calls import public
 from workbench.errors import WorkbenchError
 from workbench.flows.actions.base import Action, Event, within
 from workbench.flows.code import Code
+from workbench.settings import Settings
 
 _OUTPUT_KEPT = 500
 
@@ -49,6 +51,13 @@ class Script(Action):
 
     def beside(self, folder: Path) -> Self:
         return type(self)(self.code.beside(folder)) if self.code else self
+
+    def require_ready(self, settings: Settings, folder: Path) -> None:
+        """A function is not looked for, since importing it would run its module."""
+        program = self.command[0] if self.command else ""
+        is_bare = Path(program).name == program
+        if program and not shutil.which(program if is_bare else folder.absolute() / program):
+            raise WorkbenchError("Its program is not found, or may not be run.")
 
     def take(self, event: Event) -> None:
         seconds = event.settings.action_timeout_seconds

@@ -59,6 +59,11 @@ def forget(sql: PlainSql, flow: str) -> None:
     tracker.close(sql, flow, "overdue", "The flow is no longer expected.")
 
 
+def alerts_by_flow(sql: PlainSql) -> list[tuple[str, list[Alert]]]:
+    found = sql.rows("select flow, alerts from expected_flows order by flow")
+    return [(flow, msgspec.json.decode(alerts, type=list[Alert])) for flow, alerts in found]
+
+
 def report_overdue(sql: PlainSql) -> None:
     """Once for each period that passes without a run."""
     query = "select flow, every_hours, alerts, came_at, due_at from expected_flows order by flow"

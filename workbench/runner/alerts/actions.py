@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import msgspec
 
@@ -15,6 +16,7 @@ from workbench.history.run import ActionReport, Alert, Run
 from workbench.runner.alerts.events import RunEvent, event_of
 from workbench.runner.site import Site
 from workbench.runner.variables import Variables
+from workbench.settings import Settings
 
 _TRIED_FOR = timedelta(days=7)
 _SECONDS_TO_COMPOSE = 60
@@ -32,15 +34,31 @@ def due_actions(flow: Flow, run: Run | None = None) -> list[Action]:
 
 def as_alerts(actions: Sequence[Action], variables: Variables) -> tuple[Alert, ...]:
     """In the form in which they are kept, so that another process can send them."""
-    alerts = []
-    for action in actions:
-        if action.is_alert:
-            filled = action
-            # An alert that lacks a value says so when it is sent.
-            with suppress(WorkbenchError):
-                filled = action.with_values(variables.__getitem__)
-            alerts.append(_kept(filled, str(action)))
-    return tuple(alerts)
+    return tuple(_kept(_filled(action, variables), str(action)) for action in actions if action.is_alert)
+
+
+def _filled(action: Action, variables: Variables) -> Action:
+    # An alert that lacks a value says so when it is sent.
+    with suppress(WorkbenchError):
+        return action.with_values(variables.__getitem__)
+    return action
+
+
+def why_unready(action: Action, settings: Settings, folder: Path) -> str:
+    try:
+        action.require_ready(settings, folder)
+    except WorkbenchError as error:
+        return str(error)
+    return ""
+
+
+def unready(flow: Flow, run: Run, variables: Variables, settings: Settings) -> Iterator[ActionReport]:
+    """The actions that this run has no need of, and that would fail on the night when one has."""
+    taken = due_actions(flow, run) if run.failures else []
+    for action in (each for each in due_actions(flow) if each not in taken):
+        if why := why_unready(_filled(action, variables), settings, flow.folder):
+            log.warning("%s is not ready. %s", action, why)
+            yield ActionReport(str(action), "not ready", why)
 
 
 def take_actions(flow: Flow, run: Run, site: Site) -> Iterator[ActionReport]:

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 import msgspec
 
 from workbench.errors import WorkbenchError
+from workbench.flows.actions import from_entry
 from workbench.flows.flow import Flow
 from workbench.history.incidents import expected, incident, outbox
-from workbench.runner.alerts.actions import as_alerts, due_actions, send_pending
+from workbench.runner.alerts.actions import as_alerts, due_actions, send_pending, why_unready
 from workbench.runner.site import Site
 from workbench.runner.variables import Variables
 from workbench.store.backup_mark import refuse_in_backup
@@ -19,9 +20,16 @@ class Watched(msgspec.Struct, frozen=True):
     """The flows whose incident for a missing run is not resolved."""
     sent: list[str]
     unsent: list[str]
+    unready: list[str]
+    """The alerts of expected flows that the watch could not send if one were overdue."""
 
     def __str__(self) -> str:
-        sections = {"Overdue": self.overdue, "Sent": self.sent, "Not sent": self.unsent}
+        sections = {
+            "Overdue": self.overdue,
+            "Sent": self.sent,
+            "Not sent": self.unsent,
+            "Not ready": self.unready,
+        }
         return "\n".join(f"{title}: {line}" for title, lines in sections.items() for line in lines)
 
 
@@ -41,6 +49,12 @@ def watch(site: Site, flows: Sequence[Flow], forget: Sequence[str]) -> Watched:
         for name in forget:
             expected.forget(sql, name)
         expected.report_overdue(sql)
+        unready = [
+            f"{alert.title}, of {flow}. {why}"
+            for flow, alerts in expected.alerts_by_flow(sql)
+            for alert in alerts
+            if (why := why_unready(from_entry(alert.entry), site.settings, site.folder))
+        ]
     sent, unsent, tried, began = list[str](), list[str](), set[int](), datetime.now(UTC)
     for waiting, report in send_pending(site):
         line = f"{report.action}, about incident {waiting.incident}. {report.detail}".strip()
@@ -50,4 +64,4 @@ def watch(site: Site, flows: Sequence[Flow], forget: Sequence[str]) -> Watched:
         left = [each for each in outbox.pending(sql) if each.id not in tried and each.made_at < began]
     unsent += [f"{each.alert.title}, about incident {each.incident}. {outbox.WAITING}" for each in left]
     overdue = [each.flow for each in incident.listed(site.records) if each.kind == "overdue"]
-    return Watched(overdue, sent, unsent)
+    return Watched(overdue, sent, unsent, unready)
