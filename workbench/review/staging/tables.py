@@ -80,6 +80,8 @@ class StagingTables:
         self.refuse_from_backup()
         with database_errors(self.engine), self.engine.begin() as connection:
             if self.engine.dialect.name == "sqlite":
+                # With the usual 2 MB, a whole run's write spills pages to the log and reads them back.
+                connection.exec_driver_sql("pragma cache_size = -32000")
                 connection.exec_driver_sql("begin immediate")
             yield connection
 
