@@ -50,7 +50,7 @@ def changed_values(pairing: RowPairs, facts: StepFacts, condition: str = "true")
 def _parts(pairing: RowPairs, facts: StepFacts, pair: ColumnPair, changed: str, count: int) -> list[_Part]:
     """`changed` is a test of the pairs, which `count` of them meet."""
     session = pairing.session
-    every = f"(select rowid as _pair, {operands(pair)} from {pairing.table} where {changed})"
+    every = operands(pair, f"{pairing.table} where {changed}")
     tried = session.keep(f"from {every} limit {_ROWS_TRIED}")
     changes = _credible_changes(pairing, facts, pair, tried)
     choice = "".join(f"when try({change.test}) then {at} " for at, change in enumerate(changes))

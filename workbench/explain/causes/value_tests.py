@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from workbench.engine.canonical import canonical_text
@@ -29,17 +31,27 @@ class Change(NamedTuple):
     """For `words` that hold a row's values: the same without them."""
 
 
-def operands(pair: ColumnPair) -> str:
-    """Each side's value as text, as a decimal, as a double and as microseconds since 1970, or NULL."""
-    cells = []
+def operands(pair: ColumnPair, rows: str) -> str:
+    """A relation of what the tests share, so that each is short: planning them costs more than running them.
+
+    `_pair` is the rowid. Each side's value comes as text, as a decimal, as a double and as microseconds since
+    1970, or NULL. The numbers' `gap`, `distance` and `ratio` follow, and whether they are `unequal`.
+    """
+    values, numbers = [], []
     for which in BOTH:
         sql, column = pair.stored(which), pair[which]
-        number = as_decimal(sql, column) if column.kind in NUMERIC | {"text"} else "null::decimal(38, 15)"
         moment = f"epoch_us({sql}::timestamp)" if column.kind in MOMENTS else "null::bigint"
         text = canonical_text(sql, column) if column.kind == "other" else as_text(sql, column)
-        cells += [f"{text} as {which}_text", f"{number} as {which}_number"]
-        cells += [f"{which}_number::double as {which}_double", f"{moment} as {which}_time"]
-    return ", ".join(cells)
+        values += [f"{sql} as {which}_value", f"{text} as {which}_text", f"{moment} as {which}_time"]
+        number = f"{which}_text" if column.kind in ("float", "text") else f"{which}_value"
+        number = number if column.kind in NUMERIC | {"text"} else "null"
+        numbers.append(f"try_cast({number} as decimal(38, 15)) as {which}_number")
+    return f"""(
+        select *, old_number::double as old_double, new_number::double as new_double,
+            try(new_number - old_number) as gap, abs(gap) as distance,
+            try(new_double / old_double) as ratio, new_number <> old_number as unequal
+        from (select * exclude (old_value, new_value), {", ".join(numbers)}
+              from (select rowid as _pair, {", ".join(values)} from {rows})))"""
 
 
 def fitting_changes(session: Session, pair: ColumnPair, tried: str, new_side: str) -> list[Change]:
@@ -72,17 +84,20 @@ def _limits(session: Session, pair: ColumnPair, tried: str, new_side: str) -> It
     """A cap or a floor: several values became one, beyond which no value is left."""
     if not pair.kinds <= NUMERIC:
         return
-    for sign, end, reason, words in ((">", "max", "capped", "capped at"), ("<", "min", "floor", "raised to")):
-        found = session.rows(
-            f"select new_number from {tried} where old_number {sign} new_number "
-            "group by 1 having count(distinct old_number) > 1 order by count(*) desc, 1 limit 1"
-        )
-        outermost = as_decimal(f"{end}({identifier(pair.new.name)})", pair.new)
-        if found and found[0][0] == session.value(f"select {outermost} from {new_side}"):
-            test = f"new_number = {found[0][0]:f} and old_number {sign} new_number"
-            floor = "a floor of " if reason == "floor" else ""
-            plain = "raised to a floor" if floor else "capped"
-            yield Change(reason, test, f"{words} {floor}{found[0][0].normalize():,f}", plain)
+    commonest = session.rows(
+        f"select old_number > new_number as fell, new_number from {tried} where unequal group by 1, 2 "
+        "having min(old_number) < max(old_number) order by fell desc, count(*) desc, 2"
+    )
+    for fell, ways in groupby(commonest, itemgetter(0)):
+        limit = next(ways)[1]
+        outermost = as_decimal(f"{'max' if fell else 'min'}({identifier(pair.new.name)})", pair.new)
+        if limit == session.value(f"select {outermost} from {new_side}"):
+            test = f"new_number = {limit:f} and old_number {'>' if fell else '<'} new_number"
+            shown_limit = f"{limit.normalize():,f}"
+            if fell:
+                yield Change("capped", test, f"capped at {shown_limit}", "capped")
+            else:
+                yield Change("floor", test, f"raised to a floor of {shown_limit}", "raised to a floor")
 
 
 def _recodings(session: Session, pair: ColumnPair, rest: str) -> Iterator[Change]:
@@ -124,7 +139,7 @@ def _candidates(session: Session, pair: ColumnPair, tried: str) -> Iterator[Chan
     if pair.kinds & NUMERIC:
         for change in _of_numbers(session, pair, tried):
             # Values that differ only in how they are written, or past the 15th decimal, would pass any test.
-            yield change._replace(test=f"new_number <> old_number and {change.test}")
+            yield change._replace(test=f"unequal and {change.test}")
     if pair.kinds <= MOMENTS:
         yield from _of_moments(session, tried)
 
@@ -167,7 +182,7 @@ def _of_numbers(session: Session, pair: ColumnPair, tried: str) -> Iterator[Chan
     yield Change("sign flipped", "new_number = -old_number", "sign flipped")
     for places in range(7):
         to = counted(places, "decimal") if places else "whole numbers"
-        near = f"abs(new_number - old_number) <= 0.{'0' * places}5"
+        near = f"distance <= 0.{'0' * places}5"
         yield Change(
             "rounded", f"if({near}, new_number = round(new_number, {places}), false)", f"rounded to {to}"
         )
@@ -177,28 +192,27 @@ def _of_numbers(session: Session, pair: ColumnPair, tried: str) -> Iterator[Chan
     yield from _scalings(session, tried)
     yield Change("became zero", "new_number = 0 and old_number is not null", "became 0")
     if "float" in pair.kinds:
-        close = "abs(new_double / old_double - 1) < 2e-7"
+        close = "abs(ratio - 1) < 2e-7"
         yield Change("float", close, "only digits after the sixth differ, as floating point makes them")
-    for gap, count in _commonest(session, "new_number - old_number", tried):
+    for gap, count in _commonest(session, "gap", tried):
         if count > 2 and gap:
             words = f"{'higher' if gap > 0 else 'lower'} by {abs(gap).normalize():,f}"
-            yield Change("offset", f"new_number - old_number = {gap:f}", words)
+            yield Change("offset", f"gap = {gap:f}", words)
     yield from _conversions(session, tried)
 
 
 def _scalings(session: Session, tried: str) -> Iterator[Change]:
-    longest = session.value(f"select coalesce(max(length(old_text)), 0) from {tried}")
-    quotient = "new_double / old_double"
-    for factor, count in _commonest(session, f"printf('%.9g', {quotient})", tried):
+    long = f"(from {tried} where length(old_text) > 6)"
+    for factor, count in _commonest(session, "printf('%.9g', ratio)", tried):
         ratio = Decimal(factor)
         digits = ratio.normalize().as_tuple().digits
         # A factor seen once is believed only if it is short beside the number, and so no accident.
-        is_credible = count > 2 or digits == (1,) or (len(digits) <= 3 and longest > 6)
+        is_credible = count > 2 or digits == (1,) or (len(digits) <= 3 and session.has_rows(long))
         if is_credible and ratio.is_finite() and ratio not in (0, 1):
             inverse = (1 / ratio).normalize()
             is_division = abs(ratio) < 1 and inverse == int(inverse)
             words = f"divided by {inverse:,f}" if is_division else f"scaled by {ratio:,f}"
-            yield Change("scaled", f"abs({quotient} / {factor} - 1) < 1e-11", words)
+            yield Change("scaled", f"abs(ratio / {factor} - 1) < 1e-11", words)
 
 
 def _conversions(session: Session, tried: str) -> Iterator[Change]:
