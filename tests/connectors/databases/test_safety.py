@@ -107,7 +107,15 @@ def test_sqlites_nanoseconds_are_kept_and_its_bytes_are_no_numbers(lite):
         "insert into t values ('2026-01-01 00:00:00.123456789', x'31'), (null, 1)",
     )
     rows = wb.read(lite.table("t"))
-    assert (rows["at"][0].nanosecond, rows["n"].tolist()) == (789, ["31", "1"])
+    assert (rows["at"][0].nanosecond, rows["n"].tolist()) == (789, [r"\x31", "1"])
+
+
+def test_bytes_among_text_differ_from_their_hex(lite):
+    lite.run(
+        "create table a as select 1 as id, x'31' as value union all select 2, 'b'",
+        "create table b as select 1 as id, '31' as value union all select 2, 'b'",
+    )
+    assert wb.diff(lite.table("a"), lite.table("b"), key="id").counts["changed"] == 1
 
 
 def test_an_audit_streams_only_the_columns_that_it_uses(ws, lite, monkeypatch):

@@ -88,6 +88,11 @@ def _clock(span: timedelta) -> str:
     return f"{sign}{hours:02}{str(rest).removeprefix('0')}"
 
 
+def _hex(value: bytes | memoryview) -> str:
+    """Marked, since a SQLite column may hold the byte 0x31 beside the text '31'."""
+    return rf"\x{value.hex()}"
+
+
 def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
@@ -95,8 +100,8 @@ def _json(value: object) -> str:
 _WRITERS: dict[type, Callable[[Any], str | None]] = {
     type(None): lambda _: None,
     Decimal: lambda number: f"{number:f}",
-    bytes: bytes.hex,
-    memoryview: memoryview.hex,
+    bytes: _hex,
+    memoryview: _hex,
     timedelta: _clock,
     dict: _json,
     list: _json,

@@ -61,14 +61,11 @@ def inferred_column(session: Session, table: str, declared: Declared, seen: set[
     """The column, and the SQL that makes it of its text (empty for text). `seen` are the driver's types."""
     name, text = declared.name, identifier(declared.name)
     if seen <= _BYTES and (seen or declared.type == "BLOB"):
-        return Column(name, "BLOB"), f"unhex({text})"
+        return Column(name, "BLOB"), f"unhex({text}[3:])"
     wanted = Column(name, declared.type if declared.type not in ("", "BLOB") else _by_value(seen))
     if wanted.kind == "text":
         return wanted, ""
-    # Bytes came as hex, which may look like a number.
-    if seen.isdisjoint(_BYTES) and (
-        found := _by_shape(session, table, wanted) or _as_number(session, table, wanted, seen)
-    ):
+    if found := _by_shape(session, table, wanted) or _as_number(session, table, wanted, seen):
         return found
     what = f"number of up to {MOST_DIGITS} digits" if wanted.kind in NUMERIC else wanted.kind
     doubt = f"{name} holds a value that is no {what}, so it is read as text. Mend it, or cast it in wb.Query."
