@@ -75,7 +75,7 @@ class Widget(anywidget.AnyWidget):
 
     def _received(self, _: object, message: dict[str, Any], buffers: Sequence[memoryview]) -> None:
         if "library" in message:
-            from workbench.reports.chart_cache import vega_library
+            from workbench.reports.charts.cache import vega_library
 
             self.send({"library": True}, [vega_library()])
         else:

@@ -8,7 +8,7 @@ import workbench as wb
 from tests.reports.pages import cells, parsed, texts, words
 from tests.reports.runs import MARKUP, SECRET, faulty_flow, recorded
 from workbench.audit.findings import Bridge, BridgeStep, Cause, Explanation, Sample
-from workbench.reports.waterfall import waterfall
+from workbench.reports.charts.waterfall import waterfall
 
 
 @pytest.fixture(scope="module")

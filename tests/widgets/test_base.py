@@ -3,7 +3,7 @@ import sys
 
 from widgets.base import View
 from workbench.errors import WorkbenchError
-from workbench.reports.chart_cache import kept
+from workbench.reports.charts.cache import kept
 
 
 class Counter(View):

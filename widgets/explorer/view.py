@@ -16,13 +16,13 @@ from workbench.calls import public
 from workbench.errors import WorkbenchError
 from workbench.history.kept_rows import RowSet
 from workbench.history.run import ObjectReport, Run
-from workbench.reports.charts import Specification
+from workbench.reports.charts.base import Specification
+from workbench.reports.charts.waterfall import waterfall
 from workbench.reports.display import as_page
 from workbench.reports.markup import render
 from workbench.reports.picture import picture, run_nodes
 from workbench.reports.run import heading
 from workbench.reports.tables import Page, error_rows
-from workbench.reports.waterfall import waterfall
 
 _HERE = Path(__file__)
 _LINES, _COLUMNS = 25, 40

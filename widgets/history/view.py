@@ -12,11 +12,11 @@ from widgets.explorer import view as explorer
 from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
 from workbench.history.pages import RunPage
-from workbench.reports.charts import Specification
+from workbench.reports.charts.base import Specification
+from workbench.reports.charts.trend import trend_chart
 from workbench.reports.markup import render
 from workbench.reports.run import comparison_report
 from workbench.reports.tables import Page
-from workbench.reports.trend import trend_chart
 
 if TYPE_CHECKING:
     from workbench.history.compare import RunComparison

@@ -11,7 +11,7 @@ import pandas as pd
 from workbench.course.feedback import LOOKS
 from workbench.course.progress import FILE, Event, read_events
 from workbench.errors import WorkbenchError
-from workbench.reports.charts import BLUE, GREEN, GREY, RED, as_svg
+from workbench.reports.charts.base import BLUE, GREEN, GREY, RED, as_svg
 
 _WORST_FIRST = list(LOOKS)
 

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from workbench.errors import counted
 from workbench.flows.to_python import check_code
-from workbench.reports.charts import BLUE, as_svg, filled
+from workbench.reports.charts.base import BLUE, as_svg, filled
 from workbench.reports.markup import render
 from workbench.reports.tables import cell_text
 

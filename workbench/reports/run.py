@@ -8,11 +8,11 @@ from markupsafe import Markup
 
 from workbench.audit.findings import Bridge, Explanation
 from workbench.history.run import Run
-from workbench.reports.charts import as_svg
+from workbench.reports.charts.base import as_svg
+from workbench.reports.charts.waterfall import waterfall
 from workbench.reports.markup import render
 from workbench.reports.picture import picture, run_nodes
 from workbench.reports.sentences import headline, run_title
-from workbench.reports.waterfall import waterfall
 
 if TYPE_CHECKING:
     from workbench.history.compare import RunComparison

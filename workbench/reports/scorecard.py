@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from workbench.reports.charts import BLUE, Specification, as_svg, filled
+from workbench.reports.charts.base import BLUE, Specification, as_svg, filled
 from workbench.reports.markup import render, share
 
 if TYPE_CHECKING:

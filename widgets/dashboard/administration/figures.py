@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from widgets.dashboard.administration.tab import ReviewTab
-from workbench.reports.charts import BLUE, GREEN, GREY, ORANGE, specification
+from workbench.reports.charts.base import BLUE, GREEN, GREY, ORANGE, specification
 from workbench.review.release.figures import Rows
 
 if TYPE_CHECKING:

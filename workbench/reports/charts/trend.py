@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from workbench.history.pages import TrendPoint
-from workbench.reports.charts import BLUE, GREY, RED, Specification, filled
+from workbench.reports.charts.base import BLUE, GREY, RED, Specification, filled
 from workbench.reports.markup import look, moment
 from workbench.rules.values import format_value
 

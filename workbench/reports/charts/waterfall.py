@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from workbench.audit.findings import Bridge
-from workbench.reports.charts import BLUE, GREY, ORANGE, RED, Specification, filled
+from workbench.reports.charts.base import BLUE, GREY, ORANGE, RED, Specification, filled
 from workbench.reports.markup import signed
 from workbench.rules.values import EXACT, format_value
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
-from workbench.reports.chart_cache import kept
+from workbench.reports.charts.cache import kept
 
 if TYPE_CHECKING:
     import altair as alt

@@ -1,0 +1,1 @@
+"""Altair charts. `base` has what they share, and `cache` keeps their designs."""
