@@ -74,7 +74,7 @@ def test_links_among_many_copies_are_never_sure():
     frame = table(PERSON, *[MIRA] * 1000).assign(system=["a", "b"] * 500)
     matches = wb.match(frame, id="id", source="system", unique_in_source=True)
     assert sure(matches) == []
-    assert "have a copy in their own source" in matches.notes[-1]
+    assert "are like another of their own source" in matches.notes[-1]
 
 
 def test_an_unmatch_holds_through_a_third_record():

@@ -309,6 +309,19 @@ PAIRS = {
     "a fraction and a decimal": (["product"], ["Copper pipe 1/2 inch"], ["Copper pipe 1.2 inch"]),
     "units of one amount": (["product", "weight"], ["Rye flour", "5 kg"], ["Rye flour", "5 lb"]),
     "grades by their signs": (["product", "category"], ["Larch fridge", "A+"], ["Larch fridge", "A-"]),
+    "microns": (["product"], ["Stretch film 23µm"], ["Stretch film 23mm"]),
+    "the case of a symbol": (["product"], ["DOWEL PIN 8 H7"], ["DOWEL PIN 8 h7"]),
+    "a point in a part number": (
+        ["product", "mpn"],
+        *([SHOE, code] for code in ("RX-1.5", "RX-15", "RX-15")),
+    ),
+    **{
+        f"{name}, with the household's email": (
+            ["name", "email", "street", "city"],
+            *([each, "tolvs@example.org", *HOME] for each in ("John Tolv", name)),
+        )
+        for name in ("Guest of John Tolv", "John Tolv (son)", "John Tolv Memorial Fund", "J Tolv", "Mrs Tolv")
+    },
     "a title and nothing else": (
         ["title", "author"],
         ["Collected Poems", "Mira Tolv"],
@@ -336,6 +349,34 @@ def test_ways_to_write_one_street_are_sure(other):
 def test_variants_that_lack_their_own_partners_are_not_linked_unseen(names):
     rows = zip(["shop", "depot"], names, ["Larch"] * 2, strict=True)
     assert sure(matched(["from", "product", "brand"], *rows, source="from", unique_in_source=True)) == []
+
+
+def test_part_numbers_pair_though_neither_table_repeats_one():
+    names = [word(random.Random(at), 4) for at in range(12)]
+    tables = {
+        source: table(
+            headers, *([name, f"IFS{2040 + 7 * at}"] for at, name in enumerate(names)), [SHOE, last]
+        )
+        for source, headers, last in [
+            ("erp", ["MAKTX", "MFRPN"], "DP44-L"),
+            ("list", ["Title", "Part No"], "DP44-R"),
+        ]
+    }
+    matches = wb.match(tables, id="id", unique_in_source=True)
+    assert "Part No is taken for MFRPN" in matches.notes[0]
+    assert sure(matches) == [[at, at] for at in range(1, 13)]
+
+
+def test_the_evidence_shows_the_values_that_met():
+    matches = matched(
+        ["name", "phone", "mobile"], ["Ivo Tolv", "0431 55012", None], ["Tolv Ivo", None, "043155012"]
+    )
+    for pair in (1, 2), (2, 1):
+        same = [field for field in matches.explain(*pair).fields if field.agreement == "same"]
+        assert [field.left.replace(" ", "") for field in same] == [
+            field.right.replace(" ", "") for field in same
+        ]
+        assert len(same) == 3
 
 
 def test_a_watched_column_asks_for_a_review_until_it_is_ignored(tmp_path):

@@ -19,7 +19,7 @@ from workbench.matching.fields.strings import Texts
 from workbench.matching.groups.build_groups import Assembled
 from workbench.matching.pairs.cautions import cautions, ceilings
 from workbench.matching.pairs.cautions.signs import UNLIKELY
-from workbench.matching.pairs.comparison_vectors import Compared, compare
+from workbench.matching.pairs.comparison_vectors import Compared, aligned, compare
 from workbench.matching.pairs.rules import Rules
 from workbench.matching.pairs.scored_pairs import Scored
 from workbench.matching.scores import GROUPED, score_of
@@ -52,13 +52,16 @@ class PairEvidence(Displayed):
     """The likeliest explanation other than a match and strangers, or ''."""
     end: float
     """The odds in bits after the fields, the rivals and any rule."""
+    group_score: float
+    """Of the left record's group, or 100 if it is alone."""
 
     @property
     def title(self) -> str:
         left, right = (" ".join(filter(None, name)) for name in (self.left, self.right))
-        return (
-            f"{left} and {right} score {self.score:g} and are {'in one group' if self.grouped else 'apart'}."
-        )
+        where = "in one group" if self.grouped else "apart"
+        if self.grouped and self.group_score < self.score:
+            where += f", which scores {self.group_score:g}"
+        return f"{left} and {right} score {self.score:g} and are {where}."
 
     def __repr__(self) -> str:
         lines = [
@@ -92,16 +95,19 @@ class Explainer:
         return np.asarray(pairs[np.logical_or(*(touched[side] for side in unpacked(pairs)))])
 
     def explain(self, left: Ints, right: Ints) -> list[PairEvidence]:
-        columns = self.table(left, right).to_pydict()
         start = round(float(np.log2(self.scored.scorer.prior)), 1)
+        groups = self.assembled.groups
+        lowest = [
+            np.nanmin(groups.scores[groups.master == master], initial=100) for master in groups.master[left]
+        ]
         return [
             PairEvidence(
-                (left_source, left_id), (right_source, right_id), score, not apart, reason,
-                msgspec.json.decode(fields, type=list[FieldEvidence]), start, rival, end,
+                (row["left_source"], row["left_id"]), (row["right_source"], row["right_id"]), row["score"],
+                not row["near_miss"], row["reason"],
+                msgspec.json.decode(row["fields"], type=list[FieldEvidence]),
+                start, row["rival"], row["end"], float(least),
             )
-            for left_source, left_id, right_source, right_id, score, apart, reason, fields, rival, end in zip(
-                *columns.values(), strict=True
-            )
+            for row, least in zip(self.table(left, right).to_pylist(), lowest, strict=True)
         ]  # fmt: skip
 
     def table(self, left: Ints, right: Ints) -> pa.RecordBatch:
@@ -120,8 +126,9 @@ class Explainer:
             np.maximum(odds, 1e6),
             clipped / (1 - clipped),
         )
+        met = aligned(scorer.fields, compared.left, compared.right)[1]
         fields = [
-            self._field(at, field, compared, ratios[at], left, right)
+            self._field(at, field, compared, ratios[at], met[at], left > right)
             for at, field in enumerate(scorer.fields)
             if field.role != "rest" or len(field.columns) > 1
         ]
@@ -194,22 +201,32 @@ class Explainer:
         return probability, reasons
 
     def _field(
-        self, at: int, field: Field, compared: Compared, ratios: Floats, left: Ints, right: Ints
+        self, at: int, field: Field, compared: Compared, ratios: Floats, met: Ints, turned: Flags
     ) -> Texts:
-        """For each pair a FieldEvidence as JSON and a comma, or '' if both values are blank."""
+        """For each pair a FieldEvidence as JSON and a comma, or '' if both values are blank.
+
+        `met` has the right records' values that were compared here, which may be another column's.
+        """
         levels = compared.levels[at]
-        swapped = compared.swapped & (field.role in NAME_PARTS)
+        moved = met != field.codes[compared.right]
         counted = (ratios == 1) & (levels == 0) & (len(self.scored.scorer.places[field.role]) > 1)
+        elsewhere = ", with the names in another order" if field.role in NAME_PARTS else ", in another column"
         grades = [("missing or a placeholder", "missing"), *(level[:2] for level in field.comparator.LEVELS)]
         verdicts = strings.texts([
             f'","verdict":"{"no counterpart" if order and agreement == "missing" else words}{order}{again}",'
             f'"agreement":"{agreement}","weight":'
             for words, agreement in grades
-            for order in ("", ", with the names in another order")
+            for order in ("", elsewhere)
             for again in ("", ", already counted")
-        ]).take((levels + 1) * 4 + swapped * 2 + counted)  # fmt: skip
+        ]).take((levels + 1) * 4 + moved * 2 + counted)  # fmt: skip
         tenths, places = np.unique(np.round(np.log2(ratios.astype(float)), 1) + 0.0, return_inverse=True)
-        one, other = self._shown(field, left), self._shown(field, right)
+        one, other = self._shown(field, compared.left), self._shown(field, compared.right)
+        for origin in (
+            each for each in self.scored.scorer.fields if each.values is field.values and moved.any()
+        ):
+            taken = moved & (origin.codes[compared.right] == met)
+            other = pc.if_else(taken, self._shown(origin, compared.right), other)
+        one, other = pc.if_else(turned, other, one), pc.if_else(turned, one, other)
         columns = [] if field.role == "rest" else field.columns
         head = msgspec.json.encode({"field": field.name, "columns": columns}).decode()[:-1]
         weights = strings.texts([f"{weight}}}," for weight in tenths.tolist()]).take(places)

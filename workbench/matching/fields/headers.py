@@ -27,8 +27,8 @@ _HINTS = {
     BOOKKEEPING: """created updated modified loaded load inserted imported changed timestamp etl batch
         prefix status type typ flag active note notes comment comments remark remarks bemerkung segment tier
         version since signup registered joined login last_seen last_order last_contact last_visit
-        last_purchase valid_from valid_to expiry expires erdat aedat angelegt erstellt geaendert
-        geandert creation modification creado actualizado alta password
+        last_purchase valid_from valid_to expiry expires erdat aedat ersda laeda added entered
+        angelegt erstellt geaendert geandert creation modification creado actualizado alta password
         true_entity cluster row index unnamed source src system origin quelle origen fuente dataset
         file filename manager agent salesperson sales_rep assigned betreuer ernam aenam mandt ktokd ktokk
         loevm sperr sortl mcod spras""",

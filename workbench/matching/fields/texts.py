@@ -56,7 +56,8 @@ class Vectors(Comparator):
     @staticmethod
     def clean(values: Texts) -> Texts:
         values = strings.rewritten(values, flags(pc.match_substring_regex(values, r"&#?\w+;")), html.unescape)
-        # 1.5 is not 15, -2 not 2, S9+ not S9, and C# not C. But KX-FG2451 and KXFG2451 are one model.
+        # 1.5 is not 15, -2 not 2, S9+ not S9, C# not C, and µm not mm.
+        # But KX-FG2451 and KXFG2451 are one model.
         for sign, spelt in (
             (r"(\d)[./](\d)|(\pL{3})[-/.]+(\pL{3})", r"\1\3 \2\4"),
             (r"(\pL{4})[-/.]+(\w)|(\w)[-/.]+(\pL{4})", r"\1\3 \2\4"),
@@ -64,6 +65,7 @@ class Vectors(Comparator):
             (r"(^|[ (])[-−](\d)", r"\1minus \2"),
             (r"(\w)\++(\W|$)", r"\1 plus\2"),
             (r"(\pL)#(\W|$)", r"\1 sharp\2"),
+            (r"(\d ?)[µμ]", r"\1u"),
         ):
             values = pc.replace_substring_regex(values, sign.replace(r"\pL", strings.LETTER), spelt)
         values = plain_words(values, drop="'`-/.", keep_han=True)

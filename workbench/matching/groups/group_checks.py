@@ -14,7 +14,7 @@ from workbench.matching.fields.names import GivenName
 from workbench.matching.fields.numbers import Number
 from workbench.matching.fields.records import Records
 from workbench.matching.groups.given_names import GivenNames
-from workbench.matching.groups.written_values import in_watched_columns, lost_in_cleaning
+from workbench.matching.groups.written_values import in_codes_of_things, in_watched_columns, lost_in_cleaning
 from workbench.matching.pairs.cautions import cautions
 from workbench.matching.pairs.cautions.signs import Excuse, Signs
 from workbench.matching.pairs.comparison_vectors import Compared, compare
@@ -55,11 +55,12 @@ def suspicions(
     found = [
         *_cautioned(scored, inside, probability, cautioned, labels, settled),
         *lost_in_cleaning(records, signs),
+        *in_codes_of_things(records, signs),
         ("A size or category differs: they may be two variants.", _other_categories(scored, left, right)),
         ("Other records of this name stand for something else.", _recurring(scored, labels, left, right)),
         ("So short a title may stand for several things.", _short_titles(scored, inside)),
         (
-            "One has a copy in its own source, so the link is a guess.",
+            "One is just like another of its own source, so the link is a guess.",
             scored.copied[left] | scored.copied[right],
         ),
         *in_watched_columns(records, signs, watched),

@@ -25,6 +25,7 @@ _SIGNS_IN_NUMBERS = (
     (r"(\d ?)M([A-ZΩ])", r"\1↑\2"),
 )
 """What means something only beside a digit: 1/2 is not 1.2, and 5 mW is not 5 MW."""
+_LONGEST_SYMBOL = 4
 _WORDS = r"[ .,;:()/\w]+"
 _KEPT_BY_CLEANING = {"given": "[[:ascii:]]+", "trait": r"[ .,·\d]+", "text": _WORDS, "maker": _WORDS}
 
@@ -67,6 +68,27 @@ def _replaced(one: Texts, other: Texts, field: Field) -> Flags:
     shared = strings.measured(one.to_pylist(), other.to_pylist(), LCSseq.similarity)
     found[found] = shared < np.minimum(pc.utf8_length(one), pc.utf8_length(other))
     return found
+
+
+def in_codes_of_things(records: Records, signs: Signs) -> Iterator[tuple[str, Flags]]:
+    """RX-1.5 is not RX-15, nor a fit H7 one of h7, though a whole name may be written in capitals."""
+    scorer, pairs = signs.scorer, signs.compared
+    for field, levels in zip(scorer.fields, pairs.levels, strict=True):
+        if "title" in scorer.places and (field.names_records or field.role == "identifier"):
+            found = scorer.by_name(pairs) & (levels == 0)
+            one, other = (
+                strings.first_present(*(records.compared(column, side[found]) for column in field.columns))
+                for side in (pairs.left, pairs.right)
+            )
+            points = pc.not_equal(*(pc.count_substring_regex(side, r"\d[.,]\d") for side in (one, other)))
+            recased = np.fromiter(map(_one_word_recased, one.to_pylist(), other.to_pylist()), bool)
+            found[found] = strings.flags(points) | recased
+            yield f"They differ in a decimal point, or the case of one word, in {field.name}.", found
+
+
+def _one_word_recased(one: str, other: str) -> bool:
+    own = set(one.split()) - set(other.split())
+    return len(own) == 1 and len(*own) <= _LONGEST_SYMBOL and " " in one and one.lower() == other.lower()
 
 
 def in_watched_columns(records: Records, signs: Signs, columns: Sequence[str]) -> Iterator[tuple[str, Flags]]:

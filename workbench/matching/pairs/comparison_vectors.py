@@ -41,13 +41,19 @@ def compared_in_parts(fields: list[Field], pairs: Ints) -> Compared:
     )
 
 
-def compare(fields: list[Field], left: Ints, right: Ints) -> Compared:
+def aligned(fields: list[Field], left: Ints, right: Ints) -> tuple[list[Ints], list[Ints], Flags]:
+    """For each field the values that meet, and the pairs whose names meet in another order."""
     ones, others = [field.codes[left] for field in fields], [field.codes[right] for field in fields]
     swapped = _align(
         ones, others, [at for at, field in enumerate(fields) if field.role in NAME_PARTS], len(left)
     )
     for role in dict.fromkeys(field.role for field in fields if field.kind.interchangeable):
         _align(ones, others, [at for at, field in enumerate(fields) if field.role == role][:3], len(left))
+    return ones, others, swapped
+
+
+def compare(fields: list[Field], left: Ints, right: Ints) -> Compared:
+    ones, others, swapped = aligned(fields, left, right)
     levels = np.zeros((len(fields), len(left)), np.int8)
     rarities = np.ones(levels.shape, np.float32)
     likeness = np.zeros((len(Likeness) * any(field.names_records for field in fields), len(left)), np.float32)

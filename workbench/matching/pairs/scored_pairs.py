@@ -180,7 +180,7 @@ def score_pairs(
     counts = {
         "share all their values with very many others, and were compared with only a few of them": crowded,
         "form chains too long to compare in full, and may be split over several groups": unfinished,
-        "have a copy in their own source, so their links go to review": copied.sum(),
+        "are like another of their own source in all that is weighed, and go to review": copied.sum(),
     }
     notes = [f"{count:,} of the records {words}." for words, count in counts.items() if count]
     chained = among(pairs[order], chained)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pyarrow as pa
 
 from workbench.errors import WorkbenchError
-from workbench.matching.fields.kinds import FIELD_KINDS, NAME_KINDS, UNWEIGHED
+from workbench.matching.fields.kinds import FIELD_KINDS, IGNORE, NAME_KINDS, WATCHED
 from workbench.matching.fields.records import Records
 from workbench.matching.profile.column_kinds import choose_kinds
 from workbench.matching.profile.samples import Sample
@@ -33,7 +33,7 @@ def renamed_like(
     pairs = {
         own: by_name[key] for own in other.table.column_names if (key := own.strip().casefold()) in by_name
     } | pairs
-    free = [name for name, kind in kinds.items() if kind not in UNWEIGHED and name not in pairs.values()]
+    free = [name for name, kind in kinds.items() if kind != IGNORE and name not in pairs.values()]
     further, notes = {}, []
     if free and (own := [name for name in other.table.column_names if name not in pairs]):
         known = {name: kinds[to] for name, to in pairs.items() if to in kinds}
@@ -48,9 +48,7 @@ def renamed_like(
             notes.append(
                 f"In {what}, " + ", ".join(f"{name} is taken for {to}" for name, to in guessed.items()) + "."
             )
-        if unpaired := [
-            name for name in own if own_kinds[name] not in UNWEIGHED and name not in (*pairs, *further)
-        ]:
+        if unpaired := [name for name in own if own_kinds[name] != IGNORE and name not in (*pairs, *further)]:
             notes.append(
                 f"In {what}, no partner was found for {', '.join(unpaired)}. Pair them with columns=."
             )
@@ -85,10 +83,14 @@ def _guessed(
     for name, kind in own.items():
         for to in kinds:
             shared = len(mine[name] & theirs[to]) / max(min(len(mine[name]), len(theirs[to])), 10)
-            fits = kind == kinds[to] and (kind not in ("category", "number", "identifier") or shared > 0)
+            fits = kind == kinds[to] and (
+                kind not in ("category", "number", "identifier", WATCHED) or shared > 0
+            )
             both = {kind, kinds[to]}
+            # A column of codes is an identifier only where some repeat.
+            fits |= both == {"identifier", WATCHED} and shared > 0
             parts = both <= {*NAME_KINDS, "other name"} and not both.isdisjoint({"full name", "other name"})
-            if fits or (shared > _ALIKE and not parts and (kind not in UNWEIGHED or shared > 2 * _ALIKE)):
+            if fits or (shared > _ALIKE and not parts and (kind != IGNORE or shared > 2 * _ALIKE)):
                 merits[name, to] = 0.5 * fits + shared
     pairs: dict[str, str] = {}
     for name, to in sorted(merits, key=lambda pair: -merits[pair]):

@@ -8,8 +8,8 @@ from workbench.matching.arrays import Flags, Ints
 from workbench.matching.fields import strings
 from workbench.matching.fields.codes import Email
 from workbench.matching.fields.dates import Date
-from workbench.matching.fields.kinds import NAME_PARTS, PERSON
-from workbench.matching.fields.names import COUPLE, GivenName
+from workbench.matching.fields.kinds import NAME_PARTS, Role
+from workbench.matching.fields.names import COUPLE, GivenName, Name
 from workbench.matching.fields.streets import Street
 from workbench.matching.pairs.cautions.signs import APART, CHECKED, REVIEW, UNLIKELY, Caution, Excuse, Signs
 
@@ -64,12 +64,9 @@ def _other_given_names(signs: Signs) -> Iterator[Caution]:
     alike = has("given", "close", "weak") & ~has("given", GivenName.INITIAL) & unproven
     alike[alike] = ~_one_person(signs, np.flatnonzero(alike))
     yield Caution("The given names are only alike: they may be twins.", CHECKED, alike, excuse)
-    for at in (at for role in PERSON for at in signs.scorer.places.get(role, [])):
-        # With the names in another order, a part can be left over, as in "Baby Una Tolv".
-        codes, compared = signs.scorer.fields[at].codes, signs.compared
-        over = (compared.levels[at] < 0) & ((codes[compared.left] | codes[compared.right]) >= 0)
-        over &= unproven if at in signs.scorer.places.get("given", []) else ~signs.own
-        yield Caution("One name has a further part: they may be relatives.", CHECKED, over, excuse)
+    further = _left_over(signs, "given", 2) & unproven | _left_over(signs, "surname", 2) & ~signs.own
+    further |= _left_over(signs, "middle", 1) & ~signs.personal
+    yield Caution("One name has a further part: they may be relatives.", CHECKED, further, excuse)
     unclear = has("given", "close", "weak") | ~has("given", "same") & signs.one_home
     yield Caution(
         "The given names do not tell them apart, but an email or identifier does: they may be twins.",
@@ -79,7 +76,7 @@ def _other_given_names(signs: Signs) -> Iterator[Caution]:
     yield Caution(
         "One has no given name, or only an initial: they may share a home.",
         CHECKED,
-        ~has("given", "same", "close", "different") & ~signs.own & signs.one_home & signs.knows("given"),
+        ~has("given", "same", "close", "different") & ~signs.personal & signs.reached & signs.knows("given"),
     )
     yield Caution(
         "The middle names differ: they may be twins or namesakes.",
@@ -87,6 +84,15 @@ def _other_given_names(signs: Signs) -> Iterator[Caution]:
         has("middle", "close", "weak", "different") & ~has("middle", GivenName.INITIAL) & unproven,
         Excuse.HABIT if varying else Excuse.NONE,
     )
+
+
+def _left_over(signs: Signs, role: Role, holders: int) -> Flags:
+    """With the names in another order, a part can meet none, as in "Guest of Una Tolv"."""
+    pairs, found = signs.compared, np.zeros(len(signs.compared.left), bool)
+    for at in signs.scorer.places.get(role, []):
+        filled = sum(signs.scorer.fields[at].codes[side] >= 0 for side in (pairs.left, pairs.right))
+        found |= pairs.swapped & (pairs.levels[at] < 0) & (filled >= holders)
+    return found
 
 
 def _one_person(signs: Signs, pairs: Ints) -> Flags:
@@ -144,12 +150,14 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
     )
     alike = conflict("birth", "weak") | has("birth", Date.SLIP) & ~signs.own
     yield Caution(words, CHECKED, alike & strangers, Excuse.LINKS | Excuse.HABIT)
-    personal = signs.identified | has("email", "same", "close") | has("birth", "same", "close")
     yield Caution(
         "Their surnames differ, and too little else agrees.",
         CHECKED,
         has("surname", "different") & strangers
-        | has("surname", "close", "weak", "different") & signs.one_home & ~personal,
+        | has("surname", "different", Name.PART) & signs.reached & ~signs.personal
+        | has("surname", "close", "weak")
+        & signs.one_home
+        & ~(signs.personal | has("email", "same", "close")),
         Excuse.LINKS,
     )
     yield Caution(

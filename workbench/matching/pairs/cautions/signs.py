@@ -76,8 +76,13 @@ class Signs:
         return np.asarray((self.compared.levels[own] == 0).any(axis=0))
 
     @cached_property
+    def personal(self) -> Flags:
+        """Something agrees that a couple does not share, as it may an email."""
+        return self.identified | self.has("birth", "same", "close")
+
+    @cached_property
     def own(self) -> Flags:
-        """Something agrees that a household does not share."""
+        """Something agrees that a household seldom shares."""
         return self.proven | self.has("email", "same", "close") | self.has("birth", "same")
 
     @cached_property
