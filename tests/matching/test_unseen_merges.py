@@ -322,6 +322,20 @@ PAIRS = {
         )
         for name in ("Guest of John Tolv", "John Tolv (son)", "John Tolv Memorial Fund", "J Tolv", "Mrs Tolv")
     },
+    "namesakes of one birth date in two towns": (PERSON, MIRA, [*MIRA[:3], *IVO[3:]]),
+    "namesakes by their classes": (
+        ["name", "street", "city", "category"],
+        *(["Ivo Tolv", *HOME, each] for each in ("Pupil", "Parent")),
+    ),
+    "colleagues of one name by their emails": (
+        ["name", "company", "email"],
+        *(["Wei Zhang", "Larch Ltd", f"{box}@example.org"] for box in ("wzhang", "zhang.w.sales")),
+    ),
+    "a firm and its bare name": (FIRM, ["Corner Pharmacy", *HOME], ["Corner Pharmacy", None, None]),
+    "many lengths": (
+        ["product", "length"],
+        *([f"{word(random.Random(at // 2), 4)} cable", str(100 + 37 * at)] for at in range(150)),
+    ),
     "a title and nothing else": (
         ["title", "author"],
         ["Collected Poems", "Mira Tolv"],

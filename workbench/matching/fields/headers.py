@@ -107,6 +107,11 @@ def names_own_number(header: str) -> bool:
     return not _OWN_NUMBERS.isdisjoint(parts := words_in(header)) and OTHER_PEOPLE.isdisjoint(parts)
 
 
+def names_price(header: str) -> bool:
+    """Or another amount that does not describe the thing itself."""
+    return hint_in(header) == AMOUNT and FEATURES.isdisjoint(words_in(header))
+
+
 def hint_in(header: str, *, of_kinds: bool = True) -> str | None:
     """Without the words that kinds bring, such as email and phone, it loads none of the matcher."""
     parts = words_in(header)

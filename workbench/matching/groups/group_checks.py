@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from workbench.matching.arrays import Flags, Floats, Ints, components, distinct, joined, packed
+from workbench.matching.fields import headers
 from workbench.matching.fields.names import GivenName
 from workbench.matching.fields.numbers import Number
 from workbench.matching.fields.records import Records
@@ -25,7 +26,7 @@ _SMALL = 3
 _FEWEST_SYNONYMS, _SYNONYM_SHARE = 5, 0.8
 """Two categories mean the same if they meet in so many pairs, and hardly ever meet another."""
 _MOST_SIZES = 100
-"""A column of more numbers than this holds prices or measurements."""
+"""A column of more numbers than this holds prices, or measurements that may be rounded."""
 _SHORT = 1 / 3
 """Of the words in the table's usual title."""
 _HABIT_GROUPS, _HABIT_SHARE = 20, 0.1
@@ -56,7 +57,7 @@ def suspicions(
         *_cautioned(scored, inside, probability, cautioned, labels, settled),
         *lost_in_cleaning(records, signs),
         *in_codes_of_things(records, signs),
-        ("A size or category differs: they may be two variants.", _other_categories(scored, left, right)),
+        ("A size or category differs: they may be two variants.", _other_categories(scored, inside)),
         ("Other records of this name stand for something else.", _recurring(scored, labels, left, right)),
         ("So short a title may stand for several things.", _short_titles(scored, inside)),
         (
@@ -102,19 +103,19 @@ def _cautioned(
         yield caution.words, found
 
 
-def _other_categories(scored: Scored, left: Ints, right: Ints) -> Flags:
+def _other_categories(scored: Scored, inside: Compared) -> Flags:
     """A table of variants looks as if its sizes were noise, so they are checked whatever was learnt.
 
     Two systems may each have their own name for a category, whereas every size meets every other.
     """
-    scorer, found = scored.scorer, np.zeros(len(left), bool)
-    for field in scorer.fields if "title" in scorer.places else []:
-        if field.role != "trait" or (
-            isinstance(field.comparator, Number) and len(field.values) > _MOST_SIZES
-        ):
+    scorer, found = scored.scorer, np.zeros(len(inside.left), bool)
+    for at in scorer.places.get("trait", []) if "title" in scorer.places else []:
+        field = scorer.fields[at]
+        measured = isinstance(field.comparator, Number) and len(field.values) > _MOST_SIZES
+        if measured and headers.names_price(field.name):
             continue
-        one, other = field.codes[left], field.codes[right]
-        unequal = np.flatnonzero((one != other) & ((one | other) >= 0) & scorer.named[left])
+        one, other = field.codes[inside.left], field.codes[inside.right]
+        unequal = np.flatnonzero((inside.levels[at] > measured * Number.ROUNDED) & scorer.named[inside.left])
         one, other = one[unequal], other[unequal]
         _, places, counts = np.unique(packed(one, other), return_inverse=True, return_counts=True)
         met = np.bincount(joined([one, other]))

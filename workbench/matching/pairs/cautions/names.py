@@ -86,9 +86,8 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
             yield Caution(
                 f"One has no {field.name}: they may be {two}.", CHECKED, blank & ~proven, Excuse.LINKS
             )
-    if others := [at for at in model.others if fields[at].role != "rest"]:
-        bare = (compared.levels[others] < 0).all(axis=0)
-        unsupported = ~supported & ~coded & ~(bare & (firms or model.linked))
+    if any(fields[at].role != "rest" for at in model.others):
+        unsupported = ~supported & ~coded
         yield Caution(
             f"Nothing but their names agrees: they may be {two}.", CHECKED, unsupported, Excuse.LINKS
         )

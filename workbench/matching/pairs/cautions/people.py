@@ -165,10 +165,24 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
         CHECKED,
         conflict("organisation", "different", "weak") & ~signs.own,
     )
-    for at in signs.scorer.places.get("text", []):
-        if (field := signs.scorer.fields[at]).kind.steady:
-            other = (signs.compared.levels[at] > 0) & ~signs.identified
-            yield Caution(f"They differ in {field.name}: they may be relatives or namesakes.", CHECKED, other)
+    contact = signs.knows("street", "phone", "email")
+    linked = Excuse.LINKS if contact else Excuse.LINKS | Excuse.HABIT
+    for field, levels in zip(signs.scorer.fields, signs.compared.levels, strict=True):
+        words = f"They differ in {field.name}: they may be relatives or namesakes."
+        if field.role == "text" and field.kind.steady:
+            yield Caution(words, CHECKED, (levels > 0) & ~signs.identified)
+        elif field.role in ("trait", "text", "title"):
+            yield Caution(words, CHECKED, (levels == len(field.comparator.LEVELS) - 1) & ~signs.own, linked)
+    elsewhere = conflict("locality", "different") & strangers & signs.knows("street")
+    yield Caution(
+        "They live in two places, and may be namesakes of one birth date.", CHECKED, elsewhere, linked
+    )
+    yield Caution(
+        "Their emails differ, and nothing of their own agrees: they may be relatives or namesakes.",
+        CHECKED,
+        conflict("email", "different") & ~signs.own & ~(has("street", "same") & has("phone", "same")),
+        Excuse.LINKS,
+    )
     # Colleagues of one name get numbered addresses, and Hansen's is one letter from Hanson's.
     numbered = conflict("email", Email.ALIKE) & signs.one_home & ~signs.own
     echoed = has("email", "close") & (not signs.knows("birth")) & ~signs.one_home
@@ -179,11 +193,11 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
     )
     if others := signs.scorer.places.keys() - {*NAME_PARTS, "generation", "gender", "form"}:
         yield Caution("Only the names agree.", CHECKED, ~signs.any_agrees(*others), Excuse.OTHER_RECORDS)
-    if (contact := signs.knows("street", "phone", "email")) or signs.knows("identifier", "birth"):
+    if contact or signs.knows("identifier", "birth"):
         housed = has("street", "same", "close", Street.NO_NUMBER) & ~conflict("locality", "different")
         yield Caution(
             "Little but the names and part of the address agrees: they may be namesakes.",
             CHECKED,
             ~(signs.own | has("birth", "close") | housed | signs.any_agrees("phone", "organisation")),
-            Excuse.LINKS if contact else Excuse.LINKS | Excuse.HABIT,
+            linked,
         )
