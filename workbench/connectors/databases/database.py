@@ -33,7 +33,8 @@ class Database:
     """CREATE TABLE is part of the transaction."""
     locks_out_others = False
     """An open transaction keeps out readers, and writers of other tables."""
-    has_regexp = False
+    matches_patterns = False
+    """Any value can be cast to text, and tested by LIKE or a regular expression."""
     sqlglot_dialect = ""
     batch_bytes = 8_000_000
     """About how much data is sent at once."""

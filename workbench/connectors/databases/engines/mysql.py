@@ -37,7 +37,7 @@ _FLOAT, _NO_SCALE = 4, 31
 
 
 class MySql(Database):
-    has_regexp = True
+    matches_patterns = True
     sqlglot_dialect = "mysql"
 
     def __init__(self, engine: sa.Engine) -> None:

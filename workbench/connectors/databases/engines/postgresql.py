@@ -53,7 +53,7 @@ _OLDEST_THAT_COMPUTES = 14
 class Postgres(Database):
     title = "PostgreSQL"
     undoes_ddl = True
-    has_regexp = True
+    matches_patterns = True
     sqlglot_dialect = "postgres"
     with_own_ids = "overriding system value"
 

@@ -48,7 +48,7 @@ class Sqlite(Database):
     needs_cursor = False
     undoes_ddl = True
     locks_out_others = True
-    has_regexp = True
+    matches_patterns = True
     sqlglot_dialect = "sqlite"
 
     @property

@@ -196,12 +196,14 @@ class TableWriter:
                 written = f"({database.outgoing(given)})::varchar"
                 pickers.append(Picker(given, held.column, written, is_lax or held.column.kind == "text"))
 
-        def staying(names: Sequence[str], without_integers: bool) -> str:
+        def staying(names: Sequence[str], usual: str) -> str:
             texts = [replace(each, type="VARCHAR") for each in inserter.into if each.name in names]
             columns = list(untyped(self.place, texts).columns)
             select = sa.select(*columns).distinct()
-            if without_integers and database.has_regexp:
-                select = select.where(~sa.cast(columns[0], sa.Text).regexp_match(PLAIN_INTEGER))
+            text = sa.cast(columns[0], sa.Text)
+            if usual and database.matches_patterns:
+                is_usual = text.regexp_match(usual) if usual == PLAIN_INTEGER else text.like(usual)
+                select = select.where(~is_usual)
             return fetched(self._session, database, database.connection.execute(select), texts).relation
 
         table = self._target.describe()

@@ -24,7 +24,7 @@ class Backslashes:
 
     def are_shown_by(self, block: str) -> bool:
         """Whether they make whole fields of lines that are not CSV."""
-        # Looking for one character is twenty times as quick as for two.
+        # Looking for one character is far quicker than for two.
         if "\\" not in block or '\\"' not in block:
             return False
         as_csv, text = self._field.sub("", block), self.unescaped(block)

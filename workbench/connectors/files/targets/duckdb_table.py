@@ -26,7 +26,7 @@ from workbench.connectors.modes import (
     rows_outside,
 )
 from workbench.connectors.overflow import REASON
-from workbench.connectors.spellings import Picker, require_one_spelling
+from workbench.connectors.spellings import PLAIN_INTEGER, Picker, require_one_spelling
 from workbench.engine.comparisons import exact_condition
 from workbench.engine.constants import constant
 from workbench.engine.quoting import identifier, identifiers, literal
@@ -111,8 +111,10 @@ class StagedTable(StagedFile):
                 held = find_column(there, given.name, self._title)
                 pickers.append(Picker(given, held, f"{identifier(given.name)}::varchar", held.kind == "text"))
 
-        def held_values(names: Sequence[str], _: bool) -> str:
-            return f"(select distinct {identifiers(names)} from {staying})"
+        def held_values(names: Sequence[str], usual: str) -> str:
+            test = "similar to" if usual == PLAIN_INTEGER else "like"
+            unusual = f"{identifier(names[0])}::varchar not {test} {literal(usual)}" if usual else "true"
+            return f"(select distinct {identifiers(names)} from {staying} where {unusual})"
 
         require_one_spelling(self.session, rows, pickers, held_values, self._title, bool(self._key))
 
