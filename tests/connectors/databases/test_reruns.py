@@ -4,6 +4,7 @@ import random
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
@@ -205,6 +206,24 @@ def test_a_text_key_that_is_spelt_another_way_is_not_added_again(ws, dw, old, ne
             ws.run(loading(target, id=[new], site=1, amount=2))
     ws.run(loading(upsert, id=[new], site=2, amount=2))
     assert sorted(held(dw)) == sorted([(old, 1), (str(new), 2)])
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new"),
+    [
+        ("int", 7, "007"),
+        ("int", 20240105, date(2024, 1, 5)),
+        ("decimal(9, 1)", 1.1, Decimal("1.14")),
+        ("date", "'2024-01-05'", datetime(2024, 1, 5, 10)),
+    ],
+)
+def test_a_key_does_not_update_the_row_of_another_that_it_becomes(ws, dw, kind, old, new):
+    dw.run(f"create table dw (id {kind}, amount int)", f"insert into dw values ({old}, 1)")
+    with suppress(wb.WorkbenchError):
+        ws.run(loading(dw.table("dw", mode="upsert", key="id"), id=[new], amount=2))
+    amounts = dw.run("select amount from dw")
+    assert (1,) in amounts
+    assert len(amounts) == 1 or kind != "int"
 
 
 def test_two_spellings_of_a_day_are_not_two_new_keys(ws, dw):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -12,25 +12,23 @@ import sqlalchemy as sa
 
 from workbench.connectors.contract import Account, Context, Reading
 from workbench.connectors.databases.catalogue import Place
-from workbench.connectors.databases.column_types import untyped
 from workbench.connectors.databases.database import Database
 from workbench.connectors.databases.options import TableOptions
 from workbench.connectors.databases.prefetch import prefetched
-from workbench.connectors.databases.read.stream import fetched, fingerprint
+from workbench.connectors.databases.read.stream import fingerprint
 from workbench.connectors.databases.write.inserter import Batch, Inserter
+from workbench.connectors.databases.write.key_checks import KeyChecks
 from workbench.connectors.databases.write.upserter import Upserter
 from workbench.connectors.modes import (
     key_held_twice,
     picks_rows,
-    require_spelling_kept,
     require_unique,
     rows_outside,
 )
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
-from workbench.connectors.spellings import PLAIN_INTEGER, Picker, require_one_spelling
 from workbench.engine.quoting import identifier
 from workbench.engine.session import translated_errors
-from workbench.engine.types import MOMENTS, find_column
+from workbench.engine.types import find_column
 from workbench.errors import WorkbenchError, without_quoted
 from workbench.store.datastores import reason_of
 
@@ -101,7 +99,12 @@ class TableWriter:
             inserter.clear()
         elif self._target.appends and is_first:
             self.rows_before = self._database.rows_before(self.place, [each.name for each in self._given])
-        self._require_one_spelling(inserter)
+        pairs = zip(self._given, inserter.into, strict=True)
+        picking = [pair for pair in pairs if picks_rows(pair[0].name, self._key, self._where)]
+        checks = KeyChecks(inserter, self._rows, picking, self._target.describe())
+        if self._key:
+            checks.require_kept()
+        checks.require_one_spelling(bool(self._key))
         outside = self._count_outside() if triggered else 0
         refused: dict[int, str] = {}
         sent = 0
@@ -120,8 +123,7 @@ class TableWriter:
                 f"{next(iter(refused.values()))!r}. Run again."
             )
         self._require_replaceable(sent - len(refused), outside, triggered)
-        if inserter.where:
-            self._require_one_type(inserter)
+        checks.require_one_type()
 
     def read_back(self) -> None:
         """A trigger, of this table or of another, may have changed the rows since INSERT returned them."""
@@ -153,9 +155,6 @@ class TableWriter:
         }
         captures = self._target.appends and (is_first or triggered)
         common = (self.context, self._database, self.place, list(into.values()), captures, triggered)
-        for each in self._given:
-            if each.name in self._key and into[each.name].type:
-                require_spelling_kept(each, into[each.name].column, self._target.describe())
         if self._key:
             return Upserter(*common, key=[into[name].name for name in self._key], kind=self._inserter)
         return self._inserter(*common, self._where)
@@ -185,38 +184,6 @@ class TableWriter:
                 raise WorkbenchError(
                     f"{table} takes two of the rows' keys for one, by letter case or rounding. "
                     "Give each row a key of its own in a step before."
-                )
-
-    def _require_one_spelling(self, inserter: Inserter) -> None:
-        """For when the rows that are replaced have gone, and the new ones have not come."""
-        database, pickers = self._database, []
-        for given, held in zip(self._given, inserter.into, strict=True):
-            if picks_rows(given.name, self._key, self._where):
-                is_lax = not database.strict_types and held.column.kind in (*MOMENTS, "time")
-                written = f"({database.outgoing(given)})::varchar"
-                pickers.append(Picker(given, held.column, written, is_lax or held.column.kind == "text"))
-
-        def staying(names: Sequence[str], usual: str) -> str:
-            texts = [replace(each, type="VARCHAR") for each in inserter.into if each.name in names]
-            columns = list(untyped(self.place, texts).columns)
-            select = sa.select(*columns).distinct()
-            text = sa.cast(columns[0], sa.Text)
-            if usual and database.matches_patterns:
-                is_usual = text.regexp_match(usual) if usual == PLAIN_INTEGER else text.like(usual)
-                select = select.where(~is_usual)
-            return fetched(self._session, database, database.connection.execute(select), texts).relation
-
-        table = self._target.describe()
-        require_one_spelling(self._session, self._rows, pickers, staying, table, bool(self._key))
-
-    def _require_one_type(self, inserter: Inserter) -> None:
-        """SQLite tells 1 from '1' in a column with no type."""
-        for given, held in zip(self._given, inserter.into, strict=True):
-            picks = not held.type and picks_rows(given.name, self._key, self._where)
-            if picks and self._database.mixes_types(self.place, held.name, inserter.where):
-                raise WorkbenchError(
-                    f"{self._target.describe()} writes {held.name} another way, so its old rows would "
-                    "stay beside the new. Give it the table's type, with a cast in a step."
                 )
 
     def _batches(self, values: str) -> Generator[Batch]:

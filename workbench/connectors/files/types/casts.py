@@ -75,6 +75,17 @@ def fit(
     return good, write_overflow(context, overflow, rows, where)
 
 
+def changed_by_cast(session: Session, relation: str, old: Column, new: Column) -> str | None:
+    """A value that the `new` type would take for another, as 007 for 7. One that it refuses is none."""
+    name = identifier(old.name)
+    taken = f"{_cast(old, new)} is not null"
+    if old.kind == "text" and new.kind in NUMERIC:  # SQLite makes a float of a number that is too long.
+        taken = matches(f"{name}::varchar", _PLAIN_NUMBER)
+    changed = f"{taken} and {_complaint(old, new, asked=False)} is not null"
+    found: str | None = session.value(f"select min({name}::varchar) from {relation} where {changed}")
+    return found
+
+
 def _cast(old: Column, new: Column) -> str:
     name = identifier(old.name)
     return f"try_cast({canonical_text(name, old) if old.kind == 'float' else name} as {new.type})"
