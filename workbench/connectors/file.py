@@ -42,6 +42,7 @@ class File(FileOptions):
         check_use(vars(self), kind)
         if (
             "*" in str(path)
+            or self.describe().endswith("/")
             or kind == "jsonl"
             or (kind == "excel" and suffix_of(path) not in (".xlsx", ".xlsm"))
         ):

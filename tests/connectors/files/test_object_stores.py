@@ -234,6 +234,14 @@ def test_a_url_with_a_secret_is_refused_and_not_repeated(url):
     assert "secret" not in str(refusal.value)
 
 
+@pytest.mark.parametrize("name", ["out", "out/", "new/"])
+def test_a_folder_is_no_target(ws, bucket, name):
+    loaded(ws, ROWS, bucket / "out/a.parquet")
+    with pytest.raises(wb.WorkbenchError, match="Cannot write"):
+        loaded(ws, ROWS, bucket / name)
+    assert bucket.files() == ["out/a.parquet"]
+
+
 WRITER = """
 import os, sys, workbench as wb
 from workbench.connectors.files.objects.target import StagedObject as Staged

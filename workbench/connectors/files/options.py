@@ -137,4 +137,5 @@ def check_use(options: Mapping[str, object], kind: Format) -> None:
     """An option that the format has no use for is refused, never ignored."""
     for name, formats in _FORMATS_OF.items():
         if options[name] is not None and kind not in formats:
-            raise WorkbenchError(f"{name}= does not apply to {options['path']}. Leave it out.")
+            remedy = "Load a DuckDB file or a wb.Table" if name in ("key", "where") else "Leave it out"
+            raise WorkbenchError(f"{name}= does not apply to {options['path']}. {remedy}.")

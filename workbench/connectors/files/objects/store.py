@@ -65,6 +65,9 @@ class Store:
             return found
         raise WorkbenchError(f"There is no file {self.url}. Check the path.")
 
+    def is_folder(self) -> bool:
+        return bool(self.fs.get_file_info(self.key).type == fs.FileType.Directory)
+
     def under(self, folder: str, recursive: bool = False) -> dict[str, Any]:
         """By key, in order, what the library tells of each object."""
         found = self.fs.get_file_info(fs.FileSelector(folder, allow_not_found=True, recursive=recursive))

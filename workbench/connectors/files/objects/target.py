@@ -36,6 +36,9 @@ class StagedObject(Staged):
         self._keeps_rows = file.appends or format_of(self._local) == "excel"
         with store.errors("write"):
             self._fetch()
+            # An object of a folder's name would be read in place of the folder's files.
+            if not self._before and store.is_folder():
+                raise WorkbenchError(f"Cannot write {store.url}: it is a folder. Name a file.")
         self._staged = stage(context, file, self._local, relation)
         try:
             with store.errors("write"):
