@@ -186,6 +186,8 @@ def test_a_number_does_not_update_a_text_key_that_it_happens_to_spell(ws, dw):
     [
         ("2024-01-05", "05.01.2024"),
         ("2024-01-05T10:00:00+01:00", "2024-01-05T09:00:00+00:00"),
+        ("2024-01", "202401"),
+        ("1/2024", "2024-01"),
         ("5.1.24", "20240105"),
         ("1/5/2024", "2024-01-05"),
         ("13/01/2024", "01/13/2024"),
@@ -226,13 +228,37 @@ def test_a_key_does_not_update_the_row_of_another_that_it_becomes(ws, dw, kind, 
     assert len(amounts) == 1 or kind != "int"
 
 
+@pytest.mark.parametrize(
+    ("server", "kind"), [("pg", "timestamp"), ("pg", "timestamptz"), ("maria", "datetime")]
+)
+def test_a_key_keeps_its_fraction_of_a_second(ws, request, server, kind):
+    db = request.getfixturevalue(server)
+    db.run(f"create table dw (id {kind}(1), amount int)")
+    target = db.table("dw", mode="upsert", key="id")
+    ws.run(loading(target, id=[datetime(2024, 1, 5, microsecond=300_000)], amount=1))
+    with pytest.raises(wb.WorkbenchError, match="for another value"):
+        ws.run(loading(target, id=[datetime(2024, 1, 5, microsecond=310_000)], amount=2))
+    assert db.run("select amount from dw") == [(1,)]
+
+
 def test_two_spellings_of_a_day_are_not_two_new_keys(ws, dw):
     with pytest.raises(wb.WorkbenchError, match="another way"):
         ws.run(loading(dw.table("dw", mode="upsert", key="id"), id=["2024-01-05", "05.01.2024"], amount=2))
 
 
 def test_text_keys_that_only_look_alike_are_kept_apart(ws, dw):
-    keys = ["1/12/2024", "12/1/2024", "1.1", "1.10", "7", "007", "2024-02-30", "30.02.2024"]
+    keys = [
+        "1/12/2024",
+        "12/1/2024",
+        "1.1",
+        "1.10",
+        "7",
+        "007",
+        "2024-01",
+        "2024-01-01",
+        "2024-02-30",
+        "30.02.2024",
+    ]
     keys += [f"2024-01-05 10:00:00.00000000{n}" for n in (1, 2)]
     for some in (keys[::2], keys[1::2], keys):
         ws.run(loading(dw.table("dw", mode="upsert", key="id"), id=some, amount=1))

@@ -7,11 +7,12 @@ import sqlalchemy as sa
 
 from workbench.connectors.databases.column_types import Declared, untyped
 from workbench.connectors.databases.decimals import ANY_DECIMAL
-from workbench.connectors.databases.read.stream import fetched
+from workbench.connectors.databases.read.stream import Part, fetched, stream
 from workbench.connectors.databases.write.inserter import Inserter
 from workbench.connectors.files.types.casts import changed_by_cast
 from workbench.connectors.modes import require_spelling_kept
 from workbench.connectors.spellings import PLAIN_INTEGER, Picker, require_one_spelling
+from workbench.engine.quoting import identifier
 from workbench.engine.types import MOMENTS, NUMERIC, Column
 from workbench.errors import WorkbenchError
 
@@ -33,10 +34,27 @@ class KeyChecks:
             converts = (is_number or held.kind in MOMENTS) if strict else is_number and given.kind == "text"
             may_change = converts and held.type not in (given.type, ANY_DECIMAL)
             if may_change and (value := changed_by_cast(session, self.rows, given, held)):
-                raise WorkbenchError(
-                    f"The key {held.name} of {self.target} would take {value!r} for another value. "
-                    "Change the column's type, or cast the key in a step if that is meant."
-                )
+                raise self._changed(held.name, value)
+
+    def require_fractions_kept(self) -> None:
+        """For when the new rows are in, since only they show how much of a second a column keeps."""
+        inserter, session = self.inserter, self.inserter.context.session
+        for given, held in self.pairs if inserter.database.strict_types else ():
+            if given.kind not in ("timestamp", "instant", "time") or held.column.kind == "text":
+                continue
+            name = identifier(given.name)
+            fine = f"(select {name} as given from {self.rows} where microsecond({name}) % 1000000 <> 0)"
+            if session.has_rows(fine):
+                part = Part([held], inserter.where)
+                stored = stream(session, inserter.database, inserter.place, [held], part).relation
+                if value := session.value(f"select min(given)::varchar from ({fine} except from {stored})"):
+                    raise self._changed(held.name, value)
+
+    def _changed(self, name: str, value: str) -> WorkbenchError:
+        return WorkbenchError(
+            f"The key {name} of {self.target} would take {value!r} for another value. "
+            "Change the column's type, or cast the key in a step if that is meant."
+        )
 
     def require_one_spelling(self, is_key: bool) -> None:
         """For when the rows that are replaced have gone, and the new ones have not come."""

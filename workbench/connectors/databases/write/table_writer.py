@@ -124,6 +124,8 @@ class TableWriter:
             )
         self._require_replaceable(sent - len(refused), outside, triggered)
         checks.require_one_type()
+        if self._key and not triggered:
+            checks.require_fractions_kept()
 
     def read_back(self) -> None:
         """A trigger, of this table or of another, may have changed the rows since INSERT returned them."""

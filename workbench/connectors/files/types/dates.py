@@ -44,6 +44,7 @@ _SHORT_YEAR = re.compile(
 # As SAP and MySQL write a missing date.
 _NO_DATE = re.compile("(?:00[-/.]00[-/.]0000|0000[-/.]00[-/.]00)(?: 00:00:00)?")
 _NO_DECLARED_DATE = re.compile(f"{_NO_DATE.pattern}|00000000")
+_A_MONTH = "(?:19|20)[0-9]{2}[-/.]?(?:0[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])[-/.](?:19|20)[0-9]{2}"
 _NO_RECENT_YEAR = "(?:[03-9][0-9]|1[0-8]|2[1-9])"
 _FINER_THAN_MICROSECONDS = ":[0-9]{2}[.][0-9]{6}0*[1-9]"
 
@@ -82,18 +83,20 @@ def _value_sql(cell: str, pattern: re.Pattern[str], order: str, kind: str) -> st
 
 
 def any_moment_sql(cell: str, order: str) -> str:
-    """SQL: one text for all spellings of a day or a time, else NULL. `order` decides only what is unclear."""
+    """SQL: one text for all spellings of a month, day or time, else NULL. `order` settles 03/04/2026."""
     text = f"regexp_replace({cell}, '^([0-9]{{1,2}}[-/.][0-9A-Za-z]{{1,3}}[-/.])([0-9]{{2}})$', '\\120\\2')"
     day, rest = (f"regexp_extract(t, {literal(f'^({_ANY_DAY})(.*)')}, {group})" for group in (1, 2))
     first, second = (_day_sql("d", way) for way in sorted(ORDERS, key=order.__ne__))
     read = f"if(d like '%.%.%', {_day_sql('d', 'dmy')}, coalesce({first}, {second}))"
     clock = f"regexp_replace({rest}, '^,? +|^T', ' ')"
     iso = f"list_transform([{day}], lambda d: {read})[1] || {clock}"
+    month = f"regexp_replace(regexp_replace({cell}, '^(....)[-/.]', '\\1'), '[-/.]', ' ')"
     twelve = f"try_strptime({iso}, ['%Y-%m-%d %I:%M %p', '%Y-%m-%d %I:%M:%S %p'])"
     spelled = f"if({matches('t', '.*[AaPp][Mm]')}, {twelve}, try_cast({iso} as timestamptz)::timestamp)"
     return (
         f"case when {matches(cell, _ISO.pattern)} then try_cast({cell} as timestamp)::varchar "
         f"when regexp_matches({cell}, '{_FINER_THAN_MICROSECONDS}|^{_NO_RECENT_YEAR}[0-9]{{6}}$') then null "
+        f"when {matches(cell, _A_MONTH)} then strftime(try_strptime({month}, ['%Y%m', '%m %Y']), '%Y-%m') "
         f"when {matches(cell, _CLOCK)} then try_cast({cell} as time)::varchar "
         f"when {matches(unpadded(text), _DECLARED.pattern)} "
         f"then list_transform([{unpadded(text)}], lambda t: {spelled})[1]::varchar end"
