@@ -1,6 +1,8 @@
 """Entity ids that last from one job run to the next, and the cross-reference of records to entities.
 
-A cluster takes the oldest id that it has most of the earlier holders of, or else a new one.
+A cluster takes the oldest id that it has most of the earlier holders of, or else a new one. Of equal
+parts, the one with the former master has it. A group that waits has its say as if it were confirmed, so an
+id does not go to whichever part is released first.
 An id is never given to a cluster if someone un-matched from it still holds that id.
 
 Its tables in DuckDB:
@@ -130,11 +132,12 @@ class EntityBook:
         session.execute(f"""
             delete from assigned where cluster not in (select cluster from outcomes);
             create or replace table fresh as
-            select source, id, cluster, outcome, by_person, xref.entity_id as held,
+            select source, id, cluster, outcome, by_person, xref.entity_id as held, leads as led,
                    if(xref.run_id > {run.id}, xref.run_id, null) as newer_run
             from (from outcomes anti join assigned using (source, id, cluster)) left join xref
                 using (source, id)""")
         self._set_aside_outdated(run)
+        self._count_votes(run)
         self._choose()
         self._record(run)
         left = session.value("select count(*) from outdated anti join assigned using (cluster)")
@@ -179,6 +182,28 @@ class EntityBook:
         decided_pairs.find_apart(self.session)
         return "apart"
 
+    def _count_votes(self, run: Run) -> None:
+        """Makes `votes`. One is `absent` if all its holders wait, or stand in a newer run.
+
+        Those have no say against a record that a newer run put with them.
+        """
+        master = literal(self.ledger.setup.names.master_rank)
+        self.session.execute(f"""
+            create or replace table votes as
+            with voters as (
+                select source, id, cluster, held, led, outcome = 'master' as is_master, false as absent
+                from fresh where held is not null
+                union all
+                select distinct source, id, coalesce(cluster, 'w' || unit, json_array(source, id)::varchar),
+                       entity_id, leads, upper(rank) = upper({master}), true
+                from (from xref semi join fresh on held = entity_id) anti join fresh using (source, id)
+                join roster using (source, id) left join outcomes using (source, id)
+                where if(run_id > {run.id}, entity_id not in (select held from fresh where newer_run > 0),
+                         cluster is null))
+            select cluster, held, bool_and(absent) as absent, count(*) as holders, min((source, id)) as first,
+                   bool_or(led is true) as has_led, bool_or(is_master) as has_master
+            from voters group by all""")
+
     def _choose(self) -> None:
         self.session.execute(f"""
             create or replace table barred as
@@ -187,13 +212,11 @@ class EntityBook:
             join (from xref anti join fresh using (source, id)) x
                 on x.source = other_source and x.id = other_id;
 
-            create or replace table votes as
-            select cluster, held, count(*) as holders, bool_or(outcome = 'master') as has_master,
-                   min((source, id)) as first from fresh where held is not null group by cluster, held;
             create or replace table won as
             select cluster, held from votes anti join barred using (cluster, held)
             where held not in (select entity_id from assigned)
-            qualify row_number() over (partition by held order by holders desc, has_master desc, first) = 1;
+            qualify not absent and row_number() over (
+                partition by held order by holders desc, has_led desc, has_master desc, first) = 1;
 
             create or replace table chosen as select cluster, min(held) as entity_id from won
                 group by cluster""")
@@ -228,7 +251,7 @@ class EntityBook:
             insert into events
             select now(), {literal(run.job_run_id)}, if(won.held is null, 'split', 'merge'), entity_id, held
             from votes join chosen using (cluster) left join won using (cluster, held)
-            where held <> entity_id order by entity_id, held;
+            where held <> entity_id and not absent order by entity_id, held;
 
             -- Absent holders of a merged id follow it, unless that would reunite un-matched records.
             create or replace table moved as
