@@ -127,6 +127,21 @@ def test_decisions_and_decisive_columns_reach_records_that_look_unlike(either_wa
     assert groups(match(new, existing=old, decisions=decided)) == [[5, 901], [7, 902]]
 
 
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_source_keeps_its_pairs_of_columns_from_day_to_day(saved):
+    rows = [[*row, f"77{at}04481"] for at, row in enumerate(strangers(12))]
+    theirs = table(["a", "b", "c", "d", "e", "f", "g"], *rows).rename(columns={"id": "no"})
+    pairs = {"gp": dict(zip("abcdefg", [*PERSON, "ssn"], strict=True))}
+    tables = {"ward": table([*PERSON, "ssn"], *rows[:6]), "gp": theirs[6:]}
+    old = wb.match(tables, id={"ward": "id", "gp": "no"}, columns=pairs)
+    earlier = {"existing": old.records, "model": old.model} if saved else {"existing": old}
+    new = {"gp": theirs[:2].assign(g=[rows[0][-1], "55120007"])}
+    for options in ({}, {"columns": pairs}):
+        fed = wb.match(new, id="no", **earlier, **options)
+        assert list(fed.records.columns) == list(old.records.columns)
+        assert groups(fed, above=95) == [[1, 1]]
+
+
 def test_a_deleted_id_that_is_not_there_is_noted():
     fed = matched(PERSON, existing=matched(PERSON, *strangers(3)), deleted=[1, 99])
     assert (fed.size, fed.notes) == (2, ["1 of the ids in deleted= name no record of existing=."])

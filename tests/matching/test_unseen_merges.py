@@ -334,8 +334,22 @@ PAIRS = {
     "a firm and its bare name": (FIRM, ["Corner Pharmacy", *HOME], ["Corner Pharmacy", None, None]),
     "many lengths": (
         ["product", "length"],
-        *([f"{word(random.Random(at // 2), 4)} cable", str(100 + 37 * at)] for at in range(150)),
+        *([f"{word(random.Random(at // 2), 4)} cable", str(100 + at + 500 * (at % 2))] for at in range(150)),
     ),
+    **{
+        f"one buyer of {name}": (
+            ["contact_name", "email", *FIRM],
+            ["Robin Hutson", "robin@example.org", "Red Barn Grill Ltd", *HOME],
+            ["Robin Hutson", "robin@example.org", *other],
+        )
+        for name, other in {
+            "two firms": ["Lime Wood Hotel Ltd", *HOME],
+            "two legal forms": ["Red Barn Grill LLP", *HOME],
+            "two outlets": ["Red Barn Grill Banqueting Ltd", *HOME],
+            "two branches": ["Red Barn Grill Ltd", "Hafenweg 9", "Kiel"],
+        }.items()
+    },
+    "stars": (["product"], ["Riesling Auslese *"], ["Riesling Auslese ***"]),
     "a title and nothing else": (
         ["title", "author"],
         ["Collected Poems", "Mira Tolv"],
@@ -391,6 +405,16 @@ def test_the_evidence_shows_the_values_that_met():
             field.right.replace(" ", "") for field in same
         ]
         assert len(same) == 3
+
+
+def test_a_vintage_is_not_linked_unseen_to_a_wine_without_one():
+    rows = [["shop", "Larch Brut Reserve", "2018"], ["depot", "Larch Brut Reserve", "NV"]]
+    rows += [
+        [source, f"{name} Estate", "2019"] for source in ("shop", "depot") for name in ("Oak", "Fen", "Tor")
+    ]
+    matches = matched(["from", "product", "year"], *rows, source="from", unique_in_source=True)
+    assert [1, 2] in groups(matches)
+    assert [1, 2] not in sure(matches)
 
 
 def test_a_watched_column_asks_for_a_review_until_it_is_ignored(tmp_path):

@@ -94,7 +94,7 @@ class CustomerExercise(Exercise, frozen=True, kw_only=True):
     def deal(self, place: Place) -> None:
         place.data.mkdir(parents=True, exist_ok=True)
         for turn in range(_MOST_DEALS):
-            make_customers(f"{place.seed}/{turn}", size=150, hard_cases=5, triples=3).write(place.hidden)
+            make_customers(f"{place.seed}/{turn}", size=80, hard_cases=5, triples=2).write(place.hidden)
             (place.hidden / "customers.csv").replace(place.data / "customers.csv")
             if self.suits(place, Truth(place)):
                 return

@@ -171,7 +171,10 @@ class Explainer:
         if scored.scorer.weights.correction:
             reasons[likely != (alone >= 0.5)] = "The answers on pairs like this one decide."
         for caution in reversed(warnings):
-            reasons[caution.pairs & (alone >= min(caution.ceiling, UNLIKELY))] = caution.words
+            raised = caution.pairs & (alone >= min(caution.ceiling, UNLIKELY))
+            reasons[raised] = caution.words
+            if caution.excuse:
+                reasons[raised & grouped] = f"{caution.words} But other records hold them together."
 
         for suspicion in reversed(self.assembled.suspicions):
             reasons[among(pairs, suspicion.pairs)] = suspicion.words

@@ -5,23 +5,20 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import pyarrow as pa
 from msgspec import structs
 
 from workbench.calls import public
 from workbench.connectors.contract import Workspace
-from workbench.errors import WorkbenchError, unknown
+from workbench.errors import WorkbenchError
 from workbench.matching.decisions import after_earlier, decisions_table, read_decisions
 from workbench.matching.existing_groups import ExistingGroups
 from workbench.matching.feed.feed import feed
-from workbench.matching.feed.master import Master
-from workbench.matching.fields.records import RESULT_COLUMNS, Records, read_table, stacked
+from workbench.matching.fields.records import Records, read_table
 from workbench.matching.job import Job, checked_kinds
 from workbench.matching.matches import Matches
 from workbench.matching.model import MatchModel
 from workbench.matching.pairs.blocking import MOST_RECORDS
-from workbench.matching.profile.column_kinds import choose_kinds
-from workbench.matching.profile.column_pairs import renamed_like
+from workbench.matching.sources import as_one_table, read_master, read_sources
 from workbench.progress import Listener, Progress
 
 Names = str | Iterable[str]
@@ -75,26 +72,18 @@ def match(
     with Progress(progress) as shown:
         shown.say("Reading the records")
         source = source or (earlier.source if earlier else None)
-        if isinstance(table, Mapping):
-            records, notes = _several(table, id, source or "source", columns or {}, workspace)
-            columns = None
-        elif existing is None and (columns or list(deleted)):
-            raise WorkbenchError("columns= is for several tables or existing=, and deleted= for existing=.")
-        else:
-            records, notes = Records(_read(table, workspace), id, source), []
+        if existing is None and list(deleted):
+            raise WorkbenchError("deleted= takes records out of existing=, so give that too.")
+        sources, master = read_sources(table, id, source, columns or {}, workspace), None
+        if existing is not None:
+            master = (
+                earlier._master if earlier else read_master(read_table(existing, workspace), sources, saved)
+            )
+        records, saved, notes = as_one_table(sources, master, saved, truth)
         if unique_in_source and not records.source:
             raise WorkbenchError(
                 "unique_in_source=True needs source=, the column that names each record's system."
             )
-        master = None
-        if existing is not None:
-            master = (
-                earlier._master
-                if earlier
-                else Master.read(read_table(existing, workspace), (columns or {}).get(records.id, records.id))
-            )
-            records, saved, more = _like_the_master(records, master, saved, columns or {}, truth)
-            notes += more
         if records.size + (len(master.alive) if master else 0) > MOST_RECORDS:
             raise WorkbenchError(f"Cannot match more than {MOST_RECORDS:,} records at once. Split the table.")
         saved = structs.replace(
@@ -123,66 +112,6 @@ def match(
         found = Matches(*feed(job, master, deleted, answers, shown.say))
         found.deleted_earlier = [*earlier.deleted_earlier, *earlier.deleted] if earlier else []
         return found
-
-
-def _read(table: object, workspace: Workspace | None) -> pa.Table:
-    rows = read_table(table, workspace)
-    return rows.drop_columns([name for name in RESULT_COLUMNS if name in rows.column_names])
-
-
-def _profiled(records: Records, *skipped: str | None) -> tuple[dict[str, str], list[str]]:
-    columns = [
-        name for name in records.table.column_names if name not in (records.id, records.source, *skipped)
-    ]
-    choices, names = choose_kinds(records, columns, {})
-    return {name: choice.kind for name, choice in choices.items()}, names
-
-
-def _several(
-    tables: Mapping[str, object],
-    id: str | Mapping[str, str],
-    source: str,
-    columns: Mapping[str, Any],
-    workspace: Workspace | None,
-) -> tuple[Records, list[str]]:
-    """One table of them all, under the first one's column names."""
-    ids = id if isinstance(id, Mapping) else dict.fromkeys(tables, id)
-    if odd := [name for name in (*ids, *columns) if name not in tables]:
-        raise unknown("table", odd[0], list(tables))
-    if (
-        not tables
-        or tables.keys() - ids.keys()
-        or not all(isinstance(each, Mapping) for each in columns.values())
-    ):
-        raise WorkbenchError(
-            'Give each table its id, and any columns, by its name: id={"crm": "id", "erp": "KUNNR"}.'
-        )
-    whole, notes = None, list[str]()
-    for name, table in tables.items():
-        rows = _read(table, workspace)
-        if any(column.casefold() == source.casefold() for column in rows.column_names):
-            raise WorkbenchError(
-                f"{name} has a column {source} already. Name a new one for the tables' names with source=."
-            )
-        records = Records(rows.add_column(0, source, pa.repeat(str(name), rows.num_rows)), ids[name], source)
-        if whole:
-            rows, _, more = renamed_like(whole, *_profiled(whole), records, columns.get(name, {}), str(name))
-            records, notes = whole.like(stacked([whole.table, rows])), notes + more
-        whole = records
-    assert whole
-    return whole, notes
-
-
-def _like_the_master(
-    new: Records, master: Master, model: MatchModel, columns: Mapping[str, str], truth: str | None
-) -> tuple[Records, MatchModel, list[str]]:
-    """The new rows with the master's columns."""
-    some = master.parts[0].table.slice(0, 3000)
-    first = Records(some, master.parts[0].id, new.source)
-    kinds, names = (model.kinds, model.names or []) if model.kinds else _profiled(first, truth)
-    rows, further, notes = renamed_like(first, kinds, names, new, columns, "the new rows")
-    model = structs.replace(model, kinds=model.kinds | further)
-    return first.like(stacked([*(part.table.slice(0, 0) for part in master.parts), rows])), model, notes
 
 
 def _columns(records: Records, saved: list[str], given: Names) -> list[str]:

@@ -73,6 +73,8 @@ class MatchModel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     kinds: dict[str, str] = {}
     names: list[str] | None = None
     """The columns that say what a record is called, if it names no person."""
+    columns: dict[str, dict[str, str]] = {}
+    """For each source, the columns that were paired with one of another name."""
     break_groups: list[str] = []
     decisive: list[str] = []
     veto: list[str] = []

@@ -68,12 +68,6 @@ class Master:
                 f"existing= has no column {missing[0]}. Give the result of an earlier match."
             )
 
-        if id.casefold() not in map(str.casefold, table.column_names):
-            raise WorkbenchError(
-                f"existing= has no column {id}. Name the new rows' id column as it does, "
-                "or pair the two with columns=."
-            )
-
         def numbers_in(column: str) -> Floats:
             try:
                 return np.asarray(pc.cast(table[column], pa.float64(), safe=False).to_numpy())

@@ -18,9 +18,10 @@ OTHER_PEOPLE = words("""
     mother mothers father fathers parent guardian spouse partner kin emergency doctor physician gp teacher
     mutter vater eltern arzt mere pere conjoint madre padre tutor mae pai responsavel moeder vader ouder
 """)
-_OWN_NUMBERS = words(
-    "ssn soc social passport licence license national nino nhs dni nie cpf bsn pesel personnummer"
-)
+_OWN_NUMBERS = words("""
+    ssn soc social passport licence license national nino nhs dni nie cpf bsn burgerservicenummer pesel
+    personnummer
+""")
 
 # The first entry that fits wins. A word of six letters or more also fits inside a longer one.
 _HINTS = {
@@ -56,7 +57,8 @@ _HINTS = {
     "gender": """gender sex geschlecht sexe sexo sesso genero geslacht plec pol cinsiyet salutation
         anrede anred civilite 性別 性别""",
     PERSONAL_ID: """ssn soc_sec social passport licence license national tax vat tin ein nino nhs dni
-        nif nie cif cpf cnpj piva bsn pesel inn siren siret fiscale personnummer steuer ustid lei duns
+        nif nie cif cpf cnpj piva bsn burgerservicenummer
+        pesel inn siren siret fiscale personnummer steuer ustid lei duns
         stceg stcd ust idnr mwst tva btw iva kvk nip abn isbn ean gtin upc doi""",
     "organisation": """company organisation organization org firm firma business employer vendor
         supplier site institution unternehmen lieferant societe entreprise raison empresa razon
@@ -64,6 +66,7 @@ _HINTS = {
         公司 회사""",
     "full name": """full_name fullname name_full first_and nom_complet nombre_completo nome_completo
         fio 氏名 姓名 성명""",
+    "other name": "initials initialen initiales voorletters",
     "middle name": "middle middlename mname midl mi patronymic otchestvo",
     "given name": """first firstname given forename fname vorname prenom voornaam fornamn fornavn
         etunimi imie imya jmeno keresztnev roepnaam 名""",

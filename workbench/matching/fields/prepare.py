@@ -22,6 +22,8 @@ from workbench.matching.fields.records import Records
 from workbench.matching.fields.strings import Texts
 from workbench.matching.fields.texts import LegalForm, OtherColumns
 
+_OF_FIRMS = ("organisation", "full name")
+
 
 def fields_of(
     records: Records, kinds: Mapping[str, str], names: Sequence[str], master: Sequence[Field] = ()
@@ -29,7 +31,13 @@ def fields_of(
     """`names` are the columns that say what a record is called; the first with a value does."""
     builder = _Builder(records, kinds, names, {field.name: field for field in master})
     having = builder.having
-    jobs: list[Callable[[], list[Field]]] = [builder.people, builder.name, builder.streets, builder.in_parts]
+    jobs: list[Callable[[], list[Field]]] = [
+        builder.people,
+        builder.name,
+        builder.forms,
+        builder.streets,
+        builder.in_parts,
+    ]
     for kind in FIELD_KINDS:
         if kind not in (*NAME_KINDS, "street", "date part", "coordinates") and having(kind):
             jobs.append(partial(builder.columns, having(kind), FIELD_KINDS[kind]))
@@ -105,25 +113,29 @@ class _Builder:
     def name(self) -> list[Field]:
         if not self.names:
             return []
-        written, clean, kinds, firms = [], [], [], []
+        written, clean, kinds = [], [], []
         for column in self.names:
-            values, of_both = self.records.compared(column), self.kinds[column] == "full name"
-            written.append(strings.blanked(values, ~self._firms) if of_both else values)
-            kinds.append(
-                FIELD_KINDS["organisation" if of_both or self.kinds[column] == "organisation" else "title"]
-            )
+            written.append(self._without_people(column))
+            kinds.append(FIELD_KINDS["organisation" if self.kinds[column] in _OF_FIRMS else "title"])
             codes, originals = strings.encoded(written[-1])
             clean.append(kinds[-1].comparator.clean(originals).take(codes))
-            firms += [written[-1]] * (kinds[-1].role == "organisation")
         names, shown = list(self.names), strings.first_present(*written) if len(written) > 1 else None
         name = Field(
             " or ".join(names), names, kinds[0], *numbered(strings.first_present(*clean)), shown, True
         )
-        fields = self._built(name)
-        if firms:
-            forms = cleaned(strings.first_present(*firms), LegalForm)
-            fields += self._built(Field("legal form", names, Kind(LegalForm, "form"), *forms))
-        return fields
+        return self._built(name)
+
+    def _without_people(self, column: str) -> Texts:
+        values = self.records.compared(column)
+        return strings.blanked(values, ~self._firms) if self.kinds[column] == "full name" else values
+
+    def forms(self) -> list[Field]:
+        """Of the firm that a record stands for, or that its person works for."""
+        columns = [name for name in self.names if self.kinds[name] in _OF_FIRMS] + self.having("organisation")
+        if not columns:
+            return []
+        forms = cleaned(strings.first_present(*map(self._without_people, columns)), LegalForm)
+        return self._built(Field("legal form", columns, Kind(LegalForm, "form"), *forms))
 
     def streets(self) -> list[Field]:
         """Also the town and postcode of an address on one line, unless they have columns of their own."""

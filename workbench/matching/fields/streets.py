@@ -25,9 +25,10 @@ class Street(Comparator):
         Level("the same street, another number", "weak", 0.05, 2e-3),
         Level("the same number, and a street that is partly alike", "weak", 0.03, 2e-4),
         Level("a post box and a street", "weak", 0.005, 5e-3),
+        Level("the same number, one with no street", "weak", 0.002, 1e-3),
         Level("different", "different", 0.04, 1),
     )
-    NO_NUMBER, OTHER_UNIT, OTHER_NUMBER, PARTLY, POST_BOX = range(2, 7)
+    NO_NUMBER, OTHER_UNIT, OTHER_NUMBER, PARTLY, POST_BOX, NO_STREET = range(2, 8)
 
     def __init__(self, values: Texts, master: object = None) -> None:
         super().__init__(values)
@@ -83,6 +84,8 @@ class Street(Comparator):
             (strings.overlap(self.prints[one], self.prints[other]) >= 0.55) | (one == other)
         )
         levels[self.boxes[left] != self.boxes[right]] = self.POST_BOX
+        bare = np.flatnonzero((self.sizes[one] == 0) != (self.sizes[other] == 0))
+        levels[bare[self.numbers[left[bare]] == self.numbers[right[bare]]]] = self.NO_STREET
         left, right, likeness = left[near], right[near], self._likeness(one[near], other[near])
         a, b = self.numbers[left], self.numbers[right]
         numbered = (a != 0) & (b != 0)

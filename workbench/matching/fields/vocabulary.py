@@ -41,6 +41,7 @@ GENDERS = spellings("""
     m=m,male,man,mannlich,homme,masculin,masculino,hombre,maschio,muzhskoy
     m=mr,herr,herrn,monsieur,senor,dhr
     f=f,female,woman,w,weiblich,femme,feminin,femenino,feminino,mujer,femmina,vrouw,zhenskiy
+    f=v,k,z,kobieta,kvinna,kvinde,kadin,zena,donna m=mezczyzna,muz,uomo,erkek
     f=mrs,ms,miss,frau,mme,mlle,madame,sra,srta,senora,mevr
 """)
 

@@ -25,6 +25,7 @@ _SIGNS_IN_NUMBERS = (
     (r"(\d ?)M([A-ZΩ])", r"\1↑\2"),
 )
 """What means something only beside a digit: 1/2 is not 1.2, and 5 mW is not 5 MW."""
+_NEVER_OMITTED = r"\d[.,]\d|[*★<>≤≥±]"
 _LONGEST_SYMBOL = 4
 _WORDS = r"[ .,;:()/\w]+"
 _KEPT_BY_CLEANING = {"given": "[[:ascii:]]+", "trait": r"[ .,·\d]+", "text": _WORDS, "maker": _WORDS}
@@ -80,10 +81,10 @@ def in_codes_of_things(records: Records, signs: Signs) -> Iterator[tuple[str, Fl
                 strings.first_present(*(records.compared(column, side[found]) for column in field.columns))
                 for side in (pairs.left, pairs.right)
             )
-            points = pc.not_equal(*(pc.count_substring_regex(side, r"\d[.,]\d") for side in (one, other)))
+            marks = pc.not_equal(*(pc.count_substring_regex(side, _NEVER_OMITTED) for side in (one, other)))
             recased = np.fromiter(map(_one_word_recased, one.to_pylist(), other.to_pylist()), bool)
-            found[found] = strings.flags(points) | recased
-            yield f"They differ in a decimal point, or the case of one word, in {field.name}.", found
+            found[found] = strings.flags(marks) | recased
+            yield f"They differ in a sign, or the case of one word, in {field.name}.", found
 
 
 def _one_word_recased(one: str, other: str) -> bool:

@@ -10,6 +10,8 @@ from workbench.matching.fields.records import Records
 from workbench.matching.profile.column_kinds import choose_kinds
 from workbench.matching.profile.samples import Sample
 
+_LONG_CODES = {"identifier", WATCHED}
+_CODES = {"category", "number", *_LONG_CODES}
 _ALIKE = 0.3
 """Two columns that share so many of their words hold the same thing, whatever kinds they were taken for."""
 
@@ -83,12 +85,14 @@ def _guessed(
     for name, kind in own.items():
         for to in kinds:
             shared = len(mine[name] & theirs[to]) / max(min(len(mine[name]), len(theirs[to])), 10)
-            fits = kind == kinds[to] and (
-                kind not in ("category", "number", "identifier", WATCHED) or shared > 0
-            )
             both = {kind, kinds[to]}
-            # A column of codes is an identifier only where some repeat.
-            fits |= both == {"identifier", WATCHED} and shared > 0
+            # One column of codes or sizes is taken for several kinds, as more or fewer of its values repeat.
+            common = len(mine[name] & theirs[to]) / max(len(mine[name] | theirs[to]), 1)
+            fits = (
+                (shared > 0 if len(both) == 1 or both == _LONG_CODES else common > _ALIKE)
+                if both <= _CODES
+                else len(both) == 1
+            )
             parts = both <= {*NAME_KINDS, "other name"} and not both.isdisjoint({"full name", "other name"})
             if fits or (shared > _ALIKE and not parts and (kind != IGNORE or shared > 2 * _ALIKE)):
                 merits[name, to] = 0.5 * fits + shared

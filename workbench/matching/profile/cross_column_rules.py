@@ -276,7 +276,7 @@ class CrossColumnRules:
     def _watched(self, names: list[str]) -> None:
         """What was left out on a guess may be all that tells two records apart, such as an invoice's date."""
         named = [self.samples[name] for name in names if self.choices[name].kind != "full name"]
-        aged = self._having(*_AGES)
+        aged = self._having(*_AGES)  # Then no other date is a birth date.
         for sample in self._open(IGNORE):
             its = {self._kind(name) for name in named if sample.within(name.filled) > 0.5}
             things = bool(its - {"organisation"})
@@ -286,7 +286,7 @@ class CrossColumnRules:
                 sample.size
                 and sample.hint != headers.BOOKKEEPING
                 and (things or not passing)
-                and (its or not aged)
+                and (its or not (aged and sample.years))
             ):
                 self._set(sample, WATCHED, self.choices[sample.column].reason)
 

@@ -63,5 +63,5 @@ def _of_anything(signs: Signs) -> Iterator[Caution]:
     yield Caution(
         "Their identifiers may be neighbours in a series.",
         CHECKED,
-        signs.conflict("identifier", "weak") & ~signs.has("birth", "same"),
+        signs.conflict("identifier", "weak"),
     )

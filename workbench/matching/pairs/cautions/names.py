@@ -77,11 +77,13 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
                 f"They differ in {field.name}: they may be {'branches' if firms else two}.", CHECKED, other
             )
         if field.role == "text":
-            other = np.isin(levels, (Text.REPLACED_WORD, Text.OTHER_NUMBER)) & ~proven
+            # A firm's second line may name its outlet, whereas a thing's description is often cut short.
+            other = np.isin(levels, (Text.REPLACED_WORD, Text.OTHER_NUMBER)) | (levels == Text.PART) & firms
+            other &= ~proven
             yield Caution(
                 f"They differ in a word or a number of {field.name}: they may be {two}.", CHECKED, other
             )
-        if field.kind.steady and not (firms or model.linked):
+        if field.kind.steady and not firms:
             blank = (field.codes[compared.left] < 0) != (field.codes[compared.right] < 0)
             yield Caution(
                 f"One has no {field.name}: they may be {two}.", CHECKED, blank & ~proven, Excuse.LINKS

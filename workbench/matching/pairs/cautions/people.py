@@ -11,6 +11,7 @@ from workbench.matching.fields.dates import Date
 from workbench.matching.fields.kinds import NAME_PARTS, Role
 from workbench.matching.fields.names import COUPLE, GivenName, Name
 from workbench.matching.fields.streets import Street
+from workbench.matching.fields.texts import Text
 from workbench.matching.pairs.cautions.signs import APART, CHECKED, REVIEW, UNLIKELY, Caution, Excuse, Signs
 
 _OFTEN = 0.08
@@ -21,6 +22,7 @@ def of_people(signs: Signs) -> Iterator[Caution]:
     yield from _two_people(signs)
     yield from _other_given_names(signs)
     yield from _relatives(signs)
+    yield from _contact_persons(signs)
     yield from _namesakes(signs)
 
 
@@ -42,6 +44,11 @@ def _two_people(signs: Signs) -> Iterator[Caution]:
     }.items():
         yield Caution(words, UNLIKELY, other_birth & other & ~signs.proven)
     yield Caution(
+        "The given names differ, and so does the birth date or gender: one may have the other's number.",
+        CHECKED,
+        other_name & (other_birth | conflict("gender", "different")) & signs.identified,
+    )
+    yield Caution(
         "They have no name in common.",
         UNLIKELY,
         other_name & has("surname", "different") & ~(signs.proven | signs.reached),
@@ -56,17 +63,20 @@ def _other_given_names(signs: Signs) -> Iterator[Caution]:
     other = has("given", "different", GivenName.LOOKALIKE)
     other |= has("given", GivenName.ALIKE) & ~has("email", "same")
     yield Caution(
-        "The given names differ: they may be twins or share a home.",
+        "The given names differ: they may be twins, housemates or colleagues.",
         CHECKED if varying else REVIEW,
         other & unproven,
         excuse,
     )
     alike = has("given", "close", "weak") & ~has("given", GivenName.INITIAL) & unproven
-    alike[alike] = ~_one_person(signs, np.flatnonzero(alike))
+    twins = signs.one_home & unproven & ~has("email", "same")
+    slips = np.flatnonzero(alike & ~twins)
+    alike[slips] = ~_one_person(signs, slips)
     yield Caution("The given names are only alike: they may be twins.", CHECKED, alike, excuse)
     further = _left_over(signs, "given", 2) & unproven | _left_over(signs, "surname", 2) & ~signs.own
     further |= _left_over(signs, "middle", 1) & ~signs.personal
     yield Caution("One name has a further part: they may be relatives.", CHECKED, further, excuse)
+    housemates = twins & ~has("given", GivenName.INITIAL) | signs.reached & ~signs.personal
     unclear = has("given", "close", "weak") | ~has("given", "same") & signs.one_home
     yield Caution(
         "The given names do not tell them apart, but an email or identifier does: they may be twins.",
@@ -76,7 +86,7 @@ def _other_given_names(signs: Signs) -> Iterator[Caution]:
     yield Caution(
         "One has no given name, or only an initial: they may share a home.",
         CHECKED,
-        ~has("given", "same", "close", "different") & ~signs.personal & signs.reached & signs.knows("given"),
+        ~has("given", "same", "close", "different") & housemates & signs.knows("given"),
     )
     yield Caution(
         "The middle names differ: they may be twins or namesakes.",
@@ -137,6 +147,25 @@ def _relatives(signs: Signs) -> Iterator[Caution]:
         )
 
 
+def _contact_persons(signs: Signs) -> Iterator[Caution]:
+    """Where a person is named beside a firm, the record may stand for the firm, or for one of its sites."""
+    has, scorer = signs.has, signs.scorer
+    firms = [field.codes >= 0 for field in scorer.fields if field.role == "organisation"]
+    if not firms:
+        return
+    named = np.logical_or.reduce(firms)
+    asked = named[signs.compared.left] & named[signs.compared.right] & ~signs.personal
+    for words, other in {
+        "Their organisations differ": has("organisation", "close", "weak", "different"),
+        "Their legal forms differ": has("form", "different"),
+        "Their addresses differ": has("street", "close", "weak", "different")
+        | signs.conflict("locality", "weak", "different"),
+    }.items():
+        yield Caution(
+            f"{words}: they may be two firms or sites with one contact person.", CHECKED, other & asked
+        )
+
+
 def _namesakes(signs: Signs) -> Iterator[Caution]:
     has, conflict, strangers = signs.has, signs.conflict, ~(signs.proven | signs.reached)
     words = "The birth dates differ: they may be namesakes, or parent and child."
@@ -160,23 +189,20 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
         & ~(signs.personal | has("email", "same", "close")),
         Excuse.LINKS,
     )
-    yield Caution(
-        "Their organisations differ: they may be two that have one contact person.",
-        CHECKED,
-        conflict("organisation", "different", "weak") & ~signs.own,
-    )
     contact = signs.knows("street", "phone", "email")
     linked = Excuse.LINKS if contact else Excuse.LINKS | Excuse.HABIT
     for field, levels in zip(signs.scorer.fields, signs.compared.levels, strict=True):
         words = f"They differ in {field.name}: they may be relatives or namesakes."
         if field.role == "text" and field.kind.steady:
             yield Caution(words, CHECKED, (levels > 0) & ~signs.identified)
-        elif field.role in ("trait", "text", "title"):
+        elif field.role in ("text", "title"):
+            # This may be the name of a firm that nothing showed to be one.
+            other = (levels > Text.ABBREVIATED) & ~signs.personal
+            yield Caution(f"They differ in {field.name}, and too little else agrees.", CHECKED, other, linked)
+        elif field.role == "trait":
             yield Caution(words, CHECKED, (levels == len(field.comparator.LEVELS) - 1) & ~signs.own, linked)
     elsewhere = conflict("locality", "different") & strangers & signs.knows("street")
-    yield Caution(
-        "They live in two places, and may be namesakes of one birth date.", CHECKED, elsewhere, linked
-    )
+    yield Caution("They are in two places, and may be namesakes.", CHECKED, elsewhere, linked)
     yield Caution(
         "Their emails differ, and nothing of their own agrees: they may be relatives or namesakes.",
         CHECKED,
