@@ -337,3 +337,32 @@ def test_a_groups_heading_is_no_row(tmp_path, header, heading, row, copies):
         wb.read(path)
     with pytest.warns(UserWarning, match="Left out"):
         assert values(path, totals=True)["amount"] == [5] * 4 * copies
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        ["shop,Ann,Lee,York,+441830654821,6"],
+        ["S7,Ann,Lee,York,+441830654821,6"],
+        [f"shop,Lee,,,+44183065482{n},{n}" for n in range(8)],
+    ],
+)
+def test_the_last_row_of_stacked_tables_is_no_trailer(tmp_path, last):
+    first = "7" if last[0][0] == "S" else "donors"
+    rows = [f"{first},Al{n},Ash,Derby,01849/59048{n},{n}" for n in range(60)]
+    assert len(
+        wb.read(saved(tmp_path, "\n".join(["source,a,b,town,phone,orders", *rows, *last])))
+    ) == 60 + len(last)
+
+
+def test_the_sum_of_a_group_is_not_given_as_that_of_all_rows(tmp_path):
+    path = saved(tmp_path, "item,currency,amount\na,EUR,10\nb,USD,500\nc,EUR,20\nTotal,EUR,31\n")
+    with pytest.raises(wb.WorkbenchError, match="the rows above with 'EUR' come to 30"):
+        wb.read(path)
+
+
+def test_a_sum_with_many_words_is_still_asked_about(tmp_path):
+    rows = [f"{n},Ann,Lee,York,{amount}" for n, amount in enumerate([900, -700, 50, 30, 1])]
+    text = "\n".join(["id,a,b,town,amount", *rows, "All,Any name,Any surname,Any town,281"])
+    with pytest.raises(wb.WorkbenchError, match="holds the sum of other rows"):
+        wb.read(saved(tmp_path, text))

@@ -30,6 +30,7 @@ ROW_COUNT = re.compile(
     re.IGNORECASE,
 )
 LABEL_COLUMNS = 4
+_WORDS_OF_A_ROW = 3
 _CALLED = re.compile(rf"\W*(?:{_WORDS})\W*|\*+", re.IGNORECASE)
 _MENTIONED = re.compile(rf"(?:^|\s)(?:{_WORDS})\W*$|^\W*(?:{_WORDS})\b|^\s*\*+\s*$", re.IGNORECASE)
 _BALANCE = re.compile(rf"\W*(?:{_BALANCES})\b.{{0,20}}", re.IGNORECASE)
@@ -172,7 +173,7 @@ class RowModel:
                 signs = {line: Sign.UNLIKE for line, _, _ in rows if line >= start[0]} | signs
         for record in rows[max(1, len(rows) - 3) :]:
             if signs.get(record[0]) in (None, Sign.GAPS) and (
-                sign := self._sign_of_last(record, record is rows[-1])
+                sign := self._sign_of_last(record, record is rows[-1], rows[:-3])
             ):
                 signs[record[0]] = sign
         if rows and rows[-1][0] not in signs and (self.grid.file.totals or self._is_outsized(rows)):
@@ -182,7 +183,7 @@ class RowModel:
     def _starts_another_table(self, record: Record) -> bool:
         return "word" in self._misfits(record) or any(map(_BALANCE.fullmatch, filled(record[1])))
 
-    def _sign_of_last(self, record: Record, is_the_last: bool) -> Sign | None:
+    def _sign_of_last(self, record: Record, is_the_last: bool, above: Sequence[Record]) -> Sign | None:
         _, cells, problem = record
         first, misfits = cells[0] or "", self._misfits(record)
         is_code = first.isdigit() and first.startswith("0")
@@ -190,16 +191,27 @@ class RowModel:
         # In a feed, the first field gives each record's type.
         types = [row[0] for row in self._rows[:50] if row[0] != first]
         has_own_type = len(types) > 1 == len(set(types)) and len(types) + 1 >= len(self._rows[:50])
-        if is_the_last and "number" in misfits and (starts_oddly or has_own_type):
+        # Where tables are stacked, the last rows are like each other and unlike the first.
+        is_usual = bool(misfits) and not problem and sum(_layout(cells) == _layout(x[1]) for x in above) > 2
+        is_row = is_usual or self._is_detailed(record)
+        if is_the_last and "number" in misfits and (starts_oddly or has_own_type) and not is_row:
             return Sign.CALLED
         if problem:
             return None
         is_summary = any(map(_BALANCE.fullmatch, filled(cells))) or (
             not all(cells) and first.lower() in ("average", "mean")
         )
-        if is_summary or (starts_oddly and not all(cells) and self.has_gaps((0, [None, *cells[1:]], None))):
+        is_sparse = not (is_row or all(cells)) and self.has_gaps((0, [None, *cells[1:]], None))
+        if is_summary or (starts_oddly and is_sparse):
             return Sign.UNLIKE
         return Sign.MISFIT if misfits else None
+
+    def _is_detailed(self, record: Record) -> bool:
+        """It has more words in their columns than a total or a trailer, as a customer of any source has."""
+        _, cells, problem = record
+        pairs = zip(cells[1:], self.kinds[1:], strict=True)
+        words = {cell for cell, usual in pairs if cell and usual == "word" == kind_of(cell)}
+        return not problem and len(words.difference(NO_VALUE)) >= _WORDS_OF_A_ROW
 
     def _signs_of_remarks(
         self, block: Sequence[Record], set_off: set[int], follows_total: bool
@@ -265,6 +277,10 @@ def _lone_value(cells: Sequence[str | None]) -> int | None:
 def _style(text: str) -> tuple[object, ...]:
     """Reports set a heading off by capitals or a colon, or indent the rows below it."""
     return kind_of(text), text.isupper(), text.rstrip().endswith(":"), text[0].isspace()
+
+
+def _layout(cells: Sequence[str | None]) -> list[str]:
+    return [kind_of(cell) if cell else "" for cell in cells]
 
 
 def _size(cell: str | None) -> tuple[int, str]:

@@ -30,6 +30,8 @@ class _Fit:
     """By how much another amount is off."""
     column: int = 0
     expected: float = 0
+    group: str = ALL
+    """Whose sum is `expected`."""
 
     @property
     def is_whole(self) -> bool:
@@ -132,6 +134,7 @@ class Totals:
             )
             if not (is_count or is_repeated):
                 fit.miss, fit.column, fit.expected = abs(amount - nearest), column, nearest
+                fit.group = sums.get(nearest, ALL)
         return fit
 
     def _chance_sums(self) -> set[int]:
@@ -208,7 +211,8 @@ class Totals:
             )
         text = (self._suspects.records[line][1][fit.column] or "").strip()
         places = 0 if text.isdigit() and float(fit.expected).is_integer() else 2
-        return f"gives {text}, and the rows above come to {fit.expected:.{places}f}"
+        of = f" with {fit.group.partition('=')[2]!r}" if fit.group else ""
+        return f"gives {text}, and the rows above{of} come to {fit.expected:.{places}f}"
 
     def _check_counts(self, rows: int) -> None:
         for line in (line for line, sign in self._signs.items() if sign is Sign.COUNT):
