@@ -350,6 +350,32 @@ PAIRS = {
         }.items()
     },
     "stars": (["product"], ["Riesling Auslese *"], ["Riesling Auslese ***"]),
+    "a sharp": (["title"], ["Prelude in F♯ minor"], ["Prelude in F minor"]),
+    "a basement": (FIRM, *([f"Larch Car Park Level {n}", *HOME] for n in (-1, 1))),
+    "a span of years": (
+        ["title", "year"],
+        *(["Harrow Bridge Annual", y] for y in ("1994", "1994-1998", "1994", "1994")),
+    ),
+    "makers by a letter": (["title", "artist"], *(["Wild Wood", f"{a} Weller"] for a in ("Paul", "Paula"))),
+    "makers by a word": (["title", "artist"], *(["Wild Wood", f"Hank Tolv {a}"] for a in ("", "Jr."))),
+    "an edition and none": (
+        ["title", "director", "description"],
+        *(["The Salt Orchard", "Mira Tolv", each] for each in ("Extended cut", None)),
+    ),
+    "types of facility": (
+        ["site", "street", "city", "type"],
+        *(["Canford Park", *HOME, each] for each in ("Play Area", "Cemetery")),
+    ),
+    "twins whose own names stand second": (
+        PERSON,
+        *(["Abdul", name, *MIRA[2:]] for name in ("Karim", "Rahim")),
+    ),
+    "namesakes of one birth date in one town": (PERSON, MIRA, [*MIRA[:3], IVO[3], MIRA[4], IVO[5]]),
+    "neighbours whose names are turned": (
+        ["name", "street", "city"],
+        ["Yang Lin", *HOME],
+        ["Lin Yang", *HOME],
+    ),
     "a title and nothing else": (
         ["title", "author"],
         ["Collected Poems", "Mira Tolv"],
@@ -415,6 +441,13 @@ def test_a_vintage_is_not_linked_unseen_to_a_wine_without_one():
     matches = matched(["from", "product", "year"], *rows, source="from", unique_in_source=True)
     assert [1, 2] in groups(matches)
     assert [1, 2] not in sure(matches)
+
+
+def test_a_sure_pair_says_why_its_group_is_reviewed():
+    matches = matched(PERSON, MIRA, [*MIRA[:5], None], [f"{MIRA[0]}a", *MIRA[1:]])
+    evidence = matches.explain(1, 2)
+    assert evidence.score > 95 > evidence.group_score == matches.groups["score"][0]
+    assert "and 3 are in doubt. The given names" in evidence.reason
 
 
 def test_a_watched_column_asks_for_a_review_until_it_is_ignored(tmp_path):
@@ -681,7 +714,7 @@ def test_a_name_left_over_by_another_order_is_not_called_missing():
 def test_a_padded_key_is_no_phone_and_a_feed_deletes_none_or_floats():
     rows = table(["c1", *PERSON], *([f"{at:010}", *row] for at, row in enumerate(strangers(9), 1)))
     earlier = wb.match(rows[:8], id="id")
-    assert kinds(earlier)[0] == "ignore"
+    assert kinds(earlier)[0] == "watched"
     assert len(wb.match(rows[8:], id="id", existing=earlier, deleted=None).records) == 9
     assert len(wb.match(rows[8:], id="id", existing=earlier, deleted=pd.Series([1, 2, None])).records) == 7
 

@@ -69,7 +69,9 @@ def read_decisions(table: pa.Table | None, records: Records, earlier: Decisions 
     )
     found, notes = (left >= 0) & (right >= 0), []
     if not found.all():
-        notes.append(f"{(~found).sum():,} of the decisions name a record that is not in this table.")
+        notes.append(
+            f"{(~found).sum():,} of the decisions name a record that is not, or no longer, in this table."
+        )
     rows = np.flatnonzero(found & (left != right))[::-1]
     latest = rows[np.sort(np.unique(packed(left[rows], right[rows]), return_index=True)[1])]
     left, right = unpacked(packed(left[latest], right[latest]))

@@ -22,7 +22,7 @@ from workbench.matching.pairs.cautions.signs import UNLIKELY
 from workbench.matching.pairs.comparison_vectors import Compared, aligned, compare
 from workbench.matching.pairs.rules import Rules
 from workbench.matching.pairs.scored_pairs import Scored
-from workbench.matching.scores import GROUPED, score_of
+from workbench.matching.scores import GROUPED, SURE, SURE_PROBABILITY, score_of
 
 
 class FieldEvidence(msgspec.Struct, frozen=True, gc=False):
@@ -96,19 +96,33 @@ class Explainer:
 
     def explain(self, left: Ints, right: Ints) -> list[PairEvidence]:
         start = round(float(np.log2(self.scored.scorer.prior)), 1)
-        groups = self.assembled.groups
-        lowest = [
-            np.nanmin(groups.scores[groups.master == master], initial=100) for master in groups.master[left]
-        ]
-        return [
-            PairEvidence(
-                (row["left_source"], row["left_id"]), (row["right_source"], row["right_id"]), row["score"],
-                not row["near_miss"], row["reason"],
-                msgspec.json.decode(row["fields"], type=list[FieldEvidence]),
-                start, row["rival"], row["end"], float(least),
-            )
-            for row, least in zip(self.table(left, right).to_pylist(), lowest, strict=True)
-        ]  # fmt: skip
+        found = []
+        for row, record in zip(self.table(left, right).to_pylist(), left, strict=True):
+            members = self.assembled.groups.master == self.assembled.groups.master[record]
+            lowest = float(np.nanmin(self.assembled.groups.scores[members], initial=100))
+            reason, names = row["reason"], [(row[f"{s}_source"], row[f"{s}_id"]) for s in ("left", "right")]
+            if not row["near_miss"] and lowest <= SURE < row["score"]:
+                reason += self._doubt_in(members, reason)
+            fields = msgspec.json.decode(row["fields"], type=list[FieldEvidence])
+            found.append(
+                PairEvidence(
+                    names[0], names[1], row["score"], not row["near_miss"], reason, fields, start,
+                    row["rival"], row["end"], lowest,
+                )
+            )  # fmt: skip
+        return found
+
+    def _doubt_in(self, members: Flags, said: str) -> str:
+        """What sends the group of a sure pair to review, unless that is said already."""
+        if any(said == suspicion.words for suspicion in self.assembled.suspicions):
+            return ""
+        ids = self.records.ids
+        for words, pairs in self.assembled.suspicions:
+            for one, other in zip(*unpacked(pairs[members[pairs >> 32]][:1]), strict=True):
+                return f" In their group, {ids[one]} and {ids[other]} are in doubt. {words}"
+        if members[joined(unpacked(self.assembled.near_misses))].any():
+            return " Another record nearly joined their group."
+        return ""
 
     def table(self, left: Ints, right: Ints) -> pa.RecordBatch:
         """A row for each pair, with its fields as JSON."""
@@ -151,6 +165,9 @@ class Explainer:
         grouped, likely = master[left] == master[right], score_of(probability) >= GROUPED
         reasons = np.array(["Too little agrees.", "The fields agree."], object)[likely.astype(int)]
         reasons[likely & (compared.levels > 0).any(axis=0)] = "What agrees outweighs what differs."
+        if scored.scorer.weights.correction:
+            lowered = likely & (probability <= SURE_PROBABILITY) & (alone > SURE_PROBABILITY)
+            reasons[lowered] = "The answers on pairs like this one lower its score."
         for hypothesis in set(rival.tolist()) - {""}:
             reasons[(rival == hypothesis) & (alone < 0.9)] = f"They may be {hypothesis}."
         reasons[grouped & ~likely] = "They are joined through other records of their group."

@@ -130,7 +130,10 @@ class Postcode(Spelled):
         one, other = objects(self.values, left), objects(self.values, right)
         shared = measured(one, other, Prefix.similarity)
         longer = (shared == np.minimum(self.lengths[left], self.lengths[right])) & (shared >= 4)
-        return np.select([longer | (measured(one, other, OSA.distance) == 1), shared >= 3], [1, 2], 3)
+        # BS1 1AA, BS15 1AA and BS16 1AA are in three districts.
+        size = self.lengths[left]
+        district = (size == self.lengths[right]) & (shared >= np.clip(size - 3, 3, 4))
+        return np.select([longer | (measured(one, other, OSA.distance) == 1), district], [1, 2], 3)
 
     def loose_keys(self) -> list[Ints]:
         return []

@@ -25,6 +25,7 @@ PLACEHOLDERS = words("""
     unbekannt inconnu inconnue non_renseigne neant desconocido desconocida sin_datos ninguno s_d n_d
     sconosciuto nessuno onbekend nvt n_v_t desconhecido nao_informado okand ukjent ukendt brak nieznany
     neizvestno net_dannykh bilinmiyor no_fixed_abode no_fixed_address homeless unknown_male unknown_female
+    fnu lnu
 """)
 PLACEHOLDER_MAILBOXES = PLACEHOLDERS | words("no noemail nomail no.email no-email noreply no-reply nobody x")
 PLACEHOLDER_NUMBERS = words("12345 123456 1234567 12345678 123456789 1234567890 0123456789 987654321")

@@ -15,7 +15,7 @@ from workbench.matching.fields.names import GivenName
 from workbench.matching.fields.numbers import Number
 from workbench.matching.fields.records import Records
 from workbench.matching.groups.given_names import GivenNames
-from workbench.matching.groups.written_values import in_codes_of_things, in_watched_columns, lost_in_cleaning
+from workbench.matching.groups.written_values import in_watched_columns, lost_in_cleaning, symbols_omitted
 from workbench.matching.pairs.cautions import cautions
 from workbench.matching.pairs.cautions.signs import Excuse, Signs
 from workbench.matching.pairs.comparison_vectors import Compared, compare
@@ -56,8 +56,9 @@ def suspicions(
     found = [
         *_cautioned(scored, inside, probability, cautioned, labels, settled),
         *lost_in_cleaning(records, signs),
-        *in_codes_of_things(records, signs),
+        *symbols_omitted(records, signs),
         ("A size or category differs: they may be two variants.", _other_categories(scored, inside)),
+        *_one_blank(records, signs),
         ("Other records of this name stand for something else.", _recurring(scored, labels, left, right)),
         ("So short a title may stand for several things.", _short_titles(scored, inside)),
         (
@@ -123,6 +124,19 @@ def _other_categories(scored: Scored, inside: Compared) -> Flags:
         # Where there are only two, such as left and right, they have no other to meet.
         found[unequal] |= (counts[places] < needed) | (len(counts) == 1)
     return found
+
+
+def _one_blank(records: Records, signs: Signs) -> Iterator[tuple[str, Flags]]:
+    """Where a source seldom fills a column, as with "Director's cut", a blank stands for the usual thing."""
+    scorer, pairs = signs.scorer, signs.compared
+    asked = scorer.by_name(pairs) & ~signs.has("identifier", "same")
+    for field in scorer.fields if "title" in scorer.places else []:
+        if field.role in ("trait", "text") and not headers.names_price(field.name):
+            filled = field.codes >= 0
+            share = np.bincount(records.source_codes, filled) / np.bincount(records.source_codes)
+            blank = ~filled & ((share > 0) & (share <= 0.5))[records.source_codes]
+            found = filled[pairs.left] & blank[pairs.right] | blank[pairs.left] & filled[pairs.right]
+            yield f"One has no {field.name}: they may be two variants.", found & asked
 
 
 def _recurring(scored: Scored, labels: Ints, left: Ints, right: Ints) -> Flags:

@@ -25,7 +25,8 @@ _SIGNS_IN_NUMBERS = (
     (r"(\d ?)M([A-ZΩ])", r"\1↑\2"),
 )
 """What means something only beside a digit: 1/2 is not 1.2, and 5 mW is not 5 MW."""
-_NEVER_OMITTED = r"\d[.,]\d|[*★<>≤≥±]"
+_SYMBOLS = r"\d[-.,/]\d|\B-\d|[*%]|[^\PS+®™©`´]"
+_NEVER_OMITTED = {"identifier": r"\d[.,]\d", "edition": r"\d{4}", "trait": r"[*★<>≤≥±]"}
 _LONGEST_SYMBOL = 4
 _WORDS = r"[ .,;:()/\w]+"
 _KEPT_BY_CLEANING = {"given": "[[:ascii:]]+", "trait": r"[ .,·\d]+", "text": _WORDS, "maker": _WORDS}
@@ -71,20 +72,25 @@ def _replaced(one: Texts, other: Texts, field: Field) -> Flags:
     return found
 
 
-def in_codes_of_things(records: Records, signs: Signs) -> Iterator[tuple[str, Flags]]:
-    """RX-1.5 is not RX-15, nor a fit H7 one of h7, though a whole name may be written in capitals."""
+def symbols_omitted(records: Records, signs: Signs) -> Iterator[tuple[str, Flags]]:
+    """F♯ is not F, nor RX-1.5 RX-15, nor a fit H7 one of h7, though a whole name may be in capitals."""
     scorer, pairs = signs.scorer, signs.compared
+    things = "title" in scorer.places
     for field, levels in zip(scorer.fields, pairs.levels, strict=True):
-        if "title" in scorer.places and (field.names_records or field.role == "identifier"):
-            found = scorer.by_name(pairs) & (levels == 0)
-            one, other = (
-                strings.first_present(*(records.compared(column, side[found]) for column in field.columns))
-                for side in (pairs.left, pairs.right)
-            )
-            marks = pc.not_equal(*(pc.count_substring_regex(side, _NEVER_OMITTED) for side in (one, other)))
-            recased = np.fromiter(map(_one_word_recased, one.to_pylist(), other.to_pylist()), bool)
-            found[found] = strings.flags(marks) | recased
-            yield f"They differ in a sign, or the case of one word, in {field.name}.", found
+        marks = _SYMBOLS if field.names_records else things and _NEVER_OMITTED.get(field.role)
+        if not marks:
+            continue
+        found = scorer.by_name(pairs) & (levels == 0)
+        one, other = (
+            strings.first_present(*(records.compared(column, side[found]) for column in field.columns))
+            for side in (pairs.left, pairs.right)
+        )
+        kept = (pc.replace_substring_regex(side, f"(?s)({marks})|.", r"\1") for side in (one, other))
+        differ = strings.flags(pc.not_equal(*kept))
+        if things:
+            differ = differ | np.fromiter(map(_one_word_recased, one.to_pylist(), other.to_pylist()), bool)
+        found[found] = differ
+        yield f"They differ in a sign, a number or the case of one word in {field.name}.", found
 
 
 def _one_word_recased(one: str, other: str) -> bool:

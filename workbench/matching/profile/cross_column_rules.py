@@ -279,12 +279,13 @@ class CrossColumnRules:
         aged = self._having(*_AGES)  # Then no other date is a birth date.
         for sample in self._open(IGNORE):
             its = {self._kind(name) for name in named if sample.within(name.filled) > 0.5}
+            typed = bool(its and headers.FEATURES.intersection(headers.words_in(sample.column)))
             things = bool(its - {"organisation"})
             # What someone owes, or a flag on them, differs from system to system.
             passing = sample.hint == headers.AMOUNT or sample.records.says_nothing(sample.column)
             if (
                 sample.size
-                and sample.hint != headers.BOOKKEEPING
+                and (typed or sample.hint != headers.BOOKKEEPING)
                 and (things or not passing)
                 and (its or not (aged and sample.years))
             ):

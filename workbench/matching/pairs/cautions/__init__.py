@@ -44,7 +44,7 @@ def _of_anything(signs: Signs) -> Iterator[Caution]:
     trusted = ~scorer.by_name(compared)
     near = signs.has("street", "close")
     if signs.knows("organisation", "street"):
-        near |= signs.has("place", Coordinates.NEARBY) & ~signs.has("street", "same")
+        near |= signs.has("place", Coordinates.NEARBY)
     near &= ~(trusted & signs.knows(*PERSON))
     yield Caution("Their addresses are only alike or near: they may be two places.", CHECKED, near)
     for at in scorer.places.get("identifier", []):

@@ -17,6 +17,8 @@ from workbench.matching.pairs.name_weights import NameModel
 _USUAL = 0.6
 """If this share of the duplicates agree in a field, a pair that does not is in doubt."""
 _RARE_CODE = 0.8
+_LONGEST_MAKER = 5
+"""In words."""
 
 
 def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
@@ -31,7 +33,7 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
     # Two gazetteers add a state or a district to a place's name.
     proven |= (name == Text.PART) & signs.has("place", "same", "close") & (model.linked and not firms)
     alike = (name >= 0) & (name <= (Text.SLIPS if firms else Text.PART if model.linked else Text.ABBREVIATED))
-    two = "sister companies, or two at one address" if firms else "two variants"
+    two = "two related organisations" if firms else "two variants"
     # Where duplicates have few spellings and no rival decides, one clear difference makes a variant.
     variant = UNLIKELY if not firms and not model.linked and model.weights.even_similarity > 0.5 else CHECKED
     other_number = (name == Text.OTHER_NUMBER) & (compared.likeness[Likeness.OTHER_NUMBERS] == 1)
@@ -74,8 +76,11 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
             other = (levels >= 0) & ~agreeing if usual else levels >= Text.LITTLE
             other &= ~(proven & (field.role != "identifier"))
             yield Caution(
-                f"They differ in {field.name}: they may be {'branches' if firms else two}.", CHECKED, other
+                f"They differ in {field.name}: they may be {'two sites' if firms else two}.", CHECKED, other
             )
+        if field.role == "maker":
+            other = _other_words(field, compared, (levels > 0) & agreeing & ~proven)
+            yield Caution(f"They are only alike in {field.name}: they may be {two}.", CHECKED, other)
         if field.role == "text":
             # A firm's second line may name its outlet, whereas a thing's description is often cut short.
             other = np.isin(levels, (Text.REPLACED_WORD, Text.OTHER_NUMBER)) | (levels == Text.PART) & firms
@@ -95,6 +100,22 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
         )
     if expected:
         yield Caution("Only the names agree.", REVIEW, ~supported & ~proven, Excuse.OTHER_RECORDS)
+
+
+def _other_words(makers: Field, compared: Compared, chosen: Flags) -> Flags:
+    """Paul Weller is "Weller, P.", but not Paula. In a long list of authors one slip says little."""
+
+    def differ(one: str, other: str) -> bool:
+        own = sorted(set(one.split()) - set(other.split())), sorted(set(other.split()) - set(one.split()))
+        paired = len(own[0]) == len(own[1]) and all(a == b[0] or b == a[0] for a, b in zip(*own, strict=True))
+        return not paired and len(one.split()) <= _LONGEST_MAKER
+
+    sides = (
+        strings.objects(makers.values, makers.codes[side[chosen]]) for side in (compared.left, compared.right)
+    )
+    found = chosen.copy()
+    found[chosen] = list(map(differ, *sides))
+    return found
 
 
 def _respelt(names: Field, compared: Compared, chosen: Flags) -> Flags:

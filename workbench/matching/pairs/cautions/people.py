@@ -69,14 +69,13 @@ def _other_given_names(signs: Signs) -> Iterator[Caution]:
         excuse,
     )
     alike = has("given", "close", "weak") & ~has("given", GivenName.INITIAL) & unproven
-    twins = signs.one_home & unproven & ~has("email", "same")
-    slips = np.flatnonzero(alike & ~twins)
+    slips = np.flatnonzero(alike & ~signs.maybe_twins)
     alike[slips] = ~_one_person(signs, slips)
     yield Caution("The given names are only alike: they may be twins.", CHECKED, alike, excuse)
     further = _left_over(signs, "given", 2) & unproven | _left_over(signs, "surname", 2) & ~signs.own
     further |= _left_over(signs, "middle", 1) & ~signs.personal
     yield Caution("One name has a further part: they may be relatives.", CHECKED, further, excuse)
-    housemates = twins & ~has("given", GivenName.INITIAL) | signs.reached & ~signs.personal
+    housemates = signs.maybe_twins & ~has("given", GivenName.INITIAL) | signs.reached & ~signs.personal
     unclear = has("given", "close", "weak") | ~has("given", "same") & signs.one_home
     yield Caution(
         "The given names do not tell them apart, but an email or identifier does: they may be twins.",
@@ -179,15 +178,22 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
     )
     alike = conflict("birth", "weak") | has("birth", Date.SLIP) & ~signs.own
     yield Caution(words, CHECKED, alike & strangers, Excuse.LINKS | Excuse.HABIT)
+    # The surname's column may hold the name that tells twins apart.
+    other, alike = has("surname", "different"), has("surname", "close", "weak")
     yield Caution(
         "Their surnames differ, and too little else agrees.",
         CHECKED,
-        has("surname", "different") & strangers
-        | has("surname", "different", Name.PART) & signs.reached & ~signs.personal
-        | has("surname", "close", "weak")
-        & signs.one_home
-        & ~(signs.personal | has("email", "same", "close")),
+        other & strangers
+        | (other | has("surname", Name.PART)) & signs.reached & ~signs.personal
+        | (other | alike) & signs.maybe_twins & ~(has("surname", Name.SLIP) & signs.personal)
+        | alike & signs.maybe_twins & conflict("email", "different"),
         Excuse.LINKS,
+    )
+    yield Caution(
+        "Their names are in another order, and too little else agrees.",
+        CHECKED,
+        signs.compared.swapped & ~signs.own & ~has("phone", "same"),
+        Excuse.LINKS | Excuse.HABIT,
     )
     contact = signs.knows("street", "phone", "email")
     linked = Excuse.LINKS if contact else Excuse.LINKS | Excuse.HABIT
@@ -201,8 +207,8 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
             yield Caution(f"They differ in {field.name}, and too little else agrees.", CHECKED, other, linked)
         elif field.role == "trait":
             yield Caution(words, CHECKED, (levels == len(field.comparator.LEVELS) - 1) & ~signs.own, linked)
-    elsewhere = conflict("locality", "different") & strangers & signs.knows("street")
-    yield Caution("They are in two places, and may be namesakes.", CHECKED, elsewhere, linked)
+    elsewhere = has("street", "different") | conflict("locality", "different") & signs.knows("street")
+    yield Caution("They are in two places, and may be namesakes.", CHECKED, elsewhere & strangers, linked)
     yield Caution(
         "Their emails differ, and nothing of their own agrees: they may be relatives or namesakes.",
         CHECKED,

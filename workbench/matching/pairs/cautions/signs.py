@@ -90,6 +90,11 @@ class Signs:
         return self.has("street", "same", "close") | self.has("phone", "same", "close")
 
     @cached_property
+    def maybe_twins(self) -> Flags:
+        """Whatever their birth dates, nothing but their names would tell twins apart."""
+        return self.one_home & ~self.identified & ~self.has("email", "same")
+
+    @cached_property
     def reached(self) -> Flags:
         """One address, phone or email reaches both."""
         return self.one_home | self.has("email", "same", "close")
