@@ -21,6 +21,22 @@ def test_an_edit_withholds_a_merge_until_it_is_put_back_or_reviewed(review):
     assert outcomes(review) == column(review, "outcome", view=True) == everything
 
 
+@pytest.mark.parametrize("kind", ["text", ""])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("'A' || char(0) || 'b'", "'A' || char(0) || 'c'"), ("'A'", "'A' || char(0)"), ("x'31'", "'31'")],
+)
+def test_sqlite_sees_an_edit_after_a_nul_and_of_a_blob_into_its_hex(local, kind, old, new):
+    local.publish(groups("a b:99 | c"))
+    table = local._ledger.tables(local.setup).names.table
+    sql(local, f"alter table {table} add column note {kind}")
+    sql(local, f"update {table} set note = {old}")
+    local.collect()
+    assert len(outcomes(local)) == len(column(local, "outcome", view=True)) == 3
+    sql(local, f"update {table} set note = {new} where source_record_id = 'b'")
+    assert outcomes(local) == column(local, "outcome", view=True) == {"c": "alone"}
+
+
 def test_runs_with_other_columns_and_very_many_share_the_view(local):
     run(local, "a b:99")
     local.publish(

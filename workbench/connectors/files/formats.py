@@ -101,6 +101,6 @@ def _grid(path: Path, file: FileOptions) -> Grid:
             from workbench.connectors.files.json_lines import JsonGrid
 
             return JsonGrid(path, file)
-    from workbench.connectors.files.csv.grid import csv_grid
+    from workbench.connectors.files.csv.grid import CsvGrid
 
-    return csv_grid(path, file)
+    return CsvGrid(path, file)

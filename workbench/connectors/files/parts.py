@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
-from workbench.connectors.files.csv.grid import CsvGrid
 from workbench.connectors.files.layout.grid import Grid, RawRows, Record
 from workbench.connectors.files.layout.signs import RowModel
 from workbench.connectors.files.layout.sums import Sums
@@ -95,7 +94,7 @@ class Part:
 
 class Parts(list[Part]):
     def __init__(self, grids: Sequence[Grid], partitions: Sequence[Mapping[str, str | None]] = ()) -> None:
-        first, self._partitions = grids[0], partitions
+        first = grids[0]
         folders = partition_values(partitions, first.names)
         self.names, self.delimiter = [*first.names, *folders], first.delimiter
         self.columns = text_columns(self.names, first.file)
@@ -112,12 +111,6 @@ class Parts(list[Part]):
         self.complete = all(grid.complete for grid in grids)
         self.all_sampled = self.complete and not any(part.suspects for part in self)
         self.place_of = cache(self._place_of)
-
-    def with_escapes(self, place: int) -> "Parts":
-        """Anew, now that the file at that place is known to have backslash escapes."""
-        grids = [part.grid for part in self]
-        grids[place] = CsvGrid(grids[place].path, grids[place].file, escaped=True)
-        return Parts(grids, self._partitions)
 
     @property
     def notes(self) -> list[str]:

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from workbench.connectors.contract import Account, Context, Reading, Scan
-from workbench.connectors.files.csv.backslashes import EscapesFound
 from workbench.connectors.files.csv.duckdb_scan import direct_scan
 from workbench.connectors.files.csv.grid import CsvGrid
 from workbench.connectors.files.options import FileOptions
@@ -40,16 +39,13 @@ _CELL = re.compile(r"('[^']*')|\bc\d+\b")
 class TextReading(Reading):
     def __init__(self, context: Context, file: FileOptions, parts: Parts, watch: Watch) -> None:
         super().__init__(context)
-        self._file, self._watch, self._session = file, watch, context.session
-        self._rejects = Account()
-        self._loaded: str | None = None
-        self._start(parts)
-
-    def _start(self, parts: Parts) -> None:
-        file, self._parts, self._columns = self._file, parts, parts.columns
+        self._file, self._parts, self._watch = file, parts, watch
+        self._session, self._columns = context.session, parts.columns
         self._inference = Inference(
             self._session, self._columns, file, BETWEEN_COMMAS if parts.has_commas else None
         )
+        self._rejects = Account()
+        self._loaded: str | None = None
         self._is_sure = parts.all_sampled and all(column.parser.sure for column in self._columns)
         self._checked = set(self._columns) if self._is_sure and not file.types else set()
         """The columns whose parsers are known to fit every row."""
@@ -142,12 +138,8 @@ class TextReading(Reading):
     @cached_property
     def _spooled(self) -> str:
         """Every row that is neither broken nor at odds with a declared type."""
-        for place, part in enumerate(self._parts):
-            try:
-                part.spool(self._session)
-            except EscapesFound:
-                self._start(self._parts.with_escapes(place))
-                return self._spooled
+        for part in self._parts:
+            part.spool(self._session)
         rows = _union(part.spooled() for part in self._parts)
         misfit = "null"
         if self._file.types:

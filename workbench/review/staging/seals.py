@@ -53,7 +53,7 @@ def hashed_in_duckdb(shape: Shape, text: str) -> str:
 
 def values_text(shape: Shape, columns: Sequence[str]) -> Text:
     """These values as one text, which is quicker to fetch. A control character parts them."""
-    return _joined(shape, _data(shape, columns) or [_sql("''")], "\x01")
+    return _joined(shape, _texts(shape, *_present(shape, columns)) or [_sql("''")], "\x01")
 
 
 def steady_text(column: sa.ColumnElement[Any], kind: sa.types.TypeEngine[Any]) -> Text:
@@ -75,8 +75,20 @@ def _roles(shape: Shape) -> list[Text]:
 
 
 def _data(shape: Shape, columns: Sequence[str]) -> list[Text]:
+    written = _whole_sqlite_text if shape.dialect == "sqlite" else _text
+    return [written(shape, column) for column in _present(shape, columns)]
+
+
+def _present(shape: Shape, columns: Sequence[str]) -> list[sa.ColumnClause[Any]]:
     """A column that has been dropped is left out, which breaks the seal."""
-    return _texts(shape, *(shape.table.c[name] for name in columns if name in shape.table.c))
+    return [shape.table.c[name] for name in columns if name in shape.table.c]
+
+
+def _whole_sqlite_text(shape: Shape, column: sa.ColumnClause[Any]) -> Text:
+    """printf() stops at a NUL, and a blob must differ from the text of its hex digits."""
+    is_odd = (column >= _sql("x''")) | (sa.func.instr(column, _sql("char(0)")) > _sql("0"))
+    marked = sa.func.printf(_sql("'%s:%s'"), sa.func.typeof(column), sa.func.hex(column))
+    return sa.case((is_odd, marked), else_=_text(shape, column))
 
 
 def _texts(shape: Shape, *columns: sa.ColumnClause[Any]) -> list[Text]:
