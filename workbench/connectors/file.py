@@ -59,7 +59,9 @@ class File(FileOptions):
             raise WorkbenchError(
                 f'Say what becomes of the rows in {self.path}: give wb.File mode="replace" or mode="append".'
             )
-        for option in ("dates", "header", "totals", "quotes", "negative") if not self.appends else ():
+        for option in (
+            ("dates", "header", "totals", "quotes", "escapes", "negative") if not self.appends else ()
+        ):
             if getattr(self, option) is not None:
                 raise WorkbenchError(f"{option}= says how a file is read. Leave it out of the target {path}.")
 

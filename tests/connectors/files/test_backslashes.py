@@ -79,3 +79,26 @@ def test_rows_are_not_appended_in_another_way_than_the_file_has(ws, tmp_path):
     flow = wb.Flow("f").source("IN", pd.DataFrame({"id": [2], "note": ["\\\\"]}))
     with pytest.raises(wb.WorkbenchError, match="backslash"):
         ws.run(flow.target("OUT", wb.File(path, mode="append")))
+
+
+@pytest.mark.parametrize("note", [None, "C:\\data", "two\nlines"])
+@pytest.mark.parametrize("before", [1, 30_000])
+def test_a_night_with_no_quote_is_not_read_in_another_way(tmp_path, note, before):
+    rows = [("id", "note"), *((n, "plain text") for n in range(before)), (7, note), (8, "b")]
+    (path := tmp_path / "mysql.csv").write_text(as_mysql(rows))
+    with pytest.raises(wb.WorkbenchError, match="escapes=True"):
+        wb.read(path)
+    pd.testing.assert_frame_equal(wb.read(path, escapes=True), clean(tmp_path / "clean.csv", rows))
+    assert "\\" in wb.read(path, escapes=False).note[before]
+
+
+@pytest.mark.parametrize("note", ["\\\\server\\share", '{"path": "C:\\\\data"}', "C:\\New", "a \\N"])
+def test_a_file_that_no_such_writer_made_is_not_asked_about(tmp_path, note):
+    assert list(clean(tmp_path / "in.csv", [("id", "note"), (1, note), (2, "b")]).note) == [note, "b"]
+
+
+def test_a_log_that_was_given_backslashes_takes_more_rows(ws, tmp_path):
+    flow = wb.Flow("f").source("IN", pd.DataFrame({"id": [2], "note": ["\\N"]}))
+    for _ in range(2):
+        ws.run(flow.target("OUT", wb.File(tmp_path / "log.csv", mode="append")))
+    assert list(wb.read(tmp_path / "log.csv", escapes=False).note) == ["\\N", "\\N"]

@@ -44,6 +44,8 @@ class FileOptions:
     """Whether the lines that may be totals are left out."""
     quotes: bool | None = None
     """False if quotes in a text file are plain characters."""
+    escapes: bool | None = None
+    """Whether a backslash in a text file starts an escape, as in MySQL's exports."""
     negative: str | None = None
     """Which of "CR" and "DR" after an amount makes it negative."""
 
@@ -95,6 +97,7 @@ _VALID: dict[str, tuple[Callable[[Any], object], str]] = {
     "header": (lambda line: line is False or (isinstance(line, int) and line > 0), "a line number or False"),
     "totals": (lambda totals: isinstance(totals, bool), "True or False"),
     "quotes": (lambda quotes: isinstance(quotes, bool), "True or False"),
+    "escapes": (lambda escapes: isinstance(escapes, bool), "True or False"),
     "negative": (lambda side: side in ("CR", "DR"), '"CR" or "DR"'),
 }
 _FORMATS_OF: dict[str, tuple[Format, ...]] = {
@@ -105,6 +108,7 @@ _FORMATS_OF: dict[str, tuple[Format, ...]] = {
     "key": ("duckdb",),
     "delimiter": ("csv",),
     "quotes": ("csv",),
+    "escapes": ("csv",),
     "negative": ("csv", "excel", "jsonl"),
     "decimal": ("csv", "excel", "jsonl"),
     "dates": ("csv", "excel", "jsonl"),

@@ -8,7 +8,7 @@ from io import StringIO
 from itertools import chain, groupby, islice
 from pathlib import Path
 
-from workbench.connectors.files.csv.backslashes import QUOTE, Backslashes, EscapesFound
+from workbench.connectors.files.csv.backslashes import QUOTE, Backslashes
 from workbench.connectors.files.csv.delimiters import DELIMITERS, ONE_COLUMN, likeliest_delimiter
 from workbench.connectors.files.csv.lines import lines_taken, parsed, split_lines
 from workbench.connectors.files.csv.plain_lines import can_pass_raw, with_raw_rows
@@ -25,15 +25,12 @@ _OTHER_FORMATS = re.compile(r'\s*(<(\?xml|!doctype|html)|%PDF|\[?\s*\{\s*"[^"]*"
 
 
 class CsvGrid(HeadedGrid):
-    def __init__(self, path: Path, file: FileOptions, escaped: bool = False) -> None:
+    def __init__(self, path: Path, file: FileOptions, is_target: bool = False) -> None:
         super().__init__(path, file)
         self.encoding = encoding_of(path, file.encoding)
         self.is_utf8 = self.encoding in ("utf-8", "utf-8-sig")
-        self.escaped = escaped
-        """Its quotes have a backslash before them."""
-        self._backslashes = Backslashes(file.delimiter)
-        if escaped:
-            self._backslashes.require_one_meaning(self._blocks(), path.name)
+        self._backslashes = Backslashes(path, self.encoding, file)
+        self.escaped = self._backslashes.are_escapes(ask=not is_target)
         self._empty: dict[int, int] = {}
         self.rule_line = 0
         lines = self._physical_lines()
@@ -55,7 +52,7 @@ class CsvGrid(HeadedGrid):
             )
         if self.delimiter == ONE_COLUMN and not self.column_starts:
             self.notes[0] = "one column"
-        if escaped:
+        if self.escaped:
             self.notes.append("backslash escapes")
         if not self.is_utf8:
             self.notes.append(re.sub("^CP(?=12)", "Windows-", self.encoding.upper()))
@@ -89,20 +86,10 @@ class CsvGrid(HeadedGrid):
         header = max(top[:5], key=lambda line: len(re.findall(r"\S  +\S", line)), default="")
         return [] if self.delimiter in header else column_starts(top)
 
-    def _blocks(self) -> Iterator[str]:
-        with open_text(self.path, self.encoding) as text:
-            yield from text_blocks(text, self.path.name, first_size=1 << 18)
-
-    def _unescaped(self, block: str) -> str:
-        if self.escaped:
-            return self._backslashes.unescaped(block)
-        if self.file.quotes is None and self._backslashes.are_shown_by(block):
-            raise EscapesFound(f"{self.path.name} has a backslash before its quotes, where CSV doubles them.")
-        return block
-
     def _physical_lines(self) -> Iterator[str]:
-        for block in self._blocks():
-            yield from StringIO(self._unescaped(block), newline="")
+        with open_text(self.path, self.encoding) as text:
+            for block in text_blocks(text, self.path.name, first_size=1 << 18):
+                yield from StringIO(self._backslashes.unescaped(block) if self.escaped else block, newline="")
 
     def _split(self, lines: Iterable[str | RawRows]) -> Iterator[Line | RawRows]:
         if self.framed or self.column_starts:
@@ -161,7 +148,7 @@ class CsvGrid(HeadedGrid):
                 text.readline().lstrip("\ufeff"),
                 *islice(iter(text.readline, ""), self.lines_above_rows + 1),
             ]
-            blocks = map(self._unescaped, text_blocks(text, self.path.name))
+            blocks = text_blocks(text, self.path.name)
             yield from self._split(chain(top, with_raw_rows(model, blocks, len(self.header), self.newline)))
 
     def rows(self) -> Iterator[Record | RawRows]:
@@ -204,13 +191,6 @@ class CsvGrid(HeadedGrid):
         return in_place and not (
             self._has_padding or self.framed or self.column_starts or self.is_overflow or self.rule_line
         )
-
-
-def csv_grid(path: Path, file: FileOptions) -> CsvGrid:
-    try:
-        return CsvGrid(path, file)
-    except EscapesFound:
-        return CsvGrid(path, file, escaped=True)
 
 
 def _has_space_after_each(top: Sequence[str], delimiter: str) -> bool:

@@ -62,7 +62,11 @@ class StagedText(StagedCells):
 
     def _existing_style(self, usual_delimiter: str) -> _Style:
         file = replace(self.file, types=None)
-        grid = CsvGrid(self.path, file)
+        grid = CsvGrid(self.path, file, is_target=True)
+        if grid.escaped:
+            raise WorkbenchError(
+                f"Cannot append to {self.path.name}: it has backslash escapes. Write a new file."
+            )
         if grid.framed or grid.rule_line or grid.column_starts:
             raise WorkbenchError(
                 f"Cannot append to {self.path.name}: it is a printed list. Write a CSV file."
