@@ -39,6 +39,35 @@ def picks_rows(name: str, key: Sequence[str], where: str) -> bool:
     return name in key or bool(re.search(rf"(?i)(?<![\w']){re.escape(name)}(?![\w'])", where))
 
 
+def compared_as_text(where: str, columns: Sequence[Column], dialect: str, target: str) -> str:
+    """With '7' for each 7 that is to equal a text. MariaDB and DuckDB would take 007 for it too."""
+    import sqlglot
+    from sqlglot import exp
+    from sqlglot.optimizer.annotate_types import annotate_types
+
+    try:
+        tree = sqlglot.parse_one(where, read=dialect)
+    except sqlglot.errors.SqlglotError:
+        return where  # The database says what is wrong with it, or knows more than sqlglot.
+    texts = {each.name.casefold() for each in columns if each.kind == "text"}
+    for column in list(tree.find_all(exp.Column)):
+        if column.name.casefold() in texts:
+            column.replace(exp.cast(column, "text"))
+    numbers = []
+    for test in annotate_types(tree).find_all(exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In):
+        sides = [each.unnest() for each in test.iter_expressions()]
+        if any(each.is_type(*exp.DataType.TEXT_TYPES) and not each.is_string for each in sides):
+            numbers += [each for each in sides if each.is_type(*exp.DataType.NUMERIC_TYPES)]
+    if odd := next((each for each in numbers if "start" not in each.meta or not each.is_number), None):
+        raise WorkbenchError(
+            f"where= of {target} compares a text with the number {odd.sql(dialect)}, which may have "
+            "several spellings, as 7 and 007. Give it as text, or cast the column if all are meant."
+        )
+    for start, last in sorted(((each.meta["start"], each.meta["end"]) for each in numbers), reverse=True):
+        where = f"{where[:start]}'{where[start : last + 1]}'{where[last + 1 :]}"
+    return where
+
+
 def require_unique(session: Session, rows: str, key: Sequence[str], target: str) -> list[str]:
     """The key as the rows spell it. Which of two rows with one key should win is not ours to guess."""
     columns = session.columns(rows)

@@ -228,17 +228,60 @@ def test_a_key_does_not_update_the_row_of_another_that_it_becomes(ws, dw, kind, 
     assert len(amounts) == 1 or kind != "int"
 
 
+@pytest.mark.parametrize(("triggered", "spell"), [(False, str), (True, lambda moment: moment)])
 @pytest.mark.parametrize(
     ("server", "kind"), [("pg", "timestamp"), ("pg", "timestamptz"), ("maria", "datetime")]
 )
-def test_a_key_keeps_its_fraction_of_a_second(ws, request, server, kind):
+def test_a_key_keeps_its_fraction_of_a_second(ws, request, server, kind, triggered, spell):
     db = request.getfixturevalue(server)
-    db.run(f"create table dw (id {kind}(1), amount int)")
+    db.run(f"create table dw (id {kind}(1), amount int)", "create table log (id int)")
+    if triggered:
+        after_insert(db, "dw", "insert into log values (1)")
     target = db.table("dw", mode="upsert", key="id")
-    ws.run(loading(target, id=[datetime(2024, 1, 5, microsecond=300_000)], amount=1))
+    ws.run(loading(target, id=[spell(datetime(2024, 1, 5, microsecond=300_000))], amount=1))
     with pytest.raises(wb.WorkbenchError, match="for another value"):
-        ws.run(loading(target, id=[datetime(2024, 1, 5, microsecond=310_000)], amount=2))
+        ws.run(loading(target, id=[spell(datetime(2024, 1, 5, microsecond=310_000))], amount=2))
     assert db.run("select amount from dw") == [(1,)]
+
+
+@pytest.mark.parametrize("kind", ["decimal(25, 0)", "numeric", "bigint", "real", "string"])
+@pytest.mark.parametrize("spell", [str, Decimal])
+def test_a_key_is_not_rounded_to_a_float_by_sqlite(ws, lite, kind, spell):
+    old, new = "89490200001234567891", "89490200001234567892"
+    lite.run(f"create table dw (id {kind}, amount int)", f"insert into dw values ('{old}', 1)")
+    for options in ({"mode": "upsert", "key": "id"}, {"mode": "replace", "where": f"id = {new}"}):
+        with pytest.raises(wb.WorkbenchError, match="for another value"):
+            ws.run(loading(lite.table("dw", **options), id=[spell(new)], amount=2))
+    assert lite.run("select amount from dw") == [(1,)]
+
+
+@pytest.mark.parametrize("first", [2**63 - 3, Decimal(10**24 + 1)])
+def test_long_keys_that_a_table_can_hold_are_kept_apart(ws, dw, first):
+    for keys in ([first], [first, first + 1]):
+        ws.run(loading(dw.table("dw", mode="upsert", key="id"), id=keys, amount=1))
+    assert [Decimal(id) for id, _ in held(dw)] == [first, first + 1]
+
+
+@pytest.mark.parametrize("kind", ["bigint", "numeric"])
+def test_a_code_does_not_lose_its_zeros_in_a_column_of_numbers(ws, dw, kind):
+    dw.run(f"create table dw (id {kind}, amount int)")
+    ws.run(loading(dw.table("dw", mode="append"), id=["101", "0"], amount=1))
+    with pytest.raises(wb.WorkbenchError, match="'007'"):
+        ws.run(loading(dw.table("dw", mode="append"), id=["102", "007"], amount=1))
+    assert held(dw) == [(0, 1), (101, 1)]
+
+
+@pytest.mark.parametrize(
+    "where", ["ID = $G_k", "$G_k = trim(id) and amount = 2", "'é' <> 'x' and id in (8, $G_k)", "not id <> 7"]
+)
+def test_a_number_in_the_condition_picks_only_its_own_text(ws, dw, where):
+    dw.run("create table dw (id varchar(9), amount int)")
+    dw.run("insert into dw values ('007', 2), ('7', 2), ('7a', 2)")
+    for _ in range(2):
+        ws.run(loading(dw.table("dw", mode="replace", where=where), id=["7"], amount=2), variables={"k": 7})
+    assert held(dw) == [("007", 2), ("7", 2), ("7a", 2)]
+    with pytest.raises(wb.WorkbenchError, match="several spellings"):
+        ws.run(loading(dw.table("dw", mode="replace", where="id = 8 - 1"), id=["7"], amount=2))
 
 
 def test_two_spellings_of_a_day_are_not_two_new_keys(ws, dw):

@@ -46,6 +46,8 @@ class Declared:
     """Empty where only the values can tell."""
     padded: bool = False
     """A CHAR, whose trailing spaces are no part of its value."""
+    makes_numbers: bool = False
+    """In SQLite: it stores whatever looks like a number as a 64-bit integer, or else as a float."""
 
     @property
     def column(self) -> Column:

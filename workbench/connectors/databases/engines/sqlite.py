@@ -161,10 +161,8 @@ class Sqlite(Database):
 
     def mixes_types(self, place: Place, name: str, where: str) -> bool:
         value, rows = self.quoted(name), f"from {self.relation(place)} where {where}"
-        other, text = (
-            f"{value} not in (select {value} {rows} and {value} is not null)",
-            f"cast({value} as text)",
-        )
+        other = f"{value} not in (select {value} {rows} and {value} is not null)"
+        text = f"cast({value} as text)"
         return bool(self.count(place, f"{other} and {text} in (select {text} {rows})"))
 
     def has_triggers(self, place: Place, updates: bool) -> bool:
@@ -189,7 +187,8 @@ class Sqlite(Database):
 
 
 def _declared(name: str, spelling: str) -> Declared:
+    makes_numbers = bool(spelling) and not re.search("CHAR|CLOB|TEXT|BLOB", spelling)
     if decimal := re.match(r"(?:DEC|NUMERIC|MONEY)\w*\s*(?:\(\s*(\d+)\s*(?:,\s*(\d+))?)?", spelling):
-        return Declared(name, decimal_type(int(decimal[1] or 0), int(decimal[2] or 0)))
+        return Declared(name, decimal_type(int(decimal[1] or 0), int(decimal[2] or 0)), False, makes_numbers)
     found = next((ours for pattern, ours in _TYPES.items() if re.search(pattern, spelling)), "")
-    return Declared(name, found, padded=bool(re.fullmatch(r"N?CHAR(ACTER)?\s*\(.*", spelling)))
+    return Declared(name, found, bool(re.fullmatch(r"N?CHAR(ACTER)?\s*\(.*", spelling)), makes_numbers)

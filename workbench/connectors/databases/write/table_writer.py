@@ -19,12 +19,7 @@ from workbench.connectors.databases.read.stream import fingerprint
 from workbench.connectors.databases.write.inserter import Batch, Inserter
 from workbench.connectors.databases.write.key_checks import KeyChecks
 from workbench.connectors.databases.write.upserter import Upserter
-from workbench.connectors.modes import (
-    key_held_twice,
-    picks_rows,
-    require_unique,
-    rows_outside,
-)
+from workbench.connectors.modes import compared_as_text, key_held_twice, require_unique, rows_outside
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
 from workbench.engine.quoting import identifier
 from workbench.engine.session import translated_errors
@@ -99,12 +94,8 @@ class TableWriter:
             inserter.clear()
         elif self._target.appends and is_first:
             self.rows_before = self._database.rows_before(self.place, [each.name for each in self._given])
-        pairs = zip(self._given, inserter.into, strict=True)
-        picking = [pair for pair in pairs if picks_rows(pair[0].name, self._key, self._where)]
-        checks = KeyChecks(inserter, self._rows, picking, self._target.describe())
-        if self._key:
-            checks.require_kept()
-        checks.require_one_spelling(bool(self._key))
+        checks = KeyChecks(inserter, self._rows, self._given, self._key, self._target)
+        checks.before_load()
         outside = self._count_outside() if triggered else 0
         refused: dict[int, str] = {}
         sent = 0
@@ -123,9 +114,7 @@ class TableWriter:
                 f"{next(iter(refused.values()))!r}. Run again."
             )
         self._require_replaceable(sent - len(refused), outside, triggered)
-        checks.require_one_type()
-        if self._key and not triggered:
-            checks.require_fractions_kept()
+        checks.after_load()
 
     def read_back(self) -> None:
         """A trigger, of this table or of another, may have changed the rows since INSERT returned them."""
@@ -159,6 +148,10 @@ class TableWriter:
         common = (self.context, self._database, self.place, list(into.values()), captures, triggered)
         if self._key:
             return Upserter(*common, key=[into[name].name for name in self._key], kind=self._inserter)
+        if self._where:
+            typed = [column for column, each in declared.items() if each.type]
+            dialect = self._database.sqlglot_dialect
+            self._where = compared_as_text(self._where, typed, dialect, self._target.describe())
         return self._inserter(*common, self._where)
 
     def _count_outside(self) -> int:

@@ -26,17 +26,18 @@ class Upserter(Inserter):
         self._names = [each.name for each in self.into]
         database.lock(self.place)
         self._batch = database.temporary(fresh_name("workbench_batch"), self.place, self._names, self.key)
-        self._keys = database.temporary(fresh_name("workbench_keys"), self.place, self.key, self.key)
+        self.keys = database.temporary(fresh_name("workbench_keys"), self.place, self.key, self.key)
+        """The keys so far, in the table's types, and out of its triggers' reach."""
         self._filler = self.kind(self.context, database, self._batch, self.into, False, False)
         key = database.quoted(*self.key)
-        self.where = f"({key}) in (select {key} from {database.relation(self._keys)})"
+        self.where = f"({key}) in (select {key} from {database.relation(self.keys)})"
 
     def values(self, given: Sequence[Column]) -> str:
         return self._filler.values(given)
 
     def insert(self, rows: Batch) -> None:
         database, quoted = self.database, self.database.quoted
-        table, batch, keys = map(database.relation, (self.place, self._batch, self._keys))
+        table, batch, keys = map(database.relation, (self.place, self._batch, self.keys))
         self._filler.clear()
         self._filler.insert(rows)
         same = " and ".join(f"stored.{quoted(name)} = given.{quoted(name)}" for name in self.key)

@@ -19,6 +19,7 @@ from workbench.connectors.files.targets.atomic_write import put_in_place, target
 from workbench.connectors.files.targets.staged import StagedFile
 from workbench.connectors.files.types.casts import ROW
 from workbench.connectors.modes import (
+    compared_as_text,
     key_held_twice,
     picks_rows,
     require_spelling_kept,
@@ -82,16 +83,20 @@ class StagedTable(StagedFile):
 
     def _for_new_table(self, relation: str) -> str:
         rows = self.fitted(relation, self.declared(relation))
-        self._require_one_spelling(rows, self.session.columns(rows), f"(from {rows} limit 0)")
+        self._fit_where(columns := self.session.columns(rows))
+        self._require_one_spelling(rows, columns, f"(from {rows} limit 0)")
         return rows
+
+    def _fit_where(self, columns: Sequence[Column]) -> None:
+        if self.file.where:
+            where = compared_as_text(self._where, columns, "duckdb", self._title)
+            self._where = exact_condition(f"select {where}", columns, {}).removeprefix("select ")
 
     def _checked_rows(self, catalog: str, relation: str) -> str:
         table = find_table(tables_in(self.session, catalog), self._name)
         if table is None:
             return self._for_new_table(relation)
-        there = self.session.columns(qualified(catalog, table))
-        exact = exact_condition(f"select {self._where}", there, {}) if self.file.where else self._where
-        self._where = exact.removeprefix("select ")
+        self._fit_where(there := self.session.columns(qualified(catalog, table)))
         if self.file.appends:
             self.rows_before = self.session.count(qualified(catalog, table))
         if self._key:

@@ -18,7 +18,7 @@ ROW = "_workbench_row"
 """The row's number, which a check may use."""
 _CLOCK = "[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6}0*)?)?"
 _ISO_MOMENT = rf"\s*[0-9]{{4}}[-/][0-9]{{1,2}}[-/][0-9]{{1,2}}([T ]{_CLOCK}([^0-9.:].*)?)?\s*"
-_PLAIN_NUMBER = r"\s*[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?\s*"
+PLAIN_NUMBER = r"\s*[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?\s*"
 
 
 def declared_types(
@@ -75,15 +75,9 @@ def fit(
     return good, write_overflow(context, overflow, rows, where)
 
 
-def changed_by_cast(session: Session, relation: str, old: Column, new: Column) -> str | None:
-    """A value that the `new` type would take for another, as 007 for 7. One that it refuses is none."""
-    name = identifier(old.name)
-    taken = f"{_cast(old, new)} is not null"
-    if old.kind == "text" and new.kind in NUMERIC:  # SQLite makes a float of a number that is too long.
-        taken = matches(f"{name}::varchar", _PLAIN_NUMBER)
-    changed = f"{taken} and {_complaint(old, new, asked=False)} is not null"
-    found: str | None = session.value(f"select min({name}::varchar) from {relation} where {changed}")
-    return found
+def changed_by_cast(old: Column, new: Column) -> str:
+    """SQL: the `new` type would take the value for another, as 1.14 for 1.1. False if it would refuse it."""
+    return f"{_cast(old, new)} is not null and ({_is_unchanged(old, new, asked=False)}) is not true"
 
 
 def _cast(old: Column, new: Column) -> str:
@@ -109,7 +103,7 @@ def _is_unchanged(old: Column, new: Column, asked: bool) -> str:
         return "true" if new.kind == "text" else f"try_cast({value} as {old.type}) = {name}"
     text = f"{name}::varchar"
     if new.kind in NUMERIC:
-        checks = [matches(text, _PLAIN_NUMBER), f"try_cast({text} as double) = {value}::varchar::double"]
+        checks = [matches(text, PLAIN_NUMBER), f"try_cast({text} as double) = {value}::varchar::double"]
         if new.kind != "float":
             checks.append(f"{places_sql(text)} <= {new.scale if new.kind == 'decimal' else 0}")
         if not asked:
