@@ -169,7 +169,7 @@ class Explainer:
             lowered = likely & (probability <= SURE_PROBABILITY) & (alone > SURE_PROBABILITY)
             reasons[lowered] = "The answers on pairs like this one lower its score."
         for hypothesis in set(rival.tolist()) - {""}:
-            reasons[(rival == hypothesis) & (alone < 0.9)] = f"They may be {hypothesis}."
+            reasons[(rival == hypothesis) & (alone < 0.9)] = f"What agrees would also fit {hypothesis}."
         reasons[grouped & ~likely] = "They are joined through other records of their group."
         reasons[~grouped & likely] = (
             "They are alike, but one of them does not fit the rest of the other's group."
@@ -230,6 +230,7 @@ class Explainer:
         levels = compared.levels[at]
         moved = met != field.codes[compared.right]
         counted = (ratios == 1) & (levels == 0) & (len(self.scored.scorer.places[field.role]) > 1)
+        counted &= field.kind.steady | ~self.scored.scorer.by_name(compared)
         elsewhere = ", with the names in another order" if field.role in NAME_PARTS else ", in another column"
         grades = [("missing or a placeholder", "missing"), *(level[:2] for level in field.comparator.LEVELS)]
         verdicts = strings.texts([

@@ -14,6 +14,10 @@ FEATURES = words("""
     publication premiere aired erschienen erscheinungsdatum parution sortie publicacion estreno pubblicazione
 """)
 """These say nothing about who someone is, but tell the variants of a thing apart."""
+_OF_VARIANTS = words("""
+    size grosse groesse taille talla taglia maat color colour farbe couleur colore kleur condition zustand
+    variant variante flavour flavor gtin ean upc
+""")
 OTHER_PEOPLE = words("""
     mother mothers father fathers parent guardian spouse partner kin emergency doctor physician gp teacher
     mutter vater eltern arzt mere pere conjoint madre padre tutor mae pai responsavel moeder vader ouder
@@ -108,6 +112,11 @@ def words_in(header: str) -> list[str]:
 def names_own_number(header: str) -> bool:
     """A family or a firm shares an account, a policy, a tax number, or the guardian's passport."""
     return not _OWN_NUMBERS.isdisjoint(parts := words_in(header)) and OTHER_PEOPLE.isdisjoint(parts)
+
+
+def names_variant(header: str) -> bool:
+    """If each variant of a thing has its own value there."""
+    return not _OF_VARIANTS.isdisjoint(words_in(header))
 
 
 def names_price(header: str) -> bool:

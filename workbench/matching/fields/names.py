@@ -48,7 +48,7 @@ def name_parts(
             codes, values = strings.encoded(column)
             whole, two = (
                 place == 3,
-                pc.match_substring_regex(values, r"[^ ]( ?[&+] ?| (?i:and|und|et) )[^ ]"),
+                pc.match_substring_regex(values, r"[^ ]( ?[&+/] ?| (?i:and|und|u\.|et|en|och|og) )[^ ]"),
             )
             values = strings.romanised(_in_given_order(values) if whole else values, keep_han)
             words = Words(plain_words(values))

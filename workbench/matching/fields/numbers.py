@@ -39,7 +39,7 @@ class Number(Comparator):
         Level("within a third", "weak", 0.07, 0.15),
         Level("different", "different", 0.1, 1),
     )
-    ROUNDED = 1
+    ROUNDED, NEAR = 1, 3
 
     def __init__(self, values: Texts, master: object = None) -> None:
         super().__init__(values)

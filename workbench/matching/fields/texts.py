@@ -3,7 +3,7 @@
 import html
 import re
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -134,6 +134,12 @@ class Text(Vectors):
         vectors.data = rarities(self.holders[vectors.indices], self.words.texts)
         norms = np.sqrt(np.add.reduceat(vectors.data**2, vectors.indptr[:-1]))
         vectors.data /= np.repeat(norms, np.diff(vectors.indptr))
+
+    @cached_property
+    def qualifiers(self) -> Ints:
+        """One number for the values that have the same words such as "for" and "pack", and after them."""
+        phrases = rf"(\b(?:{vocabulary.OTHER_ARTICLE_WORDS})\b(?: \w+)?)|."
+        return strings.encoded(pc.replace_substring_regex(self.values, phrases, r"\1"))[0]
 
     def loose_keys(self) -> list[Ints]:
         """Among many variants that read alike, the numbers tell a thing's own duplicates."""

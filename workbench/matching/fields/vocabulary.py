@@ -25,7 +25,7 @@ PLACEHOLDERS = words("""
     unbekannt inconnu inconnue non_renseigne neant desconocido desconocida sin_datos ninguno s_d n_d
     sconosciuto nessuno onbekend nvt n_v_t desconhecido nao_informado okand ukjent ukendt brak nieznany
     neizvestno net_dannykh bilinmiyor no_fixed_abode no_fixed_address homeless unknown_male unknown_female
-    fnu lnu
+    fnu lnu does_not_apply
 """)
 PLACEHOLDER_MAILBOXES = PLACEHOLDERS | words("no noemail nomail no.email no-email noreply no-reply nobody x")
 PLACEHOLDER_NUMBERS = words("12345 123456 1234567 12345678 123456789 1234567890 0123456789 987654321")
@@ -75,6 +75,11 @@ FIRM_SPELLINGS = spellings("""
     dept=department mfg=manufacturing bros=brothers st=saint natl=national tech=technology,technologies
 """)
 VOLUME_WORDS = "vol|volume|volumen|part|pt|book|season|band|bd|teil|tome|tomo|parte|deel|disc|cd"
+OTHER_ARTICLE_WORDS = (
+    "for|fur|pour|para|voor|to|without|pack|pk|set|kit|bundle|lot|case|cover|plus|pro|max|mini|lite"
+    "|replacement|compatible|refurbished|renewed|used"
+)
+"""With one of these, a thing's model number stands in the name of its accessory, multipack or variant."""
 UNITS = "[kmgt]b|[cm]?m|[cm]?l|[km]?g|oz|lbs?|[kmg]?hz|k?w|v|mah"
 FORM_SPELLINGS = spellings("ltd=limited inc=incorporated corp=corporation co=company")
 NUMERALS = spellings("2=ii 3=iii 4=iv 6=vi 7=vii 8=viii 9=ix")

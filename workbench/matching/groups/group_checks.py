@@ -57,7 +57,7 @@ def suspicions(
         *_cautioned(scored, inside, probability, cautioned, labels, settled),
         *lost_in_cleaning(records, signs),
         *symbols_omitted(records, signs),
-        ("A size or category differs: they may be two variants.", _other_categories(scored, inside)),
+        *_other_categories(scored, inside),
         *_one_blank(records, signs),
         ("Other records of this name stand for something else.", _recurring(scored, labels, left, right)),
         ("So short a title may stand for several things.", _short_titles(scored, inside)),
@@ -104,39 +104,41 @@ def _cautioned(
         yield caution.words, found
 
 
-def _other_categories(scored: Scored, inside: Compared) -> Flags:
+def _other_categories(scored: Scored, inside: Compared) -> Iterator[tuple[str, Flags]]:
     """A table of variants looks as if its sizes were noise, so they are checked whatever was learnt.
 
     Two systems may each have their own name for a category, whereas every size meets every other.
     """
-    scorer, found = scored.scorer, np.zeros(len(inside.left), bool)
+    scorer = scored.scorer
     for at in scorer.places.get("trait", []) if "title" in scorer.places else []:
-        field = scorer.fields[at]
-        measured = isinstance(field.comparator, Number) and len(field.values) > _MOST_SIZES
-        if measured and headers.names_price(field.name):
-            continue
-        one, other = field.codes[inside.left], field.codes[inside.right]
-        unequal = np.flatnonzero((inside.levels[at] > measured * Number.ROUNDED) & scorer.named[inside.left])
-        one, other = one[unequal], other[unequal]
+        field, levels, least = scorer.fields[at], inside.levels[at], 0
+        if isinstance(field.comparator, Number) and len(field.values) > _MOST_SIZES:
+            least = Number.NEAR if headers.names_price(field.name) else Number.ROUNDED
+        filled = (levels >= 0) & scorer.named[inside.left]
+        one, other = field.codes[inside.left[filled]], field.codes[inside.right[filled]]
         _, places, counts = np.unique(packed(one, other), return_inverse=True, return_counts=True)
         met = np.bincount(joined([one, other]))
         needed = np.maximum(_FEWEST_SYNONYMS, _SYNONYM_SHARE * np.maximum(met[one], met[other]))
+        found = filled & (levels > least)
         # Where there are only two, such as left and right, they have no other to meet.
-        found[unequal] |= (counts[places] < needed) | (len(counts) == 1)
-    return found
+        found[filled] &= (counts[places] < needed) | (len(distinct(places[one != other])) == 1)
+        yield f"They differ in {field.name}: they may be two variants.", found
 
 
 def _one_blank(records: Records, signs: Signs) -> Iterator[tuple[str, Flags]]:
-    """Where a source seldom fills a column, as with "Director's cut", a blank stands for the usual thing."""
+    """Where a source seldom fills a column, as with "Director's cut" or "& Co. KG", a blank counts."""
     scorer, pairs = signs.scorer, signs.compared
-    asked = scorer.by_name(pairs) & ~signs.has("identifier", "same")
-    for field in scorer.fields if "title" in scorer.places else []:
-        if field.role in ("trait", "text") and not headers.names_price(field.name):
-            filled = field.codes >= 0
-            share = np.bincount(records.source_codes, filled) / np.bincount(records.source_codes)
-            blank = ~filled & ((share > 0) & (share <= 0.5))[records.source_codes]
-            found = filled[pairs.left] & blank[pairs.right] | blank[pairs.left] & filled[pairs.right]
-            yield f"One has no {field.name}: they may be two variants.", found & asked
+    roles = ("trait", "text") if "title" in scorer.places else ("text",) * bool(scorer.names)
+    for field in scorer.fields:
+        if field.role in roles and not headers.names_price(field.name):
+            filled, sources = field.codes[scorer.named] >= 0, records.source_codes[scorer.named]
+            share = np.bincount(sources, filled, records.size) / np.bincount(
+                sources, None, records.size
+            ).clip(1)
+            blank = (field.codes < 0) & ((share > 0) & (share <= 0.5))[records.source_codes]
+            found = (field.codes[pairs.left] >= 0) & blank[pairs.right]
+            found |= blank[pairs.left] & (field.codes[pairs.right] >= 0)
+            yield f"Only one has a value in {field.name}, as few records do.", found & scorer.by_name(pairs)
 
 
 def _recurring(scored: Scored, labels: Ints, left: Ints, right: Ints) -> Flags:

@@ -25,7 +25,7 @@ _SIGNS_IN_NUMBERS = (
     (r"(\d ?)M([A-ZΩ])", r"\1↑\2"),
 )
 """What means something only beside a digit: 1/2 is not 1.2, and 5 mW is not 5 MW."""
-_SYMBOLS = r"\d[-.,/]\d|\B-\d|[*%]|[^\PS+®™©`´]"
+_SYMBOLS = r"\d[-.,/]\d|\B-\d|\b\w-\B|[*%]|[^\PS+®™©`´]"
 _NEVER_OMITTED = {"identifier": r"\d[.,]\d", "edition": r"\d{4}", "trait": r"[*★<>≤≥±]"}
 _LONGEST_SYMBOL = 4
 _WORDS = r"[ .,;:()/\w]+"
@@ -36,14 +36,14 @@ def lost_in_cleaning(records: Records, signs: Signs) -> Iterator[tuple[str, Flag
     """Cleaning makes one of Hùng and Hưng, <10 and >10, or 5 kg and 5 lb. Only an omission is harmless."""
     scorer, pairs = signs.scorer, signs.compared
     by_name = scorer.by_name(pairs)
-    unproven = ~np.where(by_name, signs.has("identifier", "same"), signs.identified)
+    unproven = by_name | ~signs.identified
     for field, levels in zip(scorer.fields, pairs.levels, strict=True):
         if field.role == "given":
             asked = unproven
         elif field.names_records:
             asked = unproven & (levels <= Text.ABBREVIATED)
         elif field.role in _KEPT_BY_CLEANING:
-            asked = unproven & by_name & (levels == 0)
+            asked = by_name & (levels == 0)
         else:
             continue
         found = np.zeros(len(asked), bool)

@@ -12,6 +12,7 @@ import numpy as np
 from workbench.matching.arrays import Floats, Ints, firsts, joined, packed, unpacked
 from workbench.matching.fields.dates import YearOfIssue
 from workbench.matching.fields.field import Field
+from workbench.matching.fields.headers import names_variant
 from workbench.matching.fields.texts import Likeness, Text
 from workbench.matching.model import FieldWeights, NameWeights, Weights
 from workbench.matching.pairs.comparison_vectors import Compared
@@ -171,8 +172,13 @@ def fitted_names(model: NameModel, start: Weights, compared: Compared, sources: 
     bits = model.bits(compared, model.linked)[model.at]
     # Pairs that the other fields carried must not teach that those fields can be trusted.
     clear = model.similarity(compared) > even + _CLEAR
+    # By their names alone, a shirt's sizes would pass for duplicates, and teach that size is noise.
+    variants = np.zeros(len(bits), bool)
+    for at in model.others if fields[model.at].role == "title" else []:
+        if names_variant(fields[at].name):
+            variants |= compared.levels[at] == len(fields[at].comparator.LEVELS) - 1
     for turn in range(_ROUNDS if model.others else 0):
-        odds = np.exp2(bits.astype(float))
+        odds = np.exp2(np.where(variants, np.minimum(bits, _MOST_AGAINST), bits).astype(float))
         odds = odds if sources is None else one_to_one(odds, compared.left, compared.right, sources)
         matching = odds / (1 + odds)
         # A group of a hundred records has thousands of pairs, and is one example all the same.

@@ -39,7 +39,7 @@ from workbench.matching.scores import EVEN, SURE_PROBABILITY
 
 _HOPELESS = 0.002
 """Pairs with lower odds than this on the starting weights are not looked at again."""
-_NEGLIGIBLE = 0.001
+_NEGLIGIBLE, _IN_REVIEW = 0.001, 0.55
 _MOST_ANSWERS, _FEW_PARTNERS = 5000, 4
 
 
@@ -72,8 +72,7 @@ class Scored:
 
     def probabilities(self, compared: Compared) -> Floats:
         """Of any pairs. Those that were scored keep what their rivals left them."""
-        probability = judged(self.scorer, compared)[0]
-        probability = _corrected(self.scorer, compared, probability)
+        probability = _corrected(self.scorer, compared, *judged(self.scorer, compared))
         asked, pairs = packed(self.original[compared.left], self.original[compared.right]), self.pairs
         known = among(asked, pairs)
         probability[known] = self.probability[np.searchsorted(pairs, asked[known])]
@@ -103,17 +102,20 @@ class Scored:
             return self
         scorer = replace(self.scorer, weights=structs.replace(self.scorer.weights, correction=correction))
         parts = in_parallel(
-            lambda part: _corrected(scorer, self.compared.take(part), self.probability[part]),
+            lambda part: _corrected(
+                scorer, self.compared.take(part), self.probability[part], self.ceiling[part]
+            ),
             chunks(len(self.probability)),
         )
         return replace(self, scorer=scorer, probability=np.concatenate(parts))
 
 
-def _corrected(scorer: Scorer, compared: Compared, probability: Floats) -> Floats:
-    """Answers move pairs into a group or out of it, but take none past the review."""
+def _corrected(scorer: Scorer, compared: Compared, probability: Floats, ceiling: Floats) -> Floats:
+    """Answers move pairs into a group or out of it, but take none past the review, from either side."""
     if not scorer.weights.correction:
         return probability
     found = corrected(scorer, compared, probability, scorer.weights.correction)
+    found = np.maximum(found, _IN_REVIEW * ((probability > SURE_PROBABILITY) & (ceiling == 1)))
     return np.asarray(
         np.minimum(found, np.where(probability > SURE_PROBABILITY, probability, REVIEW + 0.04 * found))
     )

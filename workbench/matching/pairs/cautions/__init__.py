@@ -38,7 +38,7 @@ def _of_anything(signs: Signs) -> Iterator[Caution]:
     yield Caution(
         "They are in different units of one building.",
         APART,
-        signs.has("street", Street.OTHER_UNIT) & ~(signs.own | signs.has("phone", "same")),
+        signs.has("street", Street.OTHER_UNIT) & ~(signs.own | signs.proven | signs.has("phone", "same")),
     )
     # The general model learns how far a code can be trusted, but a reviewer sees two all the same.
     trusted = ~scorer.by_name(compared)
@@ -55,7 +55,10 @@ def _of_anything(signs: Signs) -> Iterator[Caution]:
         yield Caution(
             "Their identifiers differ, and other records confirm each of them.",
             UNLIKELY,
-            confirmed & (compared.levels[at] == len(field.comparator.LEVELS) - 1) & ~signs.own & trusted,
+            confirmed
+            & (compared.levels[at] == len(field.comparator.LEVELS) - 1)
+            & ~(signs.own | signs.proven)
+            & trusted,
         )
     yield Caution(
         "Their identifiers differ.", CHECKED, signs.has("identifier", "different") & ~signs.identified

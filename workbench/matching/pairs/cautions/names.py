@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from workbench.matching.arrays import Flags
 from workbench.matching.fields import strings
 from workbench.matching.fields.field import Field
+from workbench.matching.fields.headers import names_variant
 from workbench.matching.fields.names import Name
 from workbench.matching.fields.texts import Likeness, Text
 from workbench.matching.pairs.cautions.signs import CHECKED, REVIEW, UNLIKELY, Caution, Excuse, Signs
@@ -28,8 +29,12 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
     for at in signs.scorer.places.get("identifier", []):
         # Page numbers pass for identifiers too, but duplicates often differ in them.
         coded |= (compared.levels[at] == 0) & (model.shares(fields[at])[0][0] >= _USUAL)
-    # A code proves nothing by itself: its column may have been misread. Sister firms and branches share one.
+    # A code proves nothing by itself. Sister firms share one, as do a thing, its multipack and its case.
     proven = coded & (name >= 0) & (name <= Text.REWORDED) & (not firms)
+    if proven.any() and isinstance(names := fields[model.at].comparator, Text):
+        proven &= np.equal(
+            *(names.qualifiers[fields[model.at].codes[s]] for s in (compared.left, compared.right))
+        )
     # Two gazetteers add a state or a district to a place's name.
     proven |= (name == Text.PART) & signs.has("place", "same", "close") & (model.linked and not firms)
     alike = (name >= 0) & (name <= (Text.SLIPS if firms else Text.PART if model.linked else Text.ABBREVIATED))
@@ -72,6 +77,9 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
             other = (levels == len(close) - 1) | (levels > 0) & ~alike & (field.role == "edition")
             other &= ~signs.has(field.role, "same", "close")
             yield Caution("Their makers or years differ.", variant, other & ~coded)
+        if not firms and names_variant(field.name):
+            other = (levels == len(close) - 1) & ~coded
+            yield Caution(f"They differ in {field.name}: they may be {two}.", variant, other)
         if usual or (field.role == "text" and agreement >= _USUAL / 2):
             other = (levels >= 0) & ~agreeing if usual else levels >= Text.LITTLE
             other &= ~(proven & (field.role != "identifier"))

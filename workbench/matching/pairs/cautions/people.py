@@ -14,7 +14,7 @@ from workbench.matching.fields.streets import Street
 from workbench.matching.fields.texts import Text
 from workbench.matching.pairs.cautions.signs import APART, CHECKED, REVIEW, UNLIKELY, Caution, Excuse, Signs
 
-_OFTEN = 0.08
+_OFTEN, _SELDOM = 0.08, 0.2
 """Of a table's duplicates."""
 
 
@@ -58,7 +58,10 @@ def _two_people(signs: Signs) -> Iterator[Caution]:
 def _other_given_names(signs: Signs) -> Iterator[Caution]:
     has, conflict, unproven = signs.has, signs.conflict, ~signs.identified
     # Where nothing shows who lives together, the table may show that its people go by several names.
-    varying = not signs.knows("street", "phone") and signs.learnt_share("given", "different") > _OFTEN
+    given = [field for field in signs.scorer.fields if field.role == "given"]
+    varying = not signs.knows("street", "phone") and any(
+        signs.share_differing(each) > _OFTEN for each in given
+    )
     excuse = Excuse.NAME_LINKS | (Excuse.ALIASES if varying else Excuse.NONE)
     other = has("given", "different", GivenName.LOOKALIKE)
     other |= has("given", GivenName.ALIKE) & ~has("email", "same")
@@ -204,9 +207,11 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
         elif field.role in ("text", "title"):
             # This may be the name of a firm that nothing showed to be one.
             other = (levels > Text.ABBREVIATED) & ~signs.personal
-            yield Caution(f"They differ in {field.name}, and too little else agrees.", CHECKED, other, linked)
-        elif field.role == "trait":
-            yield Caution(words, CHECKED, (levels == len(field.comparator.LEVELS) - 1) & ~signs.own, linked)
+            yield Caution(f"They differ in {field.name}.", CHECKED, other, linked)
+        elif field.role in ("trait", "locality"):
+            usual = contact and field.role == "trait" and signs.share_differing(field) < _SELDOM
+            other = (levels == len(field.comparator.LEVELS) - 1) & ~(signs.identified if usual else signs.own)
+            yield Caution(words, CHECKED, other & (signs.one_home | (field.role == "trait")), linked)
     elsewhere = has("street", "different") | conflict("locality", "different") & signs.knows("street")
     yield Caution("They are in two places, and may be namesakes.", CHECKED, elsewhere & strangers, linked)
     yield Caution(

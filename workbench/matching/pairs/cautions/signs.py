@@ -8,6 +8,7 @@ import numpy as np
 
 from workbench.matching.arrays import Flags
 from workbench.matching.fields.comparator import Agreement
+from workbench.matching.fields.field import Field
 from workbench.matching.fields.headers import names_own_number
 from workbench.matching.fields.kinds import Role
 from workbench.matching.pairs.comparison_vectors import Compared
@@ -66,6 +67,7 @@ class Signs:
 
     @cached_property
     def proven(self) -> Flags:
+        """Some number agrees, though it may be a family's."""
         return self.has("identifier", "same", "close")
 
     @cached_property
@@ -83,7 +85,7 @@ class Signs:
     @cached_property
     def own(self) -> Flags:
         """Something agrees that a household seldom shares."""
-        return self.proven | self.has("email", "same", "close") | self.has("birth", "same")
+        return self.identified | self.has("email", "same", "close") | self.has("birth", "same")
 
     @cached_property
     def one_home(self) -> Flags:
@@ -99,10 +101,6 @@ class Signs:
         """One address, phone or email reaches both."""
         return self.one_home | self.has("email", "same", "close")
 
-    def learnt_share(self, role: Role, agreement: Agreement) -> float:
-        """How many duplicates compare so, in the first field of this role."""
-        if role not in self.scorer.places:
-            return 0
-        field = self.scorer.fields[self.scorer.places[role][0]]
-        shares = self.scorer.weights.fields[field.name].in_matches
-        return sum(shares[level.words] for level in field.comparator.LEVELS if level.agreement == agreement)
+    def share_differing(self, field: Field) -> float:
+        """Of the table's duplicates."""
+        return float(self.scorer.weights.fields[field.name].shares(field.comparator.LEVELS)[0][-1])
