@@ -30,6 +30,12 @@ def days(tmp_path):
     return wb.read(tmp_path / "log.csv")["day"].tolist()
 
 
+def test_a_retry_finds_rows_that_look_like_escapes(ws, load, tmp_path):
+    broken_before("COPY", ws, load("\\N"))
+    ws.run(load("\\N"))
+    assert (tmp_path / "log.csv").read_text().count("\\N") == 1
+
+
 def test_a_retry_that_comes_after_another_load(ws, load, tmp_path):
     broken_before("COPY", ws, load(1))
     ws.run(load(2), append_again=True)

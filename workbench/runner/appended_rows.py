@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from workbench.connectors.contract import Account, Context, LocalRows, Reading, Scan, Source, Target
 from workbench.connectors.databases.options import IS_NEW
 from workbench.connectors.file import File
+from workbench.connectors.files.paths import format_of
 from workbench.connectors.table import Query, Table
 from workbench.engine.quoting import identifier, identifiers
 from workbench.engine.types import Column, find_column
@@ -88,4 +90,6 @@ def _as_source(
     if not target.table:
         texts = {each.name: "text" for each in columns if each.kind == "text"}
         target = replace(target, types={**texts, **(target.types or {})})
+    if format_of(Path(target.path)) == "csv":
+        target = replace(target, escapes=False)  # Its rows were appended with none.
     return target, f"_place > {earlier.rows_before}"
