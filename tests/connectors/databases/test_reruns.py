@@ -262,6 +262,22 @@ def test_long_keys_that_a_table_can_hold_are_kept_apart(ws, dw, first):
     assert [Decimal(id) for id, _ in held(dw)] == [first, first + 1]
 
 
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [(1, Decimal("1.749")), (Decimal("1.5"), Decimal("1.749")), (date(2026, 3, 1), datetime(2026, 3, 2, 10))],
+)
+def test_the_types_of_the_first_night_do_not_round_a_later_one(ws, dw, first, later):
+    target = dw.table("dw", mode="append")
+    ws.run(loading(target, id=[1], amount=1, extra=[first]))
+    try:
+        ws.run(loading(target, id=[2], amount=1, extra=[later]))
+    except wb.WorkbenchError as error:
+        assert str(later) in str(error)
+        assert held(dw) == [(1, 1)]
+    else:
+        assert str(held(dw, "id, extra")[1][1]) == str(later)
+
+
 @pytest.mark.parametrize("kind", ["bigint", "numeric"])
 def test_a_code_does_not_lose_its_zeros_in_a_column_of_numbers(ws, dw, kind):
     dw.run(f"create table dw (id {kind}, amount int)")

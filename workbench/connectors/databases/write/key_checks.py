@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import sqlalchemy as sa
 
@@ -19,6 +20,9 @@ from workbench.engine.quoting import identifier
 from workbench.engine.types import MOMENTS, NUMERIC, Column
 from workbench.errors import WorkbenchError
 
+TYPED_BY_FIRST_LOAD = "Made by Steward Workbench, with the types of its first load"
+"""The comment on such a table. Nobody chose its types, so nobody meant it to round a later load."""
+
 
 class KeyChecks:
     def __init__(
@@ -35,6 +39,9 @@ class KeyChecks:
         for given, held in self._pairs:
             if given.kind == "text" and (held.makes_numbers or held.column.kind in NUMERIC):
                 self._refuse(given, matches(f"{identifier(given.name)}::varchar", "0[0-9]+"))
+            may_round = held.column.kind in ("integer", "decimal", "date") and held.type != given.type
+            if may_round and self._is_typed_by_first_load:
+                self._require_kept_by_type(given, held)
         pickers = []
         for given, held in self._picking:
             written = f"({self._database.outgoing(given)})::varchar"
@@ -63,6 +70,13 @@ class KeyChecks:
                 if self._session.has_rows(f"(from {self._rows} where {has_fraction})"):
                     stored = stream(self._session, self._database, inserter.keys, [held]).relation
                     self._refuse(given, f"{has_fraction} and {moment} not in (from {stored})")
+
+    @cached_property
+    def _is_typed_by_first_load(self) -> bool:
+        place, connection = self._inserter.place, self._database.connection
+        return connection.dialect.supports_comments and (
+            sa.inspect(connection).get_table_comment(place.name, place.schema)["text"] == TYPED_BY_FIRST_LOAD
+        )
 
     def _require_kept_by_type(self, given: Column, held: Declared) -> None:
         if self._database.strict_types:

@@ -17,7 +17,7 @@ from workbench.connectors.databases.options import TableOptions
 from workbench.connectors.databases.prefetch import prefetched
 from workbench.connectors.databases.read.stream import fingerprint
 from workbench.connectors.databases.write.inserter import Batch, Inserter
-from workbench.connectors.databases.write.key_checks import KeyChecks
+from workbench.connectors.databases.write.key_checks import TYPED_BY_FIRST_LOAD, KeyChecks
 from workbench.connectors.databases.write.upserter import Upserter
 from workbench.connectors.modes import compared_as_text, key_held_twice, require_unique, rows_outside
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
@@ -83,7 +83,9 @@ class TableWriter:
             parts.append(sa.Column(each.name, kind, autoincrement=False))
         if self._key:
             parts.append(sa.PrimaryKeyConstraint(*self._key))
-        self.place.table(parts).create(self._database.connection)
+        table = self.place.table(parts)
+        table.comment = TYPED_BY_FIRST_LOAD
+        table.create(self._database.connection)
 
     def write(self, triggered: bool) -> None:
         """If the transaction was undone, this runs again, with only the rows that were taken."""
