@@ -386,6 +386,36 @@ PAIRS = {
             ("Larch Adapter HDMI to VGA", "Larch Adapter VGA to HDMI"),
         ]
     },
+    "namesakes at their office's mailbox": (
+        ["name", "email", "phone", "profession"],
+        *(["Nadia Farouk", "info@example.org", "0431 55012", job] for job in ("CFO", "CTO")),
+    ),
+    "a given name alone": (
+        [*PERSON[:2], "email", "phone"],
+        *(["Nadia", name, "info@example.org", "0431 55012"] for name in ("Farouk", None)),
+    ),
+    "an account and its child": (
+        [*FIRM, "parent_id"],
+        *(["Brandt GmbH", *HOME, id] for id in (None, "K-77120")),
+    ),
+    "second surnames": (
+        ["nombre", "segundo_nombre", "primer_apellido", "segundo_apellido", "email"],
+        *(["Antonio", "Luis", "García", name, "garcia@example.org"] for name in ("Ruiz", "Soler")),
+    ),
+    "twins in a series, beside their guardian's number": (
+        [*PUPIL, "dni", "dni_tutor"],
+        *(["Ana", *BORN, number, "20448177K"] for number in ("771204481", "771204482")),
+    ),
+    "a child and the guardian whom it names": (
+        ["name", "birth_date", "street", "city", "guardian"],
+        ["Paul Vidal", "2012-05-06", *HOME, "Paul Vidal"],
+        ["Paul Vidal", None, *HOME, None],
+        *([f"{name} Marsh", "2011-02-03", "Mill Lane 2", "Hull", "Helen Tolv"] for name in ("Noah", "Edda")),
+    ),
+    "twins by a doubled letter, with the family's email": (
+        [*PERSON, "email"],
+        *([name, *MIRA[1:], "tolvs@example.org"] for name in ("Yuki", "Yuuki")),
+    ),
     "a title and nothing else": (
         ["title", "author"],
         ["Collected Poems", "Mira Tolv"],

@@ -25,7 +25,10 @@ from tests.matching.tables import (
 def test_two_that_may_differ_are_not_sure_and_the_evidence_says_why(case):
     matches = matched(*case)
     assert sure(matches) == []
-    assert matches.explain(1, 2).reason not in ("The fields agree.", "What agrees outweighs what differs.")
+    assert matches.explain(1, 2).reason not in (
+        "The compared fields agree.",
+        "What agrees outweighs what differs.",
+    )
 
 
 @pytest.mark.parametrize(
@@ -121,7 +124,7 @@ def test_a_watched_column_asks_for_a_review_until_it_is_ignored(tmp_path):
     matches.model.save(tmp_path / "firms.yaml")
     assert sure(matched(columns, *rows, model=tmp_path / "firms.yaml")) == []
     assert sure(matches.again(kinds={"c4": "ignore"})) == [[1, 2]]
-    assert sure(matched(columns, rows[0], [*rows[1][:-1], None])) == [[1, 2]]
+    assert sure(matched(columns, rows[0], [*rows[1][:-1], None], ["Koch AG", *IVO[3:5], "K-5"])) == [[1, 2]]
 
 
 def test_firms_in_a_table_of_people_are_judged_as_firms():

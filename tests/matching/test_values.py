@@ -89,7 +89,7 @@ def test_a_mobile_may_be_the_other_records_home_phone():
 def test_a_switchboard_is_no_evidence_and_is_named():
     matches = matched(["name", "phone"], *([f"{row[0]} {row[1]}", "0161 496 0100"] for row in strangers(12)))
     assert groups(matches) == []
-    assert "614960100" in matches.notes[0]
+    assert "0161 496 0100" in matches.notes[0]
 
 
 def test_a_model_number_tells_a_product_from_its_siblings():

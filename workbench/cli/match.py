@@ -44,6 +44,14 @@ if TYPE_CHECKING:
 @click.option("--decisions", type=FILE, help="A file of decisions on pairs.")
 @click.option("--model", type=FILE, help="Saved settings and weights.")
 @click.option("--existing", type=FILE, help="An earlier --output, whose groups the records join.")
+@click.option(
+    "--column",
+    "columns",
+    metavar="NEW=OLD",
+    multiple=True,
+    callback=as_pairs,
+    help="Pair with one of --existing.",
+)
 @click.option("--truth", metavar="COLUMN", help="Measure against these true entities.")
 @click.option("--review", metavar="NAME", help="Obey this review's decisions, and publish the groups to it.")
 @click.option("--output", type=FILE, help="Write the records with their groups, as .csv or .parquet.")

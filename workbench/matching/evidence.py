@@ -163,8 +163,9 @@ class Explainer:
         probability = scored.probabilities(compared)
         master = self.assembled.groups.master
         grouped, likely = master[left] == master[right], score_of(probability) >= GROUPED
-        reasons = np.array(["Too little agrees.", "The fields agree."], object)[likely.astype(int)]
-        reasons[likely & (compared.levels > 0).any(axis=0)] = "What agrees outweighs what differs."
+        shown = [field.role != "rest" for field in scored.scorer.fields]
+        reasons = np.array(["Too little agrees.", "The compared fields agree."], object)[likely.astype(int)]
+        reasons[likely & (compared.levels[shown] > 0).any(axis=0)] = "What agrees outweighs what differs."
         if scored.scorer.weights.correction:
             lowered = likely & (probability <= SURE_PROBABILITY) & (alone > SURE_PROBABILITY)
             reasons[lowered] = "The answers on pairs like this one lower its score."

@@ -12,7 +12,7 @@ from workbench.matching.decisions import Decisions
 from workbench.matching.evidence import Explainer
 from workbench.matching.existing_groups import ExistingGroups
 from workbench.matching.fields.field import Field, blank_crowded
-from workbench.matching.fields.kinds import IGNORE, KINDS, UNWEIGHED, WATCHED
+from workbench.matching.fields.kinds import IGNORE, KINDS, UNWEIGHED
 from workbench.matching.fields.prepare import fields_of
 from workbench.matching.fields.records import RESULT_COLUMNS, Records
 from workbench.matching.groups.build_groups import assemble
@@ -59,7 +59,7 @@ class Job:
             )
         if settings.weights and settings.format > 1:
             settings.weights.check({field.name: field.comparator.LEVELS for field in fields})
-        notes = self.notes + blank_crowded(fields)
+        notes = self.notes + blank_crowded(fields, self.records)
         rules = Rules.read(self.records, settings, fields, self.unique_in_source)
         original = originals(fields, rules, self.decisions, self.existing)
         scored = score_pairs(fields, settings.weights, rules, original, self.existing, step)
@@ -125,8 +125,8 @@ class Result:
         return [
             f"{column} is watched, and differs in {count:,} of the grouped pairs, which go to review. "
             "If it says nothing about who or what a record is, set its kind to ignore."
-            for column, kind in self.model.kinds.items()
-            if kind == WATCHED and (count := counts.get(differing_in(column)))
+            for column in self.explainer.rules.watched
+            if (count := counts.get(differing_in(column)))
         ]
 
     def with_decisions(self, decisions: Decisions, step: Listener) -> "Result":

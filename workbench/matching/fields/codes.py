@@ -80,12 +80,13 @@ class Email(Spelled):
         Level("alike", "weak", 0.03, 1e-4),
         Level("different", "different", 0.17, 1),
     )
-    ALIKE, ECHOES_OF_THE_NAME = 3, (2, 3)
+    SLIP, ALIKE, ECHOES_OF_THE_NAME = 1, 3, (2, 3)
 
     def __init__(self, values: Texts, master: object = None) -> None:
         self.mailboxes = _mailboxes(values)
         super().__init__(self.mailboxes)
         self.values = values
+        self.of_offices = strings.is_in(self.mailboxes, vocabulary.OFFICE_MAILBOXES)
 
     @staticmethod
     def clean(values: Texts) -> Texts:

@@ -11,6 +11,7 @@ from workbench.matching.arrays import Counts, Flags, Floats, Ints, distinct, scr
 from workbench.matching.fields import strings
 from workbench.matching.fields.comparator import Comparator
 from workbench.matching.fields.kinds import PERSON, Kind, Role
+from workbench.matching.fields.records import Records
 from workbench.matching.fields.strings import Texts
 
 _OWN_RECORDS = 8
@@ -98,7 +99,7 @@ def first_copies(columns: list[Ints], size: int) -> Ints:
     return np.where(equal, first, np.arange(len(first))).astype(np.int32)
 
 
-def blank_crowded(fields: list[Field]) -> list[str]:
+def blank_crowded(fields: list[Field], records: Records) -> list[str]:
     """Takes out the private values that many strangers share, and says so."""
     names = [each for each in fields if each.role in PERSON] or [
         each for each in fields if each.names_records
@@ -118,7 +119,8 @@ def blank_crowded(fields: list[Field]) -> list[str]:
         if len(crowded):
             shared = np.isin(each.codes, crowded)
             each.codes = np.where(shared, -1, each.codes)
-            example = each.values[crowded[counts[crowded + 1].argmax()]]
+            holder = np.flatnonzero(shared)[:1]
+            example = " ".join(str(records.text(column, holder)[0]) for column in each.columns)
             notes.append(
                 f"{each.name}: values that many different names share, such as {example}, "
                 f"count as no evidence in {shared.sum():,} records."

@@ -18,9 +18,11 @@ _OF_VARIANTS = words("""
     size grosse groesse taille talla taglia maat color colour farbe couleur colore kleur condition zustand
     variant variante flavour flavor gtin ean upc
 """)
+_SECOND = words("second segundo segunda zweiter deuxieme secondo tweede")
 OTHER_PEOPLE = words("""
     mother mothers father fathers parent guardian spouse partner kin emergency doctor physician gp teacher
     mutter vater eltern arzt mere pere conjoint madre padre tutor mae pai responsavel moeder vader ouder
+    responsable titular
 """)
 _OWN_NUMBERS = words("""
     ssn soc social passport licence license national nino nhs dni nie cpf bsn burgerservicenummer pesel
@@ -112,6 +114,10 @@ def words_in(header: str) -> list[str]:
 def names_own_number(header: str) -> bool:
     """A family or a firm shares an account, a policy, a tax number, or the guardian's passport."""
     return not _OWN_NUMBERS.isdisjoint(parts := words_in(header)) and OTHER_PEOPLE.isdisjoint(parts)
+
+
+def names_second(header: str) -> bool:
+    return "2" in header or not _SECOND.isdisjoint(words_in(header))
 
 
 def names_variant(header: str) -> bool:

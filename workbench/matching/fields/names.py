@@ -261,16 +261,19 @@ class GivenName(Name):
         levels[short[self.initials[left[short]] == self.initials[right[short]]]] = self.INITIAL
         return levels
 
-    def of_one_person(self, left: Ints, right: Ints, mailboxes: Texts) -> Flags:
-        """Of alike names, if no twins would be named so. `mailboxes` has each pair's shared one, or ''."""
+    def of_one_person(self, left: Ints, right: Ints, mailboxes: Texts, housed: Flags) -> Flags:
+        """Of alike names, if no twins would be named so. `mailboxes` has each pair's shared one, or ''.
+
+        For pairs that are `housed` together, only that can show it.
+        """
         one, other, boxes = objects(self.values, left), objects(self.values, right), mailboxes.to_numpy(False)
         slip = measured(one, other, OSA.distance) == 1
         swapped = measured(one, other, Levenshtein.distance) == 2
-        found = slip & (swapped | (self._undoubled[left] == self._undoubled[right]))
+        found = ~housed & slip & (swapped | (self._undoubled[left] == self._undoubled[right]))
         for names, whole, longer in ((one, left, right), (other, right, left)):
             # The other adds a second name, or is no name while their own address spells this one.
             added = self.lengths[longer] > self.lengths[whole] + 2
-            found |= added & ~self.compound[whole] & (self._first[whole] == self._first[longer])
+            found |= ~housed & added & ~self.compound[whole] & (self._first[whole] == self._first[longer])
             spelt = (strings.lengths(mailboxes) >= self.lengths[whole]) & (self.lengths[whole] > 2)
             spelt[spelt] = measured(names[spelt], boxes[spelt], fuzz.partial_ratio) == 100
             found |= spelt & ~self.known[longer]

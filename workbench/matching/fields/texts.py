@@ -230,6 +230,7 @@ class Organisation(Text):
     @staticmethod
     def clean(values: Texts) -> Texts:
         values = _firm_words(pc.replace_substring_regex(values, vocabulary.EASTERN_LEGAL_FORMS, " "))
+        values = strings.blanked(values, strings.is_in(values, vocabulary.NO_FIRMS))
         return pc.replace_substring_regex(
             values, f"^({vocabulary.LEADING_LEGAL_FORMS}) |{legal_ending()}", ""
         )

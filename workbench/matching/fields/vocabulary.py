@@ -28,6 +28,14 @@ PLACEHOLDERS = words("""
     fnu lnu does_not_apply
 """)
 PLACEHOLDER_MAILBOXES = PLACEHOLDERS | words("no noemail nomail no.email no-email noreply no-reply nobody x")
+OFFICE_MAILBOXES = words("""
+    info office admin contact kontakt hello mail post sales support service team accounts billing reception
+    enquiries secretariat secretaria sekretariat verwaltung administracion
+""")
+NO_FIRMS = words("""
+    self self_employed freelance freelancer retired unemployed student private individual various misc
+    selbststandig selbstandig privat rentner particulier particular autonomo
+""")
 PLACEHOLDER_NUMBERS = words("12345 123456 1234567 12345678 123456789 1234567890 0123456789 987654321")
 PLACEHOLDER_DATES = words("00010101 17530101 18000101 18991230 18991231 19000101 19010101 11111111")
 

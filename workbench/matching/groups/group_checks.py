@@ -15,7 +15,12 @@ from workbench.matching.fields.names import GivenName
 from workbench.matching.fields.numbers import Number
 from workbench.matching.fields.records import Records
 from workbench.matching.groups.given_names import GivenNames
-from workbench.matching.groups.written_values import in_watched_columns, lost_in_cleaning, symbols_omitted
+from workbench.matching.groups.written_values import (
+    in_watched_columns,
+    lost_in_cleaning,
+    rare_values,
+    symbols_omitted,
+)
 from workbench.matching.pairs.cautions import cautions
 from workbench.matching.pairs.cautions.signs import Excuse, Signs
 from workbench.matching.pairs.comparison_vectors import Compared, compare
@@ -58,7 +63,7 @@ def suspicions(
         *lost_in_cleaning(records, signs),
         *symbols_omitted(records, signs),
         *_other_categories(scored, inside),
-        *_one_blank(records, signs),
+        *rare_values(records, signs),
         ("Other records of this name stand for something else.", _recurring(scored, labels, left, right)),
         ("So short a title may stand for several things.", _short_titles(scored, inside)),
         (
@@ -123,22 +128,6 @@ def _other_categories(scored: Scored, inside: Compared) -> Iterator[tuple[str, F
         # Where there are only two, such as left and right, they have no other to meet.
         found[filled] &= (counts[places] < needed) | (len(distinct(places[one != other])) == 1)
         yield f"They differ in {field.name}: they may be two variants.", found
-
-
-def _one_blank(records: Records, signs: Signs) -> Iterator[tuple[str, Flags]]:
-    """Where a source seldom fills a column, as with "Director's cut" or "& Co. KG", a blank counts."""
-    scorer, pairs = signs.scorer, signs.compared
-    roles = ("trait", "text") if "title" in scorer.places else ("text",) * bool(scorer.names)
-    for field in scorer.fields:
-        if field.role in roles and not headers.names_price(field.name):
-            filled, sources = field.codes[scorer.named] >= 0, records.source_codes[scorer.named]
-            share = np.bincount(sources, filled, records.size) / np.bincount(
-                sources, None, records.size
-            ).clip(1)
-            blank = (field.codes < 0) & ((share > 0) & (share <= 0.5))[records.source_codes]
-            found = (field.codes[pairs.left] >= 0) & blank[pairs.right]
-            found |= blank[pairs.left] & (field.codes[pairs.right] >= 0)
-            yield f"Only one has a value in {field.name}, as few records do.", found & scorer.by_name(pairs)
 
 
 def _recurring(scored: Scored, labels: Ints, left: Ints, right: Ints) -> Flags:

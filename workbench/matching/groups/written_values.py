@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from rapidfuzz.distance import LCSseq
 
 from workbench.matching.arrays import Flags
-from workbench.matching.fields import strings
+from workbench.matching.fields import headers, strings
 from workbench.matching.fields.codes import Code
 from workbench.matching.fields.field import Field, cleaned
 from workbench.matching.fields.records import Records, as_text
@@ -25,7 +25,7 @@ _SIGNS_IN_NUMBERS = (
     (r"(\d ?)M([A-ZΩ])", r"\1↑\2"),
 )
 """What means something only beside a digit: 1/2 is not 1.2, and 5 mW is not 5 MW."""
-_SYMBOLS = r"\d[-.,/]\d|\B-\d|\b\w-\B|[*%]|[^\PS+®™©`´]"
+_SYMBOLS = r"\d[-.,/]\d|\B-\d|\b\w-\B|\w\+|[*%]|[^\PS+®™©`´]"
 _NEVER_OMITTED = {"identifier": r"\d[.,]\d", "edition": r"\d{4}", "trait": r"[*★<>≤≥±]"}
 _LONGEST_SYMBOL = 4
 _WORDS = r"[ .,;:()/\w]+"
@@ -99,14 +99,37 @@ def _one_word_recased(one: str, other: str) -> bool:
 
 
 def in_watched_columns(records: Records, signs: Signs, columns: Sequence[str]) -> Iterator[tuple[str, Flags]]:
-    pairs = signs.compared
-    asked = signs.scorer.by_name(pairs) | ~signs.own
+    pairs, by_name = signs.compared, signs.scorer.by_name(signs.compared)
     for column in columns:
+        named = headers.hint_in(column) == "surname"
+        asked = by_name | ~(signs.identified if named else signs.own)
         written = records.compared(column, np.append(pairs.left[asked], pairs.right[asked]))
         one, other = np.split(cleaned(written, Code)[0], 2)
         found = asked.copy()
         found[asked] = ((one | other) >= 0) & (one != other)
+        if by_name.any():
+            found |= _only_one_has(strings.lengths(records.text(column)) > 0, records, signs)
         yield differing_in(column), found
+
+
+def rare_values(records: Records, signs: Signs) -> Iterator[tuple[str, Flags]]:
+    scorer = signs.scorer
+    roles = ("trait", "text") if "title" in scorer.places else ("text",) * bool(scorer.names)
+    for field in scorer.fields:
+        if field.role in roles and not headers.names_price(field.name):
+            yield f"Only one has a value in {field.name}.", _only_one_has(field.codes >= 0, records, signs)
+
+
+def _only_one_has(filled: Flags, records: Records, signs: Signs) -> Flags:
+    """Where a source seldom fills a column, as with "Director's cut" or "& Co. KG", a blank counts."""
+    left, right, named = signs.compared.left, signs.compared.right, signs.scorer.named
+    share = np.bincount(records.source_codes, filled & named) / np.bincount(records.source_codes, named).clip(
+        1
+    )
+    blank = ~filled & ((share > 0) & (share <= 0.5))[records.source_codes]
+    return np.asarray(
+        (filled[left] & blank[right] | blank[left] & filled[right]) & named[left] & named[right]
+    )
 
 
 def differing_in(column: str) -> str:

@@ -70,6 +70,8 @@ def _choose(sample: Sample) -> Choice:
         hint = (
             "gender" if sample.holding(vocabulary.TITLES) > 0.8 and sample.mean_words < 1.3 else "long text"
         )
+    if hint == "category" and sample.distinct <= 3 and sample.holding(frozenset(vocabulary.GENDERS)) > 0.3:
+        hint = "gender"  # The French call it "genre".
     if hint in KINDS and hint != "identifier" and _bears_out(sample, hint, numeric):
         return Choice(hint, _BY_NAME)
     return _choose_by_values(sample, numeric)

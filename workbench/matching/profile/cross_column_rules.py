@@ -157,7 +157,7 @@ class CrossColumnRules:
                 if self._offset(one, given) == 1 and (one.given_names > 0.3 or one.hint == headers.NAME)
             ]  # fmt: skip
             later = self._open("given name")[1:] + self._open("surname")[1:]
-            seconds += [one for one in later if "2" in one.column]
+            seconds += [one for one in later if headers.names_second(one.column)]
             for sample in seconds[:1] if not self._having("middle name") else []:
                 self._set(sample, "middle name")
 

@@ -66,5 +66,5 @@ def _of_anything(signs: Signs) -> Iterator[Caution]:
     yield Caution(
         "Their identifiers may be neighbours in a series.",
         CHECKED,
-        signs.conflict("identifier", "weak"),
+        signs.has("identifier", "weak") & ~signs.identified,
     )

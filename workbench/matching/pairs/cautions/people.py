@@ -72,8 +72,7 @@ def _other_given_names(signs: Signs) -> Iterator[Caution]:
         excuse,
     )
     alike = has("given", "close", "weak") & ~has("given", GivenName.INITIAL) & unproven
-    slips = np.flatnonzero(alike & ~signs.maybe_twins)
-    alike[slips] = ~_one_person(signs, slips)
+    alike[alike] = ~_one_person(signs, np.flatnonzero(alike))
     yield Caution("The given names are only alike: they may be twins.", CHECKED, alike, excuse)
     further = _left_over(signs, "given", 2) & unproven | _left_over(signs, "surname", 2) & ~signs.own
     further |= _left_over(signs, "middle", 1) & ~signs.personal
@@ -91,7 +90,16 @@ def _other_given_names(signs: Signs) -> Iterator[Caution]:
         ~has("given", "same", "close", "different") & housemates & signs.knows("given"),
     )
     yield Caution(
-        "The middle names differ: they may be twins or namesakes.",
+        "One has no surname, and too little else agrees.",
+        CHECKED,
+        ~has("surname", "same", "close", "weak", "different")
+        & signs.reached
+        & ~(signs.personal | signs.mailed & ~signs.conflict("phone", "different"))
+        & signs.knows("surname"),
+        Excuse.LINKS,
+    )
+    yield Caution(
+        "The middle or second names differ: they may be twins or namesakes.",
         CHECKED,
         has("middle", "close", "weak", "different") & ~has("middle", GivenName.INITIAL) & unproven,
         Excuse.HABIT if varying else Excuse.NONE,
@@ -121,7 +129,9 @@ def _one_person(signs: Signs, pairs: Ints) -> Flags:
         mailboxes = strings.first_present(mailboxes, shared)
     assert isinstance(given.comparator, GivenName)
     one, other = (np.maximum(given.codes[side], 0) for side in (compared.left, compared.right))
-    return np.asarray(given.comparator.of_one_person(one, other, mailboxes) & ~compared.swapped)
+    return np.asarray(
+        given.comparator.of_one_person(one, other, mailboxes, signs.one_home[pairs]) & ~compared.swapped
+    )
 
 
 def _relatives(signs: Signs) -> Iterator[Caution]:
@@ -204,6 +214,13 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
         words = f"They differ in {field.name}: they may be relatives or namesakes."
         if field.role == "text" and field.kind.steady:
             yield Caution(words, CHECKED, (levels > 0) & ~signs.identified)
+            # A child's row names its guardian, who may be its namesake.
+            one = np.not_equal(
+                *(field.codes[side] < 0 for side in (signs.compared.left, signs.compared.right))
+            )
+            yield Caution(
+                f"Only one has a value in {field.name}.", CHECKED, one & ~signs.personal, Excuse.LINKS
+            )
         elif field.role in ("text", "title"):
             # This may be the name of a firm that nothing showed to be one.
             other = (levels > Text.ABBREVIATED) & ~signs.personal
@@ -215,9 +232,9 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
     elsewhere = has("street", "different") | conflict("locality", "different") & signs.knows("street")
     yield Caution("They are in two places, and may be namesakes.", CHECKED, elsewhere & strangers, linked)
     yield Caution(
-        "Their emails differ, and nothing of their own agrees: they may be relatives or namesakes.",
+        "Their emails differ, and no birth date agrees: they may be relatives or namesakes.",
         CHECKED,
-        conflict("email", "different") & ~signs.own & ~(has("street", "same") & has("phone", "same")),
+        conflict("email", "different") & ~signs.personal & ~(has("street", "same") & has("phone", "same")),
         Excuse.LINKS,
     )
     # Colleagues of one name get numbered addresses, and Hansen's is one letter from Hanson's.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.matching.arrays import Flags
+from workbench.matching.fields.codes import Email
 from workbench.matching.fields.comparator import Agreement
 from workbench.matching.fields.field import Field
 from workbench.matching.fields.headers import names_own_number
@@ -83,9 +84,23 @@ class Signs:
         return self.identified | self.has("birth", "same", "close")
 
     @cached_property
+    def mailed(self) -> Flags:
+        """An email agrees that is no whole office's."""
+        found = np.zeros(len(self.compared.left), bool)
+        for at in self.scorer.places.get("email", []):
+            field, levels = self.scorer.fields[at], self.compared.levels[at]
+            assert isinstance(field.comparator, Email)
+            found |= (
+                (levels >= 0)
+                & (levels <= Email.SLIP)
+                & ~field.comparator.of_offices[field.codes[self.compared.left]]
+            )
+        return found
+
+    @cached_property
     def own(self) -> Flags:
         """Something agrees that a household seldom shares."""
-        return self.identified | self.has("email", "same", "close") | self.has("birth", "same")
+        return self.identified | self.mailed | self.has("birth", "same")
 
     @cached_property
     def one_home(self) -> Flags:
@@ -94,7 +109,7 @@ class Signs:
     @cached_property
     def maybe_twins(self) -> Flags:
         """Whatever their birth dates, nothing but their names would tell twins apart."""
-        return self.one_home & ~self.identified & ~self.has("email", "same")
+        return self.one_home & ~self.identified & ~self.mailed
 
     @cached_property
     def reached(self) -> Flags:
