@@ -416,6 +416,19 @@ PAIRS = {
         [*PERSON, "email"],
         *([name, *MIRA[1:], "tolvs@example.org"] for name in ("Yuki", "Yuuki")),
     ),
+    "two couples by their generations": (
+        ["full_name", "street", "city"],
+        *([f"Hugh {end} & Ann Tolv", *HOME] for end in ("Sr", "Jr")),
+    ),
+    "an estate, surname first": (
+        ["full_name", "street", "city"],
+        ["Ida Tolv", *HOME],
+        ["ESTATE OF TOLV, IDA", *HOME],
+    ),
+    "namesakes north and south": (
+        ["name", "street", "city"],
+        *(["Ivo Tolv", f"45 {side} Hartington St", "Hull"] for side in "NS"),
+    ),
     "a title and nothing else": (
         ["title", "author"],
         ["Collected Poems", "Mira Tolv"],

@@ -61,7 +61,7 @@ FIELD_KINDS = {
     "phone": Kind(
         Phone, "phone", distinctive=True, private=True, interchangeable=True,
         headers="""phone tel telephone telefon telefono telefone telefoon mobile mobil cell fax handy movil
-            celular portable cellulare puhelin telf tlf msisdn tfno gsm tilefono
+            celular portable cellulare puhelin telf tlf ph msisdn tfno gsm tilefono
             電話 携帯 电话 手机 전화 휴대폰 هاتف""",
     ),
     "date": Kind(Date, "birth", steady=True, private=True),

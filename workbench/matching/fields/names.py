@@ -19,7 +19,7 @@ from workbench.matching.fields.comparator import Level, Spelled, plain_words
 from workbench.matching.fields.strings import HAN, Texts, Words, flags, measured, objects
 
 COUPLE = "two people"
-"""Stands in for the generation of a name such as "Ivo & Una"."""
+"""Starts the generation of a name such as "Ivo & Una"."""
 _LONG_NAME = 5
 _SOUNDS = [
     *[("ph", "f"), ("sch", "s"), ("ck|kh|ch|c|q", "k"), ("x", "ks"), ("z", "s"), ("w", "v"), ("dt|th", "t")],
@@ -62,7 +62,8 @@ def name_parts(
             )
             gendered = titles & words.among(vocabulary.GENDERS)
             words.respell(vocabulary.GENERATIONS | vocabulary.GENDERS)
-            marks = pc.if_else(two, pa.scalar(COUPLE, strings.TEXT), words.joined(suffixes))
+            marks = words.joined(suffixes)
+            marks = strings.rewritten(marks, flags(two), lambda suffix: f"{COUPLE} {suffix}".strip())
             for at, part in (parts | {3: marks, 4: words.joined(gendered)}).items():
                 if strings.lengths(part).any():
                     found[at].append(part.take(codes))

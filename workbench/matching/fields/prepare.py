@@ -119,7 +119,8 @@ class _Builder:
             kinds.append(FIELD_KINDS["organisation" if self.kinds[column] in _OF_FIRMS else "title"])
             codes, originals = strings.encoded(written[-1])
             clean.append(kinds[-1].comparator.clean(originals).take(codes))
-        names, shown = list(self.names), strings.first_present(*written) if len(written) > 1 else None
+        names = list(self.names)
+        shown = strings.first_present(*written) if names[1:] or self.kinds[names[0]] == "full name" else None
         name = Field(
             " or ".join(names), names, kinds[0], *numbered(strings.first_present(*clean)), shown, True
         )

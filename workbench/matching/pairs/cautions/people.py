@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow.compute as pc
+from rapidfuzz import fuzz
 
 from workbench.matching.arrays import Flags, Ints
 from workbench.matching.fields import strings
@@ -76,6 +78,7 @@ def _other_given_names(signs: Signs) -> Iterator[Caution]:
     yield Caution("The given names are only alike: they may be twins.", CHECKED, alike, excuse)
     further = _left_over(signs, "given", 2) & unproven | _left_over(signs, "surname", 2) & ~signs.own
     further |= _left_over(signs, "middle", 1) & ~signs.personal
+    further |= _strange_middle(signs) & signs.one_home & ~signs.own
     yield Caution("One name has a further part: they may be relatives.", CHECKED, further, excuse)
     housemates = signs.maybe_twins & ~has("given", GivenName.INITIAL) | signs.reached & ~signs.personal
     unclear = has("given", "close", "weak") | ~has("given", "same") & signs.one_home
@@ -115,6 +118,32 @@ def _left_over(signs: Signs, role: Role, holders: int) -> Flags:
     return found
 
 
+def _strange_middle(signs: Signs) -> Flags:
+    """Only one has a middle name, and it is no known one, as in "Estate of Tolv, Una"."""
+    pairs, found = signs.compared, np.zeros(len(signs.compared.left), bool)
+    for at in signs.scorer.places.get("middle", []):
+        field = signs.scorer.fields[at]
+        assert isinstance(field.comparator, GivenName)
+        strange = np.append(~(field.comparator.known | field.comparator.is_initial), False)
+        found |= (pairs.levels[at] < 0) & (
+            strange[field.codes[pairs.left]] | strange[field.codes[pairs.right]]
+        )
+    return found
+
+
+def _one_street(signs: Signs, asked: Flags) -> Flags:
+    """One address may add words to the other, but N in place of S is another house."""
+    found = signs.has("street", "same")
+    for at in signs.scorer.places.get("street", []):
+        field, near = signs.scorer.fields[at], asked & signs.has("street", "close", Street.NO_NUMBER)
+        one, other = (
+            strings.objects(field.values, field.codes[side[near]])
+            for side in (signs.compared.left, signs.compared.right)
+        )
+        found[near] = strings.measured(one, other, fuzz.token_set_ratio) == 100
+    return found
+
+
 def _one_person(signs: Signs, pairs: Ints) -> Flags:
     if not len(pairs):
         return np.zeros(0, bool)
@@ -150,7 +179,7 @@ def _relatives(signs: Signs) -> Iterator[Caution]:
     for at in signs.scorer.places.get("generation", []):
         field = signs.scorer.fields[at]
         one, other = field.codes[signs.compared.left], field.codes[signs.compared.right]
-        couple = np.append(strings.is_in(field.values, [COUPLE]), False)
+        couple = np.append(strings.flags(pc.starts_with(field.values, COUPLE)), False)
         yield Caution("One names two people: they may be a couple.", REVIEW, couple[one] != couple[other])
         yield Caution(
             "Only one is called junior or senior: they may be parent and child.",
@@ -248,10 +277,11 @@ def _namesakes(signs: Signs) -> Iterator[Caution]:
     if others := signs.scorer.places.keys() - {*NAME_PARTS, "generation", "gender", "form"}:
         yield Caution("Only the names agree.", CHECKED, ~signs.any_agrees(*others), Excuse.OTHER_RECORDS)
     if contact or signs.knows("identifier", "birth"):
-        housed = has("street", "same", "close", Street.NO_NUMBER) & ~conflict("locality", "different")
+        little = ~(signs.own | has("birth", "close") | signs.any_agrees("phone", "organisation"))
+        housed = _one_street(signs, little) & ~conflict("locality", "different")
         yield Caution(
             "Little but the names and part of the address agrees: they may be namesakes.",
             CHECKED,
-            ~(signs.own | has("birth", "close") | housed | signs.any_agrees("phone", "organisation")),
+            little & ~housed,
             linked,
         )
