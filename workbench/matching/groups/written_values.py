@@ -26,8 +26,9 @@ _SIGNS_IN_NUMBERS = (
 )
 """What means something only beside a digit: 1/2 is not 1.2, and 5 mW is not 5 MW."""
 _SYMBOLS = r"\d[-.,/]\d|\B-\d|\b\w-\B|\w\+|[*%]|[^\PS+®™©`´]"
+"""Signs that a name does not leave out by chance: those in numbers, the grades A- and A+, and all symbols."""
 _NEVER_OMITTED = {"identifier": r"\d[.,]\d", "edition": r"\d{4}", "trait": r"[*★<>≤≥±]"}
-_LONGEST_SYMBOL = 4
+_LONGEST_SYMBOL, _SELDOM = 4, 0.5
 _WORDS = r"[ .,;:()/\w]+"
 _KEPT_BY_CLEANING = {"given": "[[:ascii:]]+", "trait": r"[ .,·\d]+", "text": _WORDS, "maker": _WORDS}
 
@@ -48,10 +49,9 @@ def lost_in_cleaning(records: Records, signs: Signs) -> Iterator[tuple[str, Flag
             continue
         found = np.zeros(len(asked), bool)
         for column in field.columns:
-            if (
-                field.role != "given"
-                or not pc.all(pc.string_is_ascii(as_text(records.table[column]))).as_py()
-            ):
+            # Most tables' given names are plain, and need no reading.
+            cells = records.table[column]
+            if field.role != "given" or not pc.all(pc.string_is_ascii(as_text(cells))).as_py():
                 one, other = (records.compared(column, side[asked]) for side in (pairs.left, pairs.right))
                 found[asked] |= _replaced(one, other, field)
         yield f"They differ in an accent, a sign or a unit of {field.name}.", found
@@ -123,13 +123,11 @@ def rare_values(records: Records, signs: Signs) -> Iterator[tuple[str, Flags]]:
 def _only_one_has(filled: Flags, records: Records, signs: Signs) -> Flags:
     """Where a source seldom fills a column, as with "Director's cut" or "& Co. KG", a blank counts."""
     left, right, named = signs.compared.left, signs.compared.right, signs.scorer.named
-    share = np.bincount(records.source_codes, filled & named) / np.bincount(records.source_codes, named).clip(
-        1
-    )
-    blank = ~filled & ((share > 0) & (share <= 0.5))[records.source_codes]
-    return np.asarray(
-        (filled[left] & blank[right] | blank[left] & filled[right]) & named[left] & named[right]
-    )
+    sources = records.source_codes
+    share = np.bincount(sources, filled & named) / np.maximum(np.bincount(sources, named), 1)
+    blank = ~filled & ((share > 0) & (share <= _SELDOM))[sources]
+    found = filled[left] & blank[right] | blank[left] & filled[right]
+    return np.asarray(found & signs.scorer.by_name(signs.compared))
 
 
 def differing_in(column: str) -> str:

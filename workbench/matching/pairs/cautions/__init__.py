@@ -42,24 +42,16 @@ def _of_anything(signs: Signs) -> Iterator[Caution]:
     )
     # The general model learns how far a code can be trusted, but a reviewer sees two all the same.
     trusted = ~scorer.by_name(compared)
-    near = signs.has("street", "close")
-    if signs.knows("organisation", "street"):
-        near |= signs.has("place", Coordinates.NEARBY)
+    near = signs.has("place", Coordinates.NEARBY) & signs.knows("organisation", "street")
+    near |= signs.has("street", "close")
     near &= ~(trusted & signs.knows(*PERSON))
     yield Caution("Their addresses are only alike or near: they may be two places.", CHECKED, near)
-    for at in scorer.places.get("identifier", []):
-        field = scorer.fields[at]
-        confirmed = (
-            np.minimum(*(field.holders[field.codes[side]] for side in (compared.left, compared.right))) > 1
-        )
-        yield Caution(
-            "Their identifiers differ, and other records confirm each of them.",
-            UNLIKELY,
-            confirmed
-            & (compared.levels[at] == len(field.comparator.LEVELS) - 1)
-            & ~(signs.own | signs.proven)
-            & trusted,
-        )
+    for field, levels in signs.fields("identifier"):
+        confirmed = (levels == len(field.comparator.LEVELS) - 1) & (
+            field.holders[signs.codes(field)] > 1
+        ).all(axis=0)
+        words = "Their identifiers differ, and other records confirm each of them."
+        yield Caution(words, UNLIKELY, confirmed & ~(signs.own | signs.proven) & trusted)
     yield Caution(
         "Their identifiers differ.", CHECKED, signs.has("identifier", "different") & ~signs.identified
     )

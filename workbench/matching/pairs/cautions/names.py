@@ -32,9 +32,7 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
     # A code proves nothing by itself. Sister firms share one, as do a thing, its multipack and its case.
     proven = coded & (name >= 0) & (name <= Text.REWORDED) & (not firms)
     if proven.any() and isinstance(names := fields[model.at].comparator, Text):
-        proven &= np.equal(
-            *(names.qualifiers[fields[model.at].codes[s]] for s in (compared.left, compared.right))
-        )
+        proven &= np.equal(*names.qualifiers[signs.codes(fields[model.at])])
     # Two gazetteers add a state or a district to a place's name.
     proven |= (name == Text.PART) & signs.has("place", "same", "close") & (model.linked and not firms)
     alike = (name >= 0) & (name <= (Text.SLIPS if firms else Text.PART if model.linked else Text.ABBREVIATED))
@@ -87,7 +85,7 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
                 f"They differ in {field.name}: they may be {'two sites' if firms else two}.", CHECKED, other
             )
         if field.role == "maker":
-            other = _other_words(field, compared, (levels > 0) & agreeing & ~proven)
+            other = _other_words(signs, field, (levels > 0) & agreeing & ~proven)
             yield Caution(f"They are only alike in {field.name}: they may be {two}.", CHECKED, other)
         if field.role == "text":
             # A firm's second line may name its outlet, whereas a thing's description is often cut short.
@@ -97,7 +95,7 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
                 f"They differ in a word or a number of {field.name}: they may be {two}.", CHECKED, other
             )
         if field.kind.steady and not firms:
-            blank = (field.codes[compared.left] < 0) != (field.codes[compared.right] < 0)
+            blank = signs.one_blank(field)
             yield Caution(
                 f"One has no {field.name}: they may be {two}.", CHECKED, blank & ~proven, Excuse.LINKS
             )
@@ -110,7 +108,7 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
         yield Caution("Only the names agree.", REVIEW, ~supported & ~proven, Excuse.OTHER_RECORDS)
 
 
-def _other_words(makers: Field, compared: Compared, chosen: Flags) -> Flags:
+def _other_words(signs: Signs, makers: Field, chosen: Flags) -> Flags:
     """Paul Weller is "Weller, P.", but not Paula. In a long list of authors one slip says little."""
 
     def differ(one: str, other: str) -> bool:
@@ -118,11 +116,8 @@ def _other_words(makers: Field, compared: Compared, chosen: Flags) -> Flags:
         paired = len(own[0]) == len(own[1]) and all(a == b[0] or b == a[0] for a, b in zip(*own, strict=True))
         return not paired and len(one.split()) <= _LONGEST_MAKER
 
-    sides = (
-        strings.objects(makers.values, makers.codes[side[chosen]]) for side in (compared.left, compared.right)
-    )
     found = chosen.copy()
-    found[chosen] = list(map(differ, *sides))
+    found[chosen] = list(map(differ, *signs.values(makers, chosen)))
     return found
 
 

@@ -2,16 +2,17 @@
 
 from enum import Flag, auto
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from workbench.matching.arrays import Flags
+from workbench.matching.arrays import Flags, Ints
 from workbench.matching.fields.codes import Email
 from workbench.matching.fields.comparator import Agreement
 from workbench.matching.fields.field import Field
 from workbench.matching.fields.headers import names_own_number
 from workbench.matching.fields.kinds import Role
+from workbench.matching.fields.strings import objects
 from workbench.matching.pairs.comparison_vectors import Compared
 from workbench.matching.pairs.match_weights import Scorer
 
@@ -46,15 +47,42 @@ class Caution(NamedTuple):
 class Signs:
     def __init__(self, scorer: Scorer, compared: Compared) -> None:
         self.scorer, self.compared = scorer, compared
+        self._answers: dict[tuple[object, ...], Flags] = {}
+
+    def among(self, chosen: Flags) -> "Signs":
+        return Signs(self.scorer, self.compared.take(np.flatnonzero(chosen)))
+
+    def fields(self, *roles: Role) -> list[tuple[Field, Ints]]:
+        """The fields of these roles, each with its pairs' levels."""
+        every = zip(self.scorer.fields, self.compared.levels, strict=True)
+        return [(field, levels) for field, levels in every if field.role in roles]
+
+    def codes(self, field: Field) -> Ints:
+        """A row for each side."""
+        return np.stack([field.codes[self.compared.left], field.codes[self.compared.right]])
+
+    def values(self, field: Field, chosen: Flags) -> list[Any]:
+        """Of each side, as they were cleaned. Both must have one."""
+        sides = (self.compared.left[chosen], self.compared.right[chosen])
+        return [objects(field.values, field.codes[side]) for side in sides]
+
+    def one_blank(self, field: Field) -> Flags:
+        return np.asarray(np.not_equal(*(self.codes(field) < 0)))
 
     def has(self, role: Role, *wanted: Agreement | int) -> Flags:
         """The pairs in which a field of this role has one of these levels or kinds of agreement."""
-        found = np.zeros(len(self.compared.left), bool)
-        for at in self.scorer.places.get(role, []):
-            for number, level in enumerate(self.scorer.fields[at].comparator.LEVELS):
-                if number in wanted or level.agreement in wanted:
-                    found |= self.compared.levels[at] == number
-        return found
+        if (question := (role, *wanted)) not in self._answers:
+            found = self._answers[question] = np.zeros(len(self.compared.left), bool)
+            for field, levels in self.fields(role):
+                for number, level in enumerate(field.comparator.LEVELS):
+                    if number in wanted or level.agreement in wanted:
+                        found |= levels == number
+            found.flags.writeable = False
+        return self._answers[question]
+
+    def lacks(self, role: Role) -> Flags:
+        """The table has such a field, and one record or both leave it blank."""
+        return ~self.has(role, "same", "close", "weak", "different") & self.knows(role)
 
     def conflict(self, role: Role, *wanted: Agreement | int) -> Flags:
         """As `has`, where no other field of the role agrees."""
@@ -87,14 +115,10 @@ class Signs:
     def mailed(self) -> Flags:
         """An email agrees that is no whole office's."""
         found = np.zeros(len(self.compared.left), bool)
-        for at in self.scorer.places.get("email", []):
-            field, levels = self.scorer.fields[at], self.compared.levels[at]
+        for field, levels in self.fields("email"):
             assert isinstance(field.comparator, Email)
-            found |= (
-                (levels >= 0)
-                & (levels <= Email.SLIP)
-                & ~field.comparator.of_offices[field.codes[self.compared.left]]
-            )
+            shared = field.comparator.of_offices[field.codes[self.compared.left]]
+            found |= (levels >= 0) & (levels <= Email.SLIP) & ~shared
         return found
 
     @cached_property
@@ -115,6 +139,10 @@ class Signs:
     def reached(self) -> Flags:
         """One address, phone or email reaches both."""
         return self.one_home | self.has("email", "same", "close")
+
+    @cached_property
+    def strangers(self) -> Flags:
+        return ~(self.proven | self.reached)
 
     def share_differing(self, field: Field) -> float:
         """Of the table's duplicates."""
