@@ -429,6 +429,23 @@ PAIRS = {
         ["name", "street", "city"],
         *(["Ivo Tolv", f"45 {side} Hartington St", "Hull"] for side in "NS"),
     ),
+    "a companion under the booker's email": (
+        [*PERSON[:2], "email", "phone"],
+        *([name, "Tolv", "simon.tolv@example.org", "0431 55012"] for name in ("Simon", "Wife of Simon")),
+    ),
+    "a title in its column and one in the name": (
+        ["salutation", "full_name", "street", "city"],
+        ["Mr", "David Tolv", *HOME],
+        [None, "Mrs David Tolv", *HOME],
+    ),
+    "Italian titles": (
+        ["salutation", "full_name", "street", "city"],
+        *([t, "Andrea Tolv", *HOME] for t in ("Sig.", "Sig.ra")),
+    ),
+    "registered numbers": (
+        [*FIRM, "registered_charity_number"],
+        *(["Oak School", *HOME, n] for n in ("1080195", "1159247")),
+    ),
     "a title and nothing else": (
         ["title", "author"],
         ["Collected Poems", "Mira Tolv"],

@@ -116,6 +116,14 @@ def test_answers_may_send_a_sure_pair_to_review_but_never_part_it():
     assert groups(taught) == sure(matches)
 
 
+def test_days_of_arrival_are_not_paired_with_birth_dates():
+    people = strangers(80)
+    stays = ([*row[:2], f"2026-{1 + at % 12:02}-{1 + at % 28:02}"] for at, row in enumerate(people))
+    tables = {"hotel": table(PERSON, *people), "site": table([*PERSON[:2], "check_in"], *stays)}
+    records = wb.match(tables, id="id").records
+    assert (records["birth_date"].count(), records["check_in"].count()) == (80, 80)
+
+
 def test_a_watched_column_asks_for_a_review_until_it_is_ignored(tmp_path):
     columns, rows = [*FIRM, "c4"], [["Brandt GmbH", *HOME, number] for number in ("K-77120", "K-10482")]
     matches = matched(columns, *rows)

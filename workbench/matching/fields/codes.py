@@ -183,7 +183,7 @@ class Gender(Comparator):
 
     @staticmethod
     def clean(values: Texts) -> Texts:
-        values = plain_words(values)
+        values = plain_words(values, drop=".")
         known = strings.is_in(values, vocabulary.GENDERS)
         values = strings.rewritten(values, known, vocabulary.GENDERS.__getitem__)
         return blanked(values, strings.is_in(values, vocabulary.TITLES | {"u", "x"}))

@@ -18,6 +18,8 @@ _OF_VARIANTS = words("""
     size grosse groesse taille talla taglia maat color colour farbe couleur colore kleur condition zustand
     variant variante flavour flavor gtin ean upc
 """)
+_RECORDED = words("registered added entered")
+"""Alone these date the record, but a registered name or number is the entity's."""
 _SECOND = words("second segundo segunda zweiter deuxieme secondo tweede")
 OTHER_PEOPLE = words("""
     mother mothers father fathers parent guardian spouse partner kin emergency doctor physician gp teacher
@@ -33,8 +35,8 @@ _OWN_NUMBERS = words("""
 _HINTS = {
     BOOKKEEPING: """created updated modified loaded load inserted imported changed timestamp etl batch
         prefix status type typ flag active note notes comment comments remark remarks bemerkung segment tier
-        version since signup registered joined login last_seen last_order last_contact last_visit
-        last_purchase valid_from valid_to expiry expires erdat aedat ersda laeda added entered
+        version since signup joined login last_seen last_order last_contact last_visit
+        last_purchase valid_from valid_to expiry expires erdat aedat ersda laeda
         angelegt erstellt geaendert geandert creation modification creado actualizado alta password
         true_entity cluster row index unnamed source src system origin quelle origen fuente dataset
         file filename manager agent salesperson sales_rep assigned betreuer ernam aenam mandt ktokd ktokk
@@ -140,4 +142,5 @@ def hint_in(header: str, *, of_kinds: bool = True) -> str | None:
             return word == header if len(word) == 1 else word in header
         return f" {word} " in phrase or (len(word) >= 6 and word.replace(" ", "") in run)
 
-    return next((hint for hint, choices in _hints(of_kinds).items() if any(map(fits, choices))), None)
+    found = (hint for hint, choices in _hints(of_kinds).items() if any(map(fits, choices)))
+    return next(found, None if _RECORDED.isdisjoint(parts) else BOOKKEEPING)

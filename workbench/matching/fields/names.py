@@ -51,7 +51,7 @@ def name_parts(
                 pc.match_substring_regex(values, r"[^ ]( ?[&+/] ?| (?i:and|und|u\.|et|en|och|og) )[^ ]"),
             )
             values = strings.romanised(_in_given_order(values) if whole else values, keep_han)
-            words = Words(plain_words(values))
+            words = Words(plain_words(pc.replace_substring_regex(values, r"(?i)^sig\.[rn]a", "signora")))
             titles, suffixes = words.among(vocabulary.TITLES), words.among(vocabulary.GENERATIONS)
             proper = ~titles & ~suffixes
             # "Junior" with no other word is the name itself.
@@ -277,7 +277,7 @@ class GivenName(Name):
             found |= ~housed & added & ~self.compound[whole] & (self._first[whole] == self._first[longer])
             spelt = (strings.lengths(mailboxes) >= self.lengths[whole]) & (self.lengths[whole] > 2)
             spelt[spelt] = measured(names[spelt], boxes[spelt], fuzz.partial_ratio) == 100
-            found |= spelt & ~self.known[longer]
+            found |= spelt & ~self.known[longer] & ~self.compound[longer]
         return np.asarray(found & ~(self.known[left] & self.known[right]))
 
     @cached_property

@@ -104,7 +104,11 @@ class _Builder:
         fields += self._built(
             Field("generation", everywhere, Kind(Gender, "generation"), *numbered(generation))
         )
-        if not self.having("gender") and all(strings.is_in(gender, [each]).any() for each in "mf"):
+        if strings.lengths(gender).any():
+            # One source may have a column for what another writes before the name.
+            stated = (Gender.clean(self.records.compared(column)) for column in self.having("gender"))
+            gender = strings.first_present(*stated, gender)
+        if all(strings.is_in(gender, [each]).any() for each in "mf"):
             fields += self._built(
                 Field("gender by title", everywhere, FIELD_KINDS["gender"], *numbered(gender))
             )

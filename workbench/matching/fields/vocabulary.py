@@ -41,17 +41,17 @@ PLACEHOLDER_DATES = words("00010101 17530101 18000101 18991230 18991231 19000101
 
 TITLES = words("""
     mr mrs ms miss mx dr prof professor sir dame rev herr frau mme mlle monsieur madame sra srta senor
-    senora sig dott ing dipl mag dhr mevr phd esq md dds reverend hon honourable rt lord lady captain capt
-    colonel col lieutenant lt sergeant sgt general gen admiral dra mgr
+    senora sig signor signora dott ing dipl mag dhr mevr phd esq md dds reverend hon honourable rt
+    lord lady captain capt colonel col lieutenant lt sergeant sgt general gen admiral dra mgr
 """)
 PARTICLES = words("van von vom der den de del della di da do dos das du la le ter ten zu af bin bint the of")
 GENERATIONS = spellings("jr=jr,jnr,junior,ii,filho sr=sr,snr,senior iii=iii iv=iv")
 GENDERS = spellings("""
     m=m,male,man,mannlich,homme,masculin,masculino,hombre,maschio,muzhskoy
-    m=mr,herr,herrn,monsieur,senor,dhr
+    m=mr,herr,herrn,monsieur,senor,dhr,sig,signor
     f=f,female,woman,w,weiblich,femme,feminin,femenino,feminino,mujer,femmina,vrouw,zhenskiy
     f=v,k,z,kobieta,kvinna,kvinde,kadin,zena,donna m=mezczyzna,muz,uomo,erkek
-    f=mrs,ms,miss,frau,mme,mlle,madame,sra,srta,senora,mevr
+    f=mrs,ms,miss,frau,mme,mlle,madame,sra,srta,senora,mevr,sigra,signa,signora
 """)
 
 STREET_SPELLINGS = spellings("""

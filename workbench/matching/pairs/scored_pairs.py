@@ -115,7 +115,10 @@ def _corrected(scorer: Scorer, compared: Compared, probability: Floats, ceiling:
     if not scorer.weights.correction:
         return probability
     found = corrected(scorer, compared, probability, scorer.weights.correction)
-    found = np.maximum(found, _IN_REVIEW * ((probability > SURE_PROBABILITY) & (ceiling == 1)))
+    # Where nothing differs, answers on other pairs have nothing to go by.
+    equal = (compared.levels[[field.role != "rest" for field in scorer.fields]] <= 0).all(axis=0)
+    sure = (probability > SURE_PROBABILITY) & (ceiling == 1)
+    found = np.maximum(found, sure * np.where(equal, probability, _IN_REVIEW))
     return np.asarray(
         np.minimum(found, np.where(probability > SURE_PROBABILITY, probability, REVIEW + 0.04 * found))
     )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import pyarrow as pa
 
 from workbench.errors import WorkbenchError
+from workbench.matching.fields.dates import Date
 from workbench.matching.fields.kinds import FIELD_KINDS, IGNORE, NAME_KINDS, WATCHED
 from workbench.matching.fields.records import Records
 from workbench.matching.profile.column_kinds import choose_kinds
@@ -78,7 +79,10 @@ def _guessed(
     first: Records, kinds: Mapping[str, str], other: Records, own: Mapping[str, str]
 ) -> dict[str, str]:
     def words(records: Records, column: str) -> set[str]:
-        return {word for value in Sample(records, column).plain_rows.to_pylist() for word in value.split()}
+        sample = Sample(records, column)
+        # Any two columns of dates share their days and months.
+        values = Date.clean(sample.raw) if sample.years else sample.plain_rows
+        return {word for value in values.to_pylist() for word in value.split()}
 
     theirs, mine = {name: words(first, name) for name in kinds}, {name: words(other, name) for name in own}
     merits = {}

@@ -57,7 +57,7 @@ def _relatives(signs: Signs) -> Iterator[Caution]:
         conflict("birth", "weak", "different") & signs.one_home & unproven,
     )
     yield Caution(
-        "The genders differ: they may be a couple or twins.",
+        "The genders or titles differ: they may be a couple or other relatives.",
         CHECKED,
         conflict("gender", "different") & unproven,
         Excuse.NONE if signs.knows("street", "phone") else Excuse.HABIT,
