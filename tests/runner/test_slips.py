@@ -217,3 +217,20 @@ def test_a_sensitive_flows_error_loses_the_value_and_keeps_the_remedy(ws, flow, 
     with pytest.raises(wb.WorkbenchError, match=r"'•••'.*types=\{\"amount\"") as raised:
         ws.run(flow.sensitive("iban").audit("S", wb.Sum("amount")))
     assert "secret" not in str(raised.value)
+
+
+def test_a_file_in_the_place_of_a_folder_is_named(ws, tmp_path):
+    (tmp_path / "out").touch()
+    flow = wb.Flow("f").source("IN", pd.DataFrame({"id": [1]}))
+    for path in ("out/log.csv", "out/day/log.csv"):
+        with pytest.raises(wb.WorkbenchError, match="out is a file, not a folder"):
+            ws.run(flow.target("OUT", tmp_path / path))
+
+
+def test_an_append_that_is_refused_names_the_targets_that_have_their_rows(ws, tmp_path):
+    (log := tmp_path / "log.csv").write_text("id\n7\n")
+    flow = wb.Flow("f").source("IN", pd.DataFrame({"id": [1]})).target("COPY", tmp_path / "copy.csv")
+    flow = flow.target("LOG", wb.File(log, mode="append")).audit("IN")
+    flow = flow.function("other_job", lambda text: log.write_text("id\n7\n8\n") > 0).rule("other_job(1)")
+    with pytest.raises(wb.WorkbenchError, match=r"nothing was appended to it.* in COPY already"):
+        ws.run(flow)

@@ -106,6 +106,10 @@ class Reading(ABC):
         relation = self.load()
         return self.context.session.rows(query(Scan(relation, self.columns())))
 
+    def as_written(self, name: str, declared: bool) -> str:
+        """A file's cells, `written` and `typed`, or "". `declared` asks also where types= names it."""
+        return ""
+
     def account(self) -> Account:
         """Complete once `load` or `aggregate` has run."""
         return Account()
@@ -144,6 +148,8 @@ class Staged(Reading):
 
     rows_before = 0
     """How many rows an append found, or the last one's number, so that a retry can pass over them."""
+    has_zones = True
+    """The target has a type for times with a zone."""
 
     @property
     @abstractmethod

@@ -126,6 +126,13 @@ def _column_notes(choice: ComparedColumns, options: Options) -> list[str]:
         for pair in choice.compared
         if pair.has_bytes_on_one_side
     ]
+    doubts += [
+        f"{pair.name} is in {ours.currency} in the {side}. The other side names no currency, so only the "
+        "numbers are compared."
+        for pair in choice.compared
+        for side, ours, theirs in (("source", pair.old, pair.new), ("target", pair.new, pair.old))
+        if ours.currency and not theirs.currency
+    ]
     return doubts + [
         f"Not compared, since only the {side} has {'it' if len(names) == 1 else 'them'}: {listed(names)}."
         for side, names in (("source", choice.only_in_source), ("target", choice.only_in_target))

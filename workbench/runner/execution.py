@@ -31,6 +31,7 @@ from workbench.progress import Progress
 from workbench.runner.checks import measure_with_checks
 from workbench.runner.currencies import with_currencies
 from workbench.runner.failure import ObjectFailed
+from workbench.runner.respelled import FileCells
 from workbench.runner.set_aside import set_aside
 from workbench.runner.steps.blanks import typed_for
 from workbench.runner.steps.sql_steps import Shapes, SqlSteps, with_doubts
@@ -247,11 +248,15 @@ class Execution:
                 self._keep(name, self.variables.filled(each.source).open(self.context))
             elif isinstance(each, TargetObject) and self._is_written(each):
                 self.progress.say(f"Writing {name}")
-                self.staged[name] = self.variables.filled(each.target).stage(
-                    self.context, identifier(each.inputs[0])
-                )
+                target, rows = self.variables.filled(each.target), identifier(each.inputs[0])
+                given, above = self._columns[each.inputs[0]], self.flow.sources_of(name)
+                sources = [self._readings[one.name] for one in above if one.name in self._readings]
+                cells = FileCells(rows, given, sources, self.objects.values())
+                cells.require_whole_keys(target)
+                self.staged[name] = target.stage(self.context, rows)
                 self._keep(name, self.staged[name])
-                refuse_guesses(identifier(each.inputs[0]), self._columns[each.inputs[0]], self.staged[name])
+                refuse_guesses(rows, given, self.staged[name])
+                cells.require_stored_as_written(self.staged[name], target.describe())
                 self._steps.unproven.pop(each.inputs[0], None)
                 self.accounts[name] = self.staged[name].account()
         return self._readings.get(name)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from workbench.errors import WorkbenchError
 from workbench.flows.parts import TargetObject
 from workbench.flows.to_yaml import connector_options
 from workbench.history.run import ObjectReport, Run
@@ -41,6 +42,11 @@ def publish(run: Run, execution: Execution, note: Callable[[tuple[ObjectReport, 
     for place, report in enumerate(reports):
         if report.fate == "publishing":
             execution.progress.say(f"Publishing {report.name}")
-            execution.staged[report.name].publish()
+            try:
+                execution.staged[report.name].publish()
+            except WorkbenchError as error:
+                if done := ", ".join(each.name for each in reports if each.fate.endswith("published")):
+                    error.args = (f"{error} The rows are in {done} already; a retry will not double them.",)
+                raise
             reports[place] = replace(report, fate="published")
             note(tuple(reports))

@@ -65,3 +65,9 @@ def test_a_rule_between_two_currencies_is_not_checked_unless_one_is_converted(tm
     verdicts = ws.run(flow, progress=False).verdicts
     assert [verdict.result for verdict in verdicts] == ["Not checked"] * 3 + ["Passed"] * 3
     assert "$Sum_US is in USD and $Sum_EU is in EUR" in verdicts[0].detail
+
+
+def test_the_currency_that_was_read_is_named(tmp_path, ws):
+    pounds = amounts(tmp_path, "a.csv", "GBP {}")
+    assert "amount is in GBP in the source" in str(wb.diff(pounds, amounts(tmp_path, "b.csv", "{}")))
+    assert "amount in GBP" in ws.run(wb.Flow("f").source("IN", pounds).audit("IN")).objects[0].summary

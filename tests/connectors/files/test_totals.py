@@ -366,3 +366,13 @@ def test_a_sum_with_many_words_is_still_asked_about(tmp_path):
     text = "\n".join(["id,a,b,town,amount", *rows, "All,Any name,Any surname,Any town,281"])
     with pytest.raises(wb.WorkbenchError, match="holds the sum of other rows"):
         wb.read(saved(tmp_path, text))
+
+
+@pytest.mark.parametrize(("header", "word"), [("trk,st,w", "out,"), ("trk,w", "")])
+def test_a_last_key_of_digits_is_a_row_unless_it_adds_up(tmp_path, header, word):
+    rows = f"{header}\n" + "".join(f"1Z9{n},{word}{n}.5\n" for n in range(40))
+    (path := tmp_path / "in.csv").write_text(f"{rows}794612345679,{word}2.5\n")
+    assert len(wb.read(path)) == 41
+    path.write_text(f"{rows}40,{word}2.5\n")
+    with pytest.raises(wb.WorkbenchError, match=r"gives 2\.5, and the rows above come to 800\.00"):
+        wb.read(path)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
+from workbench.connectors.files.csv.grid import CsvGrid
 from workbench.connectors.files.layout.grid import Grid, RawRows, Record
 from workbench.connectors.files.layout.signs import RowModel
 from workbench.connectors.files.layout.sums import Sums
@@ -94,7 +95,7 @@ class Part:
 
 class Parts(list[Part]):
     def __init__(self, grids: Sequence[Grid], partitions: Sequence[Mapping[str, str | None]] = ()) -> None:
-        first = grids[0]
+        first, self._partitions = grids[0], partitions
         folders = partition_values(partitions, first.names)
         self.names, self.delimiter = [*first.names, *folders], first.delimiter
         self.columns = text_columns(self.names, first.file)
@@ -109,8 +110,21 @@ class Parts(list[Part]):
             )
         self.has_commas = "commas" in first.notes
         self.complete = all(grid.complete for grid in grids)
-        self.all_sampled = self.complete and not any(part.suspects for part in self)
+        self.all_sampled = self.complete and not (
+            any(part.suspects for part in self) or self.has_later_escapes()
+        )
         self.place_of = cache(self._place_of)
+
+    def has_later_escapes(self) -> bool:
+        return any(part.grid.has_later_escapes for part in self)
+
+    def reopened(self) -> "Parts":
+        """With the escapes that each whole file shows."""
+        grids = (part.grid for part in self)
+        return Parts(
+            [CsvGrid(each.path, each.file, whole=True) if each.has_later_escapes else each for each in grids],
+            self._partitions,
+        )
 
     @property
     def notes(self) -> list[str]:

@@ -173,7 +173,11 @@ def file_errors(name: object, doing: str = "read") -> Iterator[None]:
     except (EOFError, zlib.error):
         raise WorkbenchError(f"{name} is cut short or damaged. Fetch or export it again.") from None
     except OSError as error:
-        raise WorkbenchError(f"Cannot {doing} {name}: {error.strerror or error}.") from None
+        path = Path(str(error.filename))
+        is_blocked = isinstance(error, FileExistsError | NotADirectoryError)
+        files = (each.name for each in (path, *path.parents) if is_blocked and each.is_file())
+        why = next((f"{each} is a file, not a folder" for each in files), error.strerror or error)
+        raise WorkbenchError(f"Cannot {doing} {name}: {why}.") from None
 
 
 def positions(names: Sequence[str], among: Sequence[str], first: str, other: str) -> list[int]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -39,8 +40,11 @@ _CELL = re.compile(r"('[^']*')|\bc\d+\b")
 class TextReading(Reading):
     def __init__(self, context: Context, file: FileOptions, parts: Parts, watch: Watch) -> None:
         super().__init__(context)
-        self._file, self._parts, self._watch = file, parts, watch
-        self._session, self._columns = context.session, parts.columns
+        self._file, self._watch, self._session = file, watch, context.session
+        self._start(parts)
+
+    def _start(self, parts: Parts) -> None:
+        file, self._parts, self._columns = self._file, parts, parts.columns
         self._inference = Inference(
             self._session, self._columns, file, BETWEEN_COMMAS if parts.has_commas else None
         )
@@ -76,6 +80,16 @@ class TextReading(Reading):
 
         return run(self._loaded) if self._loaded else self._scan(run, used)
 
+    def as_written(self, name: str, declared: bool) -> str:
+        column = self._columns[self._parts.names.index(name)]
+        parser = column.parser
+        if (column.declared and not declared) or (parser.quick and parser.type == "BIGINT"):
+            return ""
+        cell, value, rows = column.cell, parser.value, self._direct or self._spooled
+        if parser.type == "VARCHAR":
+            cell, value, rows = identifier(name), identifier(name), self.load()
+        return f"(select {unpadded(cell)} as written, {value} as typed from {rows})"
+
     def account(self) -> Account:
         parts = self._parts
         left_out = [words for part in parts for words in part.left_out]
@@ -83,6 +97,7 @@ class TextReading(Reading):
         if empty := sum(part.grid.empty_rows for part in parts):
             notes.append(f"{counted(empty, 'empty row')} skipped")
         notes += [column.parser.note for column in self._columns if column.parser.note]
+        notes += [f"{each.name} in {each.parser.currency}" for each in self._columns if each.parser.currency]
         titles = [words for part in parts for words in part.grid.skipped]
         return replace(
             self._rejects,
@@ -102,11 +117,23 @@ class TextReading(Reading):
 
     def _scan(self, work: Callable[[str], T], used: Collection[str]) -> T:
         """`work` is given the good rows, with at least the columns `used`."""
-        if self._direct:
-            with suppress(QueryError):
-                return self._scan_typed(work, self._direct, used)
+        with ThreadPoolExecutor(1) as pool:
+            # Escapes below the file's start are looked for while DuckDB scans it.
+            has_more = pool.submit(self._parts.has_later_escapes)
+            try:
+                if self._direct:
+                    with suppress(QueryError):
+                        result = self._scan_typed(work, self._direct, used)
+                        if not has_more.result():
+                            return result
+                    self._direct = None
+                    self._checked.clear()
+            except WorkbenchError:
+                if not has_more.result():
+                    raise
+        if has_more.result():
+            self._start(self._parts.reopened())
             self._direct = None
-            self._checked.clear()
         return self._scan_typed(work, self._spooled, used)
 
     def _scan_typed(self, work: Callable[[str], T], rows: str, used: Collection[str]) -> T:

@@ -18,6 +18,7 @@ class Load(Staged):
         super().__init__(writer.context)
         self._writer, self._transaction, self._loan = writer, transaction, loan
         self.rows_before = writer.rows_before
+        self.has_zones = transaction.database.sqlglot_dialect != "mysql"
 
     @property
     def written(self) -> Reading:

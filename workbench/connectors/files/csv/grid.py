@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from io import StringIO
 from itertools import chain, groupby, islice
 from pathlib import Path
@@ -25,23 +26,25 @@ _OTHER_FORMATS = re.compile(r'\s*(<(\?xml|!doctype|html)|%PDF|\[?\s*\{\s*"[^"]*"
 
 
 class CsvGrid(HeadedGrid):
-    def __init__(self, path: Path, file: FileOptions, is_target: bool = False) -> None:
+    def __init__(self, path: Path, file: FileOptions, whole: bool = False, ask: bool = True) -> None:
+        """Unless `whole`, only the start of a large file is searched for escapes."""
         super().__init__(path, file)
         self.encoding = encoding_of(path, file.encoding)
         self.is_utf8 = self.encoding in ("utf-8", "utf-8-sig")
-        self._backslashes = Backslashes(path, self.encoding, file)
-        self.escaped = self._backslashes.are_escapes(ask=not is_target)
         self._empty: dict[int, int] = {}
         self.rule_line = 0
-        lines = self._physical_lines()
-        top = list(islice(lines, _JUDGED_LINES))
-        self._find_dialect(top)
+        self._backslashes = Backslashes(path, self.encoding, file, file.delimiter or "".join(DELIMITERS))
+        self.escaped = self._backslashes.find(whole=False)
+        self._find_dialect(list(islice(self._physical_lines(), _JUDGED_LINES)))
+        self._backslashes = Backslashes(path, self.encoding, file, self.delimiter)
+        self._is_searched = whole or path.stat().st_size < 1 << 20
+        self.escaped = self._backslashes.find(self._is_searched, ask)
         self.notes.append(
             "fixed width"
             if self.column_starts
             else DELIMITERS.get(self.delimiter, f"fields parted by {self.delimiter!r}")
         )
-        self.find_header(parsed(self._split(chain(top, lines))))
+        self.find_header(parsed(self._split(self._physical_lines())))
         if self.unnamed and not self.complete:
             names = self.names
             self.choose_columns(
@@ -53,9 +56,13 @@ class CsvGrid(HeadedGrid):
         if self.delimiter == ONE_COLUMN and not self.column_starts:
             self.notes[0] = "one column"
         if self.escaped:
-            self.notes.append("backslash escapes")
+            self.notes.append(self.escaped)
         if not self.is_utf8:
             self.notes.append(re.sub("^CP(?=12)", "Windows-", self.encoding.upper()))
+
+    @cached_property
+    def has_later_escapes(self) -> bool:
+        return not self._is_searched and self._backslashes.find(whole=True) != self.escaped
 
     def _find_dialect(self, top: Sequence[str]) -> None:
         first, given = top[0] if top else "", self.file.delimiter
@@ -89,7 +96,7 @@ class CsvGrid(HeadedGrid):
     def _physical_lines(self) -> Iterator[str]:
         with open_text(self.path, self.encoding) as text:
             for block in text_blocks(text, self.path.name, first_size=1 << 18):
-                yield from StringIO(self._backslashes.unescaped(block) if self.escaped else block, newline="")
+                yield from StringIO(self._backslashes.unescaped(block, self.escaped), newline="")
 
     def _split(self, lines: Iterable[str | RawRows]) -> Iterator[Line | RawRows]:
         if self.framed or self.column_starts:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 
@@ -73,6 +74,11 @@ class Grid(ABC):
     def complete(self) -> bool:
         """The sample holds the whole file."""
         return len(self.sample) < self.sample_size
+
+    @cached_property
+    def has_later_escapes(self) -> bool:
+        """The whole file shows backslash escapes that its start did not."""
+        return False
 
     @abstractmethod
     def records(self) -> Iterator[Record]: ...

@@ -119,6 +119,16 @@ class RowModel:
         has_words = any(kind_of(text) != "number" for text in filled(cells)[1:])
         return has_words and not is_marked and not self.has_gaps(record)
 
+    def differs_only_in_key(self, record: Record) -> bool:
+        """Its first cell is all digits. It has the others' words, or their keys are codes with digits too."""
+        cells = record[1]
+        keys = {row[0] or "" for row in self._rows[:50] if row != cells}
+        is_usual = "word" in self.kinds[1:] or all(re.search("[0-9]", key) for key in keys)
+        is_filled = all(cells[n] for n in self._subject) and self._misfits(record) == ["number"]
+        is_record_type = len(keys) == 1 and len(self._rows) > 2
+        is_key = self.kinds[0] == "word" and (cells[0] or "").isdigit() and not is_record_type
+        return is_key and is_usual and is_filled and not (record[2] or self.sign(record))
+
     def sign(self, record: Record) -> Sign | None:
         """The sign that a line has in any position. The last lines get more, from `foot_signs`."""
         line, cells, problem = record

@@ -26,12 +26,14 @@ class _Fit:
     rows: int = 0
     sums: int = 0
     """How many of its amounts, other than 0, are sums of those rows."""
+    counts: bool = False
+    """One of its amounts is their number."""
     miss: float = 0
     """By how much another amount is off."""
     column: int = 0
     expected: float = 0
-    group: str = ALL
-    """Whose sum is `expected`."""
+    group: str | None = ALL
+    """Whose sum is `expected`. None if that is the number of rows."""
 
     @property
     def is_whole(self) -> bool:
@@ -118,14 +120,13 @@ class Totals:
             is_key = not column and self._signs[line] is not Sign.CALLED
             columns = self._sums.columns if is_trailer else [] if is_key else [column]
             sums = {end[group, n] - start[group, n]: group for group in reversed(groups) for n in columns}
-            nearest = min(
-                [*sums, count[ALL]] if is_trailer or not column else sums,
-                key=lambda total: abs(total - amount),
-            )
+            may_count = (is_trailer or not column) and (not sums or (cells[column] or "").strip().isdigit())
+            nearest = min([*sums, count[ALL]] if may_count else sums, key=lambda total: abs(total - amount))
             if nearest in sums and _same(amount, nearest, cells[column]):
                 fit.sums, fit.rows = fit.sums + bool(amount), min(fit.rows, count[sums[nearest]])
                 continue
             is_count = amount - count[ALL] in ((0, 1, 2) if is_trailer else () if column else (0,))
+            fit.counts |= is_count
             # Left of its amounts, a subtotal may repeat the number of its group.
             is_repeated = (
                 not fit.sums
@@ -134,7 +135,7 @@ class Totals:
             )
             if not (is_count or is_repeated):
                 fit.miss, fit.column, fit.expected = abs(amount - nearest), column, nearest
-                fit.group = sums.get(nearest, ALL)
+                fit.group = sums.get(nearest)
         return fit
 
     def _chance_sums(self) -> set[int]:
@@ -157,9 +158,10 @@ class Totals:
     def _unclear(self) -> Iterator[tuple[int, str]]:
         """The lines that are neither proven totals nor plainly rows, each with the reason."""
         proven: set[int] = set()
+        model = self._suspects.model
         has_subtotals = any(line < self._last and self._signs[line] is Sign.MENTIONED for line in self._whole)
         for line, fit in self._fits.items():
-            sign, gaps = self._signs[line], self._suspects.model.has_gaps(self._suspects.records[line])
+            sign, gaps = self._signs[line], model.has_gaps(self._suspects.records[line])
             # SAP marks only the first of its totals for each currency.
             goes_on = gaps and self._suspects.above[line][0] in proven
             is_labelled = sign is Sign.CALLED or (sign is Sign.MENTIONED and gaps)
@@ -172,6 +174,8 @@ class Totals:
                 yield line, "holds the sum of other rows"
             elif sign is Sign.UNLIKE:
                 yield line, "is laid out unlike them"
+            elif not (fit.sums or fit.counts) and model.differs_only_in_key(self._suspects.records[line]):
+                continue
             elif (
                 self._is_called_and_no_row(line)
                 or (is_labelled and in_its_place)
@@ -182,11 +186,7 @@ class Totals:
         if len(proven) == 1 and self._foot[0][0] <= (total := min(proven)):
             # Such as the average below the total.
             for record in self._foot:
-                if (
-                    record[0] > total
-                    and record[0] not in self._whole
-                    and not self._suspects.model.is_full_row(record)
-                ):
+                if record[0] > total and record[0] not in self._whole and not model.is_full_row(record):
                     yield record[0], "stands below the total"
 
     def _is_called_and_no_row(self, line: int) -> bool:
@@ -210,6 +210,8 @@ class Totals:
                 "they hold subtotals that look like other rows. Export it without them."
             )
         text = (self._suspects.records[line][1][fit.column] or "").strip()
+        if fit.group is None:
+            return f"gives {text}, and has {counted(int(fit.expected), 'row')} above it"
         places = 0 if text.isdigit() and float(fit.expected).is_integer() else 2
         of = f" with {fit.group.partition('=')[2]!r}" if fit.group else ""
         return f"gives {text}, and the rows above{of} come to {fit.expected:.{places}f}"

@@ -62,10 +62,11 @@ class StagedText(StagedCells):
 
     def _existing_style(self, usual_delimiter: str) -> _Style:
         file = replace(self.file, types=None)
-        grid = CsvGrid(self.path, file, is_target=True)
+        grid = CsvGrid(self.path, file, whole=True, ask=False)
         if grid.escaped:
             raise WorkbenchError(
-                f"Cannot append to {self.path.name}: it has backslash escapes. Write a new file."
+                f"Cannot append to {self.path.name}: it has backslash escapes. Write a new file, or add "
+                "escapes=False if its backslashes are text."
             )
         if grid.framed or grid.rule_line or grid.column_starts:
             raise WorkbenchError(
@@ -86,12 +87,12 @@ class StagedText(StagedCells):
         )
 
     def _quoting(self) -> str:
-        """Readers skip a row of bare spaces, so the text is put in quotes if there is one."""
+        """Readers skip a row of bare spaces and take a bare \\N for NULL, so such text is put in quotes."""
         columns = self.columns()
         texts = ", ".join(identifier(column.name) for column in columns if column.kind == "text")
         others = [identifier(column.name) for column in columns if column.kind != "text"]
         spaces = f"{_all_null(others)} and regexp_full_match(concat({texts}), '[ \t]+')"
-        found = texts and self.session.rows(f"select 1 from {self.given} where {spaces} limit 1")
+        found = texts and self.session.has_rows(f"(from {self.given} where {spaces} or '\\N' in ({texts}))")
         return f", force_quote ({texts})" if found else ""
 
     def _cells(self) -> str:

@@ -83,7 +83,7 @@ class StagedFile(Staged):
         """The target has changed since staging, and what it has gained must not be lost."""
         if self.file.appends:
             raise WorkbenchError(
-                f"{self.file.describe()} changed during the run, so nothing was appended. Run again."
+                f"{self.file.describe()} changed during the run, so nothing was appended to it. Run again."
             )
 
     def close(self) -> None:
