@@ -90,8 +90,9 @@ class Totals:
                 heading = None
             if not line or sign in _MARKED:
                 continue
-            self._fits[line] = fit = _Fit() if line in rows else self._best_fit(line, running, starts)
-            if fit.is_whole and (fit.sums or sign is Sign.CALLED) and sign is not Sign.UNLIKE:
+            is_no_total = line in rows or sign is Sign.UNLIKE
+            self._fits[line] = fit = _Fit() if is_no_total else self._best_fit(line, running, starts)
+            if fit.is_whole and (fit.sums or sign is Sign.CALLED):
                 self._whole.add(line)
             if line in self._whole or sign is Sign.UNLIKE or self._is_called_and_no_row(line):
                 starts.append(running)
