@@ -95,7 +95,8 @@ class Totals:
             if fit.is_whole and (fit.sums or sign is Sign.CALLED):
                 self._whole.add(line)
             if line in self._whole or sign is Sign.UNLIKE or self._is_called_and_no_row(line):
-                starts.append(running)
+                if running is not starts[-1]:
+                    starts.append(running)
             else:
                 running += self._sums.of(line)
             if sign in _LABELLED and line not in self._whole:
