@@ -381,6 +381,9 @@ PAIRS = {
         f"{other}, under one code": (["product", "gtin"], [one, "4006381333931"], [other, "4006381333931"])
         for one, other in [
             ("Larch Stick 4K", "Larch Stick 4K+"),
+            ("Epinephrine solution 1:1,000", "Epinephrine solution 1:10,000"),
+            ("Larch surgical gown XL", "Larch surgical gown XXL"),
+            ("Larch gauze swab sterile", "Larch gauze swab non sterile"),
             ("Larch Cells 8 Count", "Larch Cells 8 Count (Pack of 3)"),
             ("Larch Console XR2438B", "Case for Larch Console XR2438B"),
             ("Larch Adapter HDMI to VGA", "Larch Adapter VGA to HDMI"),
@@ -445,6 +448,11 @@ PAIRS = {
     "registered numbers": (
         [*FIRM, "registered_charity_number"],
         *(["Oak School", *HOME, n] for n in ("1080195", "1159247")),
+    ),
+    "doses by a leading point": (
+        ["product", "strength"],
+        ["Digoxin tablet", ".25 mg"],
+        ["Digoxin tablet", "25 mg"],
     ),
     "a title and nothing else": (
         ["title", "author"],

@@ -142,6 +142,25 @@ def test_a_source_keeps_its_pairs_of_columns_from_day_to_day(saved):
         assert groups(fed, above=95) == [[1, 1]]
 
 
+def test_a_decision_holds_for_a_corrected_row_and_not_for_a_stranger_with_its_id():
+    one, other, stranger = strangers(3)
+    decided = pd.DataFrame({"left_id": [1], "right_id": [2], "decision": ["match"]})
+    old = matched(PERSON, one, other, decisions=decided)
+    assert groups(matched(PERSON, [one[0], *stranger[1:]], existing=old)) == [[1, 2]]
+    fed = matched(PERSON, stranger, existing=old)
+    assert groups(fed) == []
+    assert "no longer" in fed.notes[0]
+
+
+def test_a_name_is_not_paired_with_an_email_and_any_column_can_be_left_unpaired():
+    people = strangers(30)
+    hr = table([*PERSON[:3], "email"], *([*row[:3], f"{row[0]}.{row[1]}@example.org"] for row in people))
+    pay = table(["payroll_name", "born"], *([f"{row[1]}, {row[0]}", row[2]] for row in people))
+    assert wb.match({"hr": hr, "pay": pay}, id="id").records["email"].count() == 30
+    apart = wb.match({"hr": hr, "pay": pay}, id="id", columns={"pay": {"born": None}})
+    assert apart.records["born"].count() == apart.records["birth_date"].count() == 30
+
+
 def test_a_deleted_id_that_is_not_there_is_noted():
     fed = matched(PERSON, existing=matched(PERSON, *strangers(3)), deleted=[1, 99])
     assert (fed.size, fed.notes) == (2, ["1 of the ids in deleted= name no record of existing=."])

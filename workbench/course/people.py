@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from workbench.matching.matches import Matches
 
 _MOST_DEALS = 60
-_DOUBTFUL_GROUPS = range(9, 18)
+_DOUBTFUL_GROUPS = range(9, 21)
 
 
 class Errors(NamedTuple):
@@ -94,7 +94,7 @@ class CustomerExercise(Exercise, frozen=True, kw_only=True):
     def deal(self, place: Place) -> None:
         place.data.mkdir(parents=True, exist_ok=True)
         for turn in range(_MOST_DEALS):
-            make_customers(f"{place.seed}/{turn}", size=80, hard_cases=5, triples=2).write(place.hidden)
+            make_customers(f"{place.seed}/{turn}", size=60, hard_cases=4, triples=2).write(place.hidden)
             (place.hidden / "customers.csv").replace(place.data / "customers.csv")
             if self.suits(place, Truth(place)):
                 return

@@ -51,8 +51,13 @@ def ids_in(table: pa.Table | None) -> strings.Texts:
     return pa.concat_arrays([strings.texts([]), *sides])
 
 
-def read_decisions(table: pa.Table | None, records: Records, earlier: Decisions | None = None) -> Decisions:
-    """Of two decisions on one pair the later holds, and an un-match holds against a chain of matches."""
+def read_decisions(
+    table: pa.Table | None, records: Records, earlier: Decisions | None = None, void: Ints = _NONE[0]
+) -> Decisions:
+    """Of two decisions on one pair the later holds, and an un-match holds against a chain of matches.
+
+    Those on the `void` records were made on others, which had their ids.
+    """
     if table is None:
         return earlier or Decisions(*_NONE)
     words = _column(table, "decision")
@@ -61,7 +66,8 @@ def read_decisions(table: pa.Table | None, records: Records, earlier: Decisions 
 
     def named(side: str) -> Ints:
         sources, ids = _column(table, f"{side}_source"), _column(table, f"{side}_id")
-        return records.named_by(sources, ids, "A decision", f"Say which in the column {side}_source.")
+        found = records.named_by(sources, ids, "A decision", f"Say which in the column {side}_source.")
+        return np.where(np.isin(found, void), -1, found)
 
     new = named("left"), named("right"), strings.flags(pc.equal(words, "match"))
     left, right, same = every = tuple(

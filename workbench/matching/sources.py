@@ -21,7 +21,7 @@ class Source(NamedTuple):
     name: str
     """Empty for a table that came alone."""
     records: Records
-    columns: Mapping[str, str]
+    columns: Mapping[str, str | None]
     """What its columns are to be called."""
 
 
@@ -93,11 +93,12 @@ def as_one_table(
             own: to
             for own, to in model.columns.get(name, {}).items()
             if own in records.table.column_names and to in first.table.column_names
-            and to not in map(first.named, given.values())
+            and to not in map(first.named, filter(None, given.values()))
         }  # fmt: skip
         what = name or "the new rows"
         rows, further, more = renamed_like(first, kinds, names, records, kept | dict(given), what)
-        paired = {a: b for a, b in zip(records.table.column_names, rows.column_names, strict=True) if a != b}
+        headers = zip(records.table.column_names, rows.column_names, strict=True)
+        paired = {own: to for own, to in headers if own != to or own in given}
         model = structs.replace(
             model,
             kinds=model.kinds | further if master else model.kinds,

@@ -10,6 +10,7 @@ from rapidfuzz.distance import OSA, Postfix, Prefix
 from workbench.matching.arrays import Ints
 from workbench.matching.fields import strings, vocabulary
 from workbench.matching.fields.comparator import Comparator, Level, Spelled, plain_words
+from workbench.matching.fields.numbers import with_leading_zeros
 from workbench.matching.fields.strings import Texts, blanked, flags, measured, objects
 
 _FILLERS = {character * length for character in "0123456789x" for length in range(3, 21)}
@@ -153,7 +154,7 @@ class Category(Comparator):
 
     @staticmethod
     def clean(values: Texts) -> Texts:
-        return plain_words(_bare_numbers(values))
+        return plain_words(_bare_numbers(with_leading_zeros(values)))
 
 
 def _bare_numbers(values: Texts) -> Texts:

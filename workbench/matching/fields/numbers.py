@@ -13,6 +13,11 @@ DURATION = r"^(?:(?P<hours>\d{1,2}):)?(?P<minutes>\d{1,3}):(?P<seconds>\d\d)$"
 _EARTH_KM = 6371
 
 
+def with_leading_zeros(values: Texts) -> Texts:
+    """Without its point, .25 would be 25."""
+    return pc.replace_substring_regex(values, r"(^|[ (:])[.,](\d)", r"\10.\2")
+
+
 def numbers_in(values: Texts) -> Floats:
     """The first number of each value, or NaN. A duration such as 3:41 gives its seconds."""
 
@@ -20,6 +25,7 @@ def numbers_in(values: Texts) -> Floats:
         known = pc.if_else(strings.lengths(texts) > 0, texts, pa.scalar(None, strings.TEXT))
         return np.asarray(pc.cast(known, pa.float64()).to_numpy(zero_copy_only=False))
 
+    values = with_leading_zeros(values)
     ungrouped = pc.replace_substring_regex(values, r"^(\D*[1-9]\d{0,2}),(\d{3})(\.\d+)?(\D*)$", r"\1\2\3")
     found = pc.extract_regex(pc.replace_substring(ungrouped, ",", "."), r"(?P<n>-?[0-9]{1,30}(?:\.[0-9]+)?)")
     hours, minutes, seconds = (read(pc.extract_regex(values, DURATION).field(at)) for at in range(3))

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from workbench.matching.arrays import Flags, Floats, Ints, scrambled
 from workbench.matching.fields import strings, vocabulary
 from workbench.matching.fields.comparator import Comparator, Level, plain_words
+from workbench.matching.fields.numbers import with_leading_zeros
 from workbench.matching.fields.strings import Texts, Words, flags
 from workbench.matching.fields.word_overlap import FEATURE_BITS, SHORTENED, SLIP, WordOverlap, rarities
 
@@ -20,6 +21,8 @@ _AT_ONCE = 20_000
 _SEQUEL = rf"\b({vocabulary.VOLUME_WORDS}) ([2-9]|\d\d)\b|^\D+ [2-9]$"
 _NO_MODEL = r"^\d+(x\d+)?[a-z]+$|^[a-z]?\d+(x\d+)+$|^(19|20)\d\d(19|20)?\d\d$|[a-z]{6}|^\D*\d\D*$"
 """Such as 500gb, m8x25, 20042005, adenine2503 or pro3s, which are no model numbers."""
+_PHRASE = rf"\b(?:{vocabulary.OTHER_ARTICLE_WORDS})\b(?: \w+)?"
+_QUANTITY = rf"\b(?:\d+(?:{vocabulary.UNITS}|mcg)?|x*[sl]|m)\b ?"
 _OMISSION, _NUMBERS, _EXCUSED = 0.2, 1.5, 0.8
 """The weights of added words and of words with digits, and how far another column makes up for a word."""
 
@@ -56,12 +59,12 @@ class Vectors(Comparator):
     @staticmethod
     def clean(values: Texts) -> Texts:
         values = strings.rewritten(values, flags(pc.match_substring_regex(values, r"&#?\w+;")), html.unescape)
+        values = with_leading_zeros(values)
         # 1.5 is not 15, -2 not 2, S9+ not S9, C# not C, and µm not mm.
         # But KX-FG2451 and KXFG2451 are one model.
         for sign, spelt in (
             (r"(\d)[./](\d)|(\pL{3})[-/.]+(\pL{3})", r"\1\3 \2\4"),
             (r"(\pL{4})[-/.]+(\w)|(\w)[-/.]+(\pL{4})", r"\1\3 \2\4"),
-            (r"(^| )\.(\d)", r"\10 \2"),
             (r"(^|[ (])[-−](\d)", r"\1minus \2"),
             (r"(\w)\++(\W|$)", r"\1 plus\2"),
             (r"(\pL)#(\W|$)", r"\1 sharp\2"),
@@ -135,11 +138,18 @@ class Text(Vectors):
         norms = np.sqrt(np.add.reduceat(vectors.data**2, vectors.indptr[:-1]))
         vectors.data /= np.repeat(norms, np.diff(vectors.indptr))
 
+    def of_one_article(self, left: Ints, right: Ints) -> Flags:
+        """They have the same phrases such as "for X", and the same quantities unless one gives none."""
+        phrases, quantities = self._qualifiers
+        equal = (quantities[left] == quantities[right]) | (quantities[left] == 0) | (quantities[right] == 0)
+        return np.asarray(equal & (phrases[left] == phrases[right]))
+
     @cached_property
-    def qualifiers(self) -> Ints:
-        """One number for the values that have the same words such as "for" and "pack", and after them."""
-        phrases = rf"(\b(?:{vocabulary.OTHER_ARTICLE_WORDS})\b(?: \w+)?)|."
-        return strings.encoded(pc.replace_substring_regex(self.values, phrases, r"\1"))[0]
+    def _qualifiers(self) -> list[Ints]:
+        kept = (
+            pc.replace_substring_regex(self.values, f"({each})|.", r"\1") for each in (_PHRASE, _QUANTITY)
+        )
+        return [np.where(strings.lengths(each) > 0, strings.encoded(each)[0] + 1, 0) for each in kept]
 
     def loose_keys(self) -> list[Ints]:
         """Among many variants that read alike, the numbers tell a thing's own duplicates."""

@@ -84,7 +84,7 @@ FIRM_SPELLINGS = spellings("""
 """)
 VOLUME_WORDS = "vol|volume|volumen|part|pt|book|season|band|bd|teil|tome|tomo|parte|deel|disc|cd"
 OTHER_ARTICLE_WORDS = (
-    "for|fur|pour|para|voor|to|without|pack|pk|set|kit|bundle|lot|case|cover|plus|pro|max|mini|lite"
+    "for|fur|pour|para|voor|to|without|non|no|free|pack|pk|set|kit|bundle|lot|case|cover|plus|pro|max|mini|lite"
     "|replacement|compatible|refurbished|renewed|used"
 )
 """With one of these, a thing's model number stands in the name of its accessory, multipack or variant."""

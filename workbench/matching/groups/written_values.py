@@ -27,7 +27,7 @@ _SIGNS_IN_NUMBERS = (
 """What means something only beside a digit: 1/2 is not 1.2, and 5 mW is not 5 MW."""
 _SYMBOLS = r"\d[-.,/]\d|\B-\d|\b\w-\B|\w\+|[*%]|[^\PS+®™©`´]"
 """Signs that a name does not leave out by chance: those in numbers, the grades A- and A+, and all symbols."""
-_NEVER_OMITTED = {"identifier": r"\d[.,]\d", "edition": r"\d{4}", "trait": r"[*★<>≤≥±]"}
+_NEVER_OMITTED = {"identifier": r"(?:^|\d)[.,]\d", "edition": r"\d{4}", "trait": r"[*★<>≤≥±]"}
 _LONGEST_SYMBOL, _SELDOM = 4, 0.5
 _WORDS = r"[ .,;:()/\w]+"
 _KEPT_BY_CLEANING = {"given": "[[:ascii:]]+", "trait": r"[ .,·\d]+", "text": _WORDS, "maker": _WORDS}

@@ -22,14 +22,15 @@ def renamed_like(
     kinds: Mapping[str, str],
     names: Sequence[str],
     other: Records,
-    given: Mapping[str, str],
+    given: Mapping[str, str | None],
     what: str,
 ) -> tuple[pa.Table, dict[str, str], list[str]]:
     """The other's rows under the first's column names, the kinds of its further name parts, and notes.
 
     `kinds` and `names` are the first's. Columns pair as `given`, then by name, then by kind and values.
     """
-    pairs = {other.id: first.id} | {other.named(own): first.named(to) for own, to in given.items()}
+    pairs = {other.id: first.id}
+    pairs |= {other.named(own): first.named(to) if to else other.named(own) for own, to in given.items()}
     by_name = {
         name.strip().casefold(): name for name in first.table.column_names if name not in pairs.values()
     }
@@ -97,8 +98,14 @@ def _guessed(
                 if both <= _CODES
                 else len(both) == 1
             )
-            parts = both <= {*NAME_KINDS, "other name"} and not both.isdisjoint({"full name", "other name"})
-            if fits or (shared > _ALIKE and not parts and (kind != IGNORE or shared > 2 * _ALIKE)):
+            confusable = both <= {*NAME_KINDS, "other name"} and not both.isdisjoint(
+                {"full name", "other name"}
+            )
+            # An email or a street may hold the words of a name.
+            confusable |= not (
+                both.isdisjoint({*NAME_KINDS, "name"}) or both.isdisjoint({"email", "street", "website"})
+            )
+            if fits or (shared > _ALIKE and not confusable and (kind != IGNORE or shared > 2 * _ALIKE)):
                 merits[name, to] = 0.5 * fits + shared
     pairs: dict[str, str] = {}
     for name, to in sorted(merits, key=lambda pair: -merits[pair]):

@@ -32,7 +32,7 @@ def of_names(signs: Signs, model: NameModel) -> Iterator[Caution]:
     # A code proves nothing by itself. Sister firms share one, as do a thing, its multipack and its case.
     proven = coded & (name >= 0) & (name <= Text.REWORDED) & (not firms)
     if proven.any() and isinstance(names := fields[model.at].comparator, Text):
-        proven &= np.equal(*names.qualifiers[signs.codes(fields[model.at])])
+        proven &= names.of_one_article(*signs.codes(fields[model.at]))
     # Two gazetteers add a state or a district to a place's name.
     proven |= (name == Text.PART) & signs.has("place", "same", "close") & (model.linked and not firms)
     alike = (name >= 0) & (name <= (Text.SLIPS if firms else Text.PART if model.linked else Text.ABBREVIATED))

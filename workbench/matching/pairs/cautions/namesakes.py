@@ -22,7 +22,7 @@ def of_namesakes(signs: Signs) -> Iterator[Caution]:
     contact = signs.knows("street", "phone", "email")
     excuse = Excuse.LINKS if contact else Excuse.LINKS | Excuse.HABIT
     yield from _birth_dates(signs)
-    yield from _other_columns(signs, contact, excuse)
+    yield from _other_columns(signs, contact)
     elsewhere = has("street", "different") | conflict("locality", "different") & signs.knows("street")
     yield Caution(
         "They are in two places, and may be namesakes.", CHECKED, elsewhere & signs.strangers, excuse
@@ -47,7 +47,9 @@ def _birth_dates(signs: Signs) -> Iterator[Caution]:
     yield Caution(words, CHECKED, alike & signs.strangers, Excuse.LINKS | Excuse.HABIT)
 
 
-def _other_columns(signs: Signs, contact: bool, excuse: Excuse) -> Iterator[Caution]:
+def _other_columns(signs: Signs, contact: bool) -> Iterator[Caution]:
+    # A third record that leaves the column blank fits both, and shows nothing.
+    excuse = Excuse.NONE if contact else Excuse.LINKS | Excuse.HABIT
     for field, levels in signs.fields("text", "title", "trait", "locality"):
         words = f"They differ in {field.name}: they may be relatives or namesakes."
         different = levels == len(field.comparator.LEVELS) - 1
