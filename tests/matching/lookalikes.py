@@ -454,6 +454,14 @@ PAIRS = {
         ["Digoxin tablet", ".25 mg"],
         ["Digoxin tablet", "25 mg"],
     ),
+    "two titles of one sex": (
+        ["salutation", "sex", "full_name", "street", "city"],
+        *([t, "M", "Ivo Tolv", *HOME] for t in ("Mr", "Master")),
+    ),
+    "namesakes whose address is a remark": (
+        ["name", "street"],
+        *(["Ivo Tolv", s] for s in ("Moved abroad", "MOVED ABROAD")),
+    ),
     "a title and nothing else": (
         ["title", "author"],
         ["Collected Poems", "Mira Tolv"],

@@ -146,10 +146,13 @@ def test_a_decision_holds_for_a_corrected_row_and_not_for_a_stranger_with_its_id
     one, other, stranger = strangers(3)
     decided = pd.DataFrame({"left_id": [1], "right_id": [2], "decision": ["match"]})
     old = matched(PERSON, one, other, decisions=decided)
-    assert groups(matched(PERSON, [one[0], *stranger[1:]], existing=old)) == [[1, 2]]
+    assert groups(matched(PERSON, [*one[:3], *stranger[3:]], existing=old), above=95) == [[1, 2]]
+    renamed = matched(PERSON, [one[0], *stranger[1:]], existing=old)
+    assert (groups(renamed), groups(renamed, above=95)) == ([[1, 2]], [])
+    assert "has changed since" in renamed.explain(1, 2).reason
     fed = matched(PERSON, stranger, existing=old)
     assert groups(fed) == []
-    assert "no longer" in fed.notes[0]
+    assert "now another" in fed.notes[0]
 
 
 def test_a_name_is_not_paired_with_an_email_and_any_column_can_be_left_unpaired():
@@ -159,6 +162,33 @@ def test_a_name_is_not_paired_with_an_email_and_any_column_can_be_left_unpaired(
     assert wb.match({"hr": hr, "pay": pay}, id="id").records["email"].count() == 30
     apart = wb.match({"hr": hr, "pay": pay}, id="id", columns={"pay": {"born": None}})
     assert apart.records["born"].count() == apart.records["birth_date"].count() == 30
+
+
+def test_a_new_row_that_fits_two_parted_firms_goes_to_review():
+    columns, home = ["company", "street", "city", "phone"], ["Hafenweg 4", "Kiel", "0431 55012"]
+    parted = pd.DataFrame({"left_id": [1], "right_id": [2], "decision": ["unmatch"]})
+    rows = table(columns, *([f"Zeller Glas {form}", *home] for form in ("KG", "GmbH & Co. KG", "")))
+    fed = wb.match(rows[2:], id="id", existing=wb.match(rows[:2], id="id", decisions=parted))
+    for matches in fed, wb.match(rows, id="id", decisions=parted):
+        assert (len(groups(matches)), groups(matches, above=95)) == (1, [])
+
+
+def test_a_firm_with_a_new_phone_stays_in_its_group():
+    firms = [
+        [f"{row[1]} Bau GmbH", *row[3:], f"{row[1]}@example.org", f"DE8{row[5]}"] for row in strangers(150)
+    ]
+    columns = ["company", "street", "city", "phone", "email", "vat"]
+    old = matched(columns, *firms, *([row[0].upper(), *row[1:]] for row in firms))
+    fed = matched(columns, [*firms[0][:3], "0431 5501277", *firms[0][4:]], existing=old)
+    assert groups(fed) == groups(old)
+
+
+def test_a_feed_whose_dates_are_unclear_says_so(tmp_path):
+    (tmp_path / "old.csv").write_text("id,name,born\n1,Ivo Tolv,25/09/2002\n2,Una Marsh,02/09/2002\n")
+    (tmp_path / "new.csv").write_text("id,name,born\n3,Una Marsh,02/09/2002\n")
+    old = wb.match(tmp_path / "old.csv", id="id")
+    assert "born is text and not dates" in wb.match(tmp_path / "new.csv", id="id", existing=old).notes[0]
+    assert wb.match(wb.File(tmp_path / "new.csv", dates="dmy"), id="id", existing=old).notes == []
 
 
 def test_a_deleted_id_that_is_not_there_is_noted():

@@ -86,7 +86,7 @@ def test_an_unmatch_holds_through_a_third_record():
 def test_a_match_holds_and_is_not_asked_again():
     matches = matched(PERSON, MIRA, IVO, PIA, decisions=decisions((1, 2, "match"), (1, 9, "match")))
     assert sure(matches) == [[1, 2]]
-    assert matches.notes == ["1 of the decisions name a record that is not, or no longer, in this table."]
+    assert matches.notes == ["1 of the decisions name a record that is not in this table, or is now another."]
 
 
 def test_the_later_of_two_decisions_holds():

@@ -22,6 +22,13 @@ class Decisions:
     notes: list[str] = field(default_factory=list)
     given: tuple[Ints, Ints, Flags] = field(default_factory=lambda: _NONE)
     """All of them, in their order, with -1 for a record that is not in the table."""
+    changed: Ints = field(default_factory=lambda: _NONE[0])
+    """The records whose names, identifiers or dates are no longer those that were decided on."""
+
+    def outdated(self) -> Ints:
+        """The packed matches of changed records, which hold until someone has looked again."""
+        stale = self.same & (np.isin(self.left, self.changed) | np.isin(self.right, self.changed))
+        return packed(self.left[stale], self.right[stale])
 
 
 def decisions_table(given: object) -> pa.Table | None:
@@ -76,7 +83,7 @@ def read_decisions(
     found, notes = (left >= 0) & (right >= 0), []
     if not found.all():
         notes.append(
-            f"{(~found).sum():,} of the decisions name a record that is not, or no longer, in this table."
+            f"{(~found).sum():,} of the decisions name a record that is not in this table, or is now another."
         )
     rows = np.flatnonzero(found & (left != right))[::-1]
     latest = rows[np.sort(np.unique(packed(left[rows], right[rows]), return_index=True)[1])]

@@ -18,7 +18,7 @@ from workbench.matching.fields.records import Records
 from workbench.matching.fields.strings import Texts
 from workbench.matching.groups.build_groups import Assembled
 from workbench.matching.pairs.cautions import cautions, ceilings
-from workbench.matching.pairs.cautions.signs import UNLIKELY
+from workbench.matching.pairs.cautions.signs import REVIEW, UNLIKELY
 from workbench.matching.pairs.comparison_vectors import Compared, aligned, compare
 from workbench.matching.pairs.rules import Rules
 from workbench.matching.pairs.scored_pairs import Scored
@@ -218,6 +218,11 @@ class Explainer:
             )
         decided = packed(self.decisions.left, self.decisions.right)
         rule(among(pairs, decided[self.decisions.same]), 1, "A reviewer matched them.")
+        rule(
+            among(pairs, self.decisions.outdated()),
+            REVIEW,
+            "A reviewer matched them, but one has changed since.",
+        )
         rule(among(pairs, decided[~self.decisions.same]), 0, "A reviewer un-matched them.")
         return probability, reasons
 

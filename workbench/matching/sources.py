@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec import structs
 
 from workbench.connectors.contract import Workspace
 from workbench.errors import WorkbenchError, unknown
 from workbench.matching.feed.master import Master
-from workbench.matching.fields.records import RESULT_COLUMNS, Records, read_table, stacked
+from workbench.matching.fields.records import RESULT_COLUMNS, Records, as_text, read_table, stacked
 from workbench.matching.model import MatchModel
 from workbench.matching.profile.column_kinds import choose_kinds
 from workbench.matching.profile.column_pairs import renamed_like
@@ -105,9 +106,20 @@ def as_one_table(
             columns=model.columns | ({name: model.columns.get(name, {}) | paired} if paired else {}),
         )
         tables.append(rows)
-        notes += more
+        notes += more + _undated(first.table, rows, what)
         first = first if master else first.like(stacked(tables))
     return first.like(stacked(tables)) if master else first, model, notes
+
+
+def _undated(first: pa.Table, rows: pa.Table, what: str) -> list[str]:
+    """A short file may not show whether 02/09/2002 has its day first."""
+    return [
+        f'In {what}, {name} is text and not dates, so the result has it as text. '
+        'Read a file with dates="dmy" or "mdy".'
+        for name in rows.column_names
+        if name in first.column_names and pa.types.is_date(first[name].type)
+        and pc.any(pc.match_substring(as_text(rows[name]), "/")).as_py()
+    ]  # fmt: skip
 
 
 def _profiled(records: Records, truth: str | None) -> tuple[dict[str, str], list[str]]:

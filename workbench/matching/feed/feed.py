@@ -10,11 +10,10 @@ from workbench.errors import WorkbenchError
 from workbench.matching.arrays import Ints, joined
 from workbench.matching.decisions import ids_in, read_decisions
 from workbench.matching.existing_groups import ExistingGroups
+from workbench.matching.feed.changed_rows import decisions_after
 from workbench.matching.feed.index import Index, Terms
 from workbench.matching.feed.master import Master, Part
 from workbench.matching.fields import strings
-from workbench.matching.fields.comparator import Comparator
-from workbench.matching.fields.kinds import FIELD_KINDS, NAME_KINDS
 from workbench.matching.fields.prepare import fields_of
 from workbench.matching.fields.records import Records, stacked
 from workbench.matching.fields.strings import Texts
@@ -60,7 +59,8 @@ def feed(
     same_ids = master.with_ids(new.ids)
     earlier = new.like(master.take(same_ids))
     replaced = earlier.find(new.sources, new.ids, exactly=True)
-    gone = joined([dropped, same_ids[earlier.rows[replaced[replaced >= 0]]]])
+    renewed = same_ids[earlier.rows[replaced[replaced >= 0]]]
+    gone = joined([dropped, renewed])
     fields = master.parts[0].fields
     if indexed := bool(
         fields and job.model.weights and not job.kinds and len(master.alive) > _WORTH_AN_INDEX
@@ -71,10 +71,7 @@ def feed(
         rows = np.flatnonzero(master.alive)
     rows = np.setdiff1d(rows, gone)
     records = new.like(stacked([master.take(rows), new.table]))
-    reused = _reused(new, earlier, replaced, job.model) if decisions else replaced[:0]
-    decided = read_decisions(
-        decisions, records, void=records.find(new.sources.take(reused), new.ids.take(reused))
-    )
+    decided = decisions_after(decisions, records, new.like(master.take(np.sort(renewed))), job.model)
     existing = _existing_groups(master, rows, records).without(master.numbers[gone], decided)
     result = replace(
         job, records=records, decisions=decided, existing=existing, master=fields if indexed else ()
@@ -82,29 +79,6 @@ def feed(
     if not indexed:
         return result, None, names
     return result, master.fed(_part(result, new.table, len(rows)), gone, rows, *result.by_row()), names
-
-
-def _reused(new: Records, old: Records, replaced: Ints, model: MatchModel) -> Ints:
-    """The new records that share no word of a name, and no number or date, with those whose ids they have."""
-    some = np.flatnonzero(replaced >= 0)
-
-    def words(records: Records, chosen: Ints) -> list[set[str]]:
-        found: list[set[str]] = [set() for _ in chosen]
-        for column, kind in model.kinds.items():
-            whole = kind in ("identifier", "date")
-            if column in records.table.column_names and (
-                whole or kind in NAME_KINDS or column in (model.names or ())
-            ):
-                values = (FIELD_KINDS[kind].comparator if whole else Comparator).clean(
-                    records.compared(column, chosen)
-                )
-                for own, value in zip(found, values.to_pylist(), strict=True):
-                    own.update(value.split())
-        return found
-
-    pairs = zip(words(new, some), words(old, replaced[some]), strict=True)
-    unlike = (bool(now and before) and now.isdisjoint(before) for now, before in pairs)
-    return np.asarray(some[np.fromiter(unlike, bool)])
 
 
 def untouched(result: Result, master: Master, ids: Texts) -> Result:

@@ -25,6 +25,7 @@ PLACEHOLDERS = words("""
     unbekannt inconnu inconnue non_renseigne neant desconocido desconocida sin_datos ninguno s_d n_d
     sconosciuto nessuno onbekend nvt n_v_t desconhecido nao_informado okand ukjent ukendt brak nieznany
     neizvestno net_dannykh bilinmiyor no_fixed_abode no_fixed_address homeless unknown_male unknown_female
+    gone_away address_unknown nfa
     fnu lnu does_not_apply occupant current_occupant occupier the_occupier resident current_resident
 """)
 PLACEHOLDER_MAILBOXES = PLACEHOLDERS | words("no noemail nomail no.email no-email noreply no-reply nobody x")

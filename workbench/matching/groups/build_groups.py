@@ -78,9 +78,13 @@ def assemble(
     probability[blamed] = np.minimum(probability[blamed], REVIEW)
     scores = score_of(probability)
     undecided = start != start[master]
-    near_misses, doubtful = join_scores.near_misses(scored, labels, forbidden, active, undecided, scores)
+    parted = np.isin(start, start[joined(unpacked(forbidden))])
+    near_misses, doubtful = join_scores.near_misses(scored, labels, forbidden, parted, undecided, scores)
     scores[_bearers(doubtful, labels, undecided, scores)] = _BESIDE_A_NEAR_MISS
     scores = np.where(np.isnan(existing.scores), scores, existing.scores)
+    one, other = unpacked(decisions.outdated())
+    outdated = np.where(master[one] == one, other, one)
+    scores[outdated] = np.minimum(scores[outdated], score_of(np.array(REVIEW)))
     return Assembled(
         numbered(master, scores, existing.numbers, existing.highest_number), tree, near_misses, suspected
     )

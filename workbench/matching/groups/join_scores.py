@@ -34,22 +34,26 @@ def confidence(tree: Tree, scored: Scored, forced: Ints) -> Floats:
 
 
 def near_misses(
-    scored: Scored, labels: Ints, forbidden: Ints, active: Flags, undecided: Flags, scores: Floats
+    scored: Scored, labels: Ints, forbidden: Ints, parted: Flags, undecided: Flags, scores: Floats
 ) -> tuple[Ints, Ints]:
     """The best pair between each record and each group that it nearly joined, and the records left in doubt.
 
     A record is in doubt if its group nearly joined another, or it fits another about as well as its own.
     Of two groups that nearly joined one is enough for a reviewer to see, if it has an `undecided` record.
+    The `parted` records are those that the `forbidden` pairs speak for.
     """
     left, right = scored.compared.left, scored.compared.right
+    active = scored.original == np.arange(len(labels))
     sizes, inside = np.bincount(labels, active, len(labels)), labels[left] == labels[right]
     own = np.zeros(len(labels))
     for side in (left, right):
         np.maximum.at(own, side[inside], scored.probability[inside])
     decided = np.sort(packed(*(labels[side] for side in unpacked(forbidden))))
-    across = np.flatnonzero(~inside & ~among(packed(labels[left], labels[right]), decided))
+    across = np.flatnonzero(~inside)
     record, other = joined([left[across], right[across]]), joined([right[across], left[across]])
-    probability = np.tile(scored.probability[across], 2)
+    # Groups that a reviewer parted are no near miss, but a further record may fit them both.
+    asked = ~parted[record] | ~among(packed(labels[record], labels[other]), decided)
+    record, other, probability = record[asked], other[asked], np.tile(scored.probability[across], 2)[asked]
     approach = record << 32 | labels[other]
     order = np.lexsort((-probability, approach))
     starts = run_starts(approach[order])
@@ -62,6 +66,7 @@ def near_misses(
         np.bincount(labels, some) > 0 for some in (undecided, undecided & (scores <= SURE))
     )
     nearly_joined &= ~reviewable[theirs] | (~reviewed[theirs] & (mine < theirs))
+    nearly_joined &= ~among(packed(mine, theirs), decided)
     torn = (fit >= EVEN) & (logit(fit) >= logit(np.minimum(own[record], _BEST_PARTNER)) - 1)
     listed = fit >= _LISTED
     return np.unique(packed(record[listed], other[listed])), record[listed & (nearly_joined | torn)]

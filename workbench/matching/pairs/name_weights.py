@@ -26,6 +26,8 @@ _MOST_FOR_A_FIELD, _MOST_FOR_DESCRIPTIONS, _MOST_FOR_ALL = 8, 4, 7
 """Variants and branches agree in much, so no amount of agreement outweighs every difference."""
 _MOST_AGAINST, _AGAINST_WEAKLY, _AGAINST_AGAIN = -7, -3, -2
 """For a field that differs, one that agrees only weakly, and all the columns together, which repeat them."""
+_ENOUGH = 3
+"""So many equal addresses, phones or numbers beside an equal name make up for one that differs."""
 _REPEATS = 0.6
 """Fields repeat each other, so each further one that points the same way counts this much less."""
 _ROUNDS, _ASSUMED, _FLUKES = 4, 10, 2
@@ -98,7 +100,11 @@ class NameModel:
             name = np.minimum(name, most * np.sqrt(np.maximum(similarity - even, 0) / (1 - even)))
         bits[self.at] = np.where(compared.levels[self.at] < 0, _NO_NAME, name)
         if not competing:
-            _cap_gains(bits, self.others, _MOST_FOR_ALL - bits[self.at])
+            # A firm whose other numbers all agree is worth a review, though it has moved or changed its bank.
+            telling = [at for at in self.others if self.fields[at].kind.distinctive]
+            known = ((compared.levels[telling] == 0).sum(axis=0) >= _ENOUGH) & (compared.levels[self.at] == 0)
+            spared = known * np.minimum(-np.minimum(bits, 0).sum(axis=0), -_MOST_AGAINST)
+            _cap_gains(bits, self.others, _MOST_FOR_ALL - bits[self.at] + spared)
         return bits
 
     def _field_bits(self, field: Field, levels: Ints, rarities: Floats) -> Floats:

@@ -38,7 +38,7 @@ def of_namesakes(signs: Signs) -> Iterator[Caution]:
 
 
 def _birth_dates(signs: Signs) -> Iterator[Caution]:
-    has, words = signs.has, "The birth dates differ: they may be namesakes, or parent and child."
+    has, words = signs.has, f"The {signs.dates} differ: they may be namesakes, or parent and child."
     mailed = has("email", "same", "close") & (not signs.knows("street", "phone"))
     other, agreeing = has("birth", "different") & ~(signs.identified | mailed), has("birth", "same", "close")
     yield Caution(words, CHECKED, other & ~agreeing)
@@ -90,4 +90,9 @@ def _one_street(signs: Signs, asked: Flags) -> Flags:
     for field, _ in signs.fields("street"):
         one, other = signs.values(field, near)
         found[near] = strings.measured(one, other, fuzz.token_set_ratio) == 100
+        # With no number and no town, it may be a remark such as "moved".
+        assert isinstance(field.comparator, Street)
+        found &= (field.comparator.numbers[signs.codes(field)] != 0).any(axis=0) | signs.has(
+            "locality", "same"
+        )
     return found

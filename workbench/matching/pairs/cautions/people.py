@@ -52,14 +52,14 @@ def _two_people(signs: Signs) -> Iterator[Caution]:
 def _relatives(signs: Signs) -> Iterator[Caution]:
     has, conflict, unproven = signs.has, signs.conflict, ~signs.identified
     yield Caution(
-        "The birth dates differ: they may be parent and child.",
+        f"The {signs.dates} differ: they may be parent and child.",
         REVIEW,
         conflict("birth", "weak", "different") & signs.one_home & unproven,
     )
     yield Caution(
         "The genders or titles differ: they may be a couple or other relatives.",
         CHECKED,
-        conflict("gender", "different") & unproven,
+        has("gender", "different") & unproven,
         Excuse.NONE if signs.knows("street", "phone") else Excuse.HABIT,
     )
     for field, _ in signs.fields("generation"):

@@ -144,6 +144,11 @@ class Signs:
     def strangers(self) -> Flags:
         return ~(self.proven | self.reached)
 
+    @property
+    def dates(self) -> str:
+        """What to call them, since a second column may hold deaths."""
+        return "dates" if len(self.fields("birth")) > 1 else "birth dates"
+
     def share_differing(self, field: Field) -> float:
         """Of the table's duplicates."""
         return float(self.scorer.weights.fields[field.name].shares(field.comparator.LEVELS)[0][-1])
