@@ -374,5 +374,38 @@ def test_a_last_key_of_digits_is_a_row_unless_it_adds_up(tmp_path, header, word)
     (path := tmp_path / "in.csv").write_text(f"{rows}794612345679,{word}2.5\n")
     assert len(wb.read(path)) == 41
     path.write_text(f"{rows}40,{word}2.5\n")
-    with pytest.raises(wb.WorkbenchError, match=r"gives 2\.5, and the rows above come to 800\.00"):
+    with pytest.raises(wb.WorkbenchError, match=r"gives 2\.50, and the rows above come to 800\.00"):
         wb.read(path)
+
+
+JOURNAL = "day,text,account,amount\n2026-03-24,J1,1000,500.00\n2026-03-24,J2,2000,600.00\n"
+
+
+@pytest.mark.parametrize("copies", [1, 1500])
+@pytest.mark.parametrize("label", ["Total,", "Summe,", "Total,9999", "Day total,9999", "Total postings,"])
+def test_a_dated_total_that_disagrees_is_no_row(tmp_path, label, copies):
+    header, rows = JOURNAL.split("\n", 1)
+    path = saved(tmp_path, f'{header}\n{rows * copies}2026-03-24,{label},"1,900.00"\n')
+    figures = f"gives 1,900.00, and the rows above come to {1100 * copies:,}.00"
+    with pytest.raises(wb.WorkbenchError, match=f"{figures}. Rows may be missing"):
+        wb.read(path)
+    assert figures in wb.read(path, totals=True).attrs["left_out"][0]
+
+
+@pytest.mark.parametrize(("last", "rows"), [("Total,,1100.00", 2), ("Total Energies,3000,7.00", 3)])
+def test_a_dated_total_that_adds_up_is_left_out(tmp_path, last, rows):
+    assert len(wb.read(saved(tmp_path, f"{JOURNAL}2026-03-24,{last}\n"))) == rows
+
+
+@pytest.mark.parametrize("count", [5, 6])
+def test_a_trailer_counts_only_rows(tmp_path, count):
+    rows = "2026-03-24,J1,5.00\n2026-03-24,J1,-5.00\n" * 2
+    with pytest.raises(wb.WorkbenchError, match=f"gives {count}, and has 4 rows above it. Rows may be"):
+        wb.read(saved(tmp_path, f"day,text,amount\n{rows}TRL,{count},0.00\n"))
+
+
+@pytest.mark.parametrize("total", ["Total,,{}.00", "TRL,{},0.00"])
+def test_a_total_of_no_rows_must_be_zero(tmp_path, total):
+    assert wb.read(saved(tmp_path, f"day,text,amount\n{total.format(0)}\n")).shape == (0, 3)
+    with pytest.raises(wb.WorkbenchError, match=r"gives 5.*Rows may be missing"):
+        wb.read(saved(tmp_path, f"day,text,amount\n{total.format(5)}\n"))

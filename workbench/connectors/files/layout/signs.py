@@ -45,7 +45,7 @@ class Sign(Enum):
     """Why a line may be no row."""
 
     CALLED = auto()
-    """It starts with "Total" or SAP's *, is a trailer record, or has a formula that sums its column."""
+    """It has "Total" first or beside a gap, or SAP's *, is a trailer record, or has a SUM formula."""
     MENTIONED = auto()
     """As in "North Total", or "Total Energies"."""
     GAPS = auto()
@@ -119,6 +119,23 @@ class RowModel:
         has_words = any(kind_of(text) != "number" for text in filled(cells)[1:])
         return has_words and not is_marked and not self.has_gaps(record)
 
+    def _lacks_a_value(self, cells: Sequence[str | None]) -> bool:
+        return any(not cells[n] for n in self._always_filled)
+
+    @cached_property
+    def _always_filled(self) -> list[int]:
+        rows = [cells for cells in self._rows if not any(map(mentions, filled(cells[:LABEL_COLUMNS])))]
+        return [n for n in range(len(self.kinds)) if rows and all(cells[n] for cells in rows)]
+
+    def reads_as_total(self, record: Record) -> bool:
+        """It lacks a value, or has its column's only "Total" or "Day total". "Total Energies" is a name."""
+        return self._lacks_a_value(record[1]) or any(
+            (_CALLED.fullmatch(cell) or re.search(r"(?i)\btotals?\W*$|^totals? (?:for|of|[0-9])", cell))
+            and all(row[n] != cell for row in self._rows if row != record[1])
+            for n, cell in enumerate(record[1][:LABEL_COLUMNS])
+            if cell
+        )
+
     def differs_only_in_key(self, record: Record) -> bool:
         """Its first cell is all digits. It has the others' words, or their keys are codes with digits too."""
         cells = record[1]
@@ -142,7 +159,8 @@ class RowModel:
         labels = [cell for cell in (first, *cells[1:LABEL_COLUMNS]) if cell and mentions(cell)]
         if labels and ("number" in self.kinds or re.fullmatch(_TRAILERS.upper(), first)):
             if not any(map(_BALANCE.fullmatch, labels)):
-                return Sign.CALLED if _CALLED.fullmatch(first) else Sign.MENTIONED
+                is_bare = any(map(_CALLED.fullmatch, labels)) and self._lacks_a_value(cells)
+                return Sign.CALLED if is_bare or _CALLED.fullmatch(first) else Sign.MENTIONED
             is_short = len(filled(cells)) < self._usual_count or len(cells) == 2
             if is_short or any(map(_ONLY_BALANCE.fullmatch, labels)):
                 return Sign.UNLIKE

@@ -46,6 +46,7 @@ class Totals:
         self._signs = dict(sorted(suspects.items()))
         self._foot = [record for record in suspects.foot if self._signs.get(record[0]) not in _MARKED]
         self._last = self._foot[-1][0] if self._foot else 0
+        self._disagreeing: set[int] = set()
         self._fit_suspects(set())
         if chance := self._chance_sums():
             self._fit_suspects(chance)
@@ -56,10 +57,15 @@ class Totals:
         if unclear and not is_told:
             line = min(unclear)
             is_inner = sum(record[0] > line for record in self._foot) > 1
+            advice = (
+                "Rows may be missing or changed: get the file again. If it is whole, add"
+                if line in self._disagreeing
+                else "Add"
+            )
             raise WorkbenchError(
                 f"{self._grid.place(line)} can be a {'subtotal' if is_inner else 'totals line'} or a row "
                 f"like the others: it {unclear[line]}. "
-                "Add totals=True to leave such lines out, or totals=False to keep them."
+                f"{advice} totals=True to leave such lines out unchecked, or totals=False to keep them."
             )
         notes = {line for line, sign in self._signs.items() if sign in _MARKED}
         totals = self._whole | unclear.keys() or ({self._last} & self._signs.keys() if is_told else set())
@@ -72,6 +78,9 @@ class Totals:
             for lines, one in ((totals, "totals"), (notes, "note"))
             if lines
         ]
+        if self._disagreeing:
+            line = max(self._disagreeing)
+            words[0] += f" ({'it' if len(totals) == 1 else 'one'} {unclear[line]})"
         return totals | notes, words
 
     def _fit_suspects(self, rows: set[int]) -> None:
@@ -92,7 +101,7 @@ class Totals:
                 continue
             is_no_total = line in rows or sign is Sign.UNLIKE
             self._fits[line] = fit = _Fit() if is_no_total else self._best_fit(line, running, starts)
-            if fit.is_whole and (fit.sums or sign is Sign.CALLED):
+            if (fit.is_whole and (fit.sums or sign is Sign.CALLED)) or self._is_total_of_no_rows(line):
                 self._whole.add(line)
             if line in self._whole or sign is Sign.UNLIKE or self._is_called_and_no_row(line):
                 if running is not starts[-1]:
@@ -115,7 +124,7 @@ class Totals:
         amounts, groups = self._sums.amounts[line], [ALL, *self._sums.groups(line)]
         count = {group: int(end[group, ROWS] - start[group, ROWS]) for group in groups}
         fit = _Fit(count[ALL] if amounts else 0)
-        # A trailer record has a layout of its own, and may count itself and the header.
+        # A trailer record has a layout of its own.
         is_trailer = bool(problem) or not amounts.keys() <= set(self._sums.columns)
         for column, amount in amounts.items():
             # A first column of numbers is mostly a key, and 1 + 2 = 3.
@@ -127,7 +136,8 @@ class Totals:
             if nearest in sums and _same(amount, nearest, cells[column]):
                 fit.sums, fit.rows = fit.sums + bool(amount), min(fit.rows, count[sums[nearest]])
                 continue
-            is_count = amount - count[ALL] in ((0, 1, 2) if is_trailer else () if column else (0,))
+            # A count that takes in the header and the trailer would look like two lost rows.
+            is_count = amount == count[ALL] and (is_trailer or not column)
             fit.counts |= is_count
             # Left of its amounts, a subtotal may repeat the number of its group.
             is_repeated = (
@@ -163,12 +173,13 @@ class Totals:
         model = self._suspects.model
         has_subtotals = any(line < self._last and self._signs[line] is Sign.MENTIONED for line in self._whole)
         for line, fit in self._fits.items():
-            sign, gaps = self._signs[line], model.has_gaps(self._suspects.records[line])
+            sign, record = self._signs[line], self._suspects.records[line]
+            gaps = model.has_gaps(record)
             # SAP marks only the first of its totals for each currency.
             goes_on = gaps and self._suspects.above[line][0] in proven
             is_labelled = sign is Sign.CALLED or (sign is Sign.MENTIONED and gaps)
             in_its_place = line == self._last or goes_on or (has_subtotals and gaps)
-            is_nameless = sign is Sign.MISFIT or not self._suspects.records[line][1][0]
+            is_nameless = sign is Sign.MISFIT or not record[1][0]
             partly_adds_up = fit.sums and fit.rows > (1 if is_labelled or is_nameless else 3)
             if line in self._whole and (is_labelled or goes_on):
                 proven.add(line)
@@ -176,11 +187,12 @@ class Totals:
                 yield line, "holds the sum of other rows"
             elif sign is Sign.UNLIKE:
                 yield line, "is laid out unlike them"
-            elif not (fit.sums or fit.counts) and model.differs_only_in_key(self._suspects.records[line]):
+            elif not (fit.sums or fit.counts) and model.differs_only_in_key(record):
                 continue
             elif (
                 self._is_called_and_no_row(line)
                 or (is_labelled and in_its_place)
+                or (line == self._last and sign is Sign.MENTIONED and model.reads_as_total(record))
                 or (partly_adds_up and (sign in _LABELLED or line == self._last))
                 or (goes_on and (self._grid.framed or line == self._last))
             ):
@@ -197,9 +209,16 @@ class Totals:
             self._suspects.records[line]
         )
 
+    def _is_total_of_no_rows(self, line: int) -> bool:
+        is_zero = set(self._sums.amounts[line].values()) == {0}
+        return is_zero and not self._sums.rows and self._is_called_and_no_row(line)
+
     def _disagreement(self, line: int, fit: _Fit) -> str:
-        if not fit.miss or not fit.rows:
+        if fit.is_whole:
+            return "holds the sum of other rows"
+        if not fit.miss or (not fit.rows and self._sums.rows):
             return "is called a total, but is no sum of the rows above"
+        self._disagreeing.add(line)
         amount = self._sums.amounts[line][fit.column]
         if (
             fit.rows > 2
@@ -212,11 +231,12 @@ class Totals:
                 "they hold subtotals that look like other rows. Export it without them."
             )
         text = (self._suspects.records[line][1][fit.column] or "").strip()
+        places = 0 if text.isdigit() and float(fit.expected).is_integer() else _places(text)
+        gives = f"gives {amount:,.{places}f}"
         if fit.group is None:
-            return f"gives {text}, and has {counted(int(fit.expected), 'row')} above it"
-        places = 0 if text.isdigit() and float(fit.expected).is_integer() else 2
+            return f"{gives}, and has {counted(int(fit.expected), 'row')} above it"
         of = f" with {fit.group.partition('=')[2]!r}" if fit.group else ""
-        return f"gives {text}, and the rows above{of} come to {fit.expected:.{places}f}"
+        return f"{gives}, and the rows above{of} come to {fit.expected:,.{places}f}"
 
     def _check_counts(self, rows: int) -> None:
         for line in (line for line, sign in self._signs.items() if sign is Sign.COUNT):
@@ -230,5 +250,8 @@ class Totals:
 
 def _same(amount: float, total: float, written: str | None = None) -> bool:
     """To half a cent, to the last of more places that are `written`, or to the digits that a float has."""
-    places = max([2, *map(len, re.findall(r"[.,]([0-9]+)[^0-9]*$", written or ""))])
-    return abs(amount - total) <= 0.5 / 10.0**places + abs(amount) / 1e14
+    return abs(amount - total) <= 0.5 / 10.0 ** _places(written or "") + abs(amount) / 1e14
+
+
+def _places(written: str) -> int:
+    return max([2, *map(len, re.findall(r"[.,]([0-9]+)[^0-9]*$", written))])
