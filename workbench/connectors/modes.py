@@ -68,6 +68,35 @@ def compared_as_text(where: str, columns: Sequence[Column], dialect: str, target
     return where
 
 
+def with_midnights(where: str, columns: Sequence[Column]) -> str:
+    """For SQLite, which compares times as text: a day that is to equal a column also picks its midnight."""
+    import sqlglot
+    from sqlglot import exp
+
+    try:
+        tree = sqlglot.parse_one(where, read="sqlite")
+    except sqlglot.errors.SqlglotError:
+        return where
+    moments = {each.name.casefold() for each in columns if each.kind in ("date", "timestamp")}
+    days = [
+        (day, test)
+        for day in tree.find_all(exp.Literal)
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", day.name)
+        and (test := day.find_ancestor(exp.EQ, exp.In))
+        and any(side.unnest() is day for side in test.iter_expressions())
+        and isinstance(test.this, exp.Column)
+        and test.this.name.casefold() in moments
+    ]
+    for day, test in sorted(days, key=lambda found: -found[0].meta["start"]):
+        before, after = where[: day.meta["start"]], where[day.meta["end"] + 1 :]
+        brackets = day.depth - test.depth - 1
+        if found := re.search(rf"(==?)?(\s*\(){{{brackets}}}\s*$", before):
+            both, after = f"'{day.name}', '{day.name} 00:00:00'", after.replace(")", "", brackets)
+            if bool(found[1]) == isinstance(test, exp.EQ):  # A comment may stand between.
+                where = before[: found.start()] + (f" in ({both})" if found[1] else both) + after
+    return where
+
+
 def require_unique(session: Session, rows: str, key: Sequence[str], target: str) -> list[str]:
     """The key as the rows spell it. Which of two rows with one key should win is not ours to guess."""
     columns = session.columns(rows)

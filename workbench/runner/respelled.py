@@ -1,5 +1,6 @@
 """Stops a load that would store something other than what a file says, because of a type that was guessed."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from workbench.connectors.contract import Reading, Staged, Target
@@ -9,7 +10,10 @@ from workbench.engine.types import Column
 from workbench.errors import WorkbenchError
 from workbench.flows.parts import PlainObject, SqlStep
 
+_AND_OR = re.compile(r"(?i)\b(?:and|or)\b")
+_EQUALS = re.compile(r"(?i)(?<![<>!])=|\bin\b")
 _POWER = r"'^[0-9][.,]?([0-9]*)[eE]\+([0-9]{1,3})$'"
+_HAS_PLACES = "typeof(typed) similar to 'DECIMAL.*|DOUBLE' and regexp_matches(written, '[.,][0-9]')"
 _HAS_OFFSET = r"regexp_matches(written, ':[0-9.]+\D*[-+][0:]*[1-9][0-9:]*$')"
 
 
@@ -26,12 +30,20 @@ class FileCells:
         key = [name.casefold() for name in getattr(target, "key", None) or ()]
         places, power = (f"regexp_extract(written, {_POWER}, {group})" for group in (1, 2))
         is_cut = f"length({places}) < try_cast({power} as integer)"
+        where = getattr(target, "where", None) or ""
+        equalities = " ".join(clause for clause in _AND_OR.split(where) if _EQUALS.search(clause))
         for column in self._given:
-            if picks_rows(column.name.casefold(), key, getattr(target, "where", None) or ""):
+            if picks_rows(column.name.casefold(), key, where):
                 for name, cell in self._found(column, self._rows, is_cut, declared=True):
                     raise WorkbenchError(
                         f"The key {name} has {cell!r}: a spreadsheet has cut that number short, and its last "
                         "digits are lost. Get the file as it was first exported."
+                    )
+            if column.kind != "integer" and picks_rows(column.name.casefold(), key, equalities):
+                for name, cell in self._found(column, self._rows, _HAS_PLACES):
+                    raise WorkbenchError(
+                        f"The key {name} has {cell!r}. As numbers, codes such as 1.1 and 1.10 would replace "
+                        f'each other. Read the file with types={{"{name}": "text"}}, or else "decimal".'
                     )
 
     def require_stored_as_written(self, staged: Staged, target: str) -> None:

@@ -19,7 +19,13 @@ from workbench.connectors.databases.read.stream import fingerprint
 from workbench.connectors.databases.write.inserter import Batch, Inserter
 from workbench.connectors.databases.write.key_checks import TYPED_BY_FIRST_LOAD, KeyChecks
 from workbench.connectors.databases.write.upserter import Upserter
-from workbench.connectors.modes import compared_as_text, key_held_twice, require_unique, rows_outside
+from workbench.connectors.modes import (
+    compared_as_text,
+    key_held_twice,
+    require_unique,
+    rows_outside,
+    with_midnights,
+)
 from workbench.connectors.overflow import PLACE, REASON, write_overflow
 from workbench.engine.quoting import identifier
 from workbench.engine.session import translated_errors
@@ -154,6 +160,8 @@ class TableWriter:
             typed = [column for column, each in declared.items() if each.type]
             dialect = self._database.sqlglot_dialect
             self._where = compared_as_text(self._where, typed, dialect, self._target.describe())
+            if not self._database.strict_types:
+                self._where = with_midnights(self._where, typed)
         return self._inserter(*common, self._where)
 
     def _count_outside(self) -> int:
