@@ -409,3 +409,12 @@ def test_a_total_of_no_rows_must_be_zero(tmp_path, total):
     assert wb.read(saved(tmp_path, f"day,text,amount\n{total.format(0)}\n")).shape == (0, 3)
     with pytest.raises(wb.WorkbenchError, match=r"gives 5.*Rows may be missing"):
         wb.read(saved(tmp_path, f"day,text,amount\n{total.format(5)}\n"))
+
+
+@pytest.mark.parametrize("copies", [2, 3000])
+@pytest.mark.parametrize("middle", [",", "J9,4000"])
+def test_the_last_line_may_be_called_a_total_in_any_column(tmp_path, middle, copies):
+    rows = "day,firm,journal,account,text,amount\n" + "2026-03-24,1,J1,1000,Rent,5.00\n" * copies
+    with pytest.raises(wb.WorkbenchError, match="Rows may be missing"):
+        wb.read(saved(tmp_path, f"{rows}2026-03-24,1,{middle},Total,3.00\n"))
+    assert len(wb.read(saved(tmp_path, f"{rows}2026-03-24,1,{middle},Total Energies,3.00\n"))) == copies + 1

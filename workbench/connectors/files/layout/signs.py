@@ -33,6 +33,7 @@ LABEL_COLUMNS = 4
 _WORDS_OF_A_ROW = 3
 _CALLED = re.compile(rf"\W*(?:{_WORDS})\W*|\*+", re.IGNORECASE)
 _MENTIONED = re.compile(rf"(?:^|\s)(?:{_WORDS})\W*$|^\W*(?:{_WORDS})\b|^\s*\*+\s*$", re.IGNORECASE)
+_ONLY_TOTAL = re.compile(rf"^\W*(?:{_WORDS})\W*$|\btotals?\W*$|^totals? (?:for|of|[0-9])", re.IGNORECASE)
 _BALANCE = re.compile(rf"\W*(?:{_BALANCES})\b.{{0,20}}", re.IGNORECASE)
 _ONLY_BALANCE = re.compile(
     rf"\W*(?!übertrag)(?:{_BALANCES})(?: (?:as (?:at|of)|at|on|am|per|au)\b.*|[\W\d]*)", re.IGNORECASE
@@ -124,15 +125,14 @@ class RowModel:
 
     @cached_property
     def _always_filled(self) -> list[int]:
-        rows = [cells for cells in self._rows if not any(map(mentions, filled(cells[:LABEL_COLUMNS])))]
+        rows = [cells for cells in self._rows if not any(map(mentions, filled(cells)))]
         return [n for n in range(len(self.kinds)) if rows and all(cells[n] for cells in rows)]
 
     def reads_as_total(self, record: Record) -> bool:
         """It lacks a value, or has its column's only "Total" or "Day total". "Total Energies" is a name."""
         return self._lacks_a_value(record[1]) or any(
-            (_CALLED.fullmatch(cell) or re.search(r"(?i)\btotals?\W*$|^totals? (?:for|of|[0-9])", cell))
-            and all(row[n] != cell for row in self._rows if row != record[1])
-            for n, cell in enumerate(record[1][:LABEL_COLUMNS])
+            _ONLY_TOTAL.search(cell) and all(row[n] != cell for row in self._rows if row != record[1])
+            for n, cell in enumerate(record[1])
             if cell
         )
 
@@ -204,6 +204,10 @@ class RowModel:
                 sign := self._sign_of_last(record, record is rows[-1], rows[:-3])
             ):
                 signs[record[0]] = sign
+        for record in rows[-1:] if "number" in self.kinds else ():
+            is_labelled = any(map(_ONLY_TOTAL.search, filled(record[1][LABEL_COLUMNS:])))
+            if is_labelled and signs.get(record[0]) is not Sign.CALLED and self.reads_as_total(record):
+                signs[record[0]] = Sign.MENTIONED
         if rows and rows[-1][0] not in signs and (self.grid.file.totals or self._is_outsized(rows)):
             signs[rows[-1][0]] = Sign.OUTSIZED
         return signs
