@@ -150,6 +150,7 @@ def test_a_decision_holds_for_a_corrected_row_and_not_for_a_stranger_with_its_id
     renamed = matched(PERSON, [one[0], *stranger[1:]], existing=old)
     assert (groups(renamed), groups(renamed, above=95)) == ([[1, 2]], [])
     assert "has changed since" in renamed.explain(1, 2).reason
+    assert groups(matched(PERSON, stranger, existing=old.records, decisions=decided)) == []
     fed = matched(PERSON, stranger, existing=old)
     assert groups(fed) == []
     assert "now another" in fed.notes[0]
@@ -189,6 +190,12 @@ def test_a_feed_whose_dates_are_unclear_says_so(tmp_path):
     old = wb.match(tmp_path / "old.csv", id="id")
     assert "born is text and not dates" in wb.match(tmp_path / "new.csv", id="id", existing=old).notes[0]
     assert wb.match(wb.File(tmp_path / "new.csv", dates="dmy"), id="id", existing=old).notes == []
+
+
+def test_a_feed_may_change_a_kind():
+    old = matched(PERSON, *strangers(9))
+    fed = wb.match(table(PERSON, *strangers(10))[9:], id="id", existing=old, kinds={"city": "category"})
+    assert fed.model.kinds["city"] == "category"
 
 
 def test_a_deleted_id_that_is_not_there_is_noted():

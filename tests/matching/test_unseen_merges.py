@@ -124,6 +124,14 @@ def test_days_of_arrival_are_not_paired_with_birth_dates():
     assert (records["birth_date"].count(), records["check_in"].count()) == (80, 80)
 
 
+def test_a_remark_among_numbers_decides_nothing_and_a_header_makes_no_region_of_them():
+    numbers = ["pending", "pending", *(f"7712044{at}" for at in range(10, 17)), "771204410"]
+    rows = [[*row, number] for row, number in zip(strangers(10), numbers, strict=True)]
+    for header in ("state_id", "family_id"):
+        matches = matched([*PERSON, header], *rows, decisive=header)
+        assert (kinds(matches)[-1], groups(matches)) == ("identifier", [[3, 10]])
+
+
 def test_a_watched_column_asks_for_a_review_until_it_is_ignored(tmp_path):
     columns, rows = [*FIRM, "c4"], [["Brandt GmbH", *HOME, number] for number in ("K-77120", "K-10482")]
     matches = matched(columns, *rows)

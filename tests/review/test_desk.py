@@ -34,6 +34,12 @@ def test_masters_splits_and_masters_left_alone(local):
     assert column(local, "outcome", view=True) == outcomes(local)
 
 
+def test_a_master_that_a_split_leaves_alone_stays_alone(local):
+    run(local, "a b:90 c:90")
+    finish(local, master="a", split=[["b", "c"]])
+    assert outcomes(local) == {"a": "alone", "b": "master", "c": "merged"}
+
+
 def test_records_are_named_by_any_sequence_and_a_flat_split_is_refused(local):
     run(local, "1 2:90 3:90 4:90")
     group = local.open(1)

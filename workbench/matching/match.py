@@ -92,13 +92,16 @@ def match(
             decisive=_columns(records, saved.decisive, decisive),
             veto=_columns(records, saved.veto, veto),
         )
+        given = checked_kinds(records, kinds or {})
+        if learns and not given.items() <= saved.kinds.items():
+            saved = structs.replace(saved, weights=None)
         answers, nothing = decisions_table(decisions), ExistingGroups.nothing(records.size)
         if earlier:
             answers = after_earlier(answers, earlier._result.job.decisions, earlier._records)
         job = Job(
             records,
             saved,
-            checked_kinds(records, kinds or {}),
+            given,
             unique_in_source,
             read_decisions(None, records),
             nothing,

@@ -9,13 +9,16 @@ from workbench.matching.decisions import Decisions, read_decisions
 from workbench.matching.fields.comparator import Comparator
 from workbench.matching.fields.kinds import FIELD_KINDS, NAME_KINDS
 from workbench.matching.fields.records import Records
+from workbench.matching.job import Job
 from workbench.matching.model import MatchModel
 
 
-def decisions_after(table: pa.Table | None, records: Records, old: Records, model: MatchModel) -> Decisions:
+def decisions_after(table: pa.Table | None, job: Job, old: Records) -> Decisions:
     """`old` has the rows that were replaced. An id may even have gone to a stranger."""
-    if table is None:
+    records = job.records
+    if table is None or not old.size:
         return read_decisions(table, records)
+    model = job.settings()[1]
     now = records.find(old.sources, old.ids, exactly=True)
     pairs = list(zip(_marks(records, now, model), _marks(old, None, model), strict=True))
     strangers = [bool(one and other) and one.isdisjoint(other) for one, other in pairs]

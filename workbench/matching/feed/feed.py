@@ -71,11 +71,10 @@ def feed(
         rows = np.flatnonzero(master.alive)
     rows = np.setdiff1d(rows, gone)
     records = new.like(stacked([master.take(rows), new.table]))
-    decided = decisions_after(decisions, records, new.like(master.take(np.sort(renewed))), job.model)
+    job = replace(job, records=records)
+    decided = decisions_after(decisions, job, new.like(master.take(np.sort(renewed))))
     existing = _existing_groups(master, rows, records).without(master.numbers[gone], decided)
-    result = replace(
-        job, records=records, decisions=decided, existing=existing, master=fields if indexed else ()
-    ).run(step)
+    result = replace(job, decisions=decided, existing=existing, master=fields if indexed else ()).run(step)
     if not indexed:
         return result, None, names
     return result, master.fed(_part(result, new.table, len(rows)), gone, rows, *result.by_row()), names

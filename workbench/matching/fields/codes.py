@@ -22,6 +22,12 @@ def _without_fillers(values: Texts) -> Texts:
     return blanked(values, strings.is_in(values, _FILLERS | vocabulary.PLACEHOLDER_NUMBERS | {"0"}))
 
 
+def _without_remarks(values: Texts) -> Texts:
+    """Among long numbers, a word such as "pending" stands for none."""
+    digits, filled = strings.lengths(strings.digits(values)), strings.lengths(values) > 0
+    return blanked(values, digits == 0) if (digits >= 4).sum() > 0.7 * filled.sum() else values
+
+
 class Identifier(Spelled):
     LEAST_OVERLAP = 0.55
     LEVELS: ClassVar[tuple[Level, ...]] = (
@@ -33,7 +39,7 @@ class Identifier(Spelled):
 
     @staticmethod
     def clean(values: Texts) -> Texts:
-        return pc.ascii_ltrim(_without_fillers(strings.squeezed(plain_words(values))), "0")
+        return pc.ascii_ltrim(_without_fillers(_without_remarks(strings.squeezed(plain_words(values)))), "0")
 
     def grade_near(self, left: Ints, right: Ints) -> Ints:
         one, other = objects(self.values, left), objects(self.values, right)
@@ -176,7 +182,7 @@ class Code(Label):
     @staticmethod
     def clean(values: Texts) -> Texts:
         bare = strings.squeezed(plain_words(values))
-        return blanked(Label.clean(values), strings.is_in(bare, _LONG_FILLERS))
+        return blanked(Label.clean(values), strings.is_in(_without_remarks(bare), _LONG_FILLERS))
 
 
 class Gender(Comparator):

@@ -80,6 +80,8 @@ def _choose(sample: Sample) -> Choice:
 def _bears_out(sample: Sample, kind: str, numeric: bool) -> bool:
     if kind in ("phone", "postcode"):
         return numeric
+    if kind in (*NAME_KINDS, "region") and sample.share(r"\d{4}") > 0.5:
+        return False  # Such as family_id and state_id.
     if kind in (*NAME_KINDS, "organisation", "city", "maker", "long text"):
         return sample.share(r"\pL") > 0.5 and not (kind == "long text" and sample.few_values)
     return kind != "email" or sample.share("@") > 0.2

@@ -64,8 +64,8 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
         return Decision.of([[*first, key], *rest], self.picks)
 
     def with_master(self, key: Key) -> Decision:
-        parts = (self if self.part_of(key) is not None else self.join(key)).parts
-        return Decision.of((sorted(part, key=lambda other: other != key) for part in parts), self.picks)
+        """Only the order changes, so a record that is alone stays so."""
+        return Decision.of((sorted(part, key=lambda other: other != key) for part in self.parts), self.picks)
 
     def all_different(self) -> Decision:
         return self.unmatch(self.keys)

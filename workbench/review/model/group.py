@@ -286,7 +286,7 @@ class Group(Standing):
         placed = Counter([*alone, *(key for part in parts for key in part)])
         if twice := {key for key in placed if placed[key] > 1} | ({*alone} & {*pulled, *masters}):
             raise WorkbenchError(f"{label(min(twice))} is given two places. Name it once.")
-        for key in pulled:
+        for key in (*pulled, *(key for key in masters if decision.part_of(key) is None)):
             decision = decision.join(key)
         for part in parts:
             decision = decision.split_off(part)
