@@ -23,9 +23,10 @@ def _without_fillers(values: Texts) -> Texts:
 
 
 def _without_remarks(values: Texts) -> Texts:
-    """Among long numbers, a word such as "pending" stands for none."""
+    """Among numbers of one length, a word such as "pending" stands for none."""
     digits, filled = strings.lengths(strings.digits(values)), strings.lengths(values) > 0
-    return blanked(values, digits == 0) if (digits >= 4).sum() > 0.7 * filled.sum() else values
+    usual = np.bincount(digits)[4:].max(initial=0)
+    return blanked(values, digits == 0) if usual > 0.7 * filled.sum() else values
 
 
 class Identifier(Spelled):
