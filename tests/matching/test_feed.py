@@ -192,6 +192,12 @@ def test_a_feed_whose_dates_are_unclear_says_so(tmp_path):
     assert wb.match(wb.File(tmp_path / "new.csv", dates="dmy"), id="id", existing=old).notes == []
 
 
+def test_a_lookup_may_give_a_column_that_the_table_leaves_empty():
+    rows = strangers(9)
+    matches = matched([*PERSON, "job"], *([*row, None] for row in rows), kinds={"job": "category"})
+    assert matches.lookup({"first_name": rows[0][0], "phone": rows[0][5], "job": "cook"})["id"][0] == 1
+
+
 def test_a_feed_may_change_a_kind():
     old = matched(PERSON, *strangers(9))
     fed = wb.match(table(PERSON, *strangers(10))[9:], id="id", existing=old, kinds={"city": "category"})

@@ -151,4 +151,5 @@ class Signs:
 
     def share_differing(self, field: Field) -> float:
         """Of the table's duplicates."""
-        return float(self.scorer.weights.fields[field.name].shares(field.comparator.LEVELS)[0][-1])
+        learnt, levels = self.scorer.weights.fields.get(field.name), field.comparator.LEVELS
+        return float(learnt.shares(levels)[0][-1]) if learnt else levels[-1].in_matches
