@@ -83,3 +83,38 @@ def test_job_runs_that_were_cleared_away_hold_nothing_up(local):
     local.entities.send_to_review("a", "Twins")
     finish(local, unmatch=["b"])
     assert (local.backlog(), local.list(state="waiting").total, len(local.best_records())) == ([], 0, 2)
+
+
+def test_one_decision_on_the_newest_values_settles_runs_with_older_ones(local):
+    for name in ("First", "Second", "Third"):
+        run(local, "a b:99 c:99", b=name)
+    local.entities.send_to_review("a", "c is the father")
+    assert finish(local, unmatch=["c"]).job_run_id == 3
+    assert local.list(state="waiting").total == 0
+    assert [codes(local, n) for n in (1, 2, 3)] == ["MSU"] * 3
+    assert sorted(local.best_records().records_merged) == [1, 2]
+
+
+@pytest.mark.parametrize("reopened", [False, True])
+def test_a_waiting_group_gives_way_to_one_with_newer_values(local, reopened):
+    run(local, "a b:99" if reopened else "a b:90")
+    if reopened:
+        local.entities.send_to_review("a", "Twins")
+    run(local, "a b:90", b="Moved")
+    assert local.as_user("ana").next().job_run_id == 2
+    assert local.as_user("cy").next() is None
+    finish(local, unmatch=["b"])
+    assert (local.list(state="waiting").total, codes(local, 1), codes(local, 2)) == (0, "UU", "UU")
+
+
+@pytest.mark.parametrize("name", ["Name b", "Moved"])
+def test_a_later_decision_in_an_older_run_reaches_the_entities_or_waits(local, name):
+    run(local, "a b:90 x:90")
+    run(local, "a b:90", b=name)
+    ana, ben = local.as_user("ana"), local.as_user("ben")
+    ben.approve(ana.decide(ana.open(1, 2)))
+    ben.approve(ana.decide(ana.open(1, 1), unmatch=["b"]))
+    if name == "Moved":
+        assert finish(local, unmatch=["b"]).job_run_id == 2
+    found = local.cross_reference().set_index("source_record_id").entity_id
+    assert (found["a"] == found["x"] != found["b"], local.list(state="waiting").total) == (True, 0)

@@ -163,7 +163,7 @@ def test_a_correction_is_typed_logged_and_lasts(review):
     assert best[["name", "born", "visits"]].iloc[0].tolist() == ["=Ann", date(1980, 5, 2), 4]
     assert (best.name_from.tolist(), load.apply()) == (["corrected by ana", "crm/c"], [])
     assert desk.correct("a", "name", None, "A slip").best["name"].value == "Name a"
-    assert review.log().query("action == 'correct'").before.iloc[-1] == "name of entity 1 (crm/a): =Ann"
+    assert review.log().query("action == 'correct'").before.iloc[-1] == "name of entity 1 (crm/b): =Ann"
     review.publish(groups("b").assign(born=date(1980, 1, 2), visits=3), deleted=["a"])
     review.collect()
     assert review.best_records().visits.tolist() == [4, 3]

@@ -88,26 +88,34 @@ class EntityDesk:
         return join(self._ledger, anchors, self.user, why)
 
     def correct(self, entity: object, field: str, value: object, reason: str = "") -> Entity:
-        """Type a value of the best record. An empty text blanks it, and None withdraws the correction."""
+        """Type a value of the best record. An empty text blanks it, and None withdraws one correction.
+
+        It stays with the record that is named, or with the survivor of an entity that is.
+        """
         found, why = self.open(entity), required_text(reason, "Give a reason for the correction.")
         if field not in found.columns:
             raise unknown("column", field, found.columns)
         survivor, text = self._record(found), None if value is None else storable(comparable(value)).strip()
+        named = survivor if isinstance(entity, Entity | Integral) else self._record(entity)
         if text:
             self._check_type(field, text)
         with self._ledger.write() as work:
             self._check(work)
             self._ledger.tables(work.setup).refuse_from_backup()
-            holders = []
-            if text is None:
-                # Withdrawn on each record that has one, or a split would bring it back.
-                stored, keys = read_corrections(work), [*(each.key for each in found.records), *found.former]
-                holders = [key for key in keys if field in in_force(stored, [key])]
-            for key in holders or [survivor]:
-                add_correction(work, key, field, text, self.user, why)
-            place = f"{field} of entity {found.id} ({label(survivor)})"
+            stored, keys = read_corrections(work), [*(each.key for each in found.records), *found.former]
+            shown = in_force(stored, keys, survivor).get(field)
+            holder = shown and (shown.source, shown.record_id)
+            if text is None and holder and field not in in_force(stored, [named]):
+                named = holder
+            elif text is not None and shown and holder == survivor != named:
+                raise WorkbenchError(
+                    f"{label(survivor)} survives, and its {field} was corrected to {shown.value!r}, which "
+                    f"would hide this. Correct {label(survivor)}, or withdraw that correction first."
+                )
+            add_correction(work, named, field, text, self.user, why)
+            place = f"{field} of entity {found.id} ({label(named)})"
             before = f"{place}: {comparable(found.best[field].value)}"
-            after = f"{place}: {'as the rules choose' if text is None else text}"
+            after = f"{place}: {'withdrawn' if text is None else text}"
             work.log(work.entry(self.user, "correct", before=before, after=after, why=why))
         return self.open(found.id)
 

@@ -90,7 +90,7 @@ def load_entity(book: EntityBook, entity_id: int) -> Entity:
     group = unreviewed.as_group(ledger, cluster) if cluster and records else None
     picks = group.current.picks if group else ()
     best = best_record(records, column_sets(everything, setup.together), setup.best, picks) if records else {}
-    for field, row in in_force(corrections, keys if records else ()).items():
+    for field, row in in_force(corrections, keys if records else (), survivor).items():
         best[field] = Chosen(row.value, None, "corrected")
     history = [
         *(Event(datetime.fromtimestamp(at, UTC), _event_text(entity_id, *event)) for at, *event in events),
@@ -165,4 +165,5 @@ def _corrections(corrections: ByRecord, keys: list[Key], columns: list[str]) -> 
             if row.value is None
             else f"corrected {row.field} to {row.value!r}"
         )
+        what += f" on {label((row.source, row.record_id))}" if len(keys) > 1 else ""
         yield Event(row.made_at, f"{row.made_by or 'The administrator'} {what}: {row.why}")

@@ -83,6 +83,16 @@ def best_record(
     return best
 
 
+def prevailing(corrections: Sequence[tuple[Key, str, str | None]], master: Key | None) -> dict[str, int]:
+    """For each field, the place of the correction that shows: the master's own, or else the newest.
+
+    They are given oldest first, and None withdraws only its own record's.
+    """
+    last = {(key, field): place for place, (key, field, _) in enumerate(corrections)}
+    ranked = sorted((key == master, place, field) for (key, field), place in last.items())
+    return {field: place for _, place, field in ranked if corrections[place][2] is not None}
+
+
 def _winner(records: Sequence[Record], fields: Sequence[str], rules: Mapping[str, str]) -> tuple[Record, str]:
     """A set follows the rule of its first field that has one."""
     field = next((name for name in fields if name in rules), fields[0])

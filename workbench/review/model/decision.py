@@ -47,6 +47,11 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
     def same_entities(self, other: Decision) -> bool:
         return set(map(frozenset, self.merged)) == set(map(frozenset, other.merged))
 
+    def contradicts(self, other: Decision) -> bool:
+        """Whether one merges two records that the other keeps apart."""
+        alone = set(self.keys) ^ set(other.keys)
+        return not self.without(alone).same_entities(other.without(alone))
+
     def without(self, keys: Iterable[Key]) -> Decision:
         return Decision.of(self._others(keys), self.picks)
 

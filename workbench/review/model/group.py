@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from workbench.calls import public
 from workbench.errors import WorkbenchError, unknown
-from workbench.review.model.best_record import Chosen, best_record
+from workbench.review.model.best_record import Chosen, best_record, prevailing
 from workbench.review.model.column_sets import column_sets
 from workbench.review.model.decision import Decision, Part
 from workbench.review.model.record import Key, Record, comparable, find_key, label
@@ -112,7 +112,7 @@ class Group(Standing):
     changes: tuple[Change, ...] = ()
     history: tuple[Entry, ...] = ()
     corrections: tuple[tuple[Key, str, str | None], ...] = ()
-    """The record, field and value of each, oldest first. None withdraws the earlier ones."""
+    """The record, field and value of each, oldest first. None withdraws that record's."""
 
     def __repr__(self) -> str:
         return (
@@ -233,10 +233,9 @@ class Group(Standing):
         )
         shown = []
         for part, best in zip(decision.merged, found, strict=True):
-            typed = {field: value for key, field, value in self.corrections if key in part}
-            best |= {
-                field: Chosen(value, None, "corrected") for field, value in typed.items() if value is not None
-            }
+            typed = [each for each in self.corrections if each[0] in part]
+            for field, place in prevailing(typed, part[0]).items():
+                best[field] = Chosen(typed[place][2], None, "corrected")
             shown.append({name: best[name] for name in self.columns})
         return shown
 

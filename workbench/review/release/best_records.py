@@ -59,9 +59,9 @@ def current_best_records(book: EntityBook, condition: str) -> pd.DataFrame:
         return _best(book.ledger, rows, rows["entity_id"], rows["outcome"] != "merged")
     rows = rows[rows.groupby("entity_id")["_size"].transform("size") == rows["_size"]]
     # A correction outlasts the record that it was made on.
-    former = session.frame(
-        f"select entity_id as entity, source, id from records where not current and ({condition})"
-    )
+    former = session.frame(f"""
+        select entity_id as entity, source, id, false as leads from records
+        where not current and ({condition})""")
     return _best(book.ledger, rows, rows["_run"], rows["_leads"], former)
 
 
@@ -115,7 +115,8 @@ def _correct(best: pd.DataFrame, owners: pd.DataFrame, corrections: ByRecord) ->
     touched = owners[owners["id"].isin({key[1] for key in corrections})]
     for entity, members in touched.groupby("entity"):
         place = best["entity_id"] == entity
-        for name, row in in_force(corrections, zip(members["source"], members["id"], strict=True)).items():
+        keys = dict(zip(zip(members["source"], members["id"], strict=True), members["leads"], strict=True))
+        for name, row in in_force(corrections, keys, next(filter(keys.get, keys), None)).items():
             if (field := released_name(name)) not in best:
                 continue
             example = next(iter(best[field].dropna().head(1).tolist()), "")

@@ -123,7 +123,9 @@ def _list_changes(book: EntityBook, since: int) -> None:
                    from events where event = 'merge' group by all),
         known as (select entity_id from delivered where first <= {since}),
         changed as (
-            select *, case when gone then if(entity_id in (select entity_id from xref), 'retired', 'merged')
+            select *, case when gone and (target is null or entity_id in (select entity_id from xref))
+                               then 'retired'
+                           when gone then 'merged'
                            when made <= {since} then 'changed'
                            when origin in (from known) then 'split' else 'made' end as change
             from delivered left join splits using (entity_id) left join merges using (entity_id)

@@ -25,11 +25,11 @@ import sqlalchemy as sa
 from workbench.engine.quoting import literal
 from workbench.review.common.spool import spool_keys
 from workbench.review.model.job_run import Run
-from workbench.review.model.record import Key, read_record
+from workbench.review.model.record import Key
+from workbench.review.release.reused_ids import forget_reused, identities_in_both
 from workbench.review.store import decided_pairs, snapshots
 from workbench.review.store.outcomes import load_outcomes, load_roster
 from workbench.review.store.transactions import Ledger
-from workbench.review.writeback.live_rows import rows_of
 from workbench.store.tables.review import job_runs
 
 if TYPE_CHECKING:
@@ -136,6 +136,7 @@ class EntityBook:
                    if(xref.run_id > {run.id}, xref.run_id, null) as newer_run
             from (from outcomes anti join assigned using (source, id, cluster)) left join xref
                 using (source, id)""")
+        forget_reused(self.ledger, session, run)
         self._set_aside_outdated(run)
         self._count_votes(run)
         self._choose()
@@ -157,17 +158,8 @@ class EntityBook:
             "select newer_run, list((source, id)) from fresh where by_person and newer_run > 0 group by all"
         )
         for newer_id, keys in session.rows(asked):
-            with self.ledger.read() as work:
-                setup, newer = work.setup, work.run(newer_id)
-            columns = [name for name in setup.identifying_among(run.columns) if name in newer.columns]
-            then, now = (
-                {
-                    key: read_record(row, each.columns, setup.names.master_rank).identity(columns)
-                    for key, row in rows_of(self.ledger.tables(setup), each, set(keys)).items()
-                }
-                for each in (run, newer)
-            )
-            unchanged += [key for key in then if then[key] == now.get(key)]
+            both = identities_in_both(self.ledger, run, newer_id, keys)
+            unchanged += [key for key, (then, now) in both.items() if then == now]
         session.execute(f"""
             create or replace table outdated as
             from fresh anti join {spool_keys(session, unchanged)} using (source, id)

@@ -10,8 +10,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from workbench.review.common.batches import among
-from workbench.review.model.group import JOINED
+from workbench.review.model.group import JOINED, OPEN
 from workbench.review.model.settings import Stage
+from workbench.review.store.load import WITH_TWINS, load_groups
 from workbench.review.store.transactions import Work
 from workbench.store.tables.review import claims, groups, job_runs, skips, twins
 
@@ -52,6 +53,12 @@ _SKIPPED = (
     .where(skips.c.user_name == _ME)
     .order_by(skips.c.skipped_at)
 )
+_LATER = (
+    sa.select(groups.c.id)
+    .join(twins, WITH_TWINS)
+    .where(twins.c.twin_id == sa.bindparam("group"), groups.c.id.not_in(_MY_SKIPS))
+    .where(sa.or_(*(groups.c.state == state for state in OPEN)))
+)
 _UNCLAIM, _CLAIM = claims.delete().where(_MY_CLAIM), claims.insert()
 _HOLDERS = _OTHERS_CLAIMS.add_columns(claims.c.user_name).where(among(claims.c.group_id, "ids"))
 
@@ -73,6 +80,7 @@ def _first(assigned: bool, state: str) -> sa.Select[Any]:
         )
         .where(groups.c.assignee == _ME if assigned else groups.c.assignee.is_(None))
         .where(_FREE, groups.c.id.not_in(_MY_SKIPS), _NOT_MY_PROPOSAL if state == "proposed" else sa.true())
+        .where(groups.c.id > sa.bindparam("after"))
         .where(_NOT_HELD if state == "waiting" else sa.true())
         .order_by(groups.c.assignee, groups.c.id)
         .limit(1)
@@ -96,9 +104,30 @@ def next_id(work: Work, user: str, teams: Mapping[Stage, Sequence[str]], job_run
     for stage in teams:
         for state in STATES_FOR[stage]:
             for run in runs:
-                if head := _head(work, state, [{**me, "run": run, "team": team} for team in teams[stage]]):
-                    return head
+                head: int | None = 0
+                while head := _head(
+                    work, state, [{**me, "run": run, "team": team, "after": head} for team in teams[stage]]
+                ):
+                    newer = state == "waiting" and job_run_id is None and _with_newer_values(work, me, head)
+                    if found := first_fitting(_CANDIDATES.where(groups.c.id == newer)) if newer else head:
+                        return found
     return first_fitting(_SKIPPED)
+
+
+def _with_newer_values(work: Work, me: Mapping[str, Any], group_id: int) -> int | None:
+    """An open group of a later job run that has all of this one's records, some changed. It settles both."""
+    if not (later := work.execute(_LATER, {**me, "group": group_id}).scalars().all()):
+        return None
+    others = load_groups(work, [group_id, *later], with_story=False)
+    group = next(each for each in others if each.id == group_id)
+    then = {record.key: record.identity(group.identifying) for record in group.members}
+    for other in sorted(others, key=lambda other: -other.run.id):
+        now = {record.key: record.identity(other.identifying) for record in other.members}
+        # Only the reopened group itself may overturn an un-match.
+        bound = group.reopened_at and any(len(past.decision.parts) > 1 for past in other.binding)
+        if other.run.id > group.run.id and then.keys() <= now.keys() and not bound:
+            return other.id if any(now[key] != then[key] for key in then) else None
+    return None
 
 
 def _head(work: Work, state: str, queues: Sequence[Mapping[str, Any]]) -> int | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from workbench.review.model.best_record import prevailing
 from workbench.review.model.record import Key
 from workbench.review.store.transactions import Work
 from workbench.store.tables.review import corrections
@@ -32,10 +33,11 @@ def read_corrections(work: Work) -> ByRecord:
     return dict(found)
 
 
-def in_force(found: ByRecord, keys: Iterable[Key]) -> dict[str, sa.Row[Any]]:
-    """For each field, the newest correction on these records, unless that withdrew the others."""
+def in_force(found: ByRecord, keys: Iterable[Key], survivor: Key | None = None) -> dict[str, sa.Row[Any]]:
+    """For each field, the correction on these records that the best record shows."""
     rows = sorted((row for key in keys for row in found.get(key, ())), key=lambda row: row.id)
-    return {field: row for field, row in {row.field: row for row in rows}.items() if row.value is not None}
+    typed = [((row.source, row.record_id), row.field, row.value) for row in rows]
+    return {field: rows[place] for field, place in prevailing(typed, survivor).items()}
 
 
 def add_correction(work: Work, key: Key, field: str, value: str | None, user: str | None, why: str) -> None:

@@ -11,7 +11,7 @@ import msgspec
 import sqlalchemy as sa
 
 from workbench.calls import require_type
-from workbench.review.common.batches import among
+from workbench.review.common.batches import among, batches
 from workbench.review.model.decision import read_decision
 from workbench.review.model.group import JOINED, OPEN, Earlier, Entry, Evidence, Group, NearMiss
 from workbench.review.model.record import Key, Record, Row, key_of, read_members, read_record
@@ -85,10 +85,18 @@ def as_groups(work: Work, rows: Sequence[Any], *, with_story: bool = True) -> li
     keys = [stored.keys() for stored in found]
     memory = Memory.around(work.connection, work.ledger.id, chain.from_iterable(keys))
     histories = _histories(work, [row.id for row in rows]) if with_story else {}
-    return [
-        _group(work, stored, memory.bearing_on(its_keys), histories.get(stored.row.id, ()), with_story)
-        for stored, its_keys in zip(found, keys, strict=True)
-    ]
+    places = (row for ids in batches(list(memory.pasts)) for row in work.execute(_PLACES, {"ids": ids}))
+    runs, loaded = {row.id: row.run_id for row in places}, []
+    for stored, its_keys in zip(found, keys, strict=True):
+        # A decision of a later job run was made on newer values, so nothing has changed since.
+        pasts = [
+            past._replace(identities={key: {} for key in past.identities})
+            if runs[past.group_id] > stored.row.run_id
+            else past
+            for past in memory.bearing_on(its_keys)
+        ]
+        loaded.append(_group(work, stored, pasts, histories.get(stored.row.id, ()), with_story))
+    return loaded
 
 
 def load_group(work: Work, group_id: int, *, with_story: bool = True) -> Group | None:

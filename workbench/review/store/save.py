@@ -14,7 +14,7 @@ from workbench.review.model.group import Group, Standing
 from workbench.review.model.job_run import Run
 from workbench.review.model.record import Key, to_json
 from workbench.review.model.resolve import Past
-from workbench.review.model.transitions import follow_memory
+from workbench.review.model.transitions import follow_memory, hold
 from workbench.review.store.load import WITH_TWINS, load_groups
 from workbench.review.store.memory import remember
 from workbench.review.store.transactions import Work
@@ -55,6 +55,7 @@ def save(work: Work, steps: Sequence[Step], user: str | None, action: str, why: 
         work.execute(job_runs.update().where(job_runs.c.id.in_(undone)).values(finished=False))
     if decided := [(group, after) for group, after in steps if after.state == "done" and after.decided_by]:
         remember(work.connection, work.ledger.id, [_as_past(work, *step) for step in decided])
+        _hold_contradicted(work, decided)
     if done := [group.id for group, after in steps if after.state == "done"]:
         _settle_twins(work, done)
 
@@ -155,6 +156,24 @@ def follow_decisions_since(work: Work, entry: int) -> None:
     decided = sa.select(groups.c.id).where(groups.c.id.in_(acted_on), groups.c.state == "done")
     if done := work.execute(decided).scalars().all():
         _settle_twins(work, done)
+
+
+def _hold_contradicted(work: Work, decided: Sequence[Step]) -> None:
+    """Entities follow the newest job run, so a decision there cannot stand against a later one."""
+    newest = work.runs[-1].id
+    for group, after in decided:
+        if group.run.id == newest:
+            continue
+        decision, ids = after.decision or group.proposal, {"ids": [group.id]}
+        related = {*work.execute(_TWINS, ids).scalars(), *followers(work, group.id)}
+        why = f"Group {group.number} of job run {group.job_run_id} was decided otherwise since."
+        steps = [
+            (other, hold(other, why))
+            for other in (load_groups(work, sorted(related), with_story=False) if related else ())
+            if other.state == "done" and other.decided_by and other.run.id > group.run.id
+            if decision.contradicts(other.current)
+        ]
+        save(work, steps, None, "hold")
 
 
 def _settle_twins(work: Work, done: Sequence[int]) -> None:
