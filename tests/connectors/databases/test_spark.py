@@ -24,6 +24,8 @@ def test_labels_are_those_of_duckdb(ws, spark):
     spark.classic.sql(f"create table awkward ({stored}) using parquet")
     spark.classic.sql("insert into awkward select * from given")
     assert awkward.labels(ws, spark.classic.table("awkward"), NAMES) == awkward.labels(ws, frame, NAMES)
+    floats = wb.diff(frame.select(['a"b']), spark.connect.table("awkward").select('`a"b`'))
+    assert " 0 of 500 rows were fetched" in floats.notes[0]
     spark.connect.conf.set("spark.sql.ansi.enabled", False)
     some = ["2nd", 'a"b']
     assert awkward.labels(ws, spark.connect.table("awkward"), some) == awkward.labels(ws, frame, some)

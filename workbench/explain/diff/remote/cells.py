@@ -41,11 +41,14 @@ def cell_of(pair: ColumnPair, which: Which, dialect: Dialect, in_microseconds: b
         prints_alike = all(x.precision > x.scale == scale <= _PLAIN_PLACES for x in (pair.old, pair.new))
         return Cell(units, True, name if prints_alike else units, name)
     if number := _whole_number(pair, column, dialect, in_microseconds):
-        return Cell(f"cast({number} as bigint)", True, number, name)
+        whole = f"cast({number} as bigint)"
+        return Cell(whole, True, number if number == name else whole, name)
     text = dialect.canonical(name, column)
     if column.type == "DOUBLE":
-        whole = dialect.canonical(f"cast({name} as bigint)", Column("", "BIGINT"))
-        text = f"case when {is_long_whole(name)} then {whole} else {text} end"
+        # Spark may work out a repeated part before the test around it, and 1e300 would overflow there.
+        held = f"greatest(least({name}, 1e18), -1e18)"
+        whole = dialect.canonical(f"cast({held} as bigint)", Column("", "BIGINT"))
+        text = f"case when {is_long_whole(held)} then {whole} else {text} end"
     text = pair.text_beside(which, text)
     if not pair.kinds & {"text", "other", "binary"}:
         return Cell(text, False, text, name)
