@@ -30,7 +30,7 @@ def test_a_steward_corrects_an_entity_and_sends_it_to_review(ws, new_page):
         row.click()
         expect(ana.get_by_label("How you know")).to_have_value("She rang us")
         ana.get_by_role("button", name="Correct", exact=True).click()
-        expect(ana.get_by_text("ana corrected city to 'Leeds': She rang us")).to_be_visible()
+        expect(ana.get_by_text("ana corrected city to 'Leeds' on B1342: She rang us")).to_be_visible()
         ana.get_by_role("button", name="Join with another").click()
         ana.get_by_label("Why they are one").wait_for()
         ana.get_by_role("button", name="Cancel").click()
