@@ -132,6 +132,14 @@ def test_a_remark_among_numbers_decides_nothing_and_a_header_makes_no_region_of_
         assert (kinds(matches)[-1], groups(matches)) == ("identifier", [[3, 10]])
 
 
+def test_a_word_among_numbers_still_vetoes_but_decides_nothing():
+    centres = ["HQ", "1000", "HQ", *(str(2000 + at) for at in range(8))]
+    rows = [[*row, centre] for row, centre in zip([MIRA, *strangers(10)], centres, strict=True)]
+    columns, category = [*PERSON, "centre"], {"centre": "category"}
+    assert groups(matched(columns, *rows, kinds=category, veto="centre")) == []
+    assert groups(matched(columns, rows[0], *rows[2:], kinds=category, decisive="centre")) == []
+
+
 def test_a_watched_column_asks_for_a_review_until_it_is_ignored(tmp_path):
     columns, rows = [*FIRM, "c4"], [["Brandt GmbH", *HOME, number] for number in ("K-77120", "K-10482")]
     matches = matched(columns, *rows)

@@ -178,12 +178,20 @@ class Label(Comparator):
 
 
 class Code(Label):
-    """The same in a veto or a decisive column, where a placeholder must decide nothing."""
+    """The same in a veto or a watched column, where a placeholder must decide nothing."""
 
     @staticmethod
     def clean(values: Texts) -> Texts:
         bare = strings.squeezed(plain_words(values))
-        return blanked(Label.clean(values), strings.is_in(_without_remarks(bare), _LONG_FILLERS))
+        return blanked(Label.clean(values), strings.is_in(bare, _LONG_FILLERS))
+
+
+class DecisiveCode(Code):
+    """A word among numbers, such as "pending", joins no records. In a veto it still parts them."""
+
+    @staticmethod
+    def clean(values: Texts) -> Texts:
+        return _without_remarks(Code.clean(values))
 
 
 class Gender(Comparator):

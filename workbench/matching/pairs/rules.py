@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.matching.arrays import Flags, Ints
-from workbench.matching.fields.codes import Category, Code, Label
+from workbench.matching.fields.codes import Category, Code, DecisiveCode, Label
 from workbench.matching.fields.field import Field, cleaned
 from workbench.matching.fields.kinds import FIELD_KINDS, WATCHED
 from workbench.matching.fields.records import Records
@@ -27,14 +27,14 @@ class Rules:
 
     @staticmethod
     def read(records: Records, model: MatchModel, fields: list[Field], unique_in_source: bool) -> "Rules":
-        def codes(column: str, placeholders: bool = True) -> Ints:
+        def codes(column: str, plain: type[Label]) -> Ints:
             kind = FIELD_KINDS.get(model.kinds.get(column, ""))
             comparator = (
                 kind.comparator
                 if kind and kind.role != "trait" and kind.comparator is not Category and kind.role != "place"
                 else None
             )
-            return cleaned(records.text(column), comparator or (Code if placeholders else Label))[0]
+            return cleaned(records.text(column), comparator or plain)[0]
 
         def having(wanted: str) -> list[str]:
             return [column for column, kind in model.kinds.items() if kind == wanted]
@@ -46,9 +46,12 @@ class Rules:
             if field.columns == [field.name] and field.kind.private
         }
         return Rules(
-            {column: codes(column, placeholders=False) + 1 for column in model.break_groups},
-            {column: codes(column) for column in model.veto},
-            {column: weighed[column] if column in weighed else codes(column) for column in model.decisive},
+            {column: codes(column, Label) + 1 for column in model.break_groups},
+            {column: codes(column, Code) for column in model.veto},
+            {
+                column: weighed[column] if column in weighed else codes(column, DecisiveCode)
+                for column in model.decisive
+            },
             records.source_codes if unique_in_source else None,
             having(WATCHED) + having("surname")[1:],
         )
