@@ -248,11 +248,10 @@ class Explainer:
         ]).take((levels + 1) * 4 + moved * 2 + counted)  # fmt: skip
         tenths, places = np.unique(np.round(np.log2(ratios.astype(float)), 1) + 0.0, return_inverse=True)
         one, other = self._shown(field, compared.left), self._shown(field, compared.right)
-        for origin in (
-            each for each in self.scored.scorer.fields if each.values is field.values and moved.any()
-        ):
-            taken = moved & (origin.codes[compared.right] == met)
-            other = pc.if_else(taken, self._shown(origin, compared.right), other)
+        for origin in self.scored.scorer.fields if moved.any() else []:
+            if origin.values is field.values:
+                taken = moved & (origin.codes[compared.right] == met)
+                other = pc.if_else(taken, self._shown(origin, compared.right), other)
         one, other = pc.if_else(turned, other, one), pc.if_else(turned, one, other)
         columns = [] if field.role == "rest" else field.columns
         head = msgspec.json.encode({"field": field.name, "columns": columns}).decode()[:-1]

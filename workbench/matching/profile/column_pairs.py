@@ -91,13 +91,13 @@ def _guessed(
         for to in kinds:
             shared = len(mine[name] & theirs[to]) / max(min(len(mine[name]), len(theirs[to])), 10)
             both = {kind, kinds[to]}
-            # One column of codes or sizes is taken for several kinds, as more or fewer of its values repeat.
-            common = len(mine[name] & theirs[to]) / max(len(mine[name] | theirs[to]), 1)
-            fits = (
-                (shared > 0 if len(both) == 1 or both == _LONG_CODES else common > _ALIKE)
-                if both <= _CODES
-                else len(both) == 1
-            )
+            if not both <= _CODES:
+                fits = len(both) == 1
+            elif len(both) == 1 or both == _LONG_CODES:
+                fits = shared > 0
+            else:
+                # One column of codes is taken for several kinds, as more or fewer of its values repeat.
+                fits = len(mine[name] & theirs[to]) / max(len(mine[name] | theirs[to]), 1) > _ALIKE
             confusable = both <= {*NAME_KINDS, "other name"} and not both.isdisjoint(
                 {"full name", "other name"}
             )
